@@ -1,0 +1,1 @@
+"""Derivations and checked proofs for loss functions."""

@@ -1,0 +1,1 @@
+"""The calculus of sums over the classes, its normal form, bounds and limits. Trusted."""

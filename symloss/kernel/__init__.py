@@ -1,0 +1,1 @@
+"""Statements, the rules that prove them, and the replay of a proof. Trusted."""

@@ -1,0 +1,1 @@
+"""Text, Python and TOML to a definition."""

@@ -1,0 +1,126 @@
+"""Results, verdicts and reports as immutable data that can cross a process boundary."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from symloss.record.prose import Block
+from symloss.syntax.definition import Definition
+from symloss.syntax.tree import Formula, Node
+
+Value = Node | int | str | None | tuple["Value", ...]
+Named = tuple[tuple[str, Formula], ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a proof. The kernel recomputes the conclusion from the rule above it; the text is for readers."""
+
+    rule: str
+    conclusion: str
+    certificate: tuple[tuple[str, Value], ...] = ()
+    premises: tuple[Step, ...] = ()
+
+    def __iter__(self) -> Iterator[Step]:
+        yield self
+        for premise in self.premises:
+            yield from premise
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    """One row of the table of numerical checks. `outcome` is `agrees`, `disagrees` or `inconclusive`."""
+
+    outcome: str
+    classes: tuple[int, ...] = ()
+    points: int = 0
+    digits: int = 0
+    error: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A formula for one key, valid inside the simplex, away from ties and under `where`.
+
+    `given` holds what was asked: the end points `from` and `to` of a line, or a `cost`.
+    `rests_on` names the undecided verdicts that the formula assumes; `withheld` says which check vetoed it.
+    """
+
+    key: str
+    formula: Formula
+    where: Node | None = None
+    given: Named = ()
+    rests_on: tuple[str, ...] = ()
+    proof: Step | None = None
+    text: tuple[Block, ...] = ()
+    check: CrossCheck | None = None
+    withheld: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`proved`, `refuted`, `conditional` (exactly when `condition`) or `undecided` (with a `reason`).
+
+    A `witness` has exact numbers under `p`, `q`, `v`, `y` and so on, for `witness_classes` classes and the values
+    `witness_parameters` (a tuple for an indexed parameter, row by row).
+    """
+
+    key: str
+    status: str
+    condition: Node | None = None
+    witness: Named = ()
+    witness_classes: int = 0
+    witness_parameters: Named = ()
+    reason: str = ""
+    given: Named = ()
+    proof: Step | None = None
+    text: tuple[Block, ...] = ()
+    check: CrossCheck | None = None
+    withheld: str = ""
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        return ("z3",) if self.proof and any(step.rule == "z3" for step in self.proof) else ()
+
+
+@dataclass(frozen=True)
+class Absent:
+    """A result that applies to the loss and was not found."""
+
+    key: str
+    reason: str
+    text: tuple[Block, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The decision on one of the user's claims: `proved`, `refuted` or `undecided`.
+
+    A refuted formula has the `point`, the claimed and the true value there, the `correct` formula and perhaps a `hint`.
+    """
+
+    key: str
+    claimed: Formula
+    status: str
+    correct: Formula | None = None
+    point: Named = ()
+    point_parameters: Named = ()
+    values: tuple[str, ...] = ()
+    hint: str = ""
+    reason: str = ""
+    text: tuple[Block, ...] = ()
+
+
+Finding = Result | Verdict | Absent
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that was found about one loss. `unfinished` lists the keys that the budget cut off."""
+
+    definition: Definition
+    findings: tuple[Finding, ...] = ()
+    rulings: tuple[Ruling, ...] = ()
+    unfinished: tuple[str, ...] = ()

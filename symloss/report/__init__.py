@@ -1,0 +1,1 @@
+"""Which passes a loss gets, and the checks between a pass and the reader."""

@@ -1,0 +1,1 @@
+"""Heuristics that look for proofs, counterexamples and tidy forms. Untrusted."""

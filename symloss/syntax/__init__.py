@@ -1,0 +1,1 @@
+"""Formula trees, definitions and the plain language. Trusted; imports no SymPy."""

@@ -1,0 +1,81 @@
+"""A loss as its author defined it, after reading and before any algebra."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from symloss.syntax.tree import Formula, Node, Var, entries, walk
+
+PROBABILITY_KINDS = ("loss", "bayes_risk", "weight", "pairwise_bayes_risk", "pairwise_loss")
+SCORE_KINDS = ("margin", "score_loss")
+RESULT_KEYS = (
+    "partial_loss", "bayes_risk", "regret", "weight", "link", "inverse_link",
+    "canonical_link", "gradient", "hessian", "mixability", "psi_transform",
+)  # fmt: skip
+VERDICT_KEYS = (
+    "concave", "proper", "strictly_proper", "fair", "convex", "proper_composite", "classification_calibrated",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter with `arity` class indices. With a `value` it is a name for that number."""
+
+    name: str
+    arity: int = 0
+    value: Node | None = None
+
+
+@dataclass(frozen=True)
+class UnknownFunction:
+    """An unspecified function: continuous on [0, 1], smooth inside, and `concave`, `convex` or `strictly ...`."""
+
+    name: str
+    shape: str
+
+
+@dataclass(frozen=True)
+class Definition:
+    """The content of a loss file, in canonical variable names (`p`, `y`, `n`, `eta`, `c`, `v`).
+
+    `formula` is None exactly when a pairwise `table` is given. `classes` is None for every n >= `min_classes`.
+    A free variable in `assumptions` or `domain`, other than `n` and the number `v`, runs over all classes.
+    A claim under a verdict's key is a condition: `true`, `false`, or a formula in the parameters and `n`.
+    """
+
+    kind: str
+    formula: Formula | None
+    table: tuple[tuple[tuple[int, int], Formula], ...] = ()
+    classes: int | None = None
+    min_classes: int = 2
+    parameters: tuple[Parameter, ...] = ()
+    assumptions: tuple[Node, ...] = ()
+    functions: tuple[UnknownFunction, ...] = ()
+    link: Formula | None = None
+    inverse_link: Formula | None = None
+    scores: str = "free"
+    domain: Node | None = None
+    orientation: str = "loss"
+    name: str = ""
+    claims: tuple[tuple[str, Formula], ...] = ()
+    as_written: str = ""
+    """LaTeX of the Python function that the loss was translated from, for display only."""
+
+    @property
+    def is_composed(self) -> bool:
+        return self.link is not None or self.inverse_link is not None
+
+    @property
+    def is_score_loss(self) -> bool:
+        return self.kind in SCORE_KINDS or self.is_composed
+
+    @property
+    def scalar_score(self) -> bool:
+        """Whether the prediction is the number `v` and not a vector."""
+        if self.link is not None:
+            return not isinstance(self.link, tuple) and Var("y") not in walk(self.link)
+        source = self.formula if self.kind in SCORE_KINDS else self.inverse_link
+        if source is None:
+            return False
+        nodes = (node for entry in entries(source) for node in walk(entry))
+        return self.classes == 2 and not any(isinstance(x, Var) and x.name == "v" and x.indices for x in nodes)

@@ -1,0 +1,222 @@
+"""Formulas as unevaluated trees.
+
+A definition stays in this form because SymPy changes a formula on sight: `t/t` would lose its domain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from itertools import chain, count
+
+UNARY_FUNCTIONS = frozenset(
+    {"log", "exp", "sqrt", "abs", "sign", "pos", "sigmoid", "erf", "erfinv", "lambertw", "Gamma"}
+    | {prefix + name + suffix for prefix in ("", "a") for name in ("sin", "cos", "tan") for suffix in ("", "h")}
+)
+FUNCTIONS = UNARY_FUNCTIONS | {"min", "max", "ind"}
+CONSTANTS = frozenset({"pi", "e", "oo", "true", "false"})
+
+
+@dataclass(frozen=True)
+class Node:
+    """A formula or a condition."""
+
+
+@dataclass(frozen=True)
+class Num(Node):
+    """An exact number, never negative: a negative one is `Neg(Num(...))`."""
+
+    value: Fraction
+
+
+@dataclass(frozen=True)
+class Const(Node):
+    """One of `CONSTANTS`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Var(Node):
+    """A variable (`n`, `y`, `eta`, `v`, a bound index) or, with indices, an entry of a vector (`p[i]`)."""
+
+    name: str
+    indices: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True)
+class Param(Node):
+    """A parameter of the user's. It is never confused with a variable of the same name."""
+
+    name: str
+    indices: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True)
+class Neg(Node):
+    operand: Node
+
+
+@dataclass(frozen=True)
+class Add(Node):
+    """A sum of terms; `a - b` is `Add((a, Neg(b)))`."""
+
+    terms: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Mul(Node):
+    factors: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Div(Node):
+    numerator: Node
+    denominator: Node
+
+
+@dataclass(frozen=True)
+class Pow(Node):
+    """A power. `0^0` is 1, and a negative base needs an integer exponent."""
+
+    base: Node
+    exponent: Node
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    """One of `FUNCTIONS`; the argument of `ind` is a condition."""
+
+    name: str
+    args: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Unknown(Node):
+    """The derivative of some order of an unspecified function of one variable."""
+
+    name: str
+    order: int
+    argument: Node
+
+
+@dataclass(frozen=True)
+class Compare(Node):
+    """A chain `a < b <= c`, with operators from `== != < <= > >=`."""
+
+    operators: tuple[str, ...]
+    operands: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Logic(Node):
+    """`and`, `or`, or `not` (one operand)."""
+
+    operator: str
+    operands: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class If(Node):
+    """Only the branch that is taken needs a value."""
+
+    condition: Node
+    then: Node
+    otherwise: Node
+
+
+@dataclass(frozen=True)
+class Over(Node):
+    """`sum`, `prod`, `min` or `max` of `body`, as each index runs over the classes that meet `condition`."""
+
+    operator: str
+    body: Node
+    indices: tuple[str, ...]
+    condition: Node | None = None
+
+
+@dataclass(frozen=True)
+class Integral(Node):
+    body: Node
+    variable: str
+    low: Node
+    high: Node
+
+
+Formula = Node | tuple[Node, ...]
+"""One formula, or a list with one formula a class."""
+
+
+def number(value: int | Fraction) -> Node:
+    return Num(Fraction(value)) if value >= 0 else Neg(Num(Fraction(-value)))
+
+
+def entries(formula: Formula) -> tuple[Node, ...]:
+    return formula if isinstance(formula, tuple) else (formula,)
+
+
+def children(node: Node) -> Iterator[Node]:
+    for field in fields(node):
+        value = getattr(node, field.name)
+        yield from (item for item in (value if isinstance(value, tuple) else (value,)) if isinstance(item, Node))
+
+
+def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
+    changed: dict[str, object] = {}
+    for field in fields(node):
+        value = getattr(node, field.name)
+        if isinstance(value, Node):
+            changed[field.name] = change(value)
+        elif isinstance(value, tuple) and value and isinstance(value[0], Node):
+            changed[field.name] = tuple(change(item) for item in value)
+    return replace(node, **changed) if changed else node
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in children(node):
+        yield from walk(child)
+
+
+def size(node: Node) -> int:
+    return sum(1 for _ in walk(node))
+
+
+def free_names(node: Node) -> frozenset[str]:
+    """The variables and vectors that occur free."""
+    if isinstance(node, Integral):
+        return (free_names(node.body) - {node.variable}) | free_names(node.low) | free_names(node.high)
+    names = frozenset[str]().union(*map(free_names, children(node)))
+    if isinstance(node, Over):
+        return names - set(node.indices)
+    return names | {node.name} if isinstance(node, Var) else names
+
+
+def unused_name(taken: frozenset[str] | set[str], choices: str = "ijklrs") -> str:
+    return next(name for name in chain(choices, (f"{choices[0]}{k}" for k in count(1))) if name not in taken)
+
+
+def substitute(node: Node, values: Mapping[str, Node]) -> Node:
+    """Replace free scalar variables, renaming a bound one wherever it would capture."""
+    if isinstance(node, Var) and not node.indices:
+        return values.get(node.name, node)
+    if not isinstance(node, Over | Integral):
+        return map_children(node, lambda child: substitute(child, values))
+    bound = node.indices if isinstance(node, Over) else (node.variable,)
+    inner = {name: value for name, value in values.items() if name not in bound}
+    incoming = set[str]().union(*(free_names(inner[name]) for name in free_names(node) if name in inner))
+    taken, names = incoming | free_names(node) | set(bound), []
+    for name in bound:
+        names.append(unused_name(taken, "ijklrs" if isinstance(node, Over) else "tus") if name in incoming else name)
+        taken.add(names[-1])
+        inner[name] = Var(names[-1])
+    body = substitute(node.body, inner)
+    if isinstance(node, Integral):
+        return Integral(body, names[0], substitute(node.low, values), substitute(node.high, values))
+    return Over(node.operator, body, tuple(names), node.condition and substitute(node.condition, inner))
+
+
+def rename_vectors(node: Node, names: Mapping[str, str]) -> Node:
+    node = map_children(node, lambda child: rename_vectors(child, names))
+    return Var(names.get(node.name, node.name), node.indices) if isinstance(node, Var) and node.indices else node

@@ -1,0 +1,1 @@
+"""Reports to the terminal, LaTeX, HTML, Markdown and JSON. Imports no SymPy."""
