@@ -1,1 +1,1 @@
-"""The mpmath evaluator and the cross-checks. They can veto a result and never prove one."""
+"""Numerical evaluation of definitions, and the cross-checks. Independent of the algebra: imports no SymPy."""
