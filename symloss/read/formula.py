@@ -1,0 +1,110 @@
+"""One formula, from whatever form it was given in, to a checked tree."""
+
+from __future__ import annotations
+
+import math
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+from symloss.read import limits
+from symloss.read.conform import conform
+from symloss.read.consistency import check_claim
+from symloss.read.scope import Scope, placed, suggestion
+from symloss.syntax import plain
+from symloss.syntax import tree as t
+from symloss.syntax.definition import RESULT_KEYS, VERDICT_KEYS, Definition
+from symloss.syntax.errors import InputError
+
+CLAIM_KEYS = (*RESULT_KEYS, *VERDICT_KEYS)
+
+
+def read_node(value: object, scope: Scope) -> t.Node:
+    """Read text, a number, a tree or a Python function."""
+    if isinstance(value, str):
+        return _read_text(value, scope)
+    if isinstance(value, bool):
+        value = t.Const("true" if value else "false")
+    elif isinstance(value, float | Decimal):
+        if value != value:
+            raise InputError("nan is not a number")
+        value = _exact(Decimal(str(value)))
+    elif isinstance(value, int | Fraction):
+        value = t.number(value)
+    if not isinstance(value, t.Node):
+        raise InputError(f"a formula was expected, not a {type(value).__name__}")
+    return conform(value, scope)
+
+
+def _exact(value: Decimal) -> t.Node:
+    if value.is_infinite():
+        return t.Const("oo") if value > 0 else t.Neg(t.Const("oo"))
+    if abs(value.adjusted()) > limits.DIGITS:
+        raise InputError(f"the number would have more than {limits.DIGITS:,} digits")
+    return t.number(Fraction(value))
+
+
+def _read_text(text: str, scope: Scope) -> t.Node:
+    if len(text) > limits.FORMULA_CHARACTERS:
+        raise InputError(f"the formula is longer than {limits.FORMULA_CHARACTERS:,} characters")
+    return conform(plain.parse(text, scope.parameters, scope.functions), scope)
+
+
+def read_formula(value: object, scope: Scope) -> t.Formula:
+    """Read one formula, or a list with one formula a class."""
+    if not isinstance(value, list | tuple):
+        return read_node(value, scope)
+    nodes = []
+    for position, entry in enumerate(value, 1):
+        try:
+            nodes.append(t.substitute(read_node(entry, scope), {"y": t.number(position)}))
+        except InputError as error:
+            raise placed(f"entry {position}", error) from None
+    return tuple(nodes)
+
+
+def scope_of(definition: Definition) -> Scope:
+    return Scope(
+        "",
+        parameters=tuple(parameter.name for parameter in definition.parameters),
+        functions=tuple(function.name for function in definition.functions),
+        classes=definition.classes,
+    )
+
+
+def read_claim(definition: Definition, key: str, value: object) -> t.Formula:
+    """A claimed result, as a formula in that result's variables, or a claimed verdict, as a condition."""
+    if key not in CLAIM_KEYS:
+        raise InputError(f"claims: unknown key `{key}`.{suggestion(key, CLAIM_KEYS)}")
+    scope = scope_of(definition).at(key)
+    try:
+        if key in VERDICT_KEYS:
+            return read_node(value, scope.as_condition(free_indices=True))
+        formula = read_formula(value, scope)
+        check_claim(definition, key, formula)
+    except InputError as error:
+        raise placed(f"claims.{key}", error) from None
+    return formula
+
+
+def read_point(text: str) -> tuple[t.Node, ...]:
+    """A point of the simplex, such as `0,1/2,1/2`."""
+    bare = re.sub(r"^\s*(?:\(([^()]*)\)|\[(.*)])\s*$", lambda match: match[1] or match[2] or "", text)
+    shown = text if len(text) <= 60 else text[:57] + "..."
+    try:
+        found = [limits.rational(read_node(part, Scope("point"))) for part in bare.split(",")]
+    except InputError as error:
+        raise placed(f"the point {shown}", error) from None
+    values = [value for value in found if value is not None]
+    if len(values) < max(2, len(found)):
+        raise InputError(f"the point {shown} must be two or more fractions or decimals, as in 0,1/2,1/2")
+    if min(values) < 0:
+        raise InputError(f"the point {shown} is not in the simplex: it has a negative entry")
+    if sum(values) != 1:
+        hint = (
+            "; decimals are exact, so write 1/3 and not 0.333"
+            if math.isclose(min(sum(values), 2), 1, rel_tol=0.02)
+            else ""
+        )
+        raise InputError(f"the point {shown} is not in the simplex: its entries sum to {sum(values)}{hint}")
+    return tuple(map(t.number, values))

@@ -1,0 +1,98 @@
+"""Limits on the size of input, far above real use. They keep every later stage from hanging on a typo."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+
+from symloss.syntax import tree as t
+from symloss.syntax.errors import InputError
+
+FILE_BYTES = 1_000_000
+FORMULA_CHARACTERS = 20_000
+DEPTH = 60
+NODES = 20_000
+DIGITS = 1_000
+EXPONENT = 1_000
+EXPANDED_TERMS = 10**7
+CLASSES = 1_000_000
+NESTED_INDICES = 6
+
+
+def check_shape(node: t.Node) -> None:
+    """Bound depth and size without recursion, so that everything after this may recurse."""
+    pending, seen = [(node, 1)], 0
+    while pending:
+        current, depth = pending.pop()
+        seen += 1
+        if depth > DEPTH:
+            raise InputError(f"the formula is nested more than {DEPTH} levels deep")
+        if seen > NODES:
+            raise InputError(f"the formula has more than {NODES:,} operations")
+        pending.extend((child, depth + 1) for child in t.children(current))
+
+
+def rational(node: t.Node, values: dict[str, t.Node] | None = None) -> Fraction | None:
+    """The value of rational arithmetic on numbers and on parameters with `values`; None for anything else."""
+    if isinstance(node, t.Num):
+        return _bounded(node.value)
+    if isinstance(node, t.Param) and values and node.name in values:
+        return rational(values[node.name])
+    if not isinstance(node, t.Neg | t.Add | t.Mul | t.Div | t.Pow):
+        return None
+    found = [rational(child, values) for child in t.children(node)]
+    parts = [part for part in found if part is not None]
+    if len(parts) < len(found):
+        return None
+    match node:
+        case t.Neg():
+            return -parts[0]
+        case t.Add() | t.Mul():
+            total = parts[0]
+            for part in parts[1:]:
+                total = _bounded(total + part if isinstance(node, t.Add) else total * part)
+            return total
+        case t.Div():
+            return _bounded(parts[0] / parts[1]) if parts[1] else None
+    base, exponent = parts
+    height = max(abs(base.numerator), base.denominator)
+    if height > 1 and abs(exponent) > DIGITS / math.log10(height):
+        raise _too_long()
+    return base ** int(exponent) if exponent.denominator == 1 and (base or exponent >= 0) else None
+
+
+def _bounded(value: Fraction) -> Fraction:
+    if max(abs(value.numerator), value.denominator).bit_length() > DIGITS * 10 // 3:
+        raise _too_long()
+    return value
+
+
+def _too_long() -> InputError:
+    return InputError(f"a number in the formula would have more than {DIGITS:,} digits")
+
+
+def check_growth(node: t.Node, values: dict[str, t.Node] | None = None) -> None:
+    """Refuse huge numbers and exponents, and products that would be enormous when multiplied out."""
+
+    def measure(x: t.Node) -> tuple[int, Fraction]:
+        """The number of terms when multiplied out, and the largest power of anything."""
+        if rational(x, values) is not None:
+            return 1, Fraction(1)
+        inner = [measure(child) for child in t.children(x)]
+        terms, power = 1, max((power for _, power in inner), default=Fraction(1))
+        if isinstance(x, t.Add):
+            terms = sum(count for count, _ in inner)
+        elif isinstance(x, t.Mul | t.Div | t.Neg):
+            terms = math.prod(count for count, _ in inner)
+        elif isinstance(x, t.Pow) and (exponent := rational(x.exponent, values)) is not None:
+            power = inner[0][1] * max(1, abs(exponent))
+            if power > EXPONENT:
+                raise InputError(f"an exponent, or a product of nested exponents, is larger than {EXPONENT:,}")
+            terms = math.comb(inner[0][0] + int(abs(exponent)) - 1, int(abs(exponent)))
+        elif isinstance(x, t.Call) and x.name == "Gamma" and abs(rational(x.args[0], values) or 0) > DIGITS // 2:
+            raise _too_long()
+        if terms > EXPANDED_TERMS:
+            raise InputError(f"multiplied out, the formula would have more than {EXPANDED_TERMS:,} terms")
+        return terms, power
+
+    measure(node)

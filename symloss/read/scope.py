@@ -1,0 +1,79 @@
+"""The names that a formula may use, which depend on the key that it stands under."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from symloss.syntax.errors import InputError
+
+# For each key: its vectors, its numbers, its class indices, and the numbers that exist only with two classes.
+_VARIABLES = {
+    "loss": ("p", "", "y", "eta"),
+    "partial_loss": ("p", "", "y", "eta"),
+    "bayes_risk": ("p", "", "", "eta"),
+    "regret": ("p q", "", "", "eta"),
+    "weight": ("", "c", "", ""),
+    "pairwise_bayes_risk": ("", "eta", "", ""),
+    "pairwise_loss": ("", "eta", "", ""),
+    "line_loss": ("", "eta", "", ""),
+    "margin": ("", "v", "", ""),
+    "score_loss": ("v", "", "y", "v"),
+    "link": ("p", "", "y", "eta"),
+    "canonical_link": ("p", "", "y", "eta"),
+    "inverse_link": ("v", "", "y", "v"),
+    "gradient": ("v", "", "y k", "v"),
+    "hessian": ("v", "", "y k m", "v"),
+    "psi_transform": ("", "theta", "", ""),
+    "domain": ("v", "", "", "v"),
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one formula may mention. With `free_indices`, an unbound index runs over all classes."""
+
+    key: str
+    vectors: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
+    indices: tuple[str, ...] = ()
+    binary: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()
+    classes: int | None = None
+    condition: bool = False
+    free_indices: bool = False
+
+    def at(self, key: str) -> Scope:
+        """The scope of the formula under `key`, with the same parameters and classes."""
+        vectors, numbers, indices, binary = (tuple(names.split()) for names in _VARIABLES.get(key, ("",) * 4))
+        return replace(self, key=key, vectors=vectors, numbers=numbers, indices=indices, binary=binary)
+
+    def as_condition(self, *, free_indices: bool = False) -> Scope:
+        return replace(self, condition=True, free_indices=free_indices)
+
+    @property
+    def scalars(self) -> tuple[str, ...]:
+        return (*self.numbers, *self.indices, *self.binary, "n")
+
+    def unknown(self, name: str, known: Iterable[str] = ()) -> str:
+        """The message for a name that means nothing here."""
+        own = [*(f"{vector}[i]" for vector in self.vectors), *self.numbers, *self.indices]
+        own = [f"{word}_" if word in self.parameters else word for word in own]
+        allowed = f"; `{self.key}` is a formula in {', '.join(own)}" if own else ""
+        message = f"unknown name `{name}`{allowed}."
+        if name in ("y", "p", "v"):
+            return message
+        close = suggestion(name, [*self.parameters, *self.scalars, *known]) if len(name) > 1 else ""
+        return f'{message}{close} If it is a parameter, declare it: {name} = "real" under [parameters], or --assume.'
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    by_lower = {name.lower(): name for name in reversed(list(known))}
+    close = difflib.get_close_matches(word.lower()[:60], list(by_lower), n=1, cutoff=0.65)
+    return f" Did you mean `{by_lower[close[0]]}`?" if close else ""
+
+
+def placed(place: str, error: InputError) -> InputError:
+    return InputError(f"{place}: {error}")
