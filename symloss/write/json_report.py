@@ -1,0 +1,123 @@
+"""A report as the JSON object that scripts rely on. Every formula in it is a plain formula."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+from symloss.record.findings import Absent, Report, Result, Ruling, Verdict
+from symloss.syntax import tree as t
+from symloss.syntax.definition import VERDICT_KEYS, Definition
+from symloss.syntax.plain import to_text
+from symloss.write.latex_formula import formula_latex, variable_names
+from symloss.write.style import DEFAULT, Style
+
+Json = dict[str, Any]
+
+
+def to_json(report: Report, style: Style = DEFAULT) -> Json:
+    """`results` holds only what is established: a withheld result, or one that rests on a hypothesis, is not there."""
+    definition = report.definition
+    out: Json = {"format": 1, "definition": _definition(definition), "results": {}, "verdicts": {}}
+    out |= {"absent": {}, "withheld": {}, "cross_checks": {}, "unfinished": list(report.unfinished)}
+    for finding in report.findings:
+        key = finding.key
+        if isinstance(finding, Absent):
+            out["absent"][key] = finding.reason
+            continue
+        if finding.check:
+            out["cross_checks"][key] = asdict(finding.check) | {"classes": list(finding.check.classes)}
+        if finding.withheld:
+            out["withheld"][key] = finding.withheld
+        if isinstance(finding, Verdict):
+            out["verdicts"][key] = _verdict(finding, definition)
+        elif finding.rests_on and not finding.withheld:
+            out["absent"][key] = f"it rests on {' and '.join(finding.rests_on)}, which was not decided"
+        elif not finding.withheld:
+            out["results"][key] = _result(finding, definition, style)
+    for key in report.unfinished:
+        if key in VERDICT_KEYS:
+            out["verdicts"].setdefault(key, {"status": "undecided", "reason": "the time budget ran out"})
+    if report.rulings:
+        out["claims"] = {ruling.key: _ruling(ruling, definition) for ruling in report.rulings}
+    return out
+
+
+def plain(formula: t.Formula, definition: Definition) -> Any:
+    """A plain formula, or a list of them."""
+    if isinstance(formula, tuple):
+        return [plain(entry, definition) for entry in formula]
+    return to_text(formula, _names(definition))
+
+
+def _names(definition: Definition) -> list[str]:
+    return [parameter.name for parameter in definition.parameters]
+
+
+def _named(pairs: tuple[tuple[str, t.Formula], ...], definition: Definition) -> Json:
+    return {name: plain(value, definition) for name, value in pairs}
+
+
+def _present(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _result(result: Result, definition: Definition, style: Style) -> Json:
+    names, by_class = _names(definition), result.key != "line_loss"
+    used = variable_names([*t.entries(result.formula), *([result.where] if result.where else [])])
+    return _present(
+        expr=plain(result.formula, definition),
+        latex=formula_latex(result.formula, names, style, classes=definition.classes, by_class=by_class),
+        where=result.where and plain(result.where, definition),
+        variables={name: to_text(t.Var(name), names) for name in sorted(used) if name in names},
+        given=_named(result.given, definition),
+        trusts=["z3"] if result.proof and any(step.rule == "z3" for step in result.proof) else [],
+    )
+
+
+def _verdict(verdict: Verdict, definition: Definition) -> Json:
+    if verdict.withheld:
+        return {"status": "undecided", "reason": f"withheld: {verdict.withheld}"}
+    witness = _named(verdict.witness, definition) | _present(
+        parameters=_named(verdict.witness_parameters, definition), n=verdict.witness_classes
+    )
+    return _present(
+        status=verdict.status,
+        condition=verdict.condition and plain(verdict.condition, definition),
+        witness=witness,
+        reason=verdict.reason,
+        given=_named(verdict.given, definition),
+        trusts=list(verdict.trusts),
+    )
+
+
+def _ruling(ruling: Ruling, definition: Definition) -> Json:
+    return _present(
+        status=ruling.status,
+        claimed=plain(ruling.claimed, definition),
+        correct=ruling.correct and plain(ruling.correct, definition),
+        point=_named(ruling.point, definition) | _present(parameters=_named(ruling.point_parameters, definition)),
+        values=dict(zip(("claimed", "true"), ruling.values)),
+        hint=ruling.hint,
+        reason=ruling.reason,
+    )
+
+
+def _definition(d: Definition) -> Json:
+    table = {f"{i},{j}": plain(formula, d) for (i, j), formula in d.table}
+    head = {
+        "kind": d.kind,
+        "formula": table if d.formula is None else plain(d.formula, d),
+        "classes": d.classes or ("n" if d.min_classes == 2 else f"n >= {d.min_classes}"),
+    }
+    return head | _present(
+        name=d.name,
+        parameters={x.name: _present(indices=x.arity, value=x.value and plain(x.value, d)) for x in d.parameters},
+        assumptions=plain(d.assumptions, d),
+        functions={function.name: function.shape for function in d.functions},
+        link=d.link and plain(d.link, d),
+        inverse_link=d.inverse_link and plain(d.inverse_link, d),
+        scores=d.is_score_loss and d.scores,
+        domain=d.domain and plain(d.domain, d),
+        orientation=d.orientation,
+    )

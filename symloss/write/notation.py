@@ -1,0 +1,121 @@
+"""Which symbol stands for each parameter and variable, so that no two things in a document look alike.
+
+A parameter keeps its own name and the user's notation is obeyed; a letter of ours gives way to both.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain, count
+
+from symloss.syntax.errors import InputError
+from symloss.write.boxes import Boxes, Group, Sym, descendants, map_parts, parse
+from symloss.write.symbols import GREEK, UPRIGHT
+
+_ALIASES = {"bayes_risk": r"\BayesRisk", "BayesRisk": r"\BayesRisk", "loss": r"\ell", "partial_loss": r"\ell"}
+_SPELLED = {entry.unicode: command[1:] for command, entry in GREEK.items()}
+_STANDARD = r"p q v y n i j k m c e d L w W \eta \theta \ell \sigma \psi \phi \Delta \Gamma"
+_SUBSTITUTES = {
+    "i": "jlrs", "j": "lrsh", "k": "lrsh", "m": "lrsh", "l": "rsh", "y": "zhl", "n": "KN", "t": "suxz", "s": "tuxz",
+    "c": "tsux", "p": ("r", r"\pi"), "q": "rsu", "v": "zfu", "g": "hfu", "f": "hgu", "h": "gfu", "w": (r"\omega",),
+    "L": "RJ", "d": (r"\mathrm{d}",), "e": (r"\mathrm{e}",), r"\sigma": (r"\operatorname{sigm}",),
+    r"\eta": ("x", "u", r"\xi"), r"\theta": ("x", "z", r"\xi"), r"\phi": ("f", "h"), r"\psi": (r"\Psi",),
+}  # fmt: skip
+_SPARE = r"u x z s r b a h \xi \zeta \nu \rho \kappa \tau \mu \chi"
+_CAPITALS = "ABCDEFGHJMNQRTUVXYZ"
+_LONGEST_NAME = 20
+
+
+def spell(name: str) -> str:
+    """The usual symbol for a name: `alpha`, `w1`, `c_min`, `margin`."""
+    name = "".join(_SPELLED.get(character, character) for character in name)
+    if "\\" + name in GREEK:
+        return "\\" + name
+    if len(name) == 1:
+        return name
+    parts = re.fullmatch(r"([A-Za-z]+)(?:_?(\d+)|_([A-Za-z0-9]+))", name)
+    if parts and (len(parts[1]) == 1 or "\\" + parts[1] in GREEK):
+        return f"{spell(parts[1])}_{{{parts[2] or spell(parts[3])}}}"
+    return _upright(name)
+
+
+def _upright(name: str) -> str:
+    return r"\mathrm{" + re.sub(r"[^A-Za-z0-9]", r"\\_", name) + "}"
+
+
+def letters(latex: str) -> set[str]:
+    return {box.latex for box in descendants(_without_names(parse(latex))) if isinstance(box, Sym)}
+
+
+def _without_names(boxes: Boxes) -> Boxes:
+    return tuple(map_parts(box, _without_names) for box in boxes if not _is_name(box))
+
+
+def _is_name(box: object) -> bool:
+    return isinstance(box, Group) and box.command in (*UPRIGHT, r"\mathbb", r"\mathcal")
+
+
+class Notation:
+    """The symbols of one document. `used` holds the letters that its templates and variables already have."""
+
+    def __init__(
+        self,
+        parameters: Collection[str] = (),
+        chosen: Mapping[str, str] | None = None,
+        classes: int | None = None,
+        used: Iterable[str] = (),
+    ) -> None:
+        chosen = dict(chosen or {})
+        self.classes = classes
+        self.parameters: dict[str, str] = {}
+        self.shortened: list[str] = []
+        ours = {*used, *_STANDARD.split()}
+        self._renamed = {_ALIASES.get(k) or spell(k): latex for k, latex in chosen.items() if k not in parameters}
+        self._taken = ours | {*chosen.values()} | {x for name in parameters for x in letters(spell(name))}
+        for name in sorted(parameters):
+            self.parameters[name] = chosen.get(name) or self._parameter(name)
+        claimed = [*self.parameters.values(), *self._renamed.values()]
+        for latex in claimed:
+            if claimed.count(latex) > 1:
+                raise InputError(f"the notation gives the symbol {latex} to two different things")
+        for latex in sorted(claimed):
+            if latex not in self._renamed:
+                spare = _CAPITALS if latex.isupper() else _SPARE.split()
+                self._renamed[latex] = self.fresh(chain(_SUBSTITUTES.get(latex, ()), spare), latex in ours)
+
+    def _parameter(self, name: str) -> str:
+        latex = spell(name)
+        if len(name) > _LONGEST_NAME or not all(x.isascii() or x in _SPELLED for x in name):
+            self.shortened.append(name)
+            return self.fresh(reversed(_SPARE.split()))
+        entry = re.match(r"[pqv]_", latex)
+        return _upright(name) if entry or latex in self.parameters.values() else latex
+
+    def fresh(self, wishes: Iterable[str] = _CAPITALS, keep: bool = True) -> str:
+        """A symbol that the document does not use yet."""
+        numbered = (f"A^{{({k})}}" for k in count(1))
+        latex = next(x for x in chain(wishes, numbered) if x not in self._taken)
+        if keep:
+            self._taken.add(latex)
+        return latex
+
+    def parameter(self, name: str) -> str:
+        return self.parameters.get(name) or spell(name)
+
+    def letter(self, latex: str) -> str:
+        return self._renamed.get(latex, latex)
+
+    def variable(self, name: str) -> str:
+        return self.letter(spell(name))
+
+    def rename(self, boxes: Boxes) -> Boxes:
+        """A template's own letters in this notation."""
+        out: Boxes = ()
+        for box in boxes:
+            if isinstance(box, Sym) and box.latex in self._renamed:
+                new = parse(self._renamed[box.latex])
+                out += new if len(new) == 1 else (Group(new),)
+            else:
+                out += (box if _is_name(box) else map_parts(box, self.rename),)
+        return out
