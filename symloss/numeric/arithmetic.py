@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
 import mpmath
@@ -48,6 +49,8 @@ class Arithmetic:
     """Real numbers with `digits` significant digits. Two that differ by less than `tie`, relatively, are equal."""
 
     digits: int
+    integral_digits: int
+    _known_nodes: dict[tuple[int, int], tuple[Number, Number]]
     tie: Number
     inf: Number
     pi: Number
@@ -59,27 +62,59 @@ class Arithmetic:
     def power(self, base: Number, exponent: Number) -> Number:
         raise NotImplementedError
 
-    def quadrature(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> tuple[Number, Number]:
-        raise NotImplementedError
-
     def integrate(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
-        """The integral of a function that is smooth strictly between the end points."""
+        """The integral, to `integral_digits`, of a function that is smooth strictly between the end points."""
         if low == high:
-            return self.number(0)
+            return 0
+        if low > high:
+            return -self.integrate(integrand, high, low)
+        if low == -self.inf:
+            middle = min(high, 0)
+            return self.integrate(lambda t: integrand(-t), -middle, self.inf) + self.integrate(integrand, middle, high)
+        if high == self.inf:
+            return self.integrate(lambda u: integrand(low + (1 - u) / u) / (u * u), 0, 1)
+        return self._tanh_sinh(integrand, low, high)
 
-        def guarded(t: Number) -> Number:
-            try:
-                return integrand(t)
-            except NoValue:
-                # Rounding puts the outermost nodes on a singular end point.
-                if any(abs(t - end) <= 100 * self.tie * max(1, abs(t)) for end in (low, high)) or abs(t) > 100:
-                    return 0
-                raise
+    def _tanh_sinh(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
+        """Takahasi and Mori's rule. Unlike mpmath's, it goes as near a singular end as all our digits allow."""
+        width, goal = high - low, self.number(10) ** -self.integral_digits
+        total = size = previous = 0
+        for level in range(9):
+            for end, inward in ((low, width), (high, -width)):
+                term = last = 0
+                for offset, weight in self._nodes(level):
+                    if abs(offset * inward) <= 4 * self.tie * abs(end):
+                        break
+                    try:
+                        term = weight * integrand(end + offset * inward)
+                    except (ArithmeticError, ValueError):
+                        if offset > 1e-9:
+                            raise
+                        break
+                    total, size, last = total + term, size + abs(term), offset
+                    if offset < 1e-9 and abs(term) <= goal * size / 1000:
+                        break
+                if level > 2 and last < 1e-9 and abs(term) > 1000 * goal * size:
+                    raise OutOfReach("an integral diverges, or converges too slowly")
+            estimate = total / 2**level
+            if level > 2 and abs(estimate - previous) <= goal**0.7 * size / 2**level:
+                return estimate * width
+            previous = estimate
+        raise OutOfReach("an integral did not settle")
 
-        value, error = self.quadrature(guarded, low, high)
-        if not error <= self.tie**0.4 * max(1, abs(value)):
-            raise OutOfReach("an integral did not settle")
-        return value
+    def _nodes(self, level: int) -> Iterator[tuple[Number, Number]]:
+        """The nodes new at this level, as distances from an end of [0, 1], and their weights."""
+        exp = self.functions["exp"]
+        for k in count(1, 2) if level else count():
+            if (level, k) not in self._known_nodes:
+                growth = exp(self.number(k) / 2**level)
+                decay = exp(-self.pi * (growth - 1 / growth) / 2)
+                weight = self.pi * (growth + 1 / growth) / 2 * decay / (1 + decay) ** 2
+                self._known_nodes[level, k] = decay / (1 + decay), weight if k else weight / 2
+            node = self._known_nodes[level, k]
+            if node[0] < self.tie**2:
+                return
+            yield node
 
 
 class Floats(Arithmetic):
@@ -87,6 +122,7 @@ class Floats(Arithmetic):
 
     def __init__(self) -> None:
         self.digits, self.tie, self.inf, self.pi = 15, 2.0**-49, math.inf, math.pi
+        self.integral_digits, self._known_nodes = 9, {}
         self.functions = {name: getattr(math, name) for name in (*_SHARED, "log", "exp")}
         self.functions["Gamma"] = math.gamma
         for name in ("erfinv", "lambertw"):
@@ -102,15 +138,12 @@ class Floats(Arithmetic):
     def power(self, base: Number, exponent: Number) -> float:
         return math.pow(base, exponent)
 
-    def quadrature(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> tuple[float, float]:
-        value, error = precise(15).quadrature(lambda t: integrand(float(t)), low, high)
-        return float(value), float(error)
-
 
 class Precise(Arithmetic):
     """mpmath numbers. Get one from `precise`."""
 
-    def __init__(self, digits: int) -> None:
+    def __init__(self, digits: int, integral_digits: int) -> None:
+        self.integral_digits, self._known_nodes = integral_digits, {}
         self.context = context = mpmath.MPContext()
         context.dps = self.digits = digits
         self.tie, self.inf, self.pi = context.ldexp(1, 10 - context.prec), context.inf, +context.pi
@@ -153,16 +186,14 @@ class Precise(Arithmetic):
             raise NoValue("a power has no real value")
         return value
 
-    def quadrature(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> tuple[Number, Number]:
-        return self.context.quad(integrand, [low, high], error=True)
 
-
-def precise(digits: int) -> Precise:
-    """This thread's arithmetic with so many digits."""
+def precise(digits: int, integral_digits: int | None = None) -> Precise:
+    """This thread's arithmetic with so many digits; integrals get half of them unless told otherwise."""
     known = vars(_contexts).setdefault("by_digits", {})
-    if digits not in known:
-        known[digits] = Precise(digits)
-    return known[digits]
+    key = digits, integral_digits or digits // 2
+    if key not in known:
+        known[key] = Precise(*key)
+    return known[key]
 
 
 FLOATS = Floats()

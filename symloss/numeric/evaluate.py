@@ -10,15 +10,14 @@ wherever its sign matters, so `1/3 + 1/3 + 1/3 == 1` holds and an exact tie stay
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
-from itertools import product
+from itertools import count, product
 from typing import Any
 
-from symloss.numeric.arithmetic import FLOATS, Arithmetic, NoValue, Number, OutOfReach, precise
+from symloss.numeric.arithmetic import FLOATS, Arithmetic, NoValue, Number, OutOfReach
+from symloss.numeric.arithmetic import precise as precise
 from symloss.syntax import tree as t
-
-__all__ = ["FLOATS", "NoValue", "OutOfReach", "compile_formula", "evaluate", "parameter_key", "precise", "scope_of"]
 
 Scope = dict[str, Any]
 """Values by name. `n` and class indices are `int`s; a vector is a sequence, and so is an indexed parameter (row by
@@ -60,9 +59,25 @@ def evaluate(
 
 def compile_formula(node: t.Node, arithmetic: Arithmetic = FLOATS) -> Compiled:
     """A function from a scope to the formula's value, which may be infinite only if the formula says `oo`."""
-    run = _Compiler(arithmetic).build(node, False)
-    unbounded = t.Const("oo") in t.walk(node)
+    return _guarded(_Compiler(arithmetic).build(node, False), t.Const("oo") in t.walk(node))
 
+
+def compile_vector(formula: t.Formula, arithmetic: Arithmetic = FLOATS) -> Compiled:
+    """A function from a scope to the list of values for y = 1, ..., n, of one formula or of one for each class."""
+    if not isinstance(formula, tuple):
+        return compile_formula(t.Over("list", formula, ("y",)), arithmetic)
+    parts = [compile_formula(entry, arithmetic) for entry in formula]
+    return lambda scope: [part({**scope, "y": y}) for y, part in enumerate(parts, 1)]
+
+
+def compile_failures(condition: t.Node, known: Collection[str], arithmetic: Arithmetic = FLOATS) -> Compiled:
+    """A function that counts where a condition fails, as each variable outside `known` runs over the classes."""
+    failure = t.Call("ind", (t.Logic("not", (condition,)),))
+    indices = tuple(sorted(t.free_names(condition) - set(known)))
+    return compile_formula(t.Over("sum", failure, indices) if indices else failure, arithmetic)
+
+
+def _guarded(run: Compiled, unbounded: bool) -> Compiled:
     def value(scope: Scope) -> Any:
         try:
             result = run(scope)
@@ -70,10 +85,11 @@ def compile_formula(node: t.Node, arithmetic: Arithmetic = FLOATS) -> Compiled:
             raise OutOfReach("an overflow") from None
         except (ZeroDivisionError, ValueError) as error:
             raise NoValue(str(error) or "a division by zero") from None
-        if type(result) is float and not unbounded and not math.isfinite(result):
-            raise OutOfReach("an overflow")
-        if unbounded and result != result:
-            raise NoValue("an indeterminate form")
+        for entry in result if type(result) is list else (result,):
+            if type(entry) is float and not unbounded and not math.isfinite(entry):
+                raise OutOfReach("an overflow")
+            if unbounded and entry != entry:
+                raise NoValue("an indeterminate form")
         return result
 
     return value
@@ -82,6 +98,8 @@ def compile_formula(node: t.Node, arithmetic: Arithmetic = FLOATS) -> Compiled:
 class _Compiler:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic = arithmetic
+        self.loop: tuple[str, ...] = ()
+        self.slots = count()
 
     def build(self, node: t.Node, careful: bool) -> Compiled:
         """`careful` says that the sign of the value matters, so that sums must cancel exactly."""
@@ -139,7 +157,8 @@ class _Compiler:
                 )
                 return lambda scope: left(scope) if test(scope) else right(scope)
             case t.Over():
-                return self.over(node, careful)
+                invariant = self.loop and t.free_names(node).isdisjoint(self.loop)
+                return self.once(self.over(node, careful)) if invariant else self.over(node, careful)
             case t.Integral(body, variable, low, high):
                 inner, left, right = self.build(body, False), self.build(low, False), self.build(high, False)
                 return lambda scope: arithmetic.integrate(
@@ -220,13 +239,27 @@ class _Compiler:
 
         return holds
 
+    def once(self, compute: Compiled) -> Compiled:
+        """Keep a value that does not change within the enclosing loop in that loop's own copy of the scope."""
+        slot = f"#{next(self.slots)}"
+
+        def remembered(scope: Scope) -> Number:
+            if slot not in scope:
+                scope[slot] = compute(scope)
+            return scope[slot]
+
+        return remembered
+
     def over(self, node: t.Over, careful: bool) -> Compiled:
+        outer, self.loop = self.loop, node.indices
         body, names = self.build(node.body, careful), node.indices
         guard = self.build(node.condition, True) if node.condition else None
+        self.loop = outer
         inf = self.arithmetic.inf
         combiners: dict[str, Callable[[list[Number]], Number]] = {
             "sum": self.cancelling_sum if careful else _sum,
             "prod": math.prod,
+            "list": list,
             "min": lambda values: min(values, default=inf),
             "max": lambda values: max(values, default=-inf),
         }

@@ -1,0 +1,89 @@
+"""Small dense linear algebra and finite differences, in whichever arithmetic the numbers are."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from symloss.numeric.arithmetic import Number, OutOfReach
+
+Vector = Sequence[Number]
+Matrix = list[list[Number]]
+Field = Callable[[Vector], Vector]
+
+
+def dot(weights: Vector, values: Vector) -> Number:
+    """The inner product, in which a zero weight cancels even an infinite value."""
+    return sum(weight * value for weight, value in zip(weights, values) if weight)
+
+
+def moved(x: Vector, direction: Vector, step: Number) -> list[Number]:
+    return [a + step * d if d else a for a, d in zip(x, direction)]
+
+
+def combined(x: Vector, basis: Sequence[Vector], steps: Vector) -> list[Number]:
+    for direction, step in zip(basis, steps):
+        x = moved(x, direction, step)
+    return list(x)
+
+
+def between(start: Vector, end: Vector, share: Number) -> list[Number]:
+    return [a + share * (b - a) for a, b in zip(start, end)]
+
+
+def unit(size: int, k: int) -> list[int]:
+    return [int(j == k) for j in range(size)]
+
+
+def slope(field: Field, x: Vector, direction: Vector, step: Number) -> list[Number]:
+    """The derivative of each entry along a direction, by a central difference."""
+    ahead, behind = field(moved(x, direction, step)), field(moved(x, direction, -step))
+    return [(a - b) / (2 * step) for a, b in zip(ahead, behind)]
+
+
+def expansion(field: Field, x: Vector, basis: Sequence[Vector], step: Number) -> tuple[Matrix, list[Matrix]]:
+    """First and second derivatives along a basis: `first[k][y]` and `second[k][m][y]`."""
+    here, square = field(x), step * step
+
+    def along(direction: Vector) -> tuple[list[Number], list[Number]]:
+        ahead, behind = field(moved(x, direction, step)), field(moved(x, direction, -step))
+        first = [(a - b) / (2 * step) for a, b in zip(ahead, behind)]
+        return first, [(a + b - 2 * c) / square for a, b, c in zip(ahead, behind, here)]
+
+    first, pure = zip(*map(along, basis))
+    second = [[bend] * len(basis) for bend in pure]
+    for k in range(len(basis)):
+        for m in range(k):
+            both = along(moved(basis[k], basis[m], 1))[1]
+            second[k][m] = second[m][k] = [(c - a - b) / 2 for a, b, c in zip(pure[k], pure[m], both)]
+    return list(first), second
+
+
+def solve(matrix: Matrix, right: Vector) -> list[Number]:
+    """Gauss-Jordan elimination with partial pivoting."""
+    rows = [[*row, value] for row, value in zip(matrix, right)]
+    for k in range(len(rows)):
+        best = max(range(k, len(rows)), key=lambda j: abs(rows[j][k]))
+        rows[k], rows[best] = rows[best], rows[k]
+        if not rows[k][k]:
+            raise OutOfReach("a singular matrix")
+        rows[k] = [value / rows[k][k] for value in rows[k]]
+        rows = [row if j == k else moved(row, rows[k], -row[k]) for j, row in enumerate(rows)]
+    return [row[-1] for row in rows]
+
+
+def is_positive_definite(matrix: Matrix) -> bool:
+    while matrix:
+        top, *rest = matrix
+        if not top[0] > 0:
+            return False
+        matrix = [moved(row, top, -row[0] / top[0])[1:] for row in rest]
+    return True
+
+
+def root_between(function: Callable[[Number], Number], low: Number, high: Number, width: Number) -> Number:
+    """Where a function changes sign, by bisection."""
+    rising = function(high) > 0
+    while high - low > width:
+        middle = (low + high) / 2
+        low, high = (low, middle) if (function(middle) > 0) == rising else (middle, high)
+    return (low + high) / 2
