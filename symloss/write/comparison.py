@@ -1,0 +1,82 @@
+"""Several losses side by side: a table of their properties, and one of their formulas."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+
+from symloss.record.findings import Report, Result, Verdict
+from symloss.record.prose import Table, Text, say, text
+from symloss.syntax import tree as t
+from symloss.syntax.definition import VERDICT_KEYS
+from symloss.write import vocabulary as words
+from symloss.write.compose import printable, typeset
+from symloss.write.documents import Saved, columns_for, format_of, render_page, save_rendered
+from symloss.write.opening import listed
+from symloss.write.outline import answer
+from symloss.write.page import Draft, Page
+from symloss.write.style import DEFAULT, Style
+from symloss.write.terminal import columns_of, show_page
+
+_FORMULAS = ("partial_loss", "bayes_risk")
+_SHORT = {
+    "strictly_proper": "Strictly proper",
+    "proper_composite": "Composite",
+    "classification_calibrated": "Calibrated",
+}
+_NOTHING: Text = ("–",)
+
+
+def comparison_page(reports: Sequence[Report], style: Style = DEFAULT, columns: int = 0) -> Page:
+    title = "" if style.fragment else "A comparison of losses"
+    return typeset(title, list(_blocks(reports)), [report.definition for report in reports], style, columns)
+
+
+def render(reports: Sequence[Report], format: str, style: Style = DEFAULT) -> str:
+    return render_page(comparison_page(reports, style, columns_for(format)), format, style)
+
+
+def save(reports: Sequence[Report], path: str | os.PathLike[str], style: Style = DEFAULT) -> Saved:
+    return save_rendered(render(reports, format_of(path, style), style), path)
+
+
+def show(reports: Sequence[Report], style: Style = DEFAULT, console: Console | None = None) -> None:
+    console = console or Console()
+    show_page(comparison_page(reports, style, columns_of(console)), console)
+
+
+def _scope(report: Report) -> Text:
+    d = report.definition
+    items = [text("$n = #1$", t.number(d.classes))] if d.classes else []
+    items += [text(r"$n \ge #1$", t.number(d.min_classes))] * (not d.classes and d.min_classes > 2)
+    items += [text("$#1 = #2$", t.Param(x.name), x.value) for x in d.parameters if x.value is not None]
+    items += [text("$#1$", condition) for condition in d.assumptions]
+    return text(" (#1)", listed(items, ", ")) if items else ()
+
+
+def _cell(report: Report, key: str) -> Text:
+    for finding in report.findings:
+        if finding.key == key and isinstance(finding, Verdict):
+            return answer(finding) + ((" (z3)",) if finding.trusts else ())
+        if finding.key == key and isinstance(finding, Result) and not finding.withheld and not finding.rests_on:
+            formula = listed([text("$#1$", entry) for entry in t.entries(finding.formula)], ", ")
+            return formula + (text(" where $#1$", finding.where) if finding.where else ())
+    return ("out of time",) if key in report.unfinished else _NOTHING
+
+
+def _blocks(reports: Sequence[Report]) -> Iterator[Draft]:
+    names = [printable(report.definition.name) or f"Loss {k}" for k, report in enumerate(reports, 1)]
+    gaps = False
+    for keys in (VERDICT_KEYS, _FORMULAS):
+        shown = [key for key in keys if any(_cell(report, key) != _NOTHING for report in reports)]
+        rows = tuple(
+            ((name, *(_scope(report) if keys is VERDICT_KEYS else ())), *(_cell(report, key) for key in shown))
+            for name, report in zip(names, reports)
+        )
+        if shown:
+            yield Table((("Loss",), *((_SHORT.get(key) or words.title(key),) for key in shown)), rows)
+        gaps |= any(_NOTHING in row for row in rows)
+    if gaps:
+        yield say("A dash marks what does not apply to a loss, or was not found.", fresh=True)

@@ -1,0 +1,149 @@
+"""The definition at the head of a report, which shows how the input was read, and the notation that the rest uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from symloss.record.prose import Block, Display, Math, Row, Text, say, text
+from symloss.syntax import tree as t
+from symloss.syntax.definition import Definition
+from symloss.write.boxes import Grid, Sym, Words, descendants, parse
+from symloss.write.symbols import SYMBOLS
+from symloss.write.vocabulary import equations
+
+_GLOSSARY = {
+    "sigmoid": r"$\sigma(x) = 1/(1 + e^{-x})$ is the logistic function",
+    "pos": r"$(x)_+ = \max\{x, 0\}$",
+    "ind": r"$\mathbf{1}[\,\cdot\,]$ is $1$ if its condition holds and $0$ otherwise",
+    "lambertw": "$W$ is the principal branch of Lambert's function",
+}
+_SCORES = {
+    "free": r"for scores $v \in \mathbb{R}^#1$",
+    "sum-to-zero": r"for scores $v \in \mathbb{R}^#1$ with $\sum_i v_i = 0$",
+    "simplex-coded": r"for the scores $v_j = \langle f, u_j \rangle$ of $f \in \mathbb{R}^#2$, where the $u_j$ are the "
+    "unit vertices of a regular simplex,",
+}
+
+
+def listed(items: Sequence[Text], last: str = " and ") -> Text:
+    out: Text = ()
+    for k, item in enumerate(items):
+        out += (*((last if k + 1 == len(items) else ", ",) if k else ()), *item)
+    return out
+
+
+def opening(d: Definition) -> Iterator[Block]:
+    hypotheses = list(_hypotheses(d))
+    lead = text("Let #1, and define", listed(hypotheses))
+    yield from _score_loss(d, lead) if d.kind in ("margin", "score_loss") else _probability_loss(d, lead)
+    for function in d.functions:
+        head = t.Param(function.name)
+        yield say("The function $#1$ is #2, continuous on $[0, 1]$ and smooth inside.", head, function.shape)
+    if d.orientation == "reward":
+        yield say("The formula was given as a reward, so the loss is its negative.")
+    if d.is_composed:
+        yield from _composition(d)
+    if d.as_written and _is_safe(d.as_written):
+        yield say("As written in Python, the function is", fresh=True)
+        yield Display((Row(None, "", Math(f"\\mathord{{{d.as_written}}}")),))
+
+
+def _is_safe(latex: str) -> bool:
+    """Whether LaTeX made from a user's code holds only mathematics that we know."""
+    for box in descendants(parse(latex)):
+        if isinstance(box, Sym) and box.latex not in SYMBOLS and not box.latex[:1].isdigit():
+            return False
+        if isinstance(box, Words) and not box.latex.replace(" ", "").isalnum():
+            return False
+        if isinstance(box, Grid) and box.name not in ("array", "cases", "bmatrix"):
+            return False
+    return "#" not in latex
+
+
+def _for_all(condition: t.Node, fixed: tuple[str, ...]) -> Text:
+    indices = [text("$#1$", t.Var(name)) for name in sorted(t.free_names(condition)) if name not in fixed]
+    return text("$#1$ for all #2", condition, listed(indices)) if indices else text("$#1$", condition)
+
+
+def _hypotheses(d: Definition) -> Iterator[Text]:
+    yield text("$n = #1$", t.number(d.classes)) if d.classes else text(r"$n \ge #1$", t.number(d.min_classes))
+    constrained = {x.name for condition in d.assumptions for x in t.walk(condition) if isinstance(x, t.Param)}
+    for parameter in d.parameters:
+        head = t.Param(parameter.name, tuple(map(t.Var, "ijkl"[: parameter.arity])))
+        if parameter.value is not None:
+            yield text("$#1 = #2$", head, parameter.value)
+        elif parameter.name not in constrained:
+            yield text(r"$#1 \in \mathbb{R}$", head)
+    for condition in d.assumptions:
+        yield _for_all(condition, ("n",))
+
+
+def _classes(d: Definition) -> t.Node:
+    return t.number(d.classes) if d.classes else t.Var("n")
+
+
+def _signed(d: Definition, left: str) -> str:
+    return "-" + left if d.orientation == "reward" else left
+
+
+def _probability_loss(d: Definition, lead: Text) -> Iterator[Block]:
+    formula = d.formula or ()
+    if d.kind in ("loss", "bayes_risk"):
+        what, left = ("partial losses", r"\ell_y(p)") if d.kind == "loss" else ("risk", r"\BayesRisk(p)")
+        binary = any("eta" in t.free_names(entry) for entry in t.entries(formula))
+        note = text(r", with $\eta = p_1$,") if binary else ()
+        yield say(r"#1 on the simplex $\Delta^#2$#3 the #4", lead, _classes(d), note, what)
+        yield Display(equations(_signed(d, left), formula))
+    elif d.kind == "weight":
+        yield say("#1 for $0 < c < 1$ the weight", lead)
+        yield Display(equations(_signed(d, "w(c)"), formula))
+        yield say(r"The loss is the proper loss whose Bayes risk has $-\BayesRisk'' = w$.")
+    else:
+        risks = d.kind == "pairwise_bayes_risk"
+        what = "Bayes risk" if risks else "partial losses"
+        yield say(r"#1 for each pair of classes $i < j$, with $\eta = p_i/(p_i + p_j)$, the binary #2", lead, what)
+        rows: list[Row] = []
+        for pair, entry in d.table or [((), formula)]:
+            mark = f"{{{','.join(map(str, pair))}}}"
+            head = ("g" + f"_{mark}" * bool(pair)) if risks else (r"\lambda" + f"^{mark}" * bool(pair) + "_y")
+            rows += equations(_signed(d, head + r"(\eta)"), entry)
+        yield Display(tuple(rows))
+
+
+def _scores(d: Definition) -> Text:
+    n = _classes(d)
+    if d.scalar_score:
+        return text("for scores $v$ with $#1$", d.domain) if d.domain else text(r"for a score $v \in \mathbb{R}$")
+    fewer = t.number(d.classes - 1) if d.classes else t.Add((n, t.number(-1)))
+    scores = text(_SCORES[d.scores], n, fewer)
+    joint = "and" if d.scores == "sum-to-zero" else "with"
+    return text("#1 #2 #3", scores, joint, _for_all(d.domain, ("n", "v"))) if d.domain else scores
+
+
+def _score_loss(d: Definition, lead: Text) -> Iterator[Block]:
+    margin = d.kind == "margin"
+    yield say("#1 #2 the #3", lead, _scores(d), "margin function" if margin else "partial losses")
+    yield Display(equations(_signed(d, r"\phi(v)" if margin else r"\ell_y(v)"), d.formula or ()))
+    if margin:
+        yield say(r"The partial losses are $\ell_1(v) = \phi(v)$ and $\ell_2(v) = \phi(-v)$.")
+
+
+def _composition(d: Definition) -> Iterator[Block]:
+    formula = d.inverse_link or d.link or ()
+    one = d.scalar_score and not isinstance(formula, tuple) and "y" not in t.free_names(formula)
+    left = (r"\eta" if one else "p_y") if d.inverse_link else ("v" if one else "v_y")
+    what = "inverse link" if d.inverse_link else "link"
+    yield say("This loss is composed, #1, with the #2", _scores(d), what)
+    yield Display(equations(left, formula))
+
+
+def glossary(d: Definition, maths: Sequence[Math], shortened: Sequence[str]) -> Iterator[Block]:
+    """One sentence on the symbols that the document uses without defining them."""
+    called = {x.name for math in maths for node in math.args for x in t.walk(node) if isinstance(x, t.Call)}
+    items = [text(entry) for name, entry in _GLOSSARY.items() if name in called]
+    if any("L(" in math.template for math in maths):
+        x = "v" if d.is_score_loss else "q"
+        items.append(text(rf"$L(p, {x}) = \sum_y p_y\, \ell_y({x})$ is the conditional risk"))
+    items += [text("$#1$ stands for the parameter #2", t.Param(name), name) for name in shortened]
+    if items:
+        yield say("Throughout, #1.", listed(items, ", and "))

@@ -1,0 +1,210 @@
+"""What a report says and in what order: definition, summary, findings, rulings on claims and cross-checks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from symloss.record.findings import Absent, Finding, Named, Report, Result, Ruling, Verdict
+from symloss.record.prose import Block, Display, Math, Paragraph, Ref, Table, Text, Theorem, say, text
+from symloss.syntax import tree as t
+from symloss.syntax.definition import VERDICT_KEYS, Definition
+from symloss.write import vocabulary as words
+from symloss.write.opening import listed
+from symloss.write.page import Draft, Heading, Notice
+from symloss.write.style import Style
+
+
+def body(report: Report, style: Style) -> list[Draft]:
+    """All that follows the opening definition."""
+    d = report.definition
+    blocks: list[Draft] = [_withheld(x) for x in report.findings if not isinstance(x, Absent) and x.withheld]
+    blocks += _summary(report)
+    for finding in report.findings:
+        if isinstance(finding, Absent) or not finding.withheld:
+            blocks += finding_blocks(finding, d, style)
+    if report.unfinished:
+        missing = listed([(words.noun(key),) for key in report.unfinished])
+        blocks.append(say("The time budget ran out before #1 could be settled.", missing, fresh=True))
+    if report.rulings:
+        blocks.append(Heading("Claims"))
+        blocks += (block for ruling in report.rulings for block in ruling_blocks(ruling, d, style))
+    if style.cross_checks:
+        blocks += _cross_checks(report)
+    return blocks
+
+
+def aliases(findings: Iterable[Finding]) -> dict[str, str]:
+    """The label of the first proposition of each finding."""
+    return {x.key: block.label for x in findings for block in reversed(x.text) if isinstance(block, Theorem)}
+
+
+def answer(verdict: Verdict) -> Text:
+    if verdict.withheld:
+        return ("withheld",)
+    if verdict.status == "conditional" and verdict.condition:
+        return text("iff $#1$", verdict.condition)
+    return ({"proved": "yes", "refuted": "no"}.get(verdict.status, "undecided"),)
+
+
+def _summary(report: Report) -> Iterator[Block]:
+    stated = aliases(x for x in report.findings if not isinstance(x, Verdict) or not x.withheld)
+    rows: list[tuple[Text, ...]] = []
+    for verdict in (x for x in report.findings if isinstance(x, Verdict)):
+        note = (" (rests on z3)",) if verdict.trusts and not verdict.withheld else ()
+        place: Text = (Ref(verdict.key),) if verdict.key in stated else ()
+        rows.append(((words.title(verdict.key),), answer(verdict) + note, place))
+    rows += [((words.title(key),), ("out of time",), ()) for key in report.unfinished if key in VERDICT_KEYS]
+    if len(rows) > 1:
+        columns = 3 if any(row[2] for row in rows) else 2
+        yield Table((("Property",), ("Verdict",), ("See",))[:columns], tuple(row[:columns] for row in rows))
+
+
+def _sentence(reason: str) -> str:
+    return reason.strip().rstrip(".") + "."
+
+
+def _because(reason: str) -> str:
+    return f": {_sentence(reason)}" if reason.strip() else "."
+
+
+def _withheld(finding: Result | Verdict) -> Notice:
+    what = words.noun(finding.key) if isinstance(finding, Result) else f"the verdict on {words.noun(finding.key)}"
+    cause = f"It failed a check{_because(finding.withheld)} This points to a fault in symloss."
+    return Notice(f"Withheld: {what}.", cause)
+
+
+def finding_blocks(finding: Finding, d: Definition, style: Style) -> list[Draft]:
+    if isinstance(finding, Absent):
+        lead = say("No formula was found for #1#2", words.noun(finding.key), _because(finding.reason), fresh=True)
+        return list(_at_depth(finding.text, style)) or [lead]
+    if finding.withheld:
+        return [_withheld(finding)]
+    if isinstance(finding, Verdict) and finding.status == "undecided":
+        lead = say("It is undecided whether #1#2", words.clause(finding.key), _because(finding.reason), fresh=True)
+        return [lead, *_at_depth(finding.text, style)]
+    blocks = list(_at_depth(finding.text or tuple(_bare_statement(finding, d)), style))
+    if isinstance(finding, Result) and finding.rests_on:
+        hypothesis = say(
+            "Assume that #1, which was not decided.", listed([(words.clause(x),) for x in finding.rests_on])
+        )
+        if isinstance(first := blocks[0], Theorem):
+            blocks[0] = replace(first, statement=(hypothesis, *first.statement))
+        else:
+            blocks[:1] = [
+                replace(hypothesis, fresh=True),
+                replace(first, fresh=False) if isinstance(first, Paragraph) else first,
+            ]
+    if finding.proof and any(step.rule == "z3" for step in finding.proof):
+        blocks.append(say("This proof rests on z3, which leaves no certificate.", fresh=True))
+    return list(blocks)
+
+
+def _at_depth(blocks: Sequence[Block], style: Style) -> Iterator[Block]:
+    for k, block in enumerate(blocks):
+        if isinstance(block, Theorem):
+            proof = block.proof if style.detail == "proofs" else ()
+            yield replace(block, proof=proof, idea=block.idea if style.detail != "statements" and not proof else ())
+        else:
+            yield replace(block, fresh=True) if isinstance(block, Paragraph) and not k else block
+
+
+def _values(named: Named, make: type[t.Var] | type[t.Param]) -> Iterator[Text]:
+    for name, value in named:
+        if isinstance(value, tuple):
+            # A template has nine places, so a longer vector is made of several.
+            chunks = [value[k : k + 6] for k in range(0, len(value), 6)]
+            if len(chunks) == 1:
+                places = ", ".join(f"#{k + 2}" for k in range(len(value)))
+                yield (Math(f"#1 = ({places})", (make(name), *value)),)
+            else:
+                yield text("$#1$ with entries #2", make(name), listed([text("$#1$", x) for x in value]))
+        else:
+            yield text("$#1 = #2$", make(name), value)
+
+
+def _point(point: Named, parameters: Named) -> Text:
+    return listed([*_values(parameters, t.Param), *_values(point, t.Var)])
+
+
+def _bare_statement(finding: Result | Verdict, d: Definition) -> Iterator[Block]:
+    """For a finding that comes with no text of its own."""
+    if isinstance(finding, Result):
+        verb = "are" if finding.key == "partial_loss" else "is"
+        subject = f"{words.noun(finding.key)} {verb}"
+        yield say("Where $#1$, #2", finding.where, subject) if finding.where else say("#1", words.capitalised(subject))
+        yield Display(words.result_rows(finding.key, finding.formula, d))
+        return
+    claim, point = words.clause(finding.key), _point(finding.witness, finding.witness_parameters)
+    if finding.status == "refuted":
+        yield say("It is false that #1.", claim)
+    elif finding.condition:
+        yield say("#1 if and only if $#2$.", words.capitalised(claim), finding.condition)
+    else:
+        yield say("#1.", words.capitalised(claim))
+    if point:
+        yield say("It fails at #1.", point)
+
+
+def ruling_blocks(ruling: Ruling, d: Definition, style: Style) -> Iterator[Block]:
+    claimed, key = ruling.claimed, ruling.key
+    if key in VERDICT_KEYS and not isinstance(claimed, tuple):
+        claim = text("it is false that #1" if claimed == t.Const("false") else "#1", words.clause(key))
+        claim += () if isinstance(claimed, t.Const) else text(" if and only if $#1$", claimed)
+        yield say("The claim that #1 is #2.", claim, ruling.status, fresh=True)
+    else:
+        yield say("The claim about #1,", words.noun(key), fresh=True)
+        yield Display(words.result_rows(key, claimed, d), ",")
+        yield say("is #1.", ruling.status)
+    if ruling.text:
+        yield from (replace(x, fresh=False) if isinstance(x, Paragraph) else x for x in _at_depth(ruling.text, style))
+        return
+    if point := _point(ruling.point, ruling.point_parameters):
+        if len(ruling.values) == 2:
+            yield say("At #1 it gives #2, and the true value is #3.", point, *map(_numeral, ruling.values))
+        else:
+            yield say("It fails at #1.", point)
+    for remark in filter(None, (ruling.hint, ruling.reason)):
+        yield say("#1", words.capitalised(_sentence(remark)))
+    if ruling.correct is not None and key not in VERDICT_KEYS:
+        yield say("The right formula is")
+        yield Display(words.result_rows(key, ruling.correct, d))
+    elif ruling.correct is not None and not isinstance(ruling.correct, tuple | t.Const):
+        yield say("The right condition is $#1$.", ruling.correct)
+
+
+def _numeral(written: str) -> Text:
+    """A float, given as text, in mathematical type."""
+    match = re.fullmatch(r"(-?\d{1,20}(?:\.\d{1,20})?)(?:e\+?(-?)0*(\d+))?", written)
+    if match is None:
+        return (written,) if written else ()
+    return (Math(match[1] + (rf" \cdot 10^{{{match[2]}{match[3]}}}" if match[3] else "")),)
+
+
+def _cross_checks(report: Report) -> Iterator[Draft]:
+    checks = [(x.key, x.check) for x in report.findings if not isinstance(x, Absent) and x.check]
+    if not checks:
+        return
+    header: list[Text] = [("Finding",), text("$n$"), ("Points",), ("Digits",), ("Error",), ("Outcome",)]
+    rows = [
+        [
+            (words.title(key),),
+            (", ".join(map(str, check.classes)),),
+            (str(check.points or ""),),
+            (str(check.digits or ""),),
+            _numeral(check.error),
+            (check.outcome.upper() if check.outcome == "disagrees" else check.outcome,),
+        ]
+        for key, check in checks
+    ]
+    yield Heading("Numerical cross-checks")
+    yield say(
+        "These findings were compared with the definition in floating point, which can veto a proof but never "
+        "replaces one. The error is the largest relative error seen.",
+        fresh=True,
+    )
+    yield Table(tuple(header), tuple(map(tuple, rows)))
+    notes = [(key, check) for key, check in checks if check.note and check.outcome != "agrees"]
+    for k, (key, check) in enumerate(notes):
+        yield say("#1: #2", words.title(key), _sentence(check.note), fresh=not k)

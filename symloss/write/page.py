@@ -1,0 +1,94 @@
+"""A document before and after typesetting. Once it is set, every line fits and every format can write it as it is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from symloss.record.prose import Block, Cite
+from symloss.write.boxes import Boxes
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning that must not be overlooked."""
+
+    lead: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Inline:
+    boxes: Boxes
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    kind: str
+    number: int
+
+
+Spans = tuple[str | Inline | Link | Cite, ...]
+
+
+@dataclass(frozen=True)
+class Prose:
+    spans: Spans
+    fresh: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    """The two sides of the alignment point. A line with no formula carries the reason for the one above."""
+
+    left: Boxes
+    right: Boxes
+    reason: Spans = ()
+
+
+@dataclass(frozen=True)
+class Equations:
+    """Reasons stand in a `column` of their own, or else follow their formulas."""
+
+    lines: tuple[Line, ...]
+    column: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    items: tuple[tuple[Element, ...], ...]
+
+
+@dataclass(frozen=True)
+class Tabular:
+    """The first row is the header. Cells are wrapped to `widths`, in ems, if there are any."""
+
+    rows: tuple[tuple[Spans, ...], ...]
+    widths: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Statement:
+    link: Link
+    body: tuple[Element, ...]
+    proof: tuple[Element, ...] = ()
+    sketch: bool = False
+
+
+Draft = Block | Heading | Notice
+Element = Heading | Notice | Prose | Equations | Listing | Tabular | Statement
+
+
+@dataclass(frozen=True)
+class Page:
+    """`sources` are the keys cited, in order; `plain` holds the results as formulas that can be pasted back."""
+
+    title: str
+    elements: tuple[Element, ...]
+    sources: tuple[str, ...] = ()
+    plain: tuple[tuple[str, str], ...] = ()
