@@ -1,4 +1,4 @@
-"""The fair binary loss of a weight, by quadrature: the integrals of (1 - c) w(c) over [eta, 1] and c w(c) over [0, eta]."""
+"""The fair binary loss of a weight, by quadrature of (1 - c) w(c) over [eta, 1] and of c w(c) over [0, eta]."""
 
 from __future__ import annotations
 

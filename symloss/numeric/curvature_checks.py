@@ -1,0 +1,176 @@
+"""Numerical checks of the results that describe the Bayes risk's shape: weight, mixability, psi-transform."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import combinations, islice
+
+from symloss.numeric.arithmetic import NoValue, Number, OutOfReach
+from symloss.numeric.calculus import Matrix, Vector, between, dot, is_positive_definite, root_between, slope, unit
+from symloss.numeric.evaluate import Scope
+from symloss.numeric.minimise import minimise
+from symloss.numeric.trial import EXACT, Claim, Observation, Probe, Slack, Trial, error_between, never_vetoing
+
+_INFIMUM = "the infimum was sought numerically, so it has fewer digits"
+
+
+def weight(trial: Trial, claim: Claim) -> list[Probe]:
+    loss, optimiser = trial.loss, trial.optimiser
+
+    def compare(p: Vector, scope: Scope) -> Observation:
+        error = math.inf
+        if not trial.definition.is_score_loss:
+            first, second = slope(loss.vector, p, [1, -1], loss.step * min(p))
+            if abs(dot(p, [first, second])) <= 1e-15 * (abs(first) + abs(second)):  # stationary, if not proper
+                error = error_between([claim.number(scope)], [second - first])
+                if error < 1e-15:
+                    return Observation(error, {"c": p[0]})
+        optimum = optimiser.best(p)
+        true, slack = 0, EXACT if optimum.sharp and len(loss.basis) == 1 else never_vetoing(EXACT)
+        with suppress(NoValue):
+            stationary = optimiser.newton(p, optimum.x, 1)
+            true, slack = optimiser.curvature(p, stationary.x)[0][0], EXACT
+        return Observation(min(error, error_between([claim.number(scope)], [true])), {"c": p[0]}, slack)
+
+    return claim.probes(compare, ((p, loss.at_probability(p) | {"c": p[0]}) for p in trial.probabilities()))
+
+
+def mixability(trial: Trial, claim: Claim) -> list[Probe]:
+    """The constant is the infimum of a ratio of curvatures (van Erven, Reid and Williamson), and 0 at a kink."""
+    if trial.n > 5 or (trial.n > 3 and not trial.definition.classes) or not claim.applies(trial.loss.scope):
+        return []
+
+    def compare() -> Observation | None:
+        claimed = claim.number(trial.loss.scope)
+        if claimed == trial.arithmetic.inf:
+            return None
+        if trial.optimiser.piecewise or not claimed:
+            shortfall = max(_mixing_failures(trial, claimed or 1e-6), default=0)
+            if shortfall > 1e-9:
+                return Observation(1) if claimed else Observation(1e-6, slack=Slack(1e-6, 1, _INFIMUM))
+        least, settled = _least_ratio(trial)
+        error = abs(claimed - least) / (least if claimed and least else 1)
+        firm = claimed > least or (settled and trial.n == 2 and not trial.optimiser.piecewise)
+        return Observation(
+            error, slack=Slack(1e-3, (2e-3 if claimed > least else 0.05) if firm else math.inf, _INFIMUM)
+        )
+
+    return [compare]
+
+
+def _mixing_failures(trial: Trial, rate: Number) -> Iterator[Number]:
+    """By how much the Bayes risk exceeds that of an even mixture of two optimal predictions, where they tie."""
+    exp, log = trial.arithmetic.functions["exp"], trial.arithmetic.functions["log"]
+    points = [p for p in islice(trial.probabilities(), 6) if min(p) > 0.01]
+    for p, q in islice(combinations(points, 2), 4):
+        with suppress(NoValue):
+            a, b = trial.optimiser.best(p).losses, trial.optimiser.best(q).losses
+            gap = [x - y for x, y in zip(a, b)]
+            if dot(q, gap) - dot(p, gap) > 1e-6:
+                tie = between(p, q, dot(p, gap) / (dot(p, gap) - dot(q, gap)))
+                mixed = [-log((exp(-rate * x) + exp(-rate * y)) / 2) / rate for x, y in zip(a, b)]
+                if min(tie) > 0 and (optimum := trial.optimiser.best(tie)).sharp:
+                    yield optimum.risk - dot(tie, mixed)
+
+
+def _least_ratio(trial: Trial) -> tuple[float, bool]:
+    """The least ratio found over the simplex, in log-odds, and whether it had stopped falling towards the boundary."""
+    n, optimiser, exp = trial.n, trial.optimiser, trial.arithmetic.functions["exp"]
+    first = optimiser.best(next(islice(trial.probabilities(), 1, None)))
+    honest = trial.loss.on_simplex and not first.smooth and first.x == next(islice(trial.probabilities(), 1, None))
+    solved: list[tuple[Vector, Vector]] = [([0] * (n - 1), first.x)]
+
+    @cache
+    def ratio(*odds: float) -> float:
+        if max(map(abs, odds)) > 30:
+            return math.inf
+        weights = [*map(exp, odds), 1]
+        p = [entry / sum(weights) for entry in weights]
+        try:
+            if honest:
+                columns = [slope(trial.loss.vector, p, d, trial.loss.step * min(p)) for d in trial.loss.basis]
+                return _ratio(p, [[column[-1] - entry for entry in column[:-1]] for column in columns])
+            start = min(solved, key=lambda known: math.dist(known[0], odds))[1]
+            x = optimiser.newton(p, start, 25, 1e-4).x
+            solved.append((odds, x))
+            return _ratio(p, optimiser.curvature(p, x))
+        except NoValue:
+            return math.inf
+
+    axes = [unit(n - 1, k) for k in range(n - 1)]
+    rays = axes + [[-1] * (n - 1)] + ([[-x for x in axis] for axis in axes] + [[1] * (n - 1)] if n > 2 else [])
+    reaches = (0.01, 0.7, 1.5, 3, 6, 10, 15, 21, 28) if n == 2 else (0.01, 1.5, 5, 12, 26)
+    value, start = min((ratio(*odds), odds) for ray in rays for reach in reaches for odds in [[reach * x for x in ray]])
+    if value == math.inf:
+        raise OutOfReach("the Bayes risk has no curvature at the points tried")
+    if max(map(abs, start)) < 20:
+        value = minimise(lambda odds: ratio(*odds), start, axes, 0.5, 0.02)[0]
+    settled = n == 2 and all(
+        ratio(28 * sign) < math.inf and ratio(28 * sign) > 0.999 * ratio(21 * sign) for sign in (1, -1)
+    )
+    return value, settled
+
+
+def _ratio(p: Vector, curvature: Matrix) -> float:
+    """The largest rate at which the log loss's curvature still dominates."""
+    if len(p) == 2:
+        return float(1 / (p[0] * p[1] * curvature[0][0])) if curvature[0][0] > 0 else math.inf
+    # In the coordinates below, the log loss's curvature is the identity on the vectors orthogonal to sqrt(p).
+    padded = [[*row, 0] for row in curvature] + [[0] * len(p)]
+    means = [dot(p, row) for row in padded]
+    roots, total = [entry**0.5 for entry in p], dot(p, means)
+    matrix = [
+        [float((x - a - b + total) * r * s) for x, b, s in zip(row, means, roots)]
+        for row, a, r in zip(padded, means, roots)
+    ]
+    bound = sum(abs(x) for row in matrix for x in row)
+
+    def exceeds(level: float) -> int:
+        return is_positive_definite([[level * (k == m) - x for m, x in enumerate(row)] for k, row in enumerate(matrix)])
+
+    return 1 / root_between(exceeds, 0, 2 * bound, bound * 1e-9) if bound else math.inf
+
+
+def psi_transform(trial: Trial, claim: Claim) -> list[Probe]:
+    """The convex envelope of the least excess risk of a score with the wrong sign (Bartlett, Jordan and McAuliffe)."""
+    loss, optimiser = trial.loss, trial.optimiser
+    if loss.size != 1:
+        return []
+
+    def excess(p: Vector) -> tuple[Number, bool]:
+        optimum, side = optimiser.best(p), 1 if p[0] > p[1] else -1
+        risk = optimiser.float_risk(p)
+        wrong = [x for _, x in optimiser.ranked(p) if side * x[0] <= 0]
+        if not wrong:
+            raise OutOfReach("no score has the wrong sign")
+        x = optimiser.search(lambda x: risk(x) if side * x[0] <= 0 else math.inf, wrong[0], 0)[1]
+        at_zero = risk([0.0]) <= risk(x) + 1e-13
+        return loss.risk(p, trial.numbers([0] if at_zero else x)) - optimum.risk, at_zero and optimum.sharp
+
+    @cache
+    def on_grid(k: int) -> float:
+        eta = trial.arithmetic.number(min(24 + k, 48 - 1e-9)) / 48
+        return float(excess([eta, 1 - eta])[0]) if k else 0.0
+
+    def compare(p: Vector, scope: Scope) -> Observation:
+        (bound, sharp), claimed, point = excess(p), claim.number(scope), {"theta": scope["theta"]}
+        error, slack = error_between([claimed], [bound]), EXACT if sharp else Slack(1e-6, 1e-3, _INFIMUM)
+        if claimed < bound and error > 1e-6:
+            envelope = _envelope(on_grid, 24, float(scope["theta"]))
+            if envelope < bound:
+                error, slack = error_between([claimed], [envelope]), Slack(3e-3, 2e-2, _INFIMUM)
+            elif error < 2e-2:
+                slack = never_vetoing(slack)
+        return Observation(error, point, slack if trial.definition.kind == "margin" else never_vetoing(slack))
+
+    return claim.probes(compare, ((p, loss.scope | {"theta": abs(p[0] - p[1])}) for p in trial.probabilities()))
+
+
+def _envelope(value: Callable[[int], float], steps: int, theta: float) -> float:
+    """The lowest chord at `theta` between the values at 0, 1/steps, ..., 1."""
+    place = theta * steps
+    chords = ((a, b) for a, b in combinations(range(steps + 1), 2) if a <= place <= b)
+    return min(value(a) + (value(b) - value(a)) * (place - a) / (b - a) for a, b in chords)

@@ -1,0 +1,229 @@
+"""The optimal prediction for a probability, found numerically.
+
+A search in floats finds the basin. Newton's method, or rounding to small fractions at a kink, then gives all the
+digits. Where neither does, as at an infimum at infinity, the optimum is only rough.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations, islice, permutations, product
+
+from symloss.numeric.arithmetic import NoValue, Number, OutOfReach
+from symloss.numeric.calculus import Matrix, Vector, combined, dot, expansion, is_positive_definite, moved, solve
+from symloss.numeric.losses import NumericLoss, trees_of
+from symloss.numeric.minimise import minimise
+from symloss.numeric.samples import landmarks, score_points, simplex_points
+from symloss.syntax import tree as t
+
+MOST_CLASSES_SEARCHED = 8
+_FARTHEST_SCORE = 1e7
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """`sharp`: no direction leads down, to all the digits. `smooth`: and it is a stationary point, not a corner."""
+
+    x: Vector
+    losses: Vector
+    risk: Number
+    sharp: bool
+    smooth: bool
+
+
+class Optimiser:
+    def __init__(self, loss: NumericLoss, floats: NumericLoss, tolerance: Number, thorough: bool) -> None:
+        self.loss, self.floats, self.tolerance, self.thorough = loss, floats, tolerance, thorough
+        self._optima: dict[tuple[Number, ...], Optimum] = {}
+        nodes = [x for tree in trees_of(loss.definition) for x in t.walk(tree)]
+        self.piecewise = loss.definition.domain is not None or any(map(_is_piecewise, nodes))
+
+    @cached_property
+    def directions(self) -> list[Vector]:
+        """Enough directions to leave a corner: along the basis, and raising any set of entries together."""
+        loss, size = self.loss, self.loss.size
+        found: list[Vector] = list(loss.basis[:6])
+        if self.piecewise and 2 <= size <= 5:
+            subsets = [list(bits) for bits in product((0, 1), repeat=size) if any(bits)]
+            if len(loss.basis) < size:
+                found = (
+                    [[size * bit - sum(bits) for bit in bits] for bits in subsets if not bits[0]] if size > 2 else []
+                )
+                subsets = []
+            pairs = combinations(range(size), 2)
+            found += subsets + [[(k == i) - (k == j) for k in range(size)] for i, j in pairs]
+        return [list(x) for x in dict.fromkeys(tuple(sign * a for a in d) for d in found for sign in (1, -1))]
+
+    def descent(self, p: Vector, x: Vector, risk: Number, enough: Number = math.inf) -> Number:
+        """The steepest one-sided slope downwards from `x`, relative to the risk; 0 at a local minimum."""
+        loss, steepest = self.loss, 0
+        step = loss.step ** (0.5 if loss.on_simplex and not min(x) else 1.4)
+        for direction in self.directions:
+            with suppress(NoValue):
+                if loss.allows(there := moved(x, direction, step)):
+                    steepest = max(steepest, (risk - loss.risk(p, there)) / step / max(1, abs(risk)))
+            if steepest > enough:
+                break
+        return steepest
+
+    @cached_property
+    def candidates(self) -> list[tuple[Vector, Vector]]:
+        """Predictions of many shapes, with their losses in floats: ordinary, tied, extreme and on the boundary."""
+        loss, table = self.floats, []
+        for x in dict.fromkeys(tuple(map(float, x)) for x in self._shapes()):
+            with suppress(NoValue):
+                if loss.allows(x):
+                    table.append((list(x), loss.vector(x)))
+        return table
+
+    def _shapes(self) -> Iterator[Vector]:
+        loss, size, count = self.floats, self.floats.size, 48 if self.thorough else 12
+        bits = list(islice(product((0, 1), repeat=size), 32))
+        if loss.on_simplex:
+            yield from islice(simplex_points(size), count)
+            yield from ([(b + floor) / (sum(x) + size * floor) for b in x] for x in bits[1:] for floor in (0, 1e-3))
+            return
+        centred = len(loss.basis) < size
+        marks = landmarks([loss.definition.domain] if loss.definition.domain else [], loss.n)
+        yield from islice(score_points(size, centred, marks), count * (1 + len(marks)))
+        scales = (1, 2, size, 30, 150, *((0.5, 5, 1e4) if self.thorough else ()))
+        shapes = [[scale * (2 * b - 1) / (2 if centred else 1) for b in x] for x in bits for scale in scales]
+        shapes += [[mark] * size for mark in (0, *marks)] + list(islice(permutations(range(size)), 6))
+        yield from ([a - sum(x) / size for a in x] if centred else x for x in shapes)
+
+    def float_risk(self, p: Vector) -> Callable[[Vector], float]:
+        loss, weights = self.floats, [float(entry) for entry in p]
+
+        def risk(x: Vector) -> float:
+            try:
+                usable = max(map(abs, x)) < _FARTHEST_SCORE and loss.allows(x)
+                value = float(loss.risk(weights, x)) if usable else math.inf
+            except NoValue:
+                return math.inf
+            return value if value == value else math.inf
+
+        return risk
+
+    def ranked(self, p: Vector) -> list[tuple[float, Vector]]:
+        weights = [float(entry) for entry in p]
+        return sorted((value, x) for x, losses in self.candidates if math.isfinite(value := dot(weights, losses)))
+
+    def search(self, objective: Callable[[Vector], float], start: Vector, restarts: int) -> tuple[float, Vector]:
+        size, basis = 0.1 if self.loss.on_simplex else 0.7, self.loss.basis
+        best = minimise(objective, start, basis, size, 1e-9 if self.piecewise else 1e-5)
+        for turn in range(restarts):
+            turned = [moved(d, basis[(k + turn + 1) % len(basis)], 0.37 * (-1) ** turn) for k, d in enumerate(basis)]
+            best = min(best, minimise(objective, best[1], turned, size * (4, 0.2, 0.01)[turn % 3], 1e-10))
+        return best
+
+    def lifted(self, x: Vector) -> list[Number]:
+        """A prediction in floats as a precise one that meets the constraint on its sum exactly."""
+        loss = self.loss
+        x = [loss.arithmetic.number(entry) for entry in x]
+        if loss.on_simplex:
+            return [entry / sum(x) for entry in x]
+        return [entry - sum(x) / len(x) for entry in x] if loss.is_constrained else x
+
+    def judged(self, p: Vector, x: Vector, smooth: bool = False) -> Optimum:
+        if not self.loss.allows(x):
+            raise NoValue("the prediction is not allowed")
+        losses = self.loss.vector(x)
+        risk = dot(p, losses)
+        return Optimum(x, losses, risk, smooth or self.descent(p, x, risk, self.tolerance) <= self.tolerance, smooth)
+
+    def best(self, p: Vector) -> Optimum:
+        key = tuple(p)
+        if key not in self._optima:
+            self._optima[key] = self._best(p)
+        return self._optima[key]
+
+    def _best(self, p: Vector) -> Optimum:
+        loss, found = self.loss, list[Optimum]()
+        if loss.on_simplex:
+            with suppress(NoValue):
+                found.append(self.judged(p, p))
+        if loss.n <= MOST_CLASSES_SEARCHED:
+            objective, ranked = self.float_risk(p), self.ranked(p)
+            ordinary = [x for _, x in ranked if max(map(abs, x)) < 6 and (not loss.on_simplex or min(x) > 0.01)]
+            starts = ordinary[:1] + [x for _, x in ranked[:1]] + (ordinary[1::4][:5] if self.thorough else [])
+            for start in dict.fromkeys(map(tuple, starts)):
+                settled = [x.risk - 1e-9 * (1 + abs(x.risk)) for x in found if x.sharp]
+                if settled and not self.thorough and min(settled) <= ranked[0][0]:
+                    break
+                with suppress(NoValue):
+                    found.append(self._polished(p, objective, list(start)))
+        elif not (found and found[0].sharp):
+            found = []
+        if not found:
+            raise OutOfReach("no optimal prediction was found")
+        least = min(x.risk for x in found)
+        tied = (x for x in found if x.sharp and x.risk <= least + self.tolerance * (1 + abs(least)))
+        return next(tied, min(found, key=lambda x: x.risk))
+
+    def _polished(self, p: Vector, objective: Callable[[Vector], float], start: Vector) -> Optimum:
+        for restarts in (3 if self.thorough else 0, 2):
+            value, start = self.search(objective, start, restarts)
+            for rounded in self._roundings(start) if self.piecewise or restarts else ():
+                if objective([float(entry) for entry in rounded]) <= value + 1e-12 * (1 + abs(value)):
+                    with suppress(NoValue):
+                        if (optimum := self.judged(p, self.lifted(rounded))).sharp:
+                            return optimum
+            with suppress(NoValue):
+                if (optimum := self.newton(p, self.lifted(start), 7)).risk <= value + 1e-7 * (1 + abs(value)):
+                    return optimum
+        return self.judged(p, self.lifted(start))
+
+    def _roundings(self, x: Vector) -> Iterator[list[Fraction]]:
+        if self.loss.ignores_shifts:
+            x = [entry - x[-1] for entry in x]
+        for largest in (6, 60, 5000):
+            yield [Fraction(entry).limit_denominator(largest) for entry in x]
+
+    def derivatives(self, p: Vector, x: Vector) -> tuple[Matrix, Matrix]:
+        """The Jacobian of the losses and the Hessian of the risk along the basis; a ridge fills its null space."""
+        loss = self.loss
+        first, second = expansion(loss.vector, x, loss.basis, loss.step * (min(x) if loss.on_simplex else 1))
+        hessian = [[dot(p, entry) for entry in row] for row in second]
+        for k, row in enumerate(hessian):
+            row[k] += loss.step**1.6
+        return first, hessian
+
+    def newton(self, p: Vector, x: Vector, iterations: int, accuracy: Number = None) -> Optimum:
+        """A stationary point with a positive definite Hessian, or `OutOfReach`."""
+        loss, accuracy = self.loss, accuracy or self.tolerance**0.55
+        for _ in range(iterations):
+            if loss.on_simplex and not min(x):
+                break
+            first, hessian = self.derivatives(p, x)
+            if not is_positive_definite(hessian) or max(row[k] for k, row in enumerate(hessian)) > loss.step**-0.8:
+                break
+            steps = solve(hessian, [-dot(p, row) for row in first])
+            size = max(map(abs, steps)) / (min(x) if loss.on_simplex else 1)
+            if size > 1e6 * (1 + max(map(abs, x))):
+                break
+            longest = 0.9 if loss.on_simplex else 2 + max(map(abs, x))
+            x = combined(x, loss.basis, [step * min(1, longest / size) for step in steps] if size else steps)
+            if size <= accuracy:  # the error is now about its square
+                return self.judged(p, x, smooth=True)
+        raise OutOfReach("Newton's method did not settle")
+
+    def curvature(self, p: Vector, x: Vector) -> Matrix:
+        """Minus the Hessian of the Bayes risk in p[1], ..., p[n - 1], by the implicit function theorem at `x`."""
+        first, hessian = self.derivatives(p, x)
+        if max(abs(row[k]) for k, row in enumerate(hessian)) > self.loss.step**-0.8:
+            raise OutOfReach("the optimum is a corner")
+        sensitivities = [[row[y] - row[-1] for row in first] for y in range(self.loss.n - 1)]
+        responses = [solve(hessian, row) for row in sensitivities]
+        return [[dot(a, b) for b in responses] for a in sensitivities]
+
+
+def _is_piecewise(node: t.Node) -> bool:
+    match node:
+        case t.If() | t.Over("min" | "max") | t.Call("abs" | "sign" | "pos" | "min" | "max" | "ind"):
+            return True
+    return False
