@@ -22,7 +22,7 @@ from symloss.numeric.losses import trees_of
 from symloss.numeric.optimum import MOST_CLASSES_SEARCHED
 from symloss.numeric.samples import Setting, class_counts, describe, settings, violations
 from symloss.numeric.trial import Claim, FormulaUndefined, Observation, Probe, Trial
-from symloss.numeric.verdict_checks import attacks, witness_probes
+from symloss.numeric.verdict_checks import WITNESS_TESTS, attacks, witness_probes
 from symloss.record.findings import CrossCheck, Finding, Result, Verdict
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
@@ -65,11 +65,15 @@ def cross_check(definition: Definition, finding: Finding, digits: int = 50) -> C
         digits,
     ):
         _recent.bench = _Bench(definition, digits)  # the findings of one report share its optima
-    if isinstance(finding, Result) and finding.key in _CHECKS:
-        return _recent.bench.result(finding)
-    if isinstance(finding, Verdict) and finding.status != "undecided":
-        return _recent.bench.verdict(finding)
-    return None
+    if not is_checked(finding):
+        return None
+    return _recent.bench.result(finding) if isinstance(finding, Result) else _recent.bench.verdict(finding)
+
+
+def is_checked(finding: Finding) -> bool:
+    if isinstance(finding, Verdict):
+        return finding.status != "undecided" and finding.key in WITNESS_TESTS
+    return isinstance(finding, Result) and finding.key in _CHECKS
 
 
 def _has_integral(trees: list[t.Node]) -> bool:

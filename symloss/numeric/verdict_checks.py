@@ -69,7 +69,7 @@ def attacks(trial: Trial, key: str) -> list[Probe]:
 
 
 def witness_probes(trial: Trial, verdict: Verdict) -> list[Probe]:
-    test = _WITNESS_TESTS.get(verdict.key)
+    test = WITNESS_TESTS.get(verdict.key)
     if test is None or (verdict.key != "convex" and "calibrated" not in verdict.key and trial.definition.is_score_loss):
         return []
 
@@ -182,7 +182,7 @@ def _wrong_class(trial: Trial, witness: Witness) -> Observation | None:
     return Observation(min(1, max(gap, 1e-15)), witness, slack if optimum.sharp else never_vetoing(slack))
 
 
-_WITNESS_TESTS: dict[str, Callable[[Trial, Witness], Observation | None]] = {
+WITNESS_TESTS: dict[str, Callable[[Trial, Witness], Observation | None]] = {
     "proper": partial(_misreport, False),
     "strictly_proper": partial(_misreport, True),
     "concave": _below_chord,

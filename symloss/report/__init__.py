@@ -1,1 +1,1 @@
-"""Which passes a loss gets, and the checks between a pass and the reader."""
+"""From passes to a report: each finding is replayed by the kernel and cross-checked before anyone sees it."""

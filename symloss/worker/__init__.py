@@ -1,1 +1,1 @@
-"""The time budget: a killable process that streams each finding as it is done."""
+"""The time budget: derivations run in a process that can be killed, and each finding is streamed as it is done."""

@@ -1,0 +1,184 @@
+"""The commands' flags and help. Imports only argparse, so that `--help` is immediate."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+FORMULA_FLAGS = {
+    "loss": "the partial loss, in p and y; repeat the flag for one formula a class",
+    "bayes_risk": "the Bayes risk, in p",
+    "weight": "the weight of a binary loss, in c",
+    "pairwise_bayes_risk": "a binary Bayes risk in eta, for every pair of classes",
+    "pairwise_loss": "give it twice: the two partial losses in eta, for every pair of classes",
+    "margin": "a margin loss, in the number v",
+    "score_loss": "a loss on scores, in v and y; repeat the flag for one formula a class",
+    "inverse_link": "compose with p[y] given in v and y, or with a named link",
+    "link": "compose with v[y] given in p and y, or with `canonical`",
+}
+PLAIN_FLAGS = {
+    "classes": ("N", 'a number, "n" (the default) or "n >= 3"'),
+    "scores": ("KIND", "free, sum-to-zero or simplex-coded"),
+    "domain": ("CONDITION", "a condition on v, or on each v[i]"),
+    "orientation": ("WAY", "loss, or reward where larger is better"),
+    "name": ("TEXT", "the title of the report"),
+}
+_EXAMPLES = {
+    "": """\
+  symloss derive log
+  symloss derive --bayes-risk "(1 - sum(p[i]^alpha for i))/(alpha - 1)" --assume "alpha>1" -o tsallis.pdf
+  symloss check --margin "exp(-v)" --claim "link=log(eta/(1 - eta))/2"
+  symloss table log brier spherical focal
+
+`symloss COMMAND --help` lists a command's flags.""",
+    "derive": """\
+  symloss derive brier --classes 3
+  symloss derive --loss "-(1 - p[y])^gamma*log(p[y])" --assume "gamma>=0" --only proper
+  symloss derive mine.toml -o mine.tex --fragment --notation n=K --width 8cm --prefix mine
+  symloss derive mine.toml --proof mine.json
+  symloss derive log brier spherical --jobs 2 -o "{name}.pdf"
+""",
+    "line": """\
+  symloss line brier --from 1,0,0 --to 0,1/2,1/2
+  symloss line log -o line.pdf""",
+    "check": """\
+  symloss check mine.toml
+  symloss check focal --claim "proper=gamma == 0"
+
+exit code: 0 if every claim is proved, 1 if one is refuted, else 3""",
+    "verify": """\
+  symloss derive log --proof log.json
+  symloss verify log.json
+
+exit code: 0 if every statement in the file holds, else 1""",
+    "catalog": """\
+  symloss catalog
+  symloss catalog focal > mine.toml""",
+    "table": "  symloss table log brier hinge mine.toml -o comparison.tex",
+    "export": """\
+  symloss export softmax --to numpy -o softmax_loss.py
+  symloss export focal --inverse-link softmax --set gamma=2 --to torch""",
+}
+_SOURCE = "a loss file, a catalogue name or file.py:function; or define the loss by flags"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, name: str = "", **settings: Any) -> None:
+        layout = argparse.RawDescriptionHelpFormatter
+        super().__init__(allow_abbrev=False, formatter_class=layout, epilog=f"examples:\n{_EXAMPLES[name]}", **settings)
+
+    def error(self, message: str) -> Any:
+        self.exit(2, f"symloss: {message}\nSee `{self.prog} --help`.\n")
+
+    def attach_values(self, words: list[str]) -> list[str]:
+        """Turn `--loss -log(p[y])` into `--loss=-log(p[y])`, which argparse does not take for two flags."""
+        flags, joined = self._option_string_actions, list[str]()
+        for word in words:
+            expects_value = joined and joined[-1] in flags and flags[joined[-1]].nargs is None
+            if expects_value and word.startswith("-") and word.partition("=")[0] not in flags:
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        return joined
+
+
+def _add_definition(parser: _Parser, several: bool) -> None:
+    parser.add_argument("sources", nargs="*", metavar="SOURCE", help=_SOURCE)
+    parser.set_defaults(several=several)
+    group = parser.add_argument_group("the loss (these replace a source's own keys)")
+    for key, meaning in FORMULA_FLAGS.items():
+        group.add_argument("--" + key.replace("_", "-"), action="append", metavar="FORMULA", help=meaning)
+    for key, (metavar, meaning) in PLAIN_FLAGS.items():
+        group.add_argument("--" + key, metavar=metavar, help=meaning)
+    group.add_argument("--set", action="append", metavar="NAME=VALUE", help="give a parameter a value")
+    group.add_argument("--assume", action="append", metavar="CONDITION", help="declare parameters by a condition")
+    group.add_argument("--function", action="append", metavar="NAME=SHAPE", help="an unspecified function: g=concave")
+    group = parser.add_argument_group("the work")
+    group.add_argument("--only", action="append", metavar="KEY,KEY", help="just these results and verdicts")
+    _add_budget(group)
+    group.add_argument("--digits", type=int, default=50, metavar="N", help="of the cross-checks (default 50)")
+    if several:
+        group.add_argument("--jobs", type=int, default=1, metavar="N", help="work on so many sources at once")
+
+
+def _add_budget(group: Any) -> None:
+    group.add_argument("--budget", type=float, metavar="SECONDS", help="for the whole command (default 20 a source)")
+
+
+def _add_output(parser: _Parser, proof: bool) -> None:
+    group = parser.add_argument_group("the output")
+    group.add_argument("-o", "--output", metavar="FILE", help=".tex, .pdf, .html, .md or .txt; {name} is the source's")
+    group.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
+    group.add_argument(
+        "--format", choices=("tex", "pdf", "html", "md", "text"), help="without -o, or if -o is a folder"
+    )
+    if proof:
+        group.add_argument("--proof", metavar="FILE", help="save the proofs, for `symloss verify`")
+    group = parser.add_argument_group("for a manuscript")
+    group.add_argument("--fragment", action="store_true", help=r"LaTeX for \input, with no preamble")
+    group.add_argument("--notation", action="append", metavar="NAME=LATEX", help="such as n=K or bayes_risk=H")
+    group.add_argument("--width", metavar="LENGTH", help="break lines to this column width, such as 8cm")
+    group.add_argument("--prefix", default="", metavar="TEXT", help="start every label with this")
+    group.add_argument("--detail", choices=("statements", "ideas", "proofs"), default="proofs", help="default: proofs")
+    group.add_argument("--no-cross-checks", action="store_true", help="leave their table out; they still run")
+    group.add_argument("--bibtex", metavar="FILE", help=r"write the sources' BibTeX entries, and \cite them")
+
+
+def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
+    top = _Parser(prog="symloss", description="Derivations and checked proofs for loss functions.")
+    top.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND", parser_class=_Parser)
+    found: dict[str, _Parser] = {}
+
+    def command(name: str, summary: str, usage: str) -> _Parser:
+        found[name] = _Parser(name, prog=f"symloss {name}", description=summary, usage=f"symloss {name} {usage}")
+        commands.add_parser(name, help=summary)
+        found[name].set_defaults(command=name)
+        return found[name]
+
+    parser = command("derive", "derive a loss's results and decide its properties", "[SOURCE...] [flags]")
+    _add_definition(parser, several=True)
+    _add_output(parser, proof=True)
+    parser.add_argument("--cost", metavar="POINT", help="also decide c-calibration, for c such as 1/4,3/4")
+
+    parser = command("line", "restrict a loss to a line of the simplex", "[SOURCE] [--from POINT --to POINT] [flags]")
+    parser.add_argument("--from", dest="start", metavar="POINT", help="where eta = 0, such as 1,0,0")
+    parser.add_argument("--to", dest="end", metavar="POINT", help="where eta = 1; without both, a general line")
+    _add_definition(parser, several=False)
+    _add_output(parser, proof=True)
+
+    parser = command("check", "decide your own claims about a loss", "[SOURCE...] [flags]")
+    parser.add_argument("--claim", action="append", metavar="KEY=FORMULA", help="one more claim, beside [claims]")
+    _add_definition(parser, several=True)
+    _add_output(parser, proof=False)
+
+    parser = command("verify", "replay a saved proof with the kernel alone", "FILE [flags]")
+    parser.add_argument("file", metavar="FILE", help="a file written by --proof")
+    parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
+    _add_budget(parser)
+
+    parser = command("catalog", "list the standard losses, or print one as a loss file", "[NAME] [flags]")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the loss to print")
+    parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
+
+    parser = command("table", "compare losses in one table", "SOURCE... [flags]")
+    _add_definition(parser, several=True)
+    _add_output(parser, proof=False)
+
+    parser = command("export", "write a loss as NumPy or PyTorch code", "[SOURCE] --to numpy|torch [flags]")
+    parser.add_argument("--to", dest="target", choices=("numpy", "torch"), default="numpy", help="default: numpy")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the module to write; without it, print the code")
+    _add_definition(parser, several=False)
+    return top, found
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    top, commands = _parsers()
+    if words and (parser := commands.get("catalog" if words[0] == "catalogue" else words[0])):
+        return parser.parse_intermixed_args(parser.attach_values(words[1:]))
+    if top.parse_args(words).version:
+        from importlib.metadata import version
+
+        print(f"symloss {version('symloss')}")
+        top.exit()
+    top.exit(2, top.format_help())

@@ -1,0 +1,139 @@
+"""One function a command. Each takes the parsed flags and returns the exit code."""
+
+from __future__ import annotations
+
+import tomllib
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from symloss.cli.exits import BAD_INPUT, DONE, FALSE, UNDECIDED, complain, harmless
+from symloss.cli.output import Output, check_targets, print_document, print_json, warn
+from symloss.cli.sources import Outcome, assignments, chosen_keys, outcomes
+from symloss.read import catalogue
+from symloss.read.formula import read_claim, read_point
+from symloss.read.loss_file import KINDS, table_of
+from symloss.record.findings import Report
+from symloss.report.tasks import LINE_KEYS
+from symloss.syntax.errors import InputError
+from symloss.worker import session as sessions
+from symloss.worker.schedule import Deadline
+from symloss.worker.session import EXPORT_KEYS, Session
+from symloss.write.files import write_atomically
+
+
+def _code(found: Sequence[Outcome]) -> int:
+    return BAD_INPUT if any(outcome.error for outcome in found) else DONE
+
+
+def derive(options: Namespace) -> int:
+    output, only = Output(options), chosen_keys(options)
+    cost = None if options.cost is None else read_point(options.cost)
+    found = outcomes(options, lambda session, deadline: session.derive(deadline, only, cost))
+    output.deliver(found)
+    return _code(found)
+
+
+def line(options: Namespace) -> int:
+    output, only = Output(options), chosen_keys(options) or LINE_KEYS
+    if not set(only) <= set(LINE_KEYS):
+        raise InputError(f"the results of `line` are {' and '.join(LINE_KEYS)}")
+    start, end = (None if text is None else read_point(text) for text in (options.start, options.end))
+    output.deliver(outcomes(options, lambda session, deadline: session.line(deadline, start, end, only)))
+    return DONE
+
+
+def check(options: Namespace) -> int:
+    output, only, extra = Output(options), chosen_keys(options), assignments(options.claim, "--claim")
+
+    def work(session: Session, deadline: Deadline) -> Report:
+        claims = dict(session.definition.claims)
+        for key in dict(extra):
+            formulas = [text for name, text in extra if name == key]
+            claims[key] = read_claim(session.definition, key, formulas if len(formulas) > 1 else formulas[0])
+        for key in only or ():
+            if key not in claims:
+                raise InputError(f"--only names `{key[:40]}`, and there is no claim about that")
+        return session.check(deadline, tuple(item for item in claims.items() if only is None or item[0] in only))
+
+    found = outcomes(options, work)
+    output.deliver(found)
+    rulings = [(x.source, ruling) for x in found if x.report for ruling in x.report.rulings]
+    for source, ruling in rulings if options.output and not options.json else ():
+        print(f"{source}: " * output.several + f"{ruling.key}: {ruling.status}")
+    statuses = {ruling.status for _, ruling in rulings}
+    return _code(found) or (FALSE if "refuted" in statuses else UNDECIDED if "undecided" in statuses else DONE)
+
+
+def verify(options: Namespace) -> int:
+    budget = sessions.BUDGET if options.budget is None else sessions.checked_budget(options.budget)
+    outcome = sessions.verify(options.file, Deadline(options.started + budget))
+    table = table_of(outcome.definition) if outcome.definition else {}
+    if options.json:
+        replays = [asdict(replay) for replay in outcome.replays]
+        print_json({"format": 1, "holds": bool(outcome), "loss": table, "replays": replays, "failure": outcome.failure})
+        return DONE if outcome else FALSE
+    lines = [f"{key} = {value}" for key, value in table.items()] + [""] * bool(table)
+    lines += [f"{'holds' if x.holds else 'FAILS'}  {x.key}: {x.sentence}" for x in outcome.replays]
+    failed, count = sum(not x.holds for x in outcome.replays), len(outcome.replays)
+    verdict = f"NOT verified: {outcome.failure or f'{failed} of {count} failed'}."
+    lines += ["", f"Verified: {count} statement{'s' * (count != 1)}." if outcome else verdict]
+    print(harmless("\n".join(lines).strip()))
+    return DONE if outcome else FALSE
+
+
+def catalog(options: Namespace) -> int:
+    names = catalogue.names() if options.name is None else (options.name,)
+    tables = {name: tomllib.loads(catalogue.text(name)) for name in names}
+    if options.json:
+        print_json({"format": 1, "losses": tables, "links": list(catalogue.link_names())})
+    elif options.name is not None:
+        print_document(catalogue.text(options.name))
+    else:
+        rows = [(name, next(kind for kind in KINDS if kind in x), x.get("name", "")) for name, x in tables.items()]
+        widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
+        for name, kind, title in rows:
+            print(f"{name:{widths[0]}}  {kind:{widths[1]}}  {title}")
+        print(f"\nLinks, for --inverse-link: {', '.join(catalogue.link_names())}. And --link canonical.")
+    return DONE
+
+
+def table(options: Namespace) -> int:
+    from symloss.write import comparison
+
+    output, only = Output(options, joint=True), chosen_keys(options)
+    found = outcomes(options, lambda session, deadline: session.summary(deadline, only))
+    reports = []
+    for outcome in found:
+        warn(outcome, output.several)
+        if outcome.report is None:
+            complain(outcome.error)
+        else:
+            definition = outcome.report.definition
+            named = replace(definition, name=definition.name or outcome.source or "")
+            reports.append(replace(outcome.report, definition=named))
+    if reports and output.documents:
+        output.announce(*comparison.save(reports, output.documents[0], output.style))
+    elif reports and not options.json and output.format:
+        print_document(comparison.render(reports, output.format, output.style))
+    elif reports and not options.json:
+        comparison.show(reports, output.style)
+    if options.json:
+        output.print_json(found, as_list=True)
+    return _code(found)
+
+
+def export(options: Namespace) -> int:
+    from symloss.write.code import export_module
+
+    check_targets([] if options.output is None else [options.output], options.sources)
+    only = chosen_keys(options) or EXPORT_KEYS
+    (outcome,) = outcomes(options, lambda session, deadline: session.derive(deadline, only))
+    assert outcome.report
+    warn(outcome)
+    code = export_module(outcome.report, options.target)
+    if options.output is None:
+        print_document(code)
+    else:
+        print(f"wrote {write_atomically(options.output, code)}")
+    return DONE

@@ -1,0 +1,120 @@
+"""From flags and sources to definitions, and the work on several sources at once."""
+
+from __future__ import annotations
+
+import re
+import sys
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from symloss.cli.arguments import FORMULA_FLAGS, PLAIN_FLAGS
+from symloss.read.loss_file import read_source
+from symloss.record.findings import Report
+from symloss.syntax.errors import InputError
+from symloss.worker.schedule import Deadline
+from symloss.worker.session import BUDGET, Session, checked_budget
+
+Work = Callable[[Session, Deadline], Report]
+_LEAST_SHARE = 3.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of one source: a report, or the reason why it could not be read."""
+
+    source: str | None
+    report: Report | None = None
+    error: str = ""
+
+
+def assignments(items: Iterable[str] | None, flag: str) -> list[tuple[str, str]]:
+    pairs = []
+    for item in items or ():
+        name, equals, value = item.partition("=")
+        if not equals or not name.strip() or not value.strip():
+            raise InputError(f"{flag} takes NAME=VALUE, unlike `{item[:60]}`")
+        pairs.append((name.strip(), value.strip()))
+    return pairs
+
+
+def chosen_keys(options: Namespace) -> list[str] | None:
+    if options.only is None:
+        return None
+    keys = [key.replace("-", "_") for item in options.only for key in re.split(r"[,\s]+", item) if key]
+    if not keys:
+        raise InputError("--only needs at least one result or verdict")
+    return keys
+
+
+def _overrides(options: Namespace) -> dict[str, object]:
+    given: dict[str, object] = {key: getattr(options, key) for key in (*PLAIN_FLAGS, "set", "assume")}
+    for key in FORMULA_FLAGS:
+        formulas = getattr(options, key)
+        given[key] = formulas[0] if formulas and len(formulas) == 1 else formulas
+    given["functions"] = dict(assignments(options.function, "--function")) or None
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def outcomes(options: Namespace, work: Work) -> list[Outcome]:
+    """Do the work on each source. Bad input raises if there is only one, and else does not stop the rest."""
+    sources: list[str | None] = list(options.sources) or [None]
+    overrides, jobs = _overrides(options), getattr(options, "jobs", 1)
+    budget = None if options.budget is None else checked_budget(options.budget)
+    if len(sources) > 1 and not options.several:
+        raise InputError(f"`{options.command}` takes one source, and got {len(sources)}; quote a formula with spaces")
+    if sources == [None] and overrides.keys().isdisjoint(FORMULA_FLAGS):
+        raise InputError('name a loss file or a loss of `symloss catalog`, or define one, as in --loss "-log(p[y])"')
+    if jobs < 1:
+        raise InputError("--jobs must be at least 1")
+    if len(sources) == 1:
+        session = Session(read_source(sources[0], overrides), options.digits)
+        return [Outcome(sources[0], work(session, Deadline(options.started + (budget or BUDGET))))]
+    cancelled = threading.Event()
+
+    def one(position: int) -> Outcome:
+        seconds = BUDGET
+        if budget is not None:
+            left = options.started + budget - time.monotonic()
+            seconds = min(left, max(_LEAST_SHARE, left * jobs / (len(sources) - position)))
+        source, deadline = sources[position], Deadline(time.monotonic() + seconds, cancelled)
+        try:
+            return Outcome(source, work(Session(read_source(source, overrides), options.digits), deadline))
+        except InputError as error:
+            return Outcome(source, error=str(error) if str(source) in str(error) else f"{source}: {error}")
+
+    return _in_parallel(one, len(sources), jobs, cancelled)
+
+
+def _in_parallel(one: Callable[[int], Outcome], count: int, jobs: int, cancelled: threading.Event) -> list[Outcome]:
+    from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+
+    pool = ThreadPoolExecutor(min(jobs, count))
+    try:
+        futures = [pool.submit(one, position) for position in range(count)]
+        with _progress(count) as advance:
+            waiting = set(futures)
+            while waiting:  # a wait without a timeout would not notice Ctrl-C on Windows
+                done, waiting = wait(waiting, 0.1, FIRST_COMPLETED)
+                advance(len(done))
+        return [future.result() for future in futures]
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _progress(count: int) -> Iterator[Callable[[int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda steps: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = "losses", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=count)
+        yield lambda steps: bar.advance(task, steps)

@@ -1,0 +1,55 @@
+"""What can be asked about a loss, and what stands in for an answer that did not come. Imports no SymPy."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+from symloss.record.findings import Absent, Finding, Named, Ruling, Verdict
+from symloss.syntax.definition import VERDICT_KEYS, Definition
+from symloss.syntax.tree import Formula
+
+LINE_KEYS = ("line_loss", "line_weight")
+COST_KEY = "cost_calibrated"
+
+
+@dataclass(frozen=True)
+class Task:
+    """Find `key`, or rule on the formula that the user has `claimed` for it."""
+
+    key: str
+    given: Named = ()
+    claimed: Formula | None = None
+
+    def unanswered(self, reason: str) -> Finding | Ruling:
+        if self.claimed is not None:
+            return Ruling(self.key, self.claimed, "undecided", reason=reason)
+        if self.key in (*VERDICT_KEYS, COST_KEY):
+            return Verdict(self.key, "undecided", reason=reason, given=self.given)
+        return Absent(self.key, reason)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A definition with its link resolved, the keys that apply in the page's order, and all keys, cheap ones first."""
+
+    definition: Definition
+    keys: tuple[str, ...]
+    work_order: tuple[str, ...] = ()
+
+
+def fallback_plan(definition: Definition) -> Plan:
+    """The keys that every loss of this kind has, for when the engine could not be asked."""
+    if definition.is_score_loss:
+        return Plan(definition, ("bayes_risk", "gradient", "convex", "proper_composite", "classification_calibrated"))
+    return Plan(definition, ("partial_loss", "bayes_risk", "regret", "proper", "strictly_proper", "fair"))
+
+
+def debugging() -> bool:
+    """With SYMLOSS_DEBUG=1 an unexpected exception is raised with its traceback, not turned into a reason."""
+    return os.environ.get("SYMLOSS_DEBUG") == "1"
+
+
+def fault(error: BaseException) -> str:
+    message = " ".join(str(error).split())[:160]
+    return f"an internal error ({type(error).__name__}{': ' if message else ''}{message})"

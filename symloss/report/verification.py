@@ -1,0 +1,64 @@
+"""Replaying a saved proof against the loss that it states, with the kernel alone: no search, no passes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from symloss.report import proof_file
+from symloss.report.tasks import debugging, fault
+from symloss.syntax.definition import Definition
+from symloss.syntax.errors import InputError
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One statement: what was proved if it `holds`, and else why not."""
+
+    key: str
+    holds: bool
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The outcome of replaying a proof file. It is true exactly when every statement in the file holds."""
+
+    definition: Definition | None = None
+    replays: tuple[Replay, ...] = ()
+    failure: str = ""
+
+    def __bool__(self) -> bool:
+        return not self.failure and bool(self.replays) and all(replay.holds for replay in self.replays)
+
+
+def verifications(saved: dict[str, Any]) -> Iterator[Verification]:
+    """The outcome so far after each statement; only the last can be true."""
+    try:
+        outcome = Verification(definition := proof_file.definition_in(saved), failure="the replay was cut short")
+    except InputError as error:
+        yield Verification(failure=f"the loss cannot be read: {error}")
+        return
+    entries = saved["findings"] if isinstance(saved["findings"], list) else []
+    for position, entry in enumerate(entries, 1):
+        outcome = replace(outcome, replays=(*outcome.replays, _replayed(definition, entry, position)))
+        yield outcome
+    yield replace(outcome, failure="" if entries else "the file holds no proof")
+
+
+def _replayed(definition: Definition, entry: Any, position: int) -> Replay:
+    from symloss.kernel import replay  # it brings SymPy, which the process that prints the outcome does without
+    from symloss.kernel.goals import Rejected
+
+    key = f"entry {position}"
+    try:
+        finding = proof_file.finding_from(entry, definition)
+        key = finding.key
+        return Replay(key, True, replay.check(definition, finding))
+    except (Rejected, InputError) as error:
+        return Replay(key, False, str(error))
+    except Exception as error:
+        if debugging():
+            raise
+        return Replay(key, False, f"the kernel could not follow the proof: {fault(error)}")

@@ -1,0 +1,90 @@
+"""The worker process. It answers pickled requests from its standard input, and ends when that pipe closes."""
+
+from __future__ import annotations
+
+import faulthandler
+import gc
+import importlib
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from symloss.report.tasks import debugging, fault
+from symloss.syntax.errors import InputError
+
+if TYPE_CHECKING:
+    from symloss.report.inquiry import Inquiry
+
+_GRACE = 5
+"""Seconds past its budget at which a worker ends itself, in case its parent died during a long call into C."""
+
+
+class _Server:
+    def __init__(self) -> None:
+        self._inquiry: tuple[object, Inquiry] | None = None
+
+    def inquiry(self, session: object, definition: Any, digits: int) -> Inquiry:
+        """Only the latest loss is remembered, so that memory stays flat."""
+        from symloss.report.inquiry import Inquiry
+
+        if self._inquiry is None or self._inquiry[0] != session:
+            self._inquiry = session, Inquiry(definition, digits)
+        return self._inquiry[1]
+
+    def replies(self, operation: str, *args: Any) -> Iterator[Any]:
+        if operation == "verify":
+            from symloss.report.verification import verifications
+
+            yield from verifications(*args)
+        elif operation == "plan":
+            yield self.inquiry(*args).plan()
+        else:
+            yield from self.inquiry(*args[:-1]).answers(args[-1])
+
+
+def _listen(stream: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
+    while len(header := stream.read(8)) == 8:
+        requests.put(stream.read(int.from_bytes(header, "big")))
+    os._exit(0)
+
+
+def main(preload: str) -> None:
+    # Private copies of the pipes: a stray print must not corrupt one, nor a pending read block an import on Windows.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+
+    def send(kind: str, value: Any = None) -> None:
+        outgoing.write(pickle.dumps((kind, value)))
+        outgoing.flush()
+
+    sys.setrecursionlimit(4000)
+    gc.disable()  # importing SymPy makes no garbage, and a tenth of its time would go on looking for some
+    try:
+        importlib.import_module(preload)
+    except Exception:
+        send("broken", traceback.format_exc())
+        os._exit(1)
+    gc.freeze()
+    gc.enable()
+    server = _Server()
+    send("ready")
+    while True:
+        seconds, request = pickle.loads(requests.get())
+        faulthandler.dump_traceback_later(min(seconds, 10**6) + _GRACE, exit=True)
+        try:
+            for reply in server.replies(*request):
+                send("reply", reply)
+            send("done")
+        except InputError as error:
+            send("refused", str(error))
+        except Exception as error:
+            send("failed", traceback.format_exc() if debugging() else fault(error))
+        faulthandler.cancel_dump_traceback_later()
