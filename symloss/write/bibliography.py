@@ -38,7 +38,7 @@ class Source:
             return f"{people}. ", title, f". {self.venue}, {self.year}."
         if self.kind == "article":
             return f"{people}. {title}. ", self.venue, f", {self.volume}:{self.pages}, {self.year}."
-        return f"{people}. {title}. In ", self.venue, f", pages {self.pages}, {self.year}."
+        return f"{people}. {title}. In ", self.venue, f", pages {self.pages}" * bool(self.pages) + f", {self.year}."
 
 
 _JMLR, _JASA = "Journal of Machine Learning Research", "Journal of the American Statistical Association"
@@ -54,7 +54,7 @@ SOURCES = {
         "Advances in Neural Information Processing Systems 24", 2011, pages="1224–1232"),
     "reid2010": Source("article", (_REID, _WILLIAMSON), "Composite binary losses", _JMLR, 2010, "11", "2387–2422"),
     "williamson2016": Source(
-        "article", (_WILLIAMSON, _VERNET, _REID), "Composite multiclass losses", _JMLR, 2016, "17", "1–52"),
+        "article", (_WILLIAMSON, _VERNET, _REID), "Composite multiclass losses", _JMLR, 2016, "17(222)", "1–52"),
     "vanerven2012": Source(
         "article", ("van Erven, Tim", _REID, _WILLIAMSON),
         "Mixability is {Bayes} risk curvature relative to log loss", _JMLR, 2012, "13", "1639–1663"),
@@ -74,7 +74,7 @@ SOURCES = {
     "liu2007": Source(
         "inproceedings", ("Liu, Yufeng",), "{Fisher} consistency of multicategory support vector machines",
         "Proceedings of the Eleventh International Conference on Artificial Intelligence and Statistics",
-        2007, pages="291–298"),
+        2007),
     "zhang2014": Source(
         "article", ("Zhang, Chong", "Liu, Yufeng"), "Multicategory angle-based large-margin classification",
         "Biometrika", 2014, "101(3)", "625–640"),

@@ -41,7 +41,7 @@ def _bracket(character: str, size: int) -> str:
     if size >= len(_HEIGHTS) - 1:
         return f'<mo stretchy="true" lspace="0" rspace="0">{escape(character)}</mo>'
     height = f'stretchy="true" symmetric="true" minsize="{_HEIGHTS[size]}" maxsize="{_HEIGHTS[size]}"'
-    height = height if size else 'stretchy="false"'
+    height = height if size > 1 else 'stretchy="false"'
     return f'<mo lspace="0" rspace="0" {height}>{character}</mo>'
 
 
@@ -59,7 +59,7 @@ def _symbol(box: Sym) -> str:
     if entry.kind in ("bin", "rel", "punct", "large"):
         return f'<mo form="infix">{text}</mo>' if entry.kind in ("bin", "rel") else f"<mo>{text}</mo>"
     if box.latex == "'":
-        return f"<msup><mrow></mrow><mo lspace='0' rspace='0'>{text}</mo></msup>"
+        return f"<mtext>{text}</mtext>"
     if text[:1].isdigit():
         return f"<mn>{text}</mn>"
     upright = not text.isalpha() or (text.isupper() and not text.isascii())
@@ -94,7 +94,8 @@ def _box(box: Box) -> str:
             stacked = kind(base) in ("large", "limit") and base != Sym(r"\int")
             low, high = ("under", "over") if stacked else ("sub", "sup")
             tag = "m" + low * bool(sub) + high * bool(sup) if sub or sup else "mrow"
-            return f"<{tag}>{_box(base) or _row(())}{''.join(_row(x) for x in (sub, sup) if x)}</{tag}>"
+            scripts = "".join(_row(x) for x in (sub, sup) if x).replace('form="infix"', 'lspace="0" rspace="0"')
+            return f"<{tag}>{_box(base) or _row(())}{scripts}</{tag}>"
         case Frac(top, bottom, r"\binom"):
             return _box(Grid("pmatrix", ((top,), (bottom,))))
         case Frac(top, bottom, command):

@@ -34,7 +34,8 @@ def break_lines(boxes: Boxes, width: float, ruler: Ruler) -> list[Boxes]:
     widths = [ruler.math((*anchor, *p.boxes, *anchor)) - ruler.math(anchor * 2) for p in pieces]
     best: list[tuple[float, int]] = [(0, 0)]
     for end in range(1, len(pieces) + 1):
-        used, options = 0.0, []
+        used = 0.0
+        options: list[tuple[float, int]] = []
         for start in reversed(range(end)):
             used += widths[start]
             if used > width and options:

@@ -63,6 +63,8 @@ def lay_out(rows: Sequence[Line], end: str, width: float, ruler: Ruler) -> Equat
         rows = [_at_first_relation(rows[0])]
     indent = max(ruler.math(row.left) for row in rows)
     flush = indent > WIDEST_LEFT * width and any(indent + ruler.math(row.right) > width for row in rows)
+    words = (word for row in rows for word in split_words(row.reason))
+    flush |= any(indent + 3 + spans_width(word, ruler, DISPLAY) > width for word in words)
     room = width if flush else width - indent
     lines: list[Line] = []
     for k, row in enumerate(rows):

@@ -17,7 +17,8 @@ from symloss.write.printer import Name
 from symloss.write.templates import fill
 
 _CLASS_INDICES = frozenset("yijklm")
-_MOST_REPEATS, _LARGEST_SEARCH, _LEAST_SAVING, _MOST_CASES = 4, 3000, 12, 14
+_MOST_REPEATS, _LARGEST_SEARCH, _LEAST_SAVING = 4, 3000, 12
+MOST_CASES = 14
 
 
 class Namer:
@@ -71,8 +72,8 @@ class Namer:
 
     def fit(self, node: t.Node, room: float) -> t.Node:
         """A formula of the same value in which nothing unbreakable is wider than `room`."""
-        if len(list(_rigid_parts(node))) > 2 * _MOST_CASES:
-            node = self._fewer_cases(node, _MOST_CASES)
+        if len(list(_rigid_parts(node))) > 2 * MOST_CASES:
+            node = self._fewer_cases(node, MOST_CASES)
         if isinstance(node, Name) or self._is_pliable(node, room):
             return node
         match node:
@@ -86,6 +87,10 @@ class Namer:
             if self.width(part) < 3 or self._is_pliable(_shell(node), room):
                 break
             node = _with_part(node, part, self.name(part))
+        if isinstance(node, t.If) and not self._is_pliable(node, room):
+            # Short conditions can join into a long one when nested cases are listed.
+            inner = [x for x in (node.then, node.otherwise) if isinstance(x, t.If)]
+            return t.map_children(node, lambda child: self.name(child) if child in inner else child)
         return t.map_children(node, lambda child: self.fit(child, room))
 
     def _is_pliable(self, node: t.Node, room: float) -> bool:
@@ -132,8 +137,9 @@ def _rigid_parts(node: t.Node) -> Iterator[t.Node]:
         case t.Integral(low=low, high=high):
             yield from (low, high)
         case t.If(condition, then, otherwise):
-            yield from (condition, then)
-            yield from _rigid_parts(otherwise) if isinstance(otherwise, t.If) else (otherwise,)
+            yield condition
+            for branch in (then, otherwise):
+                yield from _rigid_parts(branch) if isinstance(branch, t.If) else (branch,)
 
 
 def _shell(node: t.Node) -> t.Node:
@@ -144,6 +150,9 @@ def _shell(node: t.Node) -> t.Node:
 
 
 def _with_part(node: t.Node, part: t.Node, name: Name) -> t.Node:
-    if isinstance(node, t.If) and isinstance(node.otherwise, t.If):
-        node = replace(node, otherwise=_with_part(node.otherwise, part, name))
-    return t.map_children(node, lambda child: name if child == part else child)
+    def put(child: t.Node) -> t.Node:
+        if isinstance(node, t.If) and isinstance(child, t.If):
+            return _with_part(child, part, name)
+        return name if child == part else child
+
+    return t.map_children(node, put)

@@ -31,7 +31,7 @@ def body(report: Report, style: Style) -> list[Draft]:
         blocks.append(Heading("Claims"))
         blocks += (block for ruling in report.rulings for block in ruling_blocks(ruling, d, style))
     if style.cross_checks:
-        blocks += _cross_checks(report)
+        blocks += _cross_checks(report, narrow=style.points < 300)
     return blocks
 
 
@@ -71,7 +71,7 @@ def _because(reason: str) -> str:
 
 def _withheld(finding: Result | Verdict) -> Notice:
     what = words.noun(finding.key) if isinstance(finding, Result) else f"the verdict on {words.noun(finding.key)}"
-    cause = f"It failed a check{_because(finding.withheld)} This points to a fault in symloss."
+    cause = f"{words.capitalised(_sentence(finding.withheld))} Do not rely on it; this points to a fault in symloss."
     return Notice(f"Withheld: {what}.", cause)
 
 
@@ -182,7 +182,7 @@ def _numeral(written: str) -> Text:
     return (Math(match[1] + (rf" \cdot 10^{{{match[2]}{match[3]}}}" if match[3] else "")),)
 
 
-def _cross_checks(report: Report) -> Iterator[Draft]:
+def _cross_checks(report: Report, narrow: bool) -> Iterator[Draft]:
     checks = [(x.key, x.check) for x in report.findings if not isinstance(x, Absent) and x.check]
     if not checks:
         return
@@ -204,7 +204,11 @@ def _cross_checks(report: Report) -> Iterator[Draft]:
         "replaces one. The error is the largest relative error seen.",
         fresh=True,
     )
+    if narrow:
+        digits = [check.digits for _, check in checks if check.digits]
+        yield say("At least #1 digits were used." if digits else "", str(min(digits, default=0)))
+        header, *rows = (row[:3] + row[4:] for row in (header, *rows))
     yield Table(tuple(header), tuple(map(tuple, rows)))
-    notes = [(key, check) for key, check in checks if check.note and check.outcome != "agrees"]
-    for k, (key, check) in enumerate(notes):
-        yield say("#1: #2", words.title(key), _sentence(check.note), fresh=not k)
+    for k, note in enumerate(dict.fromkeys(check.note for _, check in checks if check.note)):
+        names = ", ".join(words.title(key) for key, check in checks if check.note == note)
+        yield say("#1: #2", names, _sentence(note), fresh=not k)

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from symloss.record.prose import Block, Cite
 from symloss.write.boxes import Boxes
 
+NARROW_GAP = 0.8
+"""The space between the columns of a table whose cells are wrapped, in ems."""
+
 
 @dataclass(frozen=True)
 class Heading:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from symloss.syntax import tree as t
 from symloss.write.box_latex import DISPLAY, SCRIPT, TEXT
+from symloss.write.branches import branches
 from symloss.write.notation import Notation
 from symloss.write.numerals import decimal, with_power_of_ten
 
@@ -73,6 +74,21 @@ def _ratio(node: t.Node) -> Fraction | None:
     return None
 
 
+def _factors(node: t.Node) -> tuple[t.Node, ...]:
+    return tuple(y for x in node.factors for y in _factors(x)) if isinstance(node, t.Mul) else (node,)
+
+
+def _is_tall(node: t.Node) -> bool:
+    match node:
+        case t.Div() | t.Integral() | t.Over("sum" | "prod"):
+            return _ratio(node) is None
+        case t.Pow(base):
+            return _is_tall(base)
+        case t.Call("exp" | "ind"):
+            return False
+    return any(map(_is_tall, t.children(node)))
+
+
 @dataclass(frozen=True)
 class Printer:
     """`mode` is `DISPLAY`, `TEXT` or `SCRIPT`. Beside `tall` things, a numerical fraction is full size too."""
@@ -82,8 +98,7 @@ class Printer:
     tall: bool = False
 
     def whole(self, node: t.Node) -> Printed:
-        tall = any(isinstance(x, t.Div | t.Over | t.Integral) and _ratio(x) is None for x in t.walk(node))
-        return replace(self, tall=tall).show(node)
+        return replace(self, tall=_is_tall(node)).show(node)
 
     def within(self, mode: int) -> Printer:
         return replace(self, mode=max(mode, self.mode))
@@ -137,9 +152,9 @@ class Printer:
             case t.Integral(body, variable, low, high):
                 step = f"{self.notation.letter('d')} {self.notation.variable(variable)}"
                 step = step.replace(" ", "") if len(step) == 3 else step
-                inner = self.show(body).at(PRODUCT).latex
+                integrand = self.show(body).at(PRODUCT).latex
                 return Printed(
-                    rf"\int_{{{self.script(low)}}}^{{{self.script(high)}}} {inner}\,{step}", PRODUCT, "operator"
+                    rf"\int_{{{self.script(low)}}}^{{{self.script(high)}}} {integrand}\,{step}", PRODUCT, "operator"
                 )
         raise TypeError(f"not a formula: {node!r}")
 
@@ -167,7 +182,7 @@ class Printer:
         return Printed(latex or "0", SUM, last.tail)
 
     def product(self, factors: tuple[t.Node, ...]) -> Printed:
-        factors = tuple(y for x in factors for y in (x.factors if isinstance(x, t.Mul) else (x,)))
+        factors = _factors(t.Mul(factors))
         if len(factors) < 2:
             return self.show(factors[0] if factors else t.number(1))
         if isinstance(factors[0], t.Neg):
@@ -188,11 +203,11 @@ class Printer:
             left = part.latex if part.tail == "function" and operator else part.closed().latex
             right = following.latex if following is parts[-1] else following.closed().latex
             number = re.fullmatch(r"[\d.]+", left)
-            if re.match(r"\d|\\t?frac\{\d+\}\{\d+\}", right) or (number and right.startswith(r"\frac")):
+            if re.match(r"\d|\\t?frac\{\d+\}\{\d+\}", right) or (number and right.startswith((r"\frac", r"\mathbf"))):
                 gap = r" \cdot "
             elif operator or (self.mode == SCRIPT and not number):
                 gap = " "
-            elif number or (left[0] + left[-1] == "()" and right[0] == "("):
+            elif (number and not right.startswith(r"\mathrm")) or (left[0] + left[-1] == "()" and right[0] == "("):
                 gap = ""
             else:
                 gap = " " if re.match(r"\\t?frac", left) else r"\," if right[0] == "(" else r"\, "
@@ -202,9 +217,11 @@ class Printer:
     def quotient(self, top: t.Node, bottom: t.Node, fraction: bool = False) -> Printed:
         if isinstance(top, t.Neg):
             return self.show(t.Neg(t.Div(top.operand, bottom)))
-        if isinstance(top, t.Num) and isinstance(bottom, t.Num) and (value := _ratio(t.Div(top, bottom))):
-            if (value.numerator, value.denominator) == (top.value, bottom.value):
-                return self.number(value)
+        value = _ratio(t.Div(top, bottom))
+        if value and t.number(value.denominator) == bottom and value.denominator > 1:
+            return self.number(value)
+        if isinstance(bottom, t.If):
+            return self.show(t.If(bottom.condition, t.Div(top, bottom.then), t.Div(top, bottom.otherwise)))
         if self.mode != DISPLAY:
             upper = self.show(top).at(PRODUCT)
             upper = upper.bracketed() if upper.tail else upper
@@ -213,7 +230,7 @@ class Printer:
             return Printed(f"{upper.latex}/{lower.latex}", PRODUCT, "slash")
         bulky = _has(top, t.Over, t.Integral, t.If) or t.size(top) > _LONG_NUMERATOR
         if bulky and not fraction and _is_constant(bottom):
-            factors = top.factors if isinstance(top, t.Mul) else (top,)
+            factors = _factors(top)
             split = next((k for k, x in enumerate(factors) if not _is_constant(x)), 0)
             lead = self.quotient(t.Mul(factors[:split]), bottom, fraction=True)
             return self.juxtapose([lead.at(PRODUCT), *(self.show(x).at(PRODUCT) for x in factors[split:])])
@@ -284,18 +301,23 @@ class Printer:
             return Printed(f"{head} {inner.latex}", PRODUCT, "operator")
         return Printed(f"{head}({inner.latex})", POWER)
 
-    def cases(self, node: t.Node) -> Printed:
+    def cases(self, node: t.If) -> Printed:
         inner, rows = self.within(TEXT), []
-        while isinstance(node, t.If):
-            rows.append(rf"{inner.show(node.then).latex} & \text{{if }} {inner.show(node.condition).latex},")
-            node = node.otherwise
-        rows.append(rf"{inner.show(node).latex} & \text{{otherwise}}")
+        for value, word, condition in branches(node):
+            test = rf"\text{{{word} }} {inner.show(condition).latex}," if condition else rf"\text{{{word}}}"
+            rows.append(f"{inner.show(value).latex} & {test}")
         return Printed(r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}", PRODUCT, "cases")
 
     def over(self, node: t.Over) -> Printed:
         if isinstance(node.body, t.Pow) and isinstance(node.body.base, t.Add) and self.norm(node):
             return Printed(self.norm(node) + "^2", POWER)
         body = self.show(node.body).at(PRODUCT)
+        # A factor without the index could be read as standing outside, which only a sum can afford.
+        factors = _factors(node.body)[1:]
+        if node.operator != "sum" and (
+            body.tail == "slash" or any(t.free_names(x).isdisjoint(node.indices) for x in factors)
+        ):
+            body = body.bracketed()
         tail = "cases" if body.tail == "cases" else "operator"
         return Printed(f"\\{node.operator}{self.limits(node)} {body.latex}", PRODUCT, tail)
 

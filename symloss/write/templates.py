@@ -84,7 +84,11 @@ def _placed(node: t.Node, printer: Printer, before: Box | None, after: Box | Non
         printed = printed.closed().at(POWER)
     elif left not in ("free", "rel"):
         printed = printed.at(PRODUCT)
-    numeric = printed.latex[:1].isdigit() or printed.latex.startswith((r"\frac", r"\tfrac")) and isinstance(node, t.Num)
+    numeric = (
+        printed.latex.startswith((*"0123456789", r"\mathbf{1}"))
+        or printed.latex.startswith((r"\frac", r"\tfrac"))
+        and isinstance(node, t.Num)
+    )
     joined = r"\cdot " if left == "factor" and numeric else ""
     digit_follows = isinstance(after, Sym) and after.latex[:1].isdigit()
     return joined + printed.latex + (r" \cdot " if digit_follows else "")

@@ -10,6 +10,7 @@ from symloss.record.prose import Cite
 from symloss.write.bibliography import SOURCES, bibtex, in_words
 from symloss.write.box_latex import to_latex
 from symloss.write.page import (
+    NARROW_GAP,
     Element,
     Equations,
     Heading,
@@ -173,7 +174,9 @@ class _Writer:
                 name = link.kind.lower()
                 out = f"\\begin{{{name}}}\\label{{{self.prefix}{link.label}}}\n{self.elements(body)}\n\\end{{{name}}}"
                 if proof:
-                    title = "[Idea of the proof]" * sketch
+                    title = "[Idea of the proof]" * sketch + r"\leavevmode" * (
+                        not isinstance(proof[0], Prose | Equations)
+                    )
                     out += f"\n\n\\begin{{proof}}{title}\n{self.elements(proof, closing=True)}\n\\end{{proof}}"
                 return out
 
@@ -189,7 +192,8 @@ class _Writer:
             rows.append(_guarded(" & ".join(cells)) + r" \\")
         lines = [r"\toprule", *([rows[0], r"\midrule"] if any(table.rows[0]) else []), *rows[1:], r"\bottomrule"]
         head = rf"\begin{{tabular}}{{@{{}}{'l' * len(table.rows[0])}@{{}}}}"
-        return "\n".join([r"\begin{center}\upshape", head, *lines, r"\end{tabular}", r"\end{center}"])
+        gap = rf"\setlength{{\tabcolsep}}{{{NARROW_GAP / 2}em}}" * bool(table.widths)
+        return "\n".join([r"\begin{center}\upshape" + gap, head, *lines, r"\end{tabular}", r"\end{center}"])
 
 
 def _continues(line: Line) -> bool:

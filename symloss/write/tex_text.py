@@ -44,7 +44,7 @@ def _character(character: str) -> str:
         return character
     if character in _MATH:
         return rf"\ensuremath{{{_MATH[character]}}}"
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return rf"\allowbreak{{}}[U+{ord(character):04X}]"

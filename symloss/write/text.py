@@ -129,8 +129,8 @@ def _element(element: Element, columns: int) -> list[TextLine]:
         case Statement(link, body, proof, sketch):
             lines = _elements([Prose((f"{link.kind} {link.number}.",)), *body], columns)
             if proof:
-                lead = Prose(("Idea of the proof." if sketch else "Proof.",))
-                lines += [TextLine(), *_elements([lead, *proof], columns - 2)]
+                opening = Prose(("Idea of the proof." if sketch else "Proof.",))
+                lines += [TextLine(), *_elements([opening, *proof], columns - 2)]
                 lines[-1] = TextLine(lines[-1].text + " ∎", lines[-1].role)
             return lines
 

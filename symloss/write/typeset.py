@@ -10,12 +10,12 @@ from symloss.record.prose import Cite, Display, Items, Math, Paragraph, Ref, Row
 from symloss.syntax import tree as t
 from symloss.write.bibliography import SOURCES
 from symloss.write.box_latex import TEXT
-from symloss.write.boxes import BLANK, Grid, descendants, parse
+from symloss.write.boxes import BLANK, Grid, descendants
 from symloss.write.displays import WIDEST_LEFT, lay_out, spans_width, split_words
 from symloss.write.measure import Ruler
-from symloss.write.naming import Namer
+from symloss.write.naming import MOST_CASES, Namer
 from symloss.write.notation import Notation
-from symloss.write.page import Draft, Element, Inline, Line, Link, Listing, Prose, Spans, Statement, Tabular
+from symloss.write.page import NARROW_GAP, Draft, Element, Inline, Line, Link, Listing, Prose, Spans, Statement, Tabular
 from symloss.write.templates import fill
 from symloss.write.vocabulary import reference_in_words
 
@@ -65,6 +65,8 @@ class Typesetter:
     def block(self, block: Draft, width: float) -> Iterator[Element]:
         match block:
             case Paragraph():
+                if block.fresh:
+                    self.namer = Namer(self.notation, self.ruler)
                 yield from self.paragraph(block, width)
             case Display(rows) if rows:
                 yield from self.display(block, width)
@@ -122,11 +124,10 @@ class Typesetter:
             yield from self.display(Display((Row(None, "", math),), end), width)
 
     def lines(self, rows: Iterable[Row]) -> list[Line]:
-        lines = []
+        lines: list[Line] = []
         for row in rows:
-            relation = (*parse(row.relation), BLANK) if row.relation and (row.left or lines) else ()
-            if row.relation not in ("", "=") and not relation:
-                relation = (*parse(row.relation), BLANK)
+            bare = not row.relation or (row.relation == "=" and not row.left and not lines)
+            relation = () if bare else (*fill(Math(row.relation), self.notation), BLANK)
             left = fill(row.left, self.notation) if row.left else ()
             lines.append(Line(left, relation + fill(row.right, self.notation), self.spans(row.reason, TEXT)))
         return lines
@@ -134,16 +135,21 @@ class Typesetter:
     def display(self, display: Display, width: float) -> Iterator[Element]:
         rows, usable = display.rows, width - 0.6
         for k, row in enumerate(rows):
-            if any(self.is_too_long(part, (1 - WIDEST_LEFT) * usable - 4) for part in row.reason):
+            if any(self.is_too_long(part, usable - 5) for part in row.reason):
                 yield from self.display(Display((*rows[:k], replace(row, reason=())), ","), width)
                 yield from self.paragraph(
-                    Paragraph((*row.reason, "; this is" if rows[k + 1 :] else display.end)), width
+                    Paragraph((*row.reason, ", and further" if rows[k + 1 :] else display.end)), width
                 )
-                yield from self.block(Display(rows[k + 1 :], display.end), width)
+                if rest := rows[k + 1 :]:
+                    opening = Row(rest[0].left or Math(""), rest[0].relation, rest[0].right, rest[0].reason)
+                    yield from self.display(Display((opening, *rest[1:]), display.end), width)
                 return
         lines = self.lines(rows)
         indent = max(self.ruler.math(line.left) for line in lines)
-        if all(indent + self.ruler.math(line.right) <= usable for line in lines):
+        tall = any(
+            isinstance(x, Grid) and len(x.rows) > MOST_CASES + 1 for line in lines for x in descendants(line.right)
+        )
+        if not tall and all(indent + self.ruler.math(line.right) <= usable for line in lines):
             yield lay_out(lines, display.end, usable, self.ruler)
             return
         room = usable - min(indent, WIDEST_LEFT * usable) - 4
@@ -198,6 +204,7 @@ class Typesetter:
         ]
         widths: tuple[float, ...] = ()
         if sum(natural) > room:
+            room += (_COLUMN_GAP - NARROW_GAP) * (count - 1)
             if sum(least) > room:
                 yield from self.block(_as_list(header, table.rows), width)
                 return
@@ -210,7 +217,7 @@ class Typesetter:
 def _as_list(header: Sequence[Text], rows: Sequence[Sequence[Text]]) -> Items:
     items = []
     for row in rows:
-        cells = [(*title, ": ", *cell) if title else cell for title, cell in zip(header, row) if cell]
+        cells = [(*title, ": ", *cell) if title else cell for title, cell in zip(header, row) if any(cell)]
         text = [part for cell in cells for part in (*cell, "; ")]
         items.append((Paragraph((*text[:-1], ".")),))
     return Items(tuple(items))
