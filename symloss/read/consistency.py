@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from symloss.read.scope import Scope, suggestion
 from symloss.syntax import tree as t
 from symloss.syntax.definition import SCORE_KINDS, Definition
 from symloss.syntax.errors import InputError
@@ -39,6 +40,8 @@ def arities(formulas: Iterable[t.Formula]) -> dict[str, int]:
 def settle(definition: Definition, classes_given: bool) -> Definition:
     """Check the parts against each other, and fill in the number of classes where they imply it."""
     d = definition
+    if d.classes is None and _link_classes(d):
+        d = replace(d, classes=_link_classes(d))
     for count, reason in _implied_classes(d):
         if d.classes is None and not classes_given:
             d = replace(d, classes=count)
@@ -57,6 +60,12 @@ def settle(definition: Definition, classes_given: bool) -> Definition:
     if d.classes == 2 and d.formula is not None:
         _check_labels(d.kind, d.formula)
     return replace(d, min_classes=2) if d.classes else d
+
+
+def _link_classes(d: Definition) -> int | None:
+    """A link to one score narrows a loss for every n to two classes."""
+    link = d.link or d.inverse_link
+    return 2 if isinstance(link, t.Node) and link != CANONICAL and _Y not in nodes(link) else None
 
 
 def _implied_classes(d: Definition) -> Iterator[tuple[int, str]]:
@@ -111,8 +120,6 @@ def _has_score_vector(formula: t.Formula | None) -> bool:
 
 
 def _check_scores(d: Definition) -> None:
-    if d.link is not None and d.inverse_link is not None:
-        raise InputError("give `link` or `inverse_link`, not both; the other one can go under [claims]")
     if d.is_composed and d.kind in SCORE_KINDS:
         raise InputError(f"`{d.kind}` is a loss on scores already, and takes no link; a link can go under [claims]")
     if not d.is_score_loss and (d.domain is not None or d.scores != "free"):
@@ -165,3 +172,19 @@ def check_claim(definition: Definition, key: str, formula: t.Formula) -> None:
         raise InputError("v is a number here, and takes no index")
     _check_range(d, formula)
     arities([formula, *(t.Param(x.name, (_Y,) * x.arity) for x in d.parameters)])
+
+
+def check_use(definition: Definition, from_flags: Sequence[str], assumptions: Sequence[t.Node]) -> None:
+    """Catch a mistyped name in a flag, and a parameter that has taken the place of the loss's variable."""
+    used = arities(formula for _, formula in parts(definition))
+    related = [names for x in assumptions if (names := set(arities([x]))) & set(used)]
+    for name in from_flags:
+        if name not in used and not any(name in names for names in related):
+            raise InputError(f"the loss has no parameter `{name}`.{suggestion(name, used)}")
+    for key, formula in parts(definition):
+        hidden = [name for name in ("v", "c", "eta") if name in used and t.Param(name) in nodes(formula)]
+        scope = Scope("").at(key)
+        if not any(t.free_names(entry) for entry in t.entries(formula)) and set(hidden) & {*scope.scalars}:
+            raise InputError(
+                f"`{key}` has no variable, as `{hidden[0]}` is declared a parameter; a condition on v is a `domain`"
+            )

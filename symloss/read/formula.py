@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -17,18 +19,23 @@ from symloss.syntax.definition import RESULT_KEYS, VERDICT_KEYS, Definition
 from symloss.syntax.errors import InputError
 
 CLAIM_KEYS = (*RESULT_KEYS, *VERDICT_KEYS)
+_PLAIN = re.compile(r"[\w ()\[\]+\-*/^<>=!,.']{1,3000}", re.ASCII)
+_NEVER_PLAIN = re.compile(r"(?<![\w.])[\d.]+[a-df-zA-DF-Z_]|_[-+] ?[-+]|\*\* ?[-+] ?[-+]|\^ ?\+")
+
+
+def is_function(value: object) -> bool:
+    """Whether this is a live function, or the source of one in a file."""
+    return callable(value) or hasattr(value, "lookup")
 
 
 def read_node(value: object, scope: Scope) -> t.Node:
-    """Read text, a number, a tree or a Python function."""
+    """Read text, a number or a tree."""
     if isinstance(value, str):
         return _read_text(value, scope)
     if isinstance(value, bool):
         value = t.Const("true" if value else "false")
     elif isinstance(value, float | Decimal):
-        if value != value:
-            raise InputError("nan is not a number")
-        value = _exact(Decimal(str(value)))
+        value = limits.exact(Decimal(str(value)))
     elif isinstance(value, int | Fraction):
         value = t.number(value)
     if not isinstance(value, t.Node):
@@ -36,31 +43,49 @@ def read_node(value: object, scope: Scope) -> t.Node:
     return conform(value, scope)
 
 
-def _exact(value: Decimal) -> t.Node:
-    if value.is_infinite():
-        return t.Const("oo") if value > 0 else t.Neg(t.Const("oo"))
-    if abs(value.adjusted()) > limits.DIGITS:
-        raise InputError(f"the number would have more than {limits.DIGITS:,} digits")
-    return t.number(Fraction(value))
+def _is_plain(text: str, scope: Scope) -> bool:
+    """Whether Python's parser would see in the text what the grammar does. To it, the `v_` of `v_+` is a name."""
+    if not _PLAIN.fullmatch(text) or _NEVER_PLAIN.search(text):
+        return False
+    return all(word in scope.parameters for word in re.findall(r"\b(\w*)_\b", text))
 
 
 def _read_text(text: str, scope: Scope) -> t.Node:
     if len(text) > limits.FORMULA_CHARACTERS:
         raise InputError(f"the formula is longer than {limits.FORMULA_CHARACTERS:,} characters")
-    return conform(plain.parse(text, scope.parameters, scope.functions), scope)
+    if _is_plain(text, scope):
+        with suppress(InputError):
+            return conform(plain.parse(text, scope.parameters, scope.functions), scope)
+    from symloss.read.text.reader import read_notation  # the grammar takes a while to load
+
+    return conform(read_notation(text, scope), scope)
 
 
 def read_formula(value: object, scope: Scope) -> t.Formula:
-    """Read one formula, or a list with one formula a class."""
+    """Read one formula, a list with one formula a class, or a Python function."""
+    if is_function(value):
+        from symloss.read.python import function, source
+
+        value = function.translate(source.from_object(value), scope)
     if not isinstance(value, list | tuple):
         return read_node(value, scope)
+    if len(value) > limits.LIST_ENTRIES:
+        raise InputError(f"the list has more than {limits.LIST_ENTRIES:,} entries")
+    scope = replace(scope, classes=scope.classes or max(2, len(value)), listed=True)
     nodes = []
     for position, entry in enumerate(value, 1):
         try:
-            nodes.append(t.substitute(read_node(entry, scope), {"y": t.number(position)}))
+            nodes.append(t.substitute(_entry(entry, scope), {"y": t.number(position)}))
         except InputError as error:
             raise placed(f"entry {position}", error) from None
     return tuple(nodes)
+
+
+def _entry(value: object, scope: Scope) -> t.Node:
+    formula = read_formula(value, scope) if is_function(value) else read_node(value, scope)
+    if isinstance(formula, tuple):
+        raise InputError("one formula was expected, not a list")
+    return formula
 
 
 def scope_of(definition: Definition) -> Scope:

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import math
+from decimal import Decimal
 from fractions import Fraction
 
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
-FILE_BYTES = 1_000_000
+FILE_BYTES = 250_000
 FORMULA_CHARACTERS = 20_000
+BRACKETS = 40
 DEPTH = 60
+FACTORS = 200
+NAME_CHARACTERS = 500
+PARAMETERS = 100
+PYTHON_STEPS = 5_000
+LIST_ENTRIES = 1_000
 NODES = 20_000
 DIGITS = 1_000
 EXPONENT = 1_000
@@ -96,3 +103,20 @@ def check_growth(node: t.Node, values: dict[str, t.Node] | None = None) -> None:
         return terms, power
 
     measure(node)
+
+
+def exact(value: Decimal) -> t.Node:
+    """A decimal as the fraction that it spells."""
+    if value.is_nan():
+        raise InputError("nan is not a number")
+    if value.is_infinite():
+        return t.Const("oo") if value > 0 else t.Neg(t.Const("oo"))
+    if abs(value.adjusted()) > DIGITS or len(value.as_tuple().digits) > DIGITS:
+        raise _too_long()
+    return t.number(Fraction(value))
+
+
+def cost(node: t.Node, classes: int) -> int:
+    """The number of operations in one evaluation."""
+    inner = 1 + sum(cost(child, classes) for child in t.children(node))
+    return inner * int(classes ** len(node.indices)) if isinstance(node, t.Over) else inner

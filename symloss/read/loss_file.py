@@ -3,97 +3,194 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
 from symloss.read import catalogue, limits
-from symloss.read.consistency import CANONICAL, arities, parts, settle
-from symloss.read.formula import read_claim, read_formula, read_node
-from symloss.read.parameters import checked_name, declare
+from symloss.read.assumptions import checked_assumptions, values_of
+from symloss.read.conform import conform
+from symloss.read.consistency import CANONICAL, arities, check_use, parts, settle
+from symloss.read.files import parse_toml
+from symloss.read.formula import is_function, read_claim, read_formula, read_node
+from symloss.read.parameters import Declarations, bound_on_classes, checked_name, declare
+from symloss.read.probe import check_defined
 from symloss.read.scope import Scope, placed, suggestion
+from symloss.read.sources import KINDS, LINKS, load, overridden, with_functions, with_plain_keys
 from symloss.syntax import tree as t
-from symloss.syntax.definition import PROBABILITY_KINDS, SCORE_KINDS, Definition, Parameter, UnknownFunction
+from symloss.syntax.definition import Definition, Parameter, UnknownFunction
 from symloss.syntax.errors import InputError
 from symloss.syntax.plain import to_text
 
-KINDS = (*PROBABILITY_KINDS, *SCORE_KINDS)
-_LINKS = ("link", "inverse_link")
-_KEYS = (
-    *KINDS, *_LINKS, "name", "classes", "scores", "domain", "orientation",
-    "parameters", "functions", "claims", "set", "assume", "expect",
-)  # fmt: skip
+_SETTINGS = ("classes", "scores", "domain", "orientation", *LINKS)
+_KEYS = (*KINDS, *_SETTINGS, "name", "parameters", "functions", "claims", "set", "assume", "expect")
 _SHAPES = ("concave", "convex", "strictly concave", "strictly convex")
 
 
 def read_source(source: str | None, overrides: Mapping[str, object] = MappingProxyType({})) -> Definition:
     """Read a path, a catalogue name or `file.py:name`. The keys of `overrides` replace the source's own."""
-    given = {key: value for key, value in overrides.items() if value is not None}
+    given = with_functions(with_plain_keys(overrides), Path())
     if source is None:
         return definition_from(given)
     try:
-        text = Path(source).read_text() if Path(source).is_file() else catalogue.text(source)
-        return definition_from({**tomllib.loads(text), **given})
+        return definition_from(overridden(load(str(source)), given))
     except InputError as error:
-        raise placed(source, error) from None
+        raise placed(str(source)[:200], error) from None
 
 
 def definition_from(table: Mapping[str, object]) -> Definition:
     """Read the keys of a loss file. A formula is text, a list, a tree or a Python function."""
-    table = {key: value for key, value in table.items() if value is not None}
-    for key in table:
-        if key not in _KEYS:
-            raise InputError(f"unknown key `{key}`.{suggestion(key, _KEYS)}")
-    kinds = [key for key in KINDS if key in table]
-    if len(kinds) != 1:
-        found = f"both `{kinds[0]}` and `{kinds[1]}` are given" if kinds else "no loss is defined"
-        raise InputError(f"{found}; exactly one of {', '.join(KINDS)} must define it")
-    kind = kinds[0]
+    table = with_plain_keys(table)
+    kind = _defining_key(table)
     classes, least = _classes(table.get("classes", "n"))
     functions = _functions(table.get("functions", {}))
     scope = Scope("", functions=tuple(function.name for function in functions), classes=classes)
-    declared = declare(table, scope)
-    scope = replace(scope, parameters=declared.names)
-
-    def read(key: str) -> t.Formula | None:
-        try:
-            if key == "link" and table.get(key) == "canonical":
-                return CANONICAL
-            return read_formula(table[key], scope.at(key)) if key in table else None
-        except InputError as error:
-            raise placed(key, error) from None
-
-    pairs = table[kind]
+    defaults, as_written = _from_python(table, kind)
+    declared = declare(table, defaults, scope)
+    classes, least, assumptions = _narrowed(classes, least, declared)
+    scope = replace(scope, parameters=declared.names, classes=classes)
+    pairs, links = table[kind], _links(table, scope, declared)
+    domain = None
+    if "domain" in table:
+        domain = t.entries(
+            _read("domain", table["domain"], scope.at("domain").as_condition(free_indices=True), declared)
+        )[0]
     d = Definition(
         kind,
-        None if isinstance(pairs, Mapping) else read(kind),
-        _pairs(pairs, scope.at(kind)) if isinstance(pairs, Mapping) else (),
+        None if isinstance(pairs, Mapping) else _read(kind, pairs, scope.at(kind), declared),
+        _pairs(pairs, scope.at(kind), declared) if isinstance(pairs, Mapping) else (),
         classes,
         least,
-        assumptions=tuple(declared.assumptions),
+        assumptions=assumptions,
         functions=functions,
-        link=read("link"),
-        inverse_link=read("inverse_link"),
+        link=links.get("link"),
+        inverse_link=links.get("inverse_link"),
         scores=_choice(table, "scores", ("free", "sum-to-zero", "simplex-coded")),
-        domain=read_node(table["domain"], scope.at("domain").as_condition(free_indices=True))
-        if "domain" in table
-        else None,
+        domain=domain,
         orientation=_choice(table, "orientation", ("loss", "reward")),
-        name=str(table.get("name", "")),
+        name=_name(table.get("name", "")),
+        as_written=as_written,
     )
+    d = checked_assumptions(settle(_with_parameters(d, declared), "classes" in table))
+    check_use(d, [name for name in declared.from_flags if name not in declared.inlined], declared.assumptions)
+    for entry in (entry for _, formula in parts(d) for entry in t.entries(formula)) if declared.values else ():
+        limits.check_growth(entry, values_of(d))
+    check_defined(d)
+    return replace(d, claims=_claims(table.get("claims", {}), d, declared))
+
+
+def _defining_key(table: Mapping[str, object]) -> str:
+    for key in table:
+        if key not in _KEYS:
+            raise InputError(
+                f"unknown key `{key[:60]}`.{suggestion(key, _KEYS) or ' A parameter goes under [parameters].'}"
+            )
+    kinds = [key for key in KINDS if key in table]
+    parameters = table.get("parameters")
+    for key in parameters if isinstance(parameters, Mapping) else ():
+        if key in _SETTINGS or (key in KINDS and not kinds):
+            raise InputError(f"`{key}` stands under [parameters]; move it above that line")
+    if len(kinds) != 1:
+        found = f"both `{kinds[0]}` and `{kinds[1]}` are given" if kinds else "no loss is defined"
+        raise InputError(f"{found}; exactly one of {', '.join(KINDS)} must define it")
+    return kinds[0]
+
+
+def _from_python(table: Mapping[str, object], kind: str) -> tuple[dict[str, object], str]:
+    """The parameters of the Python functions in the table, and the defining one as it was written."""
+    keys = [key for key in (kind, *LINKS) if is_function(table.get(key))]
+    if not keys:
+        return {}, ""
+    from symloss.read.python import as_written, function, source
+
+    found = {key: source.from_object(table[key]) for key in keys}
+    defaults = {name: value for one in found.values() for name, value in function.parameters_of(one).items()}
+    return defaults, as_written.as_written(found[kind]) if kind in found else ""
+
+
+def _narrowed(classes: int | None, least: int, declared: Declarations) -> tuple[int | None, int, tuple[t.Node, ...]]:
+    """The number of classes as the parameters' arrays and the assumptions on n fix it, and the other assumptions."""
+    rest = []
+    for assumption in declared.assumptions:
+        operator, count = bound_on_classes(assumption) or ("", 0)
+        if operator == ">=" and classes is None and count <= limits.CLASSES:
+            least = max(least, count)
+        elif operator == "==" and classes is None and 2 <= count <= limits.CLASSES:
+            classes = count
+        else:
+            rest.append(assumption)
+    for name, size in declared.array_sizes().items():
+        if (classes := classes or size) != size:
+            raise InputError(f"the list of values of `{name}` has {size} entries, but the loss has {classes} classes")
+    return classes, least, tuple(rest)
+
+
+def _read(place: str, value: object, scope: Scope, declared: Declarations) -> t.Formula:
+    try:
+        formula = read_node(value, scope) if scope.condition else read_formula(value, scope)
+        return _inlined(formula, scope, declared)
+    except InputError as error:
+        raise placed(place, error) from None
+
+
+def _inlined(formula: t.Formula, scope: Scope, declared: Declarations) -> t.Formula:
+    if not declared.inlined:
+        return formula
+    entries = tuple(conform(declared.inline(entry), scope) for entry in t.entries(formula))
+    return entries if isinstance(formula, tuple) else entries[0]
+
+
+def _links(table: Mapping[str, object], scope: Scope, declared: Declarations) -> dict[str, t.Formula]:
+    if all(key in table for key in LINKS):
+        raise InputError("give `link` or `inverse_link`, not both; the other one can go under [claims]")
+    for key in (key for key in LINKS if key in table):
+        name = value.strip().lower() if isinstance(value := table[key], str) else ""
+        if name == "canonical":
+            return {"link": CANONICAL}
+        if name in catalogue.link_names():
+            formula = parse_toml(catalogue.link_text(name))["inverse_link"]
+            return {"inverse_link": read_formula(formula, Scope("").at("inverse_link"))}
+        if name.isalpha() and len(name) > 3:
+            known = ("canonical", *catalogue.link_names())
+            raise InputError(f"{key}: `{name[:40]}` is none of {', '.join(known)}.{suggestion(name, known)}")
+        return {key: _read(key, value, scope.at(key), declared)}
+    return {}
+
+
+def _with_parameters(d: Definition, declared: Declarations) -> Definition:
     arity = arities([*(formula for _, formula in parts(d)), *d.assumptions])
-    parameters = tuple(Parameter(name, arity.get(name, 0), declared.values.get(name)) for name in declared.names)
-    d = settle(replace(d, parameters=parameters), "classes" in table)
-    claims = table.get("claims", {})
-    if not isinstance(claims, Mapping):
+    for name in declared.values:
+        if arity.get(name):
+            raise InputError(f"the parameter `{name}` has class indices, so its value must be a list")
+    names = [name for name in declared.names if name not in declared.inlined]
+    return replace(
+        d, parameters=tuple(Parameter(name, arity.get(name, 0), declared.values.get(name)) for name in names)
+    )
+
+
+def _claims(given: object, d: Definition, declared: Declarations) -> tuple[tuple[str, t.Formula], ...]:
+    if not isinstance(given, Mapping):
         raise InputError("`claims` must be a table, with lines such as proper = true")
-    return replace(d, claims=tuple((key, read_claim(d, key, value)) for key, value in claims.items()))
+    inlined = (Parameter(name, len(next(iter(array)))) for name, array in declared.inlined.items())
+    d = replace(d, parameters=(*d.parameters, *inlined))
+    found = []
+    for key, value in with_plain_keys(given).items():
+        formula = read_claim(d, key, value)
+        found.append(
+            (key, tuple(map(declared.inline, formula)) if isinstance(formula, tuple) else declared.inline(formula))
+        )
+    return tuple(found)
+
+
+def _name(value: object) -> str:
+    if isinstance(value, Mapping | list) or len(str(value)) > limits.NAME_CHARACTERS:
+        raise InputError(f"`name` must be text of at most {limits.NAME_CHARACTERS} characters")
+    return " ".join("".join(c if c.isprintable() else " " for c in str(value)).split())
 
 
 def _classes(value: object) -> tuple[int | None, int]:
-    match = re.fullmatch(r"(\d{1,9})|[nNKCk](?:(>=|>|≥|\\geq?)(\d{1,9}))?", "".join(str(value)[:99].split()))
+    match = re.fullmatch(r"(\d{1,9})(?:\.0+)?|[nNKCk](?:(>=|>|≥|\\geq?)(\d{1,9}))?", "".join(str(value)[:99].split()))
     count = int(match[1] or match[3] or 2) + (match[2] == ">") if match else 0
     if not match or count < 2:
         raise InputError(f'`classes` must be an integer >= 2, "n" or a bound such as "n >= 3", not {str(value)[:40]}')
@@ -123,7 +220,9 @@ def _functions(given: object) -> tuple[UnknownFunction, ...]:
     return tuple(found)
 
 
-def _pairs(given: Mapping[object, object], scope: Scope) -> tuple[tuple[tuple[int, int], t.Formula], ...]:
+def _pairs(
+    given: Mapping[object, object], scope: Scope, declared: Declarations
+) -> tuple[tuple[tuple[int, int], t.Formula], ...]:
     if not scope.key.startswith("pairwise"):
         raise InputError(f'`{scope.key}` takes a formula, not a table: write {scope.key} = "..."')
     if not given:
@@ -136,10 +235,7 @@ def _pairs(given: Mapping[object, object], scope: Scope) -> tuple[tuple[tuple[in
             raise InputError(f'{scope.key}: the key "{key}" must be two classes i < j, numbered from 1, as in "1,2"')
         if pair in found:
             raise InputError(f'{scope.key}: the pair "{key}" is given twice')
-        try:
-            found[pair] = read_formula(value, scope)
-        except InputError as error:
-            raise placed(f'{scope.key}."{key}"', error) from None
+        found[pair] = _read(f'{scope.key}."{key}"', value, scope, declared)
     return tuple(sorted(found.items(), key=lambda item: item[0]))
 
 

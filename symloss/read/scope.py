@@ -32,7 +32,10 @@ _VARIABLES = {
 
 @dataclass(frozen=True)
 class Scope:
-    """What one formula may mention. With `free_indices`, an unbound index runs over all classes."""
+    """What one formula may mention. With `free_indices`, an unbound index runs over all classes.
+
+    A `listed` formula is one entry of a list with one formula a class.
+    """
 
     key: str
     vectors: tuple[str, ...] = ()
@@ -44,6 +47,7 @@ class Scope:
     classes: int | None = None
     condition: bool = False
     free_indices: bool = False
+    listed: bool = False
 
     def at(self, key: str) -> Scope:
         """The scope of the formula under `key`, with the same parameters and classes."""

@@ -1,0 +1,191 @@
+"""A search for a point inside the domain where the loss has no real value. Finding none proves nothing."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from symloss.numeric.evaluate import FLOATS, NoValue, OutOfReach, compile_formula, precise, scope_of
+from symloss.read import limits
+from symloss.read.assumptions import holds, samples, values_of, with_values
+from symloss.read.consistency import CANONICAL, nodes, parts
+from symloss.read.satisfy import instances, is_impossible
+from symloss.syntax import tree as t
+from symloss.syntax.definition import Definition
+from symloss.syntax.errors import InputError
+from symloss.syntax.plain import to_text
+
+Point = dict[str, Any]
+_WORK = 150_000
+_SHARES = tuple(map(Fraction, ("0.37", "0.83", "0.09", "0.61", "0.23", "0.993", "0.007", "0.999997", "0.000003")))
+_SCORES = tuple(
+    map(Fraction, ("0.37", "-0.61", "1.7", "-2.3", "0.93", "-0.97", "4.9", "-5.3", "23.1", "-21.7", "317", "-311"))
+)
+_SATURATING = ("exp", "erf", "tanh", "sigmoid")
+
+
+def check_defined(definition: Definition) -> None:
+    d = definition
+    values, counts = values_of(d), [d.classes] if d.classes else [d.min_classes, d.min_classes + 1, d.min_classes + 4]
+    domain = d.domain and with_values(d.domain, values)
+    if domain and is_impossible([*instances(domain, 2), *(with_values(x, values) for x in d.assumptions)], d.classes):
+        raise InputError(f"no score meets the domain {to_text(domain)[:100]}")
+    formulas = [(key, formula) for key, formula in parts(d) if key != "domain" and formula != CANONICAL]
+    for n in counts:
+        for parameters in samples(d, n, 3) if n <= 1000 else ():
+            for key, formula in formulas:
+                if not any(isinstance(x, t.Unknown | t.Integral) for x in nodes(formula)):
+                    entries = [with_values(entry, values) for entry in t.entries(formula)]
+                    _Probe(d, key, n, parameters, domain).run(entries, _WORK // len(formulas) // len(counts))
+
+
+class _Probe:
+    def __init__(self, definition: Definition, key: str, n: int, parameters: Point, domain: t.Node | None) -> None:
+        self.definition, self.key, self.n, self.parameters = definition, key, n, parameters
+        self.on_scores = key in ("margin", "score_loss", "inverse_link")
+        self.domain = domain if self.on_scores else None
+
+    def points(self) -> Iterator[Point]:
+        n, chooser = self.n, random.Random(1)
+        if self.on_scores:
+            # On the edge of a domain the loss is a limit, so round numbers are tried only when there is none.
+            for score in (*_SCORES, *(() if self.domain else map(Fraction, (0, 1, -1)))):
+                v = [score, *(score * Fraction(chooser.randint(-90, 90), 100) for _ in range(n - 1))]
+                mean = sum(v) / n if self.definition.scores != "free" else 0
+                yield {"v": score if self.definition.scalar_score else [x - mean for x in v]}
+        elif self.key == "weight":
+            yield from ({"c": share} for share in _SHARES)
+        elif self.key.startswith("pairwise") or n == 2:
+            yield from ({"eta": share, "p": [share, 1 - share]} for share in (*_SHARES, Fraction(1, 2)))
+        else:
+            for share, place in product(_SHARES, sorted({0, 1, n - 1})):
+                rest = [chooser.randint(1, 9) for _ in range(n - 1)]
+                p = (
+                    [(1 - share) * weight / sum(rest) for weight in rest]
+                    if n < 50
+                    else [(1 - share) / (n - 1)] * (n - 1)
+                )
+                yield {"p": [*p[:place], share, *p[place:]]}
+            yield {"p": [Fraction(1, n)] * n}
+
+    def run(self, entries: list[t.Node], work: int) -> None:
+        labelled = len(entries) == 1 and "y" in t.free_names(entries[0])
+        labels = list(range(1, self.n + 1) if self.n <= 6 else (1, 2, self.n)) if labelled else [1]
+        cost = sum(limits.cost(entry, self.n) for entry in entries) * len(labels) + 10 * self.n
+        points = [point for _, point in zip(range(work // cost), self.points())]
+        scopes = [(point, scope_of({"n": self.n, **point}, self.parameters, FLOATS)) for point in points]
+        scopes = [(point, scope) for point, scope in scopes if self.domain is None or holds(self.domain, scope)]
+        outputs: list[list[float]] = [[] for _ in scopes]
+        for entry, y in product(entries, labels):
+            label = {"y": y} if labelled else {}
+            run = compile_formula(entry)
+            for output, (point, scope) in zip(outputs, scopes):
+                try:
+                    output.append(run(scope | label))
+                except NoValue:
+                    self.confirm(entry, point | label)
+            if self.domain is None and self.key != "weight":
+                self.look_for_poles(entry, [(point | label, scope | label) for point, scope in scopes])
+        if self.key == "inverse_link":
+            for output, (point, _) in zip(outputs, scopes):
+                self.check_probabilities(output, point)
+
+    def confirm(self, entry: t.Node, point: Point) -> None:
+        """Floats found no value. Look again with more digits, and name the part of the formula at fault."""
+        fault = _fault(entry, scope_of({"n": self.n, **point}, self.parameters, precise(60)))
+        if fault is None:
+            return
+        node, scope = fault
+        operand = node.denominator if isinstance(node, t.Div) else next(t.children(node), node)
+        value = compile_formula(operand, precise(60))(scope)
+        edge = value == 0 or abs(value) == 1 and isinstance(node, t.Call) and node.name in ("atanh", "erfinv")
+        if edge and any(_saturates(x) for x in t.walk(operand)) and point.get("v") not in (0, [0] * self.n):
+            return  # perhaps only rounding
+        what = "undefined" if edge or (isinstance(node, t.Call) and node.name == "Gamma") else "complex"
+        raise self.refusal(f"is {what} at {self.place(point)}, because of {to_text(node)[:80]}")
+
+    def look_for_poles(self, node: t.Node, scopes: list[tuple[Point, Point]]) -> None:
+        """A continuous denominator that takes both signs is zero somewhere between."""
+        if isinstance(node, t.If) or (isinstance(node, t.Over) and node.condition):
+            return
+        if isinstance(node, t.Over):
+            scopes = [(point, scope | dict.fromkeys(node.indices, 1)) for point, scope in scopes]
+        if isinstance(node, t.Div) and not any(_jumps(x) for x in t.walk(node.denominator)):
+            run, signs = compile_formula(node.denominator), dict[bool, Point]()
+            for point, scope in scopes:
+                try:
+                    if abs(value := run(scope)) > 1e-9:
+                        signs.setdefault(value > 0, point)
+                except NoValue:
+                    continue
+            if len(signs) == 2:
+                between = f"{self.place(signs[True])} and {self.place(signs[False])}"
+                raise self.refusal(f"is undefined between {between}, where {to_text(node.denominator)[:80]} is zero")
+        for child in t.children(node):
+            self.look_for_poles(child, scopes)
+
+    def check_probabilities(self, output: list[float], point: Point) -> None:
+        if any(not -1e-6 <= x <= 1 + 1e-6 for x in output):
+            raise self.refusal(f"is not between 0 and 1 at {self.place(point)}")
+        if len(output) == self.n and abs(sum(output) - 1) > 1e-6:
+            raise self.refusal(f"sums to {sum(output):.4g} over the classes, not to 1, at {self.place(point)}")
+
+    def place(self, point: Point) -> str:
+        def show(value: Any) -> str:
+            if isinstance(value, list):
+                return "(" + ", ".join([*map(show, value[:7]), *["..."] * (len(value) > 7)]) + ")"
+            return f"{float(value):.6g}"
+
+        hidden = "p" if self.key.startswith("pairwise") else "eta"
+        return ", ".join(f"{name} = {show(x)}" for name, x in (point | self.parameters).items() if name != hidden)
+
+    def refusal(self, what: str) -> InputError:
+        hints = ["a condition on the parameters"] * bool(self.parameters) + ["a `domain` for v"] * self.on_scores
+        return InputError(f"`{self.key}` {what}" + f"; {' or '.join(hints)} may be missing" * bool(hints))
+
+
+def _saturates(x: t.Node) -> bool:
+    return (isinstance(x, t.Call) and x.name in _SATURATING) or (
+        isinstance(x, t.Pow) and limits.rational(x.exponent) is None
+    )
+
+
+def _jumps(x: t.Node) -> bool:
+    return (
+        isinstance(x, t.If)
+        or (isinstance(x, t.Call) and x.name in ("ind", "sign", "tan", "Gamma"))
+        or (isinstance(x, t.Over) and x.condition is not None and bool(t.free_names(x.condition) & {"p", "v", "eta"}))
+    )
+
+
+def _fault(node: t.Node, scope: Point) -> tuple[t.Node, Point] | None:
+    """The innermost part of a formula that has no value, with the values of the indices there."""
+    try:
+        compile_formula(node, precise(60))(scope)
+        return None
+    except OutOfReach:
+        return None
+    except NoValue:
+        pass
+    if isinstance(node, t.If | t.Over):
+        indices = node.indices if isinstance(node, t.Over) else ()
+        for at in product(range(1, scope["n"] + 1), repeat=len(indices)):
+            local, test = scope | dict(zip(indices, at)), node.condition or t.Const("true")
+            try:
+                taken = compile_formula(test, precise(60))(local)
+            except NoValue:
+                return _fault(test, local)
+            if isinstance(node, t.If):
+                return _fault(node.then if taken else node.otherwise, local)
+            if taken and (found := _fault(node.body, local)):
+                return found
+        return None
+    for child in t.children(node):
+        try:
+            compile_formula(child, precise(60))(scope)
+        except NoValue:
+            return _fault(child, scope)
+    return node, scope

@@ -1,0 +1,1 @@
+"""Python functions, translated from their syntax tree and never run."""

@@ -1,0 +1,158 @@
+"""What each letter stands for. A declared parameter comes first, then the canonical names, then their aliases."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symloss.read import functions
+from symloss.read import values as v
+from symloss.read.scope import Scope
+from symloss.read.text.spelling import GREEK
+from symloss.read.text.tokens import PROBABILITIES, SCORES, Token
+from symloss.syntax import tree as t
+from symloss.syntax.errors import InputError
+
+_CONSTANTS = {name: name for name in t.CONSTANTS} | {"inf": "oo", "True": "true", "False": "false"}
+_TIES = "`argmax` does not say how ties are broken; compare with the maximum, as in ind(p[y] < max(p[i] for i))"
+_REFUSED = {
+    **dict.fromkeys(("\\arg", "argmax", "\\argmax", "arg", "argmin", "\\argmin"), _TIES),
+    **dict.fromkeys(("\\dots", "\\ldots", "\\cdots"), "dots cannot be filled in; write a sum over the classes"),
+    **dict.fromkeys(
+        ("\\setE", "E"), "an expectation is not read (and Euler's number is e); give the loss of one example"
+    ),
+    "\\int": "write an integral as integral(f, t, a, b)",
+    "\\lg": "`\\lg` has several meanings; write \\log_2 or \\log_{10}",
+    "\\pm": "`\\pm` stands for two formulas; give them as a list",
+    "\\over": "write a fraction as \\frac{a}{b}",
+}
+
+
+def _is_letter(name: str) -> bool:
+    letter = name.removeprefix("hat ")
+    return (len(letter) == 1 and letter.isalpha()) or letter in GREEK.values()
+
+
+class Names:
+    """The names of one formula, under one reading.
+
+    With `single`, the prediction is the number eta or v. With `one_hot`, y is a vector. `heading` holds the letters
+    on the left-hand side, which may rename the prediction and the true class.
+    """
+
+    def __init__(self, scope: Scope, tokens: Sequence[Token], heading: Sequence[str], single: bool, one_hot: bool):
+        self.scope, self.heading, self.single, self.one_hot = scope, heading, single, one_hot
+        self.bound: list[str] = []
+        self.spelling: dict[str, str] = {}
+        self.written = {token.text for token in tokens if token.kind == "NAME"}
+        self.counts = {"n", "K", "C"} | {name for name in _upper_limits(tokens) if name != "N" or not scope.indices}
+        self.counts -= {*scope.indices, *scope.numbers}
+
+    def is_free(self, name: str) -> bool:
+        """Whether a sum may bind this name without hiding anything."""
+        taken = (*self.bound, *self.scope.parameters, *self.scope.scalars, *self.counts, "Y", "e")
+        return name not in taken and not (self.scope.indices and name in self.heading) and not self.vector_of(name)
+
+    def vector_of(self, name: str) -> str:
+        vectors = self.scope.vectors
+        if "q" in vectors:
+            return {"p": "p", "q": "q", "hat p": "q"}.get(name, "")
+        return vectors[0] if vectors and name in (PROBABILITIES if "p" in vectors else SCORES) else ""
+
+    def spelled(self, role: str, name: str) -> None:
+        """Two spellings of one variable are two things to their author, so neither is guessed."""
+        first = self.spelling.setdefault(role, name)
+        if first != name:
+            raise InputError(f"`{first}` and `{name}` cannot both stand for {role}; if one is a parameter, declare it")
+
+    def index(self, name: str) -> t.Node:
+        if name in self.bound:
+            return t.Var(name)
+        if name in self.scope.parameters:
+            raise InputError(f"`{name}` is a parameter, and cannot be an index")
+        name = name.removesuffix("_")
+        if name in self.counts:
+            return v.N
+        if "y" in self.scope.indices and (
+            name in ("y", "Y", "t") or name in self.heading and name not in self.scope.indices
+        ):
+            if self.one_hot:
+                raise InputError("y is used both as the true class and as a vector; the one-hot vector is e_y")
+            self.spelled("the true class", name)
+            return v.Y
+        if name in self.scope.indices or (self.scope.free_indices and name.isalpha() and name != "y"):
+            return t.Var(name)
+        if name == "y":
+            raise InputError(self.scope.unknown(name))
+        hint = " (the true class is y)" if self.scope.indices else ""
+        raise InputError(
+            f"the index `{name}` belongs to no sum{hint}; a sum reaches only to the next + or -, so bracket its terms"
+        )
+
+    def value(self, name: str, subscripted: bool) -> v.Value:
+        scope = self.scope
+        if name in self.bound and not (subscripted and name == "y"):
+            return t.Var(name)
+        if name in scope.parameters:
+            return t.Param(name)
+        name = name.removesuffix("_")
+        if name == "y" and "y" in scope.indices and (subscripted or self.one_hot):
+            return v.one_hot(v.Y)
+        if name in (*scope.numbers, *scope.indices):
+            return self.number(name) if name in scope.numbers else self.index(name)
+        if (
+            name == "eta"
+            and "eta" in scope.binary
+            and not subscripted
+            and ("q" in scope.vectors or "p" in self.written)
+        ):
+            return t.Var("eta")
+        renamed = name in self.heading and _is_letter(name) and name not in ("y", "Y", "e")
+        if renamed and scope.indices and self.spelling.get("the true class") == name:
+            return v.Y
+        role = self.vector_of(name)
+        if not role and renamed and scope.vectors and not any(self.vector_of(other) for other in self.written):
+            role = scope.vectors[0]
+        if role:
+            self.spelled(role, name)
+            return t.Var(scope.binary[0]) if self.single else v.vector(role)
+        if name in self.counts and (not scope.numbers or name == "n" or self.written & set(scope.numbers)):
+            return v.N
+        if name in _CONSTANTS:
+            return t.Const(_CONSTANTS[name])
+        if name == "Y" and scope.indices:
+            return self.index(name)
+        if (
+            scope.key == "margin"
+            and name in ("y", "Y")
+            and any(self.may_be_number(other) for other in self.written - {name})
+        ):
+            return v.Y
+        if scope.numbers and self.may_be_number(name) and not self.canonical_is_written():
+            return self.number(name)
+        if scope.free_indices and name in "ijkl":
+            return t.Var(name)
+        if scope.vectors and name in ("i", "j"):
+            return self.index(name)
+        raise InputError(_REFUSED.get(name) or scope.unknown(name, [*functions.NAMES, *GREEK.values()]))
+
+    def canonical_is_written(self) -> bool:
+        name = self.scope.numbers[0]
+        return (f"{name}_" if name in self.scope.parameters else name) in self.written
+
+    def may_be_number(self, name: str) -> bool:
+        return _is_letter(name) and name not in (*self.scope.parameters, *self.bound, "e", "pi", "n", "E", "I", "Phi")
+
+    def number(self, name: str) -> t.Node:
+        self.spelled("the variable", name)
+        return t.Var(self.scope.numbers[0])
+
+
+def _upper_limits(tokens: Sequence[Token]) -> set[str]:
+    """Letters that end a range from 1, as the k of \\sum_{j=1}^k."""
+    found = set()
+    for start in range(len(tokens)):
+        texts = [token.text for token in tokens[start : start + 7] if token.text not in ("{", "}")]
+        if texts[:3] == ["=", "1", "^"] and texts[3:4] in (["k"], ["c"], ["m"], ["M"], ["L"], ["J"], ["N"]):
+            if not any(a.text == texts[3] and b.text == "=" for a, b in zip(tokens, tokens[1:])):
+                found.add(texts[3])
+    return found

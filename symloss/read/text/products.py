@@ -1,0 +1,213 @@
+r"""Rows of factors: how far `\log`, `\sum`, an exponent or a slash reaches. Where authors differ, it is refused."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+
+from symloss.read import functions, limits
+from symloss.read import values as v
+from symloss.read.text.grammar import Branch, Part, core, leaves, parts
+from symloss.read.text.meaning import Meaning, located
+from symloss.read.text.ranges import Range
+from symloss.read.text.spelling import Misread
+from symloss.read.text.tokens import Token
+from symloss.read.values import Value, Vector
+from symloss.syntax import tree as t
+from symloss.syntax.errors import InputError
+
+_RANGING = ("sum", "prod", "max", "min")
+_TRIGONOMETRIC = ("sin", "cos", "tan")
+Row = deque[Part]
+
+
+def _atom(factor: Part) -> Part:
+    return parts(factor)[0] if factor.kind == "factor" else factor
+
+
+def _is_bracket(part: Part) -> bool:
+    return part.kind == "group" and parts(part)[0].text in ("(", "[", "{", "\\{")
+
+
+def _unclear(what: str, part: Part) -> Misread:
+    return Misread(f"it is unclear whether this is part of {what}; add brackets", part.position)
+
+
+class Reader(Meaning):
+    def sum(self, part: Part) -> Value:
+        rows: list[Row] = [deque()]
+        for item in parts(part) if part.kind == "sum" else (part,):
+            if item.kind != "SIGN":
+                rows[-1].extend(parts(item) if item.kind == "term" else (item,))
+            elif rows[-1] and rows[-1][-1].kind == "factor" and _atom(rows[-1][-1]).kind != "FUNCTION":
+                rows.append(deque([item]))
+            else:
+                rows[-1].append(item)
+        terms = [self.product(row) for row in rows]
+        return v.add(*terms) if len(terms) > 1 else terms[0]
+
+    def signs(self, row: Row) -> bool:
+        negative = False
+        while row[0].kind == "SIGN":
+            negative ^= row.popleft().text == "-"
+        return negative
+
+    def product(self, row: Row) -> Value:
+        negative = self.signs(row)
+        previous = row[0]
+        value = self.operand_of(row, linear=True)
+        count = 0
+        while row:
+            operator = row.popleft().text if row[0].kind == "OPERATOR" else ""
+            flipped = self.signs(row)
+            factor = row[0]
+            if not operator:
+                self.check_adjacent(previous, factor)
+            right = self.operand_of(row, linear=operator != "/")
+            right = v.negate(right) if flipped else right
+            if operator == "/" and row and row[0].kind == "factor" and not self.ends_fraction(previous, factor, row[0]):
+                raise _unclear("the denominator", row[0])
+            with located(factor):
+                value, previous, count = self.combine(value, operator, right), factor, count + 1
+                if count > limits.FACTORS:
+                    raise InputError(f"a product has more than {limits.FACTORS} factors")
+        return v.negate(value) if negative else value
+
+    def combine(self, left: Value, operator: str, right: Value) -> Value:
+        if operator == "/":
+            return v.divide(left, right)
+        vectors = isinstance(left, Vector) and isinstance(right, Vector)
+        if operator == "@" or (isinstance(left, Vector) and left.transposed) or (vectors and operator == "\\cdot"):
+            return v.inner(left, right)
+        return v.multiply(left, right)
+
+    def ends_fraction(self, numerator: Part, denominator: Part, following: Part) -> bool:
+        """Whether, as in `1/n \\sum` and `1/2 (1 - v)^2`, nobody would put what follows under the line."""
+        first = next(leaves(following))
+        if first.glued or core(numerator).kind != "NUMBER":
+            return False
+        return first.text in _RANGING or (core(denominator).kind == "NUMBER" and first.kind == "OPEN")
+
+    def check_adjacent(self, left: Part, right: Part) -> None:
+        first = next(leaves(right))
+        if core(right).kind == "NUMBER" and core(right).text != "1" or core(left).kind == core(right).kind == "NUMBER":
+            raise Misread("an operator is missing before this number", right.position)
+        if core(left).kind == "NUMBER" and core(right).kind == "fraction":
+            if not any(token.kind == "NAME" for token in leaves(right)):
+                raise Misread("this could be a mixed number or a product; write + or *", right.position)
+        script = parts(left)[-1]
+        if script.kind == "script" and parts(script)[0].text == "^" and parts(script)[-1].kind in ("NAME", "NUMBER"):
+            exponent = parts(script)[-1]
+            if exponent.text == "+" or self.is_transpose(exponent):
+                return
+            letter = first.kind == "NAME" and first.glued and not first.command
+            if len(parts(script)) > 2 or (letter and (_atom(left).text == "e" or len(parts(right)) == 1)):
+                raise _unclear("the exponent", right)
+
+    def operand_of(self, row: Row, linear: bool) -> Value:
+        """Take one operand off the row. It is `linear` if a factor after it may as well be multiplied into it."""
+        atom, *scripts = parts(row.popleft())
+        following = _atom(row[0]) if row else atom
+        bracketed = bool(row) and _is_bracket(following)
+        if scripts and parts(scripts[-1])[-1].kind == "FUNCTION" and bracketed:
+            # An exponent such as e^sqrt(v) continues into the next factor.
+            *head, function = parts(scripts[-1])
+            call = Branch("term", (Branch("factor", (function,)), row.popleft()))
+            scripts[-1] = Branch("script", (*head, call))
+        with located(atom):
+            if self.is_indicator(atom) and not scripts and bracketed:
+                if atom.text != "\\indicator" or any(token.kind in ("RELATION", "IN") for token in leaves(following)):
+                    return self.with_scripts(self.indicator(atom.text, following), parts(row.popleft())[1:])
+            if atom.kind == "FUNCTION" and isinstance(atom, Token):
+                if not row or row[0].kind == "OPERATOR":
+                    raise InputError(f"`{atom.text}` has no argument")
+                return self.function(atom, scripts, row, linear)
+            return self.with_scripts(atom, scripts)
+
+    def function(self, head: Token, scripts: Sequence[Part], row: Row, linear: bool) -> Value:
+        name = head.text
+        marks = {parts(script)[0].text: parts(script)[-1] for script in scripts if len(parts(script)) == 2}
+        if len(marks) < len(scripts) or set(marks) - {"_", "^"}:
+            raise InputError(f"these scripts on `{name}` are not understood")
+        group = _atom(row[0])
+        bracketed = _is_bracket(group)
+        if name in _RANGING and (marks or not bracketed or (head.command and name in ("sum", "prod"))):
+            return self.ranging(name, marks, row, linear)
+        if name in _RANGING and len(parts(group)) == 3 and parts(group)[1].kind != "generator":
+            over = Range(self)
+            over.infer([group] if not any(token.text in _RANGING for token in leaves(group)) else [])
+            if over.indices:
+                return self.with_scripts(over.close(name, lambda: self.value(group)), parts(row.popleft())[1:])
+        after = parts(row.popleft())[1:] if bracketed else ()
+        if head.command and name in ("log", "ln") and after and parts(after[0])[0].text == "^":
+            raise Misread(
+                "it is unclear whether this power is of the logarithm or of its argument; add brackets",
+                after[0].position,
+            )
+        value = self.bracketed(name, group) if bracketed else self.applied(name, self.bare_argument(name, row))
+        if "_" in marks:
+            if name == "log" and not (bracketed and len(parts(group)) != 3):
+                base = self.value(marks["_"])
+                value = value if base == t.Const("e") else v.divide(value, v.call("log", base))
+            else:
+                value = self.entry(value, marks["_"])
+        if "^" in marks:
+            exponent = self.scalar(marks["^"])
+            if isinstance(exponent, t.Neg):
+                raise Misread("this could be the inverse function or a reciprocal; write it out", marks["^"].position)
+            value = v.power(value, exponent)
+        return self.with_scripts(value, after)
+
+    def applied(self, name: str, argument: Value) -> Value:
+        if name.rstrip("'") in self.scope.functions:
+            return v.arithmetic(lambda x: t.Unknown(name.rstrip("'"), name.count("'"), x), argument)
+        if name == "sigma" and isinstance(argument, Vector):
+            raise InputError("sigma of a vector could be the softmax or the sigmoid; write that name")
+        return functions.apply("sigmoid" if name == "sigma" else name, [argument], {})
+
+    def bracketed(self, name: str, group: Part) -> Value:
+        inside = parts(group)[1:-1]
+        if name in _RANGING and len(inside) == 1 and inside[0].kind == "generator":
+            over = Range(self)
+            over.read_loops(parts(inside[0])[1:])
+            return over.close(name, lambda: self.value(parts(inside[0])[0]))
+        if name == "integral" and len(inside) == 4 and core(inside[1]).kind == "NAME":
+            low, high, variable = self.scalar(inside[2]), self.scalar(inside[3]), core(inside[1]).text
+            self.names.bound.append(variable)
+            body = self.scalar(inside[0])
+            self.names.bound.pop()
+            return t.Integral(body, variable, low, high)
+        if len(inside) == 1 and parts(group)[0].text == "{" and _is_bracket(core(inside[0])):
+            return self.bracketed(name, core(inside[0]))
+        if len(inside) == 1:
+            return self.applied(name, self.value(group))
+        return self.call(name, group)
+
+    def bare_argument(self, name: str, row: Row) -> Value:
+        if row[0].kind != "factor":
+            raise Misread(f"put the argument of `{name}` in brackets", row[0].position)
+        argument = self.operand_of(row, linear=False)
+        while name in _TRIGONOMETRIC and row and _atom(row[0]).kind == "NAME" and not t.free_names(v.scalar(argument)):
+            argument = v.multiply(argument, self.operand_of(row, linear=False))
+        following = row[1] if row and row[0].text == "/" else row[0] if row else None
+        if following and following.kind != "OPERATOR" and _atom(following).kind != "FUNCTION":
+            if not self.is_indicator(_atom(following)):
+                raise _unclear(f"the argument of `{name}`", following)
+        return argument
+
+    def ranging(self, name: str, marks: dict[str, Part], row: Row, linear: bool) -> Value:
+        over = Range(self)
+        if "_" in marks:
+            over.read_limits(marks["_"], marks.get("^"))
+        elif marks:
+            raise InputError("this has an upper limit and no index")
+        else:
+            over.infer(list(row))
+        if not over.indices:
+            return v.reduce(name, self.product(row) if linear and name == "sum" else self.bare_argument(name, row))
+        last = row[-1]
+        if not (linear and name == "sum") and sum(x.kind == "factor" for x in row) > 1:
+            harmless = linear and name != "prod" and core(last).kind == "NUMBER"
+            if not harmless and not any(token.text in over.indices for token in leaves(last)):
+                raise _unclear(f"the {name}", last)
+        return over.close(name, lambda: self.product(row))

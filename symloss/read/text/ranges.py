@@ -1,0 +1,138 @@
+"""What a sum, product or extremum runs over: `_i`, `_{i=1}^{K}`, `_{j \\neq y}`, `_{i<j}`, or `for i if ...`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from symloss.read import limits
+from symloss.read import values as v
+from symloss.read.text.grammar import Part, core, items, leaves, parts
+from symloss.read.text.meaning import Meaning, located
+from symloss.read.text.spelling import Misread
+from symloss.syntax import tree as t
+from symloss.syntax.errors import InputError
+
+
+@dataclass
+class Range:
+    """Indices, bound in `reader` until `close`, and the conditions on them."""
+
+    reader: Meaning
+    indices: list[str] = field(default_factory=list)
+    conditions: list[t.Node] = field(default_factory=list)
+    from_zero: bool = False
+
+    def bind(self, part: Part) -> None:
+        name = core(part)
+        if name.kind != "NAME" or not name.text[0].isalpha():
+            raise Misread("the name of an index was expected", part.position)
+        if name.text in self.reader.scope.parameters:
+            raise Misread(f"`{name.text}` is a parameter; use another letter for the index", part.position)
+        if name.text not in self.indices:
+            self.indices.append(name.text)
+            self.reader.names.bound.append(name.text)
+
+    def close(self, operator: str, body: Callable[[], v.Value]) -> t.Node:
+        node = v.as_number(v.scalar(body()))
+        del self.reader.names.bound[-len(self.indices) :]
+        for name in self.indices:
+            if name not in t.free_names(node) and (len(self.indices) > 1 or limits.rational(node) is None):
+                raise InputError(
+                    f"the terms do not depend on the index `{name}`; an entry is written p_{name} or p[{name}]"
+                )
+        over = t.Over(operator, node, tuple(self.indices), v.conjunction(self.conditions))
+        if self.from_zero:
+            names = [t.Var(name) for name in (*self.indices, "y")]
+            places = [x.indices for x in t.walk(over) if isinstance(x, t.Var | t.Param)]
+            places += [x.operands for x in t.walk(over) if isinstance(x, t.Compare) and set(x.operands) & set(names)]
+            numbered = any(isinstance(x, t.Num) for place in places for x in place)
+            if numbered or any(v.is_label_arithmetic(over, name) for name in names):
+                raise InputError("this sum counts the classes from 0, but they are numbered from 1")
+        return over
+
+    def read_loops(self, loops: Sequence[Part]) -> None:
+        for loop in loops:
+            self.bind(parts(loop)[0])
+            for part in parts(loop)[1:]:
+                if part.kind == "CLASSES":
+                    self.from_zero |= part.text == "from 0"
+                else:
+                    self.conditions.append(self.reader.scalar(part))
+
+    def read_limits(self, below: Part, above: Part | None) -> None:
+        start: t.Node | None = None
+        for item in map(core, items(below)):
+            inside = parts(item)
+            if item.kind == "NAME":
+                self.bind(item)
+            elif item.kind == "member":
+                self.bind(inside[0])
+                for left_out in items(inside[2]) if len(inside) > 2 else ():
+                    self.conditions.append(t.Compare(("!=",), (t.Var(self.indices[-1]), self.reader.scalar(left_out))))
+            elif item.kind == "comparison" and inside[1].text == "=" and start is None:
+                start = self.reader.scalar(inside[2])
+                self.bind(inside[0])
+                if len(inside) > 3:
+                    raise Misread("one starting value was expected", inside[3].position)
+            else:
+                self.read_condition(item)
+        if above is None and start is not None and start != v.ONE:
+            raise Misread("this range has a start and no end", below.position)
+        end = v.N if above is None else self.reader.scalar(above)
+        with located(above or below):
+            self.limit(start or v.ONE, end)
+
+    def read_condition(self, item: Part) -> None:
+        names = self.reader.names
+        letters = [core(side) for side in parts(item)[::2] if core(side).kind == "NAME"]
+        for letter in [x for x in letters if names.is_free(x.text)] or ([] if self.indices else letters[:1]):
+            self.bind(letter)
+        if not self.indices:
+            raise Misread("this range names no index", item.position)
+        test = self.reader.scalar(item)
+        if isinstance(test, t.Compare):
+            operators, operands = list(test.operators), list(test.operands)
+            if operators[0] == "<=" and operands[0] == v.ONE and operands[1] in map(t.Var, self.indices):
+                del operators[0], operands[0]
+            if operators[-1:] == ["<="] and operands[-1] == v.N and operands[-2] in map(t.Var, self.indices):
+                del operators[-1], operands[-1]
+            if not operators:
+                return
+            test = t.Compare(tuple(operators), tuple(operands))
+        self.conditions.append(test)
+
+    def limit(self, start: t.Node, end: t.Node) -> None:
+        classes, last = self.reader.scope.classes, limits.rational(end)
+        if start == v.ZERO:
+            if end != v.subtract(v.N, v.ONE) and (last is None or last + 1 != classes):
+                raise InputError("this sum starts at 0, but the classes are numbered from 1")
+            self.from_zero = True
+            return
+        if last is not None and classes is None:
+            raise InputError(f"this sum ends at {last}, so give the number of classes (the key `classes`)")
+        if (last is not None and classes and last > classes) or end == t.Const("oo"):
+            raise InputError("this sum runs past the last class")
+        if any(isinstance(x, t.Param) for x in t.walk(end)):
+            raise InputError("this sum ends at a parameter; the number of classes is n")
+        if isinstance(end, t.Add) and any(not isinstance(x, t.Neg) for x in end.terms[1:]):
+            raise InputError("this sum may run past the last class")
+        for index in map(t.Var, self.indices):
+            if start != v.ONE:
+                self.conditions.append(t.Compare((">=",), (index, start)))
+            if end != v.N and (last is None or last != classes):
+                self.conditions.append(t.Compare(("<=",), (index, end)))
+
+    def infer(self, body: Sequence[Part]) -> None:
+        """Bind the one free index of a sum that is written without limits."""
+        tokens = [token for part in body for token in leaves(part) if token.text not in ("{", "[")]
+        found = {
+            b.text: b
+            for before, a, b in zip(tokens, tokens[1:], tokens[2:])
+            if a.text == "_" and before.kind != "FUNCTION" and len(b.text) == 1 and b.text in "ijklc"
+            if self.reader.names.is_free(b.text)
+        }
+        if len(found) > 1:
+            raise InputError(f"say which of the indices {', '.join(found)} this runs over")
+        for token in found.values():
+            self.bind(token)
