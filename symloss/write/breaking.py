@@ -9,6 +9,7 @@ from symloss.write.boxes import BLANK, Box, Boxes, Fence, Frac, Grid, Group, Scr
 from symloss.write.measure import Ruler
 
 QUAD, QQUAD, TIMES = Sym(r"\quad"), Sym(r"\qquad"), Sym(r"\times")
+IFF = Sym(r"\iff")
 _LINE, _DEPTH, _RAGGED, _OVERFULL = 100, 40, 40, 1e6
 _GAP, _RELATION, _COMMA, _TERM, _FACTOR, _ANYWHERE = 0, 2, 12, 22, 55, 600
 
@@ -49,7 +50,9 @@ def break_lines(boxes: Boxes, width: float, ruler: Ruler) -> list[Boxes]:
     while end:
         start = best[end][1]
         line = trim(tuple(box for piece in pieces[start:end] for box in piece.boxes))
-        lines.append(_continued(line, pieces[start], kind(trim(boxes)[0]) == "rel") if start else line)
+        lines.append(
+            _continued(line, pieces[start], kind(trim(boxes)[0]) == "rel" and trim(boxes)[0] != IFF) if start else line
+        )
         end = start
     return lines[::-1]
 

@@ -9,7 +9,7 @@ from symloss.record.prose import Cite
 from symloss.write.bibliography import in_words
 from symloss.write.box_latex import DISPLAY, TEXT
 from symloss.write.boxes import BLANK, Boxes, kind, trim
-from symloss.write.breaking import QQUAD, QUAD, break_lines, punctuated
+from symloss.write.breaking import QQUAD, QUAD, break_lines, punctuated, rigid_width
 from symloss.write.measure import Ruler
 from symloss.write.page import Equations, Inline, Line, Link, Spans
 
@@ -65,6 +65,7 @@ def lay_out(rows: Sequence[Line], end: str, width: float, ruler: Ruler) -> Equat
     flush = indent > WIDEST_LEFT * width and any(indent + ruler.math(row.right) > width for row in rows)
     words = (word for row in rows for word in split_words(row.reason))
     flush |= any(indent + 3 + spans_width(word, ruler, DISPLAY) > width for word in words)
+    flush |= any(indent + min(rigid_width(row.right, ruler) + 4, ruler.math(row.right)) > width for row in rows)
     room = width if flush else width - indent
     lines: list[Line] = []
     for k, row in enumerate(rows):

@@ -74,6 +74,12 @@ class Namer:
         """A formula of the same value in which nothing unbreakable is wider than `room`."""
         if len(list(_rigid_parts(node))) > 2 * MOST_CASES:
             node = self._fewer_cases(node, MOST_CASES)
+        if (
+            not isinstance(node, t.If)
+            and any(isinstance(x, t.If) for x in t.walk(node))
+            and self.width(node) > room + 4
+        ):
+            node = self._without_cases(node)
         if isinstance(node, Name) or self._is_pliable(node, room):
             return node
         match node:
@@ -93,6 +99,9 @@ class Namer:
             return t.map_children(node, lambda child: self.name(child) if child in inner else child)
         return t.map_children(node, lambda child: self.fit(child, room))
 
+    def _without_cases(self, node: t.Node) -> t.Node:
+        return self.name(node) if isinstance(node, t.If) else t.map_children(node, self._without_cases)
+
     def _is_pliable(self, node: t.Node, room: float) -> bool:
         return rigid_width(fill(Math("#1", (node,)), self.notation), self.ruler) <= room
 
@@ -104,7 +113,7 @@ class Namer:
     def fit_math(self, math: Math, room: float) -> Math:
         """The same for a template, whose own fractions and matrices may hold its formulas."""
         args = [self.fit(node, room) for node in math.args]
-        for k in sorted(range(len(args)), key=lambda k: -self.width(args[k])):
+        for k in sorted(range(len(args)), key=lambda k: -self.width(args[k])) if math.template != "#1" else ():
             boxes = fill(Math(math.template, tuple(args)), self.notation)
             if self.width(args[k]) < 4 or rigid_width(boxes, self.ruler) <= room:
                 break
