@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 from symloss.numeric.arithmetic import NoValue, Number, OutOfReach
 from symloss.numeric.calculus import Matrix, Vector, between, dot, is_positive_definite, root_between, slope, unit
@@ -40,7 +40,8 @@ def weight(trial: Trial, claim: Claim) -> list[Probe]:
 
 def mixability(trial: Trial, claim: Claim) -> list[Probe]:
     """The constant is the infimum of a ratio of curvatures (van Erven, Reid and Williamson), and 0 at a kink."""
-    if trial.n > 5 or (trial.n > 3 and not trial.definition.classes) or not claim.applies(trial.loss.scope):
+    most = 5 if trial.definition.classes else 2 if trial.definition.is_score_loss else 3
+    if trial.n > most or not claim.applies(trial.loss.scope):
         return []
 
     def compare() -> Observation | None:
@@ -90,6 +91,8 @@ def _least_ratio(trial: Trial) -> tuple[float, bool]:
         weights = [*map(exp, odds), 1]
         p = [entry / sum(weights) for entry in weights]
         try:
+            if honest and trial.definition.kind == "weight":
+                return _ratio(p, [[trial.loss.given_weight(p[0])]])
             if honest:
                 columns = [slope(trial.loss.vector, p, d, trial.loss.step * min(p)) for d in trial.loss.basis]
                 return _ratio(p, [[column[-1] - entry for entry in column[:-1]] for column in columns])
@@ -100,14 +103,14 @@ def _least_ratio(trial: Trial) -> tuple[float, bool]:
         except NoValue:
             return math.inf
 
-    axes = [unit(n - 1, k) for k in range(n - 1)]
-    rays = axes + [[-1] * (n - 1)] + ([[-x for x in axis] for axis in axes] + [[1] * (n - 1)] if n > 2 else [])
-    reaches = (0.01, 0.7, 1.5, 3, 6, 10, 15, 21, 28) if n == 2 else (0.01, 1.5, 5, 12, 26)
-    value, start = min((ratio(*odds), odds) for ray in rays for reach in reaches for odds in [[reach * x for x in ray]])
+    rays = [[bit - bits[-1] for bit in bits[:-1]] for bits in product((0, 1), repeat=n) if len(set(bits)) == 2]
+    reaches = (0.001, 0.7, 1.5, 3, 6, 10, 15, 21, 28) if n == 2 else (0.001, 2, 8, 24) if honest else (2, 12)
+    found = sorted((ratio(*odds), odds) for ray in rays for reach in reaches for odds in [[reach * x for x in ray]])
+    value, start = found[0]
     if value == math.inf:
         raise OutOfReach("the Bayes risk has no curvature at the points tried")
-    if max(map(abs, start)) < 20:
-        value = minimise(lambda odds: ratio(*odds), start, axes, 0.5, 0.02)[0]
+    if max(map(abs, start)) < 10 and found[-1][0] > value * (1 + 1e-6):
+        value = minimise(lambda odds: ratio(*odds), start, [unit(n - 1, k) for k in range(n - 1)], 0.5, 0.02)[0]
     settled = n == 2 and all(
         ratio(28 * sign) < math.inf and ratio(28 * sign) > 0.999 * ratio(21 * sign) for sign in (1, -1)
     )

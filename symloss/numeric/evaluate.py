@@ -44,7 +44,7 @@ def scope_of(variables: Mapping[str, Any], parameters: Mapping[str, Any], arithm
         return value if isinstance(value, int) or callable(value) else arithmetic.number(value)
 
     named = {**variables, **{parameter_key(name): value for name, value in parameters.items()}}
-    return {name: convert(value) for name, value in named.items()}
+    return {name: convert(value) for name, value in named.items() if value is not None}
 
 
 def evaluate(

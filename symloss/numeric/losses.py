@@ -146,6 +146,9 @@ class NumericLoss:
             (value,) = self._limits(lambda q: [self._written_risk(q)], p)
         return -value if self.definition.orientation == "reward" else value
 
+    def given_weight(self, c: Number) -> Number:
+        return self._weighted.weight(c) * (-1 if self.definition.orientation == "reward" else 1)
+
     def _on_boundary(self, p: Vector) -> list[Number]:
         """Each partial loss by its formula if that has a value, and else as the limit from the centre."""
         formula, values = self.definition.formula, []

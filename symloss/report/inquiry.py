@@ -65,9 +65,8 @@ class Inquiry:
         yield replace(finding, check=check, withheld=_disagreement(check) if check and vetoed else finding.withheld)
 
     def _objection(self, finding: Result | Verdict) -> str:
-        if finding.proof is None:
-            # A result that rests on an undecided hypothesis is shown as such, and never as established.
-            return "" if isinstance(finding, Result) and finding.rests_on else "it came without a proof"
+        if isinstance(finding, Result) and finding.rests_on:
+            return ""  # it is shown with its undecided hypothesis, and never as established
         try:
             replay.check(self.definition, finding)
         except Rejected as error:

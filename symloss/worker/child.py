@@ -69,8 +69,8 @@ def main(preload: str) -> None:
     gc.disable()  # importing SymPy makes no garbage, and a tenth of its time would go on looking for some
     try:
         importlib.import_module(preload)
-    except Exception:
-        send("broken", traceback.format_exc())
+    except Exception as error:
+        send("broken", traceback.format_exc() if debugging() else fault(error))
         os._exit(1)
     gc.freeze()
     gc.enable()

@@ -92,7 +92,7 @@ _alive: list[Worker] = []
 _idle: list[Worker] = []
 
 
-def acquire(preload: str = ENGINE) -> Worker:
+def acquire(preload: str) -> Worker:
     """A warm worker if one is idle, and else a new one. The caller has it to itself until `release`."""
     with _lock:
         for worker in reversed(_idle):
@@ -115,7 +115,7 @@ def release(worker: Worker) -> None:
             oldest.kill()
 
 
-def warm_up(preload: str = ENGINE) -> None:
+def warm_up(preload: str) -> None:
     """Start a worker now, so that it imports SymPy while the caller does something else."""
     release(acquire(preload))
 

@@ -68,7 +68,7 @@ class _Lane:
         self.started = 0.0
 
     def start(self, task: Task, seconds: float, context: tuple[Any, ...]) -> None:
-        self.worker = self.worker or process.acquire()
+        self.worker = self.worker or process.acquire(process.ENGINE)
         self.task, self.started = task, time.monotonic()
         self.worker.send(seconds, "answer", *context, task)
 

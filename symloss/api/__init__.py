@@ -1,0 +1,1 @@
+"""The Python API: SymPy expressions in and out. Users import its names from `symloss`."""

@@ -1,0 +1,264 @@
+"""Results, verdicts and rulings as a Python user meets them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symloss.api.from_sympy import exact
+from symloss.api.symbols import expression
+from symloss.api.to_sympy import Builder
+from symloss.api.vocabulary import Vocabulary
+from symloss.record import findings as record
+from symloss.report.tasks import LINE_KEYS
+from symloss.syntax import tree as t
+from symloss.syntax.definition import Definition
+from symloss.syntax.errors import InputError
+from symloss.write.documents import render_finding
+from symloss.write.json_report import plain
+from symloss.write.latex_formula import formula_latex
+from symloss.write.style import Style
+
+
+class NotDerived(LookupError):
+    """A result is not there: it does not apply, has no closed form, was withheld, or ran out of time."""
+
+
+class Undecided(Exception):
+    """A verdict or a check was used as a bool, and it is neither true nor false."""
+
+
+class Steps(tuple[record.Step, ...]):
+    """The steps of a proof, each after its premises. A notebook shows the derivation as it reads on the page."""
+
+    page = ""
+
+    def _repr_markdown_(self) -> str:
+        return self.page
+
+
+class _Finding:
+    def __init__(self, found: Any, definition: Definition, vocabulary: Vocabulary) -> None:
+        self._found, self._definition = found, definition
+        ends = dict(getattr(found, "given", ())).get("from")
+        classes = len(ends) if ends else definition.classes
+        self._builder = Builder(definition, vocabulary, classes, on_line=found.key in LINE_KEYS)
+
+    @property
+    def key(self) -> str:
+        return self._found.key
+
+    def _sympy(self, formula: t.Formula | None) -> Any:
+        return None if formula is None else self._builder.formula(formula)
+
+    def _point(self, *groups: record.Named) -> dict[str, Any]:
+        return {name: self._sympy(value) for group in groups for name, value in group}
+
+    def _page(self, format: str, detail: str) -> str:
+        return render_finding(self._found, self._definition, format, Style(detail=detail))
+
+    def _repr_markdown_(self) -> str:
+        return self._page("md", "statements")
+
+
+class _Proved(_Finding):
+    @property
+    def steps(self) -> Steps:
+        """The derivation as data: each step has a `rule`, a `conclusion`, a `certificate` and `premises`."""
+        ordered: dict[int, record.Step] = {}
+
+        def visit(step: record.Step) -> None:
+            if id(step) not in ordered:
+                for premise in step.premises:
+                    visit(premise)
+                ordered[id(step)] = step
+
+        if self._found.proof and not self._found.withheld:
+            visit(self._found.proof)
+        steps = Steps(ordered.values())
+        steps.page = self._page("md", "proofs")
+        return steps
+
+    @property
+    def cross_check(self) -> record.CrossCheck | None:
+        """The numerical check: its `outcome`, `classes`, `points`, `digits`, `error` and `note`."""
+        return self._found.check
+
+    def explain(self) -> str:
+        """The statement and its proof, as text."""
+        return self._page("text", "proofs")
+
+
+class Result(_Proved):
+    """A derived formula. It holds inside the simplex, away from ties, and under `where`."""
+
+    @property
+    def expr(self) -> Any:
+        """A SymPy expression in the symbols that the loss was given in, or a tuple with one for each class."""
+        return self._sympy(self._found.formula)
+
+    @property
+    def where(self) -> Any:
+        return None if self._found.where is None else self._builder.build(self._found.where, {})
+
+    @property
+    def plain(self) -> str | list[str]:
+        """The formula as text that symloss reads back."""
+        return plain(self._found.formula, self._definition)
+
+    def to_sympy(self, classes: int | None = None) -> Any:
+        """`expr` with only SymPy's own `Sum`, `Product`, `Max` and `Min`, for so many classes if that is given."""
+        return replace(self._builder, native=True, classes=self._classes(classes)).formula(self._found.formula)
+
+    def at(self, **values: Any) -> Any:
+        """The exact value at a point, as in `at(p=[0.5, 0.5], y=1, alpha=2)`. What is not given stays a symbol.
+
+        Where a parameter has taken a variable's name, the variable has a trailing underscore.
+        """
+        names = {x.name for x in self._definition.parameters}
+        given = {name: _exact(value) for name, value in values.items()}
+        variables = {name.rstrip("_"): value for name, value in given.items() if name not in names}
+        if unknown := variables.keys() - {"p", "q", "v", "y", "k", "m", "n", "eta", "c", "theta"}:
+            raise InputError(f"`{min(unknown)}` is neither a variable of a result nor a parameter of this loss")
+        if "eta" in variables and self.key not in LINE_KEYS:
+            variables.setdefault("p", (variables["eta"], 1 - variables["eta"]))
+        sizes = {len(x) for x in variables.values() if isinstance(x, tuple)} | {int(variables.get("n", 0))} - {0}
+        if len(sizes) > 1:
+            raise InputError("the vectors must have one entry for each class")
+        for name in ("p", "q"):
+            total = sum(variables[name]) if isinstance(variables.get(name), tuple) else sp.S.One
+            if total.is_number and abs(total - 1) > 1e-9:
+                raise InputError(f"the entries of {name} sum to {total}, and the formula holds only on the simplex")
+        parameters = {name: value for name, value in given.items() if name in names}
+        classes = self._classes(next(iter(sizes), None))
+        builder = replace(self._builder, classes=classes, values=variables, parameter_values=parameters)
+        for condition in (*self._definition.assumptions, *filter(None, [self._found.where])):
+            if t.free_names(condition) <= {"n", *variables} and builder.build(condition, {}) is sp.false:
+                raise InputError(f"the formula holds only where {plain(condition, self._definition)}")
+        value = builder.formula(self._found.formula)
+        return value[int(variables["y"]) - 1] if isinstance(value, tuple) and "y" in variables else value
+
+    def _classes(self, wanted: int | None) -> int | None:
+        fixed, least = self._builder.classes, self._definition.min_classes
+        if wanted is not None and wanted != (fixed or max(wanted, least)):
+            raise InputError(f"this result is for {fixed or f'at least {least}'} classes, not {wanted}")
+        return fixed or wanted
+
+    def latex(self, notation: dict[str, str] | None = None) -> str:
+        """The formula as one line of LaTeX; `notation` maps names to LaTeX, as in `{"n": "K"}`."""
+        names, style = [x.name for x in self._definition.parameters], Style(notation=notation or ())
+        by_class = self.key not in LINE_KEYS
+        return formula_latex(self._found.formula, names, style, classes=self._builder.classes, by_class=by_class)
+
+    def __repr__(self) -> str:
+        where = self._found.where and f", where {plain(self._found.where, self._definition)}"
+        return f"<{self.key}: {self.plain}{where or ''}>"
+
+
+def _exact(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return tuple(map(_exact, value))
+    return expression(exact(value) if isinstance(value, float) else value)
+
+
+class Verdict(_Proved):
+    """A property of a loss. As a bool it is true if proved, false if refuted, and else raises `Undecided`."""
+
+    def __init__(self, found: record.Verdict, definition: Definition, vocabulary: Vocabulary) -> None:
+        if found.withheld:
+            found = record.Verdict(found.key, "undecided", reason=f"withheld: {found.withheld}", check=found.check)
+        super().__init__(found, definition, vocabulary)
+
+    @property
+    def status(self) -> str:
+        """`proved`, `refuted`, `conditional` or `undecided`."""
+        return self._found.status
+
+    @property
+    def condition(self) -> Any:
+        """For a conditional verdict, the SymPy condition under which, exactly, it holds."""
+        return self._sympy(self._found.condition)
+
+    @property
+    def witness(self) -> dict[str, Any]:
+        """The counterexample in exact numbers, by name, with the parameters' values under `parameters`."""
+        parameters = self._point(self._found.witness_parameters)
+        count = {"n": self._found.witness_classes} if self._found.witness_classes else {}
+        return self._point(self._found.witness) | count | ({"parameters": parameters} if parameters else {})
+
+    @property
+    def reason(self) -> str:
+        return self._found.reason
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        """`("z3",)` if the proof rests on z3."""
+        return self._found.trusts
+
+    def __bool__(self) -> bool:
+        if self.status not in ("proved", "refuted"):
+            raise Undecided(f"{self!r} is neither true nor false; look at its .status")
+        return self.status == "proved"
+
+    def __repr__(self) -> str:
+        condition = self._found.condition and f", exactly when {plain(self._found.condition, self._definition)}"
+        return f"<{self.key}: {self.status}{condition or ''}{f' ({self.reason})' if self.reason else ''}>"
+
+
+class Ruling(_Finding):
+    """The decision on one claim."""
+
+    @property
+    def status(self) -> str:
+        """`proved`, `refuted` or `undecided`."""
+        return self._found.status
+
+    @property
+    def correct(self) -> Any:
+        """For a refuted claim, the right formula or condition."""
+        return self._sympy(self._found.correct)
+
+    @property
+    def point(self) -> dict[str, Any]:
+        """Where a refuted claim fails: variables and parameters by name."""
+        return self._point(self._found.point_parameters, self._found.point)
+
+    @property
+    def hint(self) -> str:
+        return self._found.hint
+
+    @property
+    def reason(self) -> str:
+        return self._found.reason
+
+    def __bool__(self) -> bool:
+        if self.status == "undecided":
+            raise Undecided(repr(self))
+        return self.status == "proved"
+
+    def __repr__(self) -> str:
+        found, parts = self._found, [self.status]
+        if found.point or found.point_parameters:
+            parts.append("at " + ", ".join(f"{name} = {value}" for name, value in self.point.items()))
+        if len(found.values) == 2:
+            parts.append("claimed {}, true {}".format(*found.values))
+        parts += filter(None, [found.hint, found.reason])
+        if found.correct is not None:
+            parts.append(f"right is {plain(found.correct, self._definition)}")
+        return f"<claim on {self.key}: {'; '.join(parts)}>"
+
+
+def presented(finding: record.Finding, definition: Definition, vocabulary: Vocabulary) -> Any:
+    """A verdict, or a result that is established; any other result raises `NotDerived`."""
+    if isinstance(finding, record.Verdict):
+        return Verdict(finding, definition, vocabulary)
+    if isinstance(finding, record.Absent):
+        raise NotDerived(f"{finding.key}: {finding.reason}")
+    if finding.withheld:
+        raise NotDerived(f"{finding.key} is withheld: {finding.withheld}")
+    if finding.rests_on:
+        raise NotDerived(f"{finding.key}: it rests on {' and '.join(finding.rests_on)}, which was not decided")
+    return Result(finding, definition, vocabulary)

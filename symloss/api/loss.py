@@ -1,0 +1,168 @@
+"""A loss, whose results and verdicts are derived when they are first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Generic, TypeVar, overload
+
+from symloss.api.findings import Result, Verdict
+from symloss.api.from_sympy import Translator, exact, expressions_in
+from symloss.api.keywords import table_from
+from symloss.api.reports import Check, File, Report, keys_of
+from symloss.api.vocabulary import Vocabulary
+from symloss.read.formula import read_claim, read_point
+from symloss.read.loss_file import definition_from, table_of
+from symloss.record import findings as record
+from symloss.report.tasks import COST_KEY
+from symloss.syntax.definition import VERDICT_KEYS, Definition
+from symloss.syntax.errors import InputError
+from symloss.worker.schedule import Deadline
+from symloss.worker.session import BUDGET, DIGITS, EXPORT_KEYS, Point, Session, checked_budget
+from symloss.write.documents import render
+from symloss.write.files import write_atomically
+
+Found = TypeVar("Found")
+
+
+class _Derived(Generic[Found]):
+    """An attribute that stands for `loss[name]`."""
+
+    def __init__(self, meaning: str) -> None:
+        self.__doc__ = meaning
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.key = name
+
+    @overload
+    def __get__(self, loss: None, owner: type) -> _Derived[Found]: ...
+    @overload
+    def __get__(self, loss: Loss, owner: type) -> Found: ...
+    def __get__(self, loss: Loss | None, owner: type) -> Any:
+        return self if loss is None else loss[self.key]
+
+
+def _point(point: str | Iterable[Any] | None) -> Point | None:
+    if point is None or isinstance(point, str):
+        return None if point is None else read_point(point)
+    return read_point(",".join(str(exact(float(x)) if isinstance(x, float) else x) for x in point))
+
+
+class Loss:
+    """Made by `load` and the `from_...` functions. It never changes, and may be shared between threads."""
+
+    partial_loss = _Derived[Result]("The loss of class y at p; of a score loss, at the optimal score for p.")
+    bayes_risk = _Derived[Result]("The least conditional risk at p.")
+    regret = _Derived[Result]("The excess risk at p of reporting q.")
+    weight = _Derived[Result]("Minus the Bayes risk's second derivative at c, for two classes.")
+    link = _Derived[Result]("The optimal prediction for p.")
+    inverse_link = _Derived[Result]("The probability for which the prediction v is optimal.")
+    canonical_link = _Derived[Result]("The last partial loss minus that of class y.")
+    gradient = _Derived[Result]("The derivative of the loss of class y by v[k].")
+    hessian = _Derived[Result]("The second derivative of the loss of class y by v[k] and v[m].")
+    mixability = _Derived[Result]("The largest constant for which the loss is mixable.")
+    psi_transform = _Derived[Result]("The function of the excess 0-1 risk theta that the excess risk bounds.")
+
+    concave = _Derived[Verdict]("Whether the given Bayes risk is concave.")
+    proper = _Derived[Verdict]("Whether the honest report is optimal.")
+    strictly_proper = _Derived[Verdict]("Whether only the honest report is optimal.")
+    fair = _Derived[Verdict]("Whether a sure and right prediction costs nothing.")
+    convex = _Derived[Verdict]("Whether every partial loss is convex in the prediction.")
+    proper_composite = _Derived[Verdict]("Whether probabilities and optimal predictions correspond one to one.")
+    classification_calibrated = _Derived[Verdict]("Whether minimising the risk picks a most probable class.")
+
+    def __init__(self, definition: Definition, vocabulary: Vocabulary, budget: float = BUDGET, digits: int = DIGITS):
+        self._definition, self._vocabulary, self._budget = definition, vocabulary, checked_budget(budget)
+        self._session = Session(definition, digits)
+
+    @property
+    def name(self) -> str:
+        return self._definition.name
+
+    @property
+    def classes(self) -> int | None:
+        """The number of classes, or None for every n."""
+        return self._definition.classes
+
+    def _deadline(self, budget: float | None = None) -> Deadline:
+        return Deadline.after(self._budget if budget is None else checked_budget(budget))
+
+    def __getitem__(self, key: str) -> Any:
+        return self.report([key])[key]
+
+    def report(
+        self, only: str | Sequence[str] | None = None, *, cost: Any = None, budget: float | None = None
+    ) -> Report:
+        """Everything, or `only` some keys, within one budget. With a `cost`, c-calibration is decided as well."""
+        return Report(self._session.derive(self._deadline(budget), keys_of(only), _point(cost)), self._vocabulary)
+
+    def cost_calibrated(self, cost: Any) -> Verdict:
+        """Whether the loss is c-calibrated for this point inside the simplex."""
+        return self.report([], cost=cost)[COST_KEY]
+
+    def line(self, start: Any = None, end: Any = None, *, budget: float | None = None) -> Report:
+        """The restriction to the chord from `start` to `end`, or to a general one: `line_loss` and `line_weight`."""
+        return Report(self._session.line(self._deadline(budget), _point(start), _point(end)), self._vocabulary)
+
+    def check(self, *, budget: float | None = None, **claims: Any) -> Check:
+        """Decide claims such as `proper=True` or `bayes_risk=...`; with none, those of the loss file."""
+        definition, read = self._definition, []
+        for key, claim in claims.items():
+            vocabulary = self._vocabulary.copy()
+            vocabulary.learn(key, list(expressions_in(claim)), [x.name for x in definition.parameters], is_claim=True)
+            if foreign := sorted(vocabulary.parameters.keys() - {x.name for x in definition.parameters}):
+                what = "a parameter of this loss" if key in VERDICT_KEYS else f"a variable of {key} or a parameter"
+                raise InputError(f"{key}: `{foreign[0]}` is not {what}")
+            read.append((key, read_claim(definition, key, Translator(vocabulary, definition.classes)(claim))))
+        return Check(self._session.check(self._deadline(budget), tuple(read) or definition.claims), self._vocabulary)
+
+    def export(self, to: str = "numpy", path: File | None = None) -> str:
+        """The source of a `numpy` or `torch` module with the loss and its derivatives, also written to `path`."""
+        from symloss.write.code import export_module
+
+        code = export_module(self._session.derive(self._deadline(), EXPORT_KEYS), to)
+        if path is not None:
+            write_atomically(path, code)
+        return code
+
+    def with_classes(self, classes: Any) -> Loss:
+        """The same loss for another number of classes."""
+        return self._changed(classes=classes)
+
+    def with_parameters(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Loss:
+        """The same loss with values for some parameters, by symbol or by name."""
+        changed = self._changed(parameters={**(values or {}), **named})
+        if new := [x.name for x in changed._definition.parameters[len(self._definition.parameters) :]]:
+            raise InputError(f"this loss has no parameter `{new[0]}`")
+        return changed
+
+    def assuming(self, *conditions: Any) -> Loss:
+        """The same loss under further conditions on its parameters."""
+        return self._changed(assume=conditions)
+
+    def compose(self, *, link: Any = None, inverse_link: Any = None, **options: Any) -> Loss:
+        """This probability loss as a loss on scores. The options are those of the `from_...` functions."""
+        if self._definition.is_score_loss:
+            raise InputError("this is a loss on scores already, and takes no link")
+        if (link is None) == (inverse_link is None):
+            raise InputError("give exactly one of link= and inverse_link=")
+        return self._changed(link=link, inverse_link=inverse_link, **options)
+
+    def _changed(self, **keywords: Any) -> Loss:
+        old, vocabulary = self._definition, self._vocabulary.copy()
+        budget, digits = keywords.pop("budget", self._budget), keywords.pop("digits", self._session.digits)
+        table: dict[str, Any] = table_of(replace(old, claims=()))
+        changes = table_from({"classes": old.classes, **keywords}, vocabulary, [x.name for x in old.parameters])
+        for key in ("parameters", "functions"):
+            changes[key] = table.get(key, {}) | changes.get(key, {})
+        changes["assume"] = [*table.get("assume", []), *changes.get("assume", [])]
+        if table["classes"] == "n":
+            del table["classes"]  # so that a link on one score can imply two classes
+        return Loss(replace(definition_from(table | changes), as_written=old.as_written), vocabulary, budget, digits)
+
+    def __repr__(self) -> str:
+        table = table_of(replace(self._definition, claims=()))
+        return f"<Loss {', '.join(f'{key}={value!r}' for key, value in table.items())}>"
+
+    def _repr_markdown_(self) -> str:
+        return render(record.Report(self._definition), "md")

@@ -1,0 +1,161 @@
+"""Reports, checks and comparison tables as a Python user meets them."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from symloss.api.findings import NotDerived, Ruling, Undecided, presented
+from symloss.api.vocabulary import Vocabulary
+from symloss.record import findings as record
+from symloss.report import proof_file
+from symloss.report.tasks import Task
+from symloss.report.verification import Verification
+from symloss.syntax.errors import InputError
+from symloss.worker import session
+from symloss.worker.schedule import Deadline
+from symloss.write import documents
+from symloss.write.files import write_atomically
+from symloss.write.json_report import to_json
+from symloss.write.style import Style
+
+if TYPE_CHECKING:
+    from symloss.api.loss import Loss
+
+File = str | os.PathLike[str]
+
+
+def keys_of(only: str | Sequence[str] | None) -> list[str] | None:
+    return None if only is None else only.replace(",", " ").split() if isinstance(only, str) else list(only)
+
+
+class _Document:
+    def _render(self, format: str, style: Style) -> str:
+        raise NotImplementedError
+
+    def render(self, format: str = "tex", **style: Any) -> str:
+        """The document as `tex`, `md`, `html`, `text` or `bib`.
+
+        The style's keywords are `fragment`, `notation`, `width`, `prefix`, `detail`, `cross_checks` and `bibtex`.
+        """
+        return self._render(format, Style(**style))
+
+    def save(self, path: File, **style: Any) -> Path:
+        """Write the format that the suffix names. Without TeX, a `.pdf` becomes a `.tex`, with a warning."""
+        saved = documents.save_rendered(self.render(documents.format_of(path, Style(**style)), **style), path)
+        if saved.note:
+            warnings.warn(saved.note, stacklevel=2)
+        return saved.path
+
+    def __str__(self) -> str:
+        return self.render("text")
+
+    def _repr_markdown_(self) -> str:
+        return self.render("md")
+
+
+class Report(_Document):
+    """What was found about a loss. `report[key]` is a `Result` or a `Verdict`; iterating gives those keys."""
+
+    def __init__(self, found: record.Report, vocabulary: Vocabulary) -> None:
+        self._found, self._vocabulary = found, vocabulary
+
+    @property
+    def unfinished(self) -> tuple[str, ...]:
+        """The keys that the budget cut off."""
+        return self._found.unfinished
+
+    def __getitem__(self, key: str) -> Any:
+        late = [Task(name).unanswered(session.OUT_OF_TIME) for name in self.unfinished]
+        for finding in (*self._found.findings, *late):
+            if finding.key == key and not isinstance(finding, record.Ruling):
+                return presented(finding, self._found.definition, self._vocabulary)
+        raise NotDerived(f"{key}: it is not in this report")
+
+    def __iter__(self) -> Iterator[str]:
+        for x in self._found.findings:
+            if isinstance(x, record.Verdict) or (isinstance(x, record.Result) and not x.withheld and not x.rests_on):
+                yield x.key
+
+    def _render(self, format: str, style: Style) -> str:
+        return documents.render(self._found, format, style)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return to_json(self._found)
+
+    def save_proof(self, path: File) -> Path:
+        """Write the proofs, for `verify`."""
+        return write_atomically(path, proof_file.dumps(self._found))
+
+    def __repr__(self) -> str:
+        return "\n".join(repr(self[key]) for key in self) or "<an empty report>"
+
+
+class Check(_Document):
+    """Rulings on claims. As a bool: true if all are proved, false if one is refuted, and else raises `Undecided`."""
+
+    def __init__(self, found: record.Report, vocabulary: Vocabulary) -> None:
+        self._found = found
+        self._rulings = {x.key: Ruling(x, found.definition, vocabulary) for x in found.rulings}
+
+    def __getitem__(self, key: str) -> Ruling:
+        return self._rulings[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rulings)
+
+    @property
+    def status(self) -> str:
+        statuses = {ruling.status for ruling in self._rulings.values()}
+        return next((status for status in ("refuted", "undecided") if status in statuses), "proved")
+
+    def __bool__(self) -> bool:
+        if self.status == "undecided":
+            raise Undecided(repr(self))
+        return self.status == "proved"
+
+    def _render(self, format: str, style: Style) -> str:
+        return documents.render(self._found, format, style)
+
+    def __repr__(self) -> str:
+        # pytest shortens a long repr in the middle, so what failed comes first.
+        return "\n".join(map(repr, sorted(self._rulings.values(), key=lambda ruling: ruling.status == "proved")))
+
+
+class Table(_Document):
+    """Several losses and their properties, side by side."""
+
+    def __init__(self, reports: Sequence[record.Report]) -> None:
+        self._reports = reports
+
+    def _render(self, format: str, style: Style) -> str:
+        from symloss.write import comparison
+
+        return comparison.render(self._reports, format, style)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def table(*losses: Loss | File, only: str | Sequence[str] | None = None) -> Table:
+    """Compare losses, given as `Loss` objects, catalogue names or files. Each has its own budget."""
+    from symloss.api.constructors import load
+
+    if not losses:
+        raise InputError("a table needs at least one loss")
+    reports = []
+    for given in losses:
+        loss, label = (load(given), os.fspath(given)) if isinstance(given, str | os.PathLike) else (given, "")
+        report = loss._session.summary(loss._deadline(), keys_of(only))
+        reports.append(replace(report, definition=replace(report.definition, name=loss.name or label)))
+    return Table(reports)
+
+
+def verify(path: File, budget: float = session.BUDGET) -> Verification:
+    """Replay a saved proof with the kernel alone. The outcome is true if all holds; `.replays` says what was proved."""
+    return session.verify(Path(path), Deadline.after(session.checked_budget(budget)))
