@@ -40,7 +40,11 @@ def to_unicode(boxes: Boxes, tight: bool = False) -> str:
         elif previous == "function" and piece.startswith("("):
             out = out.rstrip() + piece
         else:
-            loose = before is not None and re.search(r"[_^][^\s(){}]+$", out) and role not in ("close", "punct")
+            loose = (
+                isinstance(before, Script | Frac)
+                and re.search(r"[_^][^\s(){}]+$", out)
+                and role not in ("close", "punct")
+            )
             loose = loose and piece[:1].isalnum()
             apart = previous in _OPERATORS or (role in _OPERATORS and previous in ("ord", "close")) or loose
             apart = apart and role not in ("close", "punct") and not (previous == "limit" and piece[:1] == "{")

@@ -15,7 +15,7 @@ from symloss.write import outline
 from symloss.write.latex_formula import variable_names
 from symloss.write.measure import POINTS_PER_EM, Ruler
 from symloss.write.notation import Notation, letters, spell
-from symloss.write.opening import glossary, opening
+from symloss.write.opening import as_written, glossary, opening
 from symloss.write.page import Draft, Page
 from symloss.write.style import Style
 from symloss.write.typeset import Typesetter, parts_of
@@ -24,7 +24,7 @@ from symloss.write.typeset import Typesetter, parts_of
 def report_page(report: Report, style: Style, columns: int = 0) -> Page:
     """With `columns`, the page is set for a terminal of that many."""
     d = report.definition
-    head, rest = list(opening(d)), outline.body(report, style)
+    head, rest = list(opening(d)), [*as_written(d, style.points / POINTS_PER_EM), *outline.body(report, style)]
     maths = _maths([*head, *rest])
     notes = list(glossary(d, maths, notation_for([d], maths, style).shortened))
     page = typeset(d.name or "The loss", [*head, *notes, *rest], [d], style, columns, outline.aliases(report.findings))

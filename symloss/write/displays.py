@@ -13,7 +13,7 @@ from symloss.write.breaking import QQUAD, QUAD, break_lines, punctuated, rigid_w
 from symloss.write.measure import Ruler
 from symloss.write.page import Equations, Inline, Line, Link, Spans
 
-WIDEST_LEFT = 0.33
+_WIDEST_LEFT = 0.33
 """The share of the line beyond which a left side gets a line of its own, if the right side needs the room."""
 _REASON_GAP = 2.2
 
@@ -62,7 +62,7 @@ def lay_out(rows: Sequence[Line], end: str, width: float, ruler: Ruler) -> Equat
     if len(rows) == 1 and not rows[0].left and ruler.math(rows[0].right) > width:
         rows = [_at_first_relation(rows[0])]
     indent = max(ruler.math(row.left) for row in rows)
-    flush = indent > WIDEST_LEFT * width and any(indent + ruler.math(row.right) > width for row in rows)
+    flush = indent > _WIDEST_LEFT * width and any(indent + ruler.math(row.right) > width for row in rows)
     words = (word for row in rows for word in split_words(row.reason))
     flush |= any(indent + 3 + spans_width(word, ruler, DISPLAY) > width for word in words)
     flush |= any(indent + min(rigid_width(row.right, ruler) + 4, ruler.math(row.right)) > width for row in rows)

@@ -11,7 +11,7 @@ from itertools import chain, count
 
 from symloss.syntax.errors import InputError
 from symloss.write.boxes import Boxes, Group, Sym, descendants, map_parts, parse
-from symloss.write.symbols import GREEK, UPRIGHT
+from symloss.write.symbols import GREEK, LITERAL, UPRIGHT
 
 _ALIASES = {"bayes_risk": r"\BayesRisk", "BayesRisk": r"\BayesRisk", "loss": r"\ell", "partial_loss": r"\ell"}
 _SPELLED = {entry.unicode: command[1:] for command, entry in GREEK.items()}
@@ -116,6 +116,8 @@ class Notation:
             if isinstance(box, Sym) and box.latex in self._renamed:
                 new = parse(self._renamed[box.latex])
                 out += new if len(new) == 1 else (Group(new),)
+            elif isinstance(box, Group) and box.command == LITERAL:
+                out += box.body
             else:
                 out += (box if _is_name(box) else map_parts(box, self.rename),)
         return out

@@ -8,7 +8,9 @@ from symloss.record.prose import Block, Display, Math, Row, Text, say, text
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.write.boxes import Grid, Sym, Words, descendants, parse
-from symloss.write.symbols import SYMBOLS
+from symloss.write.breaking import rigid_width
+from symloss.write.measure import Ruler
+from symloss.write.symbols import LITERAL, SYMBOLS
 from symloss.write.vocabulary import equations
 
 _GLOSSARY = {
@@ -43,9 +45,13 @@ def opening(d: Definition) -> Iterator[Block]:
         yield say("The formula was given as a reward, so the loss is its negative.")
     if d.is_composed:
         yield from _composition(d)
-    if d.as_written and _is_safe(d.as_written):
+
+
+def as_written(d: Definition, width: float) -> Iterator[Block]:
+    """The user's Python function, unless its lines are too long for the column."""
+    if d.as_written and _is_safe(d.as_written) and rigid_width(parse(d.as_written), Ruler()) < width - 3:
         yield say("As written in Python, the function is", fresh=True)
-        yield Display((Row(None, "", Math(f"\\mathord{{{d.as_written}}}")),))
+        yield Display((Row(None, "", Math(f"{LITERAL}{{{d.as_written}}}")),), "")
 
 
 def _is_safe(latex: str) -> bool:

@@ -108,7 +108,9 @@ ACCENTS = {
     r"\check": "\u030c", r"\mathring": "\u030a",
 }  # fmt: skip
 UPRIGHT = (r"\mathrm", r"\operatorname", r"\operatorname*", r"\mathsf", r"\mathtt", r"\mathit")
-FONTS = (*UPRIGHT, r"\mathbf", r"\boldsymbol", r"\mathbb", r"\mathcal")
+LITERAL = r"\mathnormal"
+"""Marks a part of a template whose letters are the user's own, and are never renamed."""
+FONTS = (*UPRIGHT, LITERAL, r"\mathbf", r"\boldsymbol", r"\mathbb", r"\mathcal")
 
 
 def symbol(latex: str) -> Symbol:

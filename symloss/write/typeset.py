@@ -11,7 +11,7 @@ from symloss.syntax import tree as t
 from symloss.write.bibliography import SOURCES
 from symloss.write.box_latex import TEXT
 from symloss.write.boxes import BLANK, Grid, descendants
-from symloss.write.displays import WIDEST_LEFT, lay_out, spans_width, split_words
+from symloss.write.displays import lay_out, spans_width, split_words
 from symloss.write.measure import Ruler
 from symloss.write.naming import MOST_CASES, Namer
 from symloss.write.notation import Notation
@@ -152,7 +152,7 @@ class Typesetter:
         if not tall and all(indent + self.ruler.math(line.right) <= usable for line in lines):
             yield lay_out(lines, display.end, usable, self.ruler)
             return
-        room = usable - min(indent, WIDEST_LEFT * usable) - 4
+        room = usable - 5.5
         lines = self.lines(self.abbreviated(rows, room))
         definitions = list(self.definitions(usable))
         yield lay_out(lines, "," if definitions else display.end, usable, self.ruler)
@@ -174,8 +174,7 @@ class Typesetter:
         while self.namer.pending:
             name, node = self.namer.pending.pop(0)
             relation = r"\iff" if isinstance(node, t.Compare | t.Logic) else "="
-            room = (1 - WIDEST_LEFT) * width - 4
-            yield Row(Math("#1", (name,)), relation, Math("#1", (self.namer.fit(node, room),)))
+            yield Row(Math("#1", (name,)), relation, Math("#1", (self.namer.fit(node, width - 6),)))
 
     def where(self, definitions: list[Row], end: str, width: float) -> Iterator[Element]:
         if len(definitions) == 1 and (row := definitions[0]).left:

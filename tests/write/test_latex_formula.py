@@ -124,6 +124,7 @@ def test_a_notation_cannot_make_two_things_look_alike():
         (r"\sum_{i=1}^{n} p_i^{\alpha - 1} + \sum_{j=1}^{y} \sqrt{1 - p_j}", "∑ᵢ pᵢ^(α−1) + ∑_{j=1..y} √(1 − pⱼ)"),
         (r"v^\top \nabla^2 \hat{g} \in \mathbb R^n", "vᵀ ∇² ĝ ∈ ℝⁿ"),
         (r"\bigl\langle a, -b \bigr\rangle \Big\| x \Big\|", "⟨a, −b⟩ ‖x‖"),
+        (r"\mathrm{my\_scale}\, p_y q_y", "my_scale p_y q_y"),
         (r"\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}", "(1, 2; 3, 4)"),
     ],
 )

@@ -94,6 +94,11 @@ def test_every_kind_of_definition_is_shown_as_read():
     compiled(rf"\documentclass{{article}}{PACKAGES}\begin{{document}}{''.join(parts)}\end{{document}}")
 
 
+def test_python_as_written_keeps_its_letters():
+    definition = Definition("loss", f("gamma"), parameters=(Parameter("gamma"),), as_written=r"f(\gamma) = \gamma")
+    assert r"f(\gamma) = \gamma" in render(Report(definition), "tex")
+
+
 def test_python_as_written_cannot_bring_commands_in():
     definition = Definition("loss", f("p[y]"), as_written=r"f = \text{\input{x}} + \input{x}")
     assert r"\input" not in render(Report(definition), "tex")
