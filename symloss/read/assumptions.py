@@ -68,7 +68,7 @@ def checked_assumptions(definition: Definition) -> Definition:
         symbolic = any(isinstance(x, t.Param | t.Unknown | t.Over) for x in t.walk(closed))
         if symbolic or t.free_names(closed) - ({"n"} if definition.classes else set()):
             kept.append(assumption)
-        elif not _value(closed, {"n": definition.classes}):
+        elif not _value(closed, {"n": definition.classes or definition.min_classes}):
             raise _contradiction([assumption], definition)
     definition = replace(definition, assumptions=tuple(kept))
     if kept and not samples(definition, definition.classes or definition.min_classes, 1):

@@ -67,9 +67,9 @@ class Scope:
         own = [f"{word}_" if word in self.parameters else word for word in own]
         allowed = f"; `{self.key}` is a formula in {', '.join(own)}" if own else ""
         message = f"unknown name `{name}`{allowed}."
-        if name in ("y", "p", "v"):
-            return message
         close = suggestion(name, [*self.parameters, *self.scalars, *known]) if len(name) > 1 else ""
+        if name in ("y", "p", "v") or not name.isalnum():
+            return message + close
         return f'{message}{close} If it is a parameter, declare it: {name} = "real" under [parameters], or --assume.'
 
 

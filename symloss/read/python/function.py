@@ -140,7 +140,10 @@ def _single(function: Function, roles: _Roles, scope: Scope) -> t.Formula:
         return without_label(t.entries(run(v.Y))[0])
     if scope.key != "loss":
         raise InputError("with one score, labels could be 0 and 1 or -1 and 1; return the two partial losses as a list")
-    for x in t.walk(t.entries(run(v.Y))[0]):
+    general = t.entries(run(v.Y))[0]
+    if "y" not in t.free_names(general):
+        raise InputError("the function does not use the label")
+    for x in t.walk(general):
         if isinstance(x, t.Compare) and v.Y in x.operands and {v.TWO, t.number(-1)} & set(x.operands):
             raise InputError("with one probability, the label must be 1 (positive) or 0 (negative)")
     return tuple(_folded(t.entries(run(target))[0]) for target in (v.ONE, v.ZERO))

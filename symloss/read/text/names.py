@@ -133,7 +133,7 @@ class Names:
             return t.Var(name)
         if scope.vectors and name in ("i", "j"):
             return self.index(name)
-        raise InputError(_REFUSED.get(name) or scope.unknown(name, [*functions.NAMES, *GREEK.values()]))
+        raise InputError(_REFUSED.get(name) or scope.unknown(name, [*GREEK.values(), *functions.NAMES]))
 
     def canonical_is_written(self) -> bool:
         name = self.scope.numbers[0]
@@ -149,10 +149,20 @@ class Names:
 
 def _upper_limits(tokens: Sequence[Token]) -> set[str]:
     """Letters that end a range from 1, as the k of \\sum_{j=1}^k."""
-    found = set()
-    for start in range(len(tokens)):
-        texts = [token.text for token in tokens[start : start + 7] if token.text not in ("{", "}")]
-        if texts[:3] == ["=", "1", "^"] and texts[3:4] in (["k"], ["c"], ["m"], ["M"], ["L"], ["J"], ["N"]):
-            if not any(a.text == texts[3] and b.text == "=" for a, b in zip(tokens, tokens[1:])):
-                found.add(texts[3])
-    return found
+    found, closes, opened = set(), {}, list[int]()
+    for position, token in enumerate(tokens):
+        if token.kind == "OPEN":
+            opened.append(position)
+        elif token.kind == "CLOSE":
+            closes[opened.pop()] = position
+    texts = [token.text for token in tokens]
+    for start, end in closes.items():
+        if (
+            start > 1
+            and texts[start - 2] in ("sum", "prod", "max", "min")
+            and "=" in texts[start:end]
+        ):
+            above = [text for text in texts[end + 1 : end + 4] if text != "{"]
+            found |= set(above[1:2]) if above[:1] == ["^"] else set()
+    starts = {a for a, b in zip(texts, texts[1:]) if b in ("=", "!=", "<")}
+    return found & set("kcmMLJN") - starts

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from symloss.read import values as v
+from symloss.read.conform import conform
 from symloss.read.readings import check_signed_labels, first_reading, without_label
 from symloss.read.scope import Scope
 from symloss.read.text.grammar import parse
@@ -53,6 +55,7 @@ def _read(text: str, scope: Scope) -> t.Node:
 
     written = {token.text for token in tokens} - set(scope.parameters)
     node = first_reading(reading, scope, named_eta=bool(written & {"eta", "hat eta", "eta_"}), labelled="y" in written)
+    conform(node, replace(scope, indices=("y",)) if scope.key == "margin" else scope)
     check_signed_labels(node)
     names = t.free_names(node)
     if scope.key in ("loss", "score_loss") and not scope.listed and "y" not in names and names & {"p", "v", "eta"}:

@@ -15,8 +15,7 @@ from symloss.syntax.errors import InputError
 GREEK = dict(
     zip(
         "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΦΨΩ",
-        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
-        "omega Gamma Delta Theta Lambda Xi Phi Psi Omega".split(),
+        ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Phi", "Psi", "Omega"],
     )
 )
 _COMMANDS = {
@@ -29,8 +28,8 @@ _COMMANDS = {
     **dict.fromkeys("‖∥", "Vert"),
     **dict.fromkeys("⟨〈", "langle"),
     **dict.fromkeys("⟩〉", "rangle"),
-    **dict(zip("≠∈∞√×⊙⊤ℓ∖…∫∂", "ne in infty surd times odot top ell setminus dots int partial".split())),
-    **dict(zip("⟦⟧∧∨¬≔≜", "llbracket rrbracket land lor lnot coloneqq coloneqq".split())),
+    **dict(zip("≠∈∞√×⊙⊤ℓ∖…∫∂", ["ne", "in", "infty", "surd", "times", "odot", "top", "ell", "setminus", "dots", "int", "partial"])),
+    **dict(zip("⟦⟧∧∨¬≔≜", ["llbracket", "rrbracket", "land", "lor", "lnot", "coloneqq", "coloneqq"])),
 }
 _CHARACTERS = {
     **{character: f"\\{name} " for character, name in _COMMANDS.items()},

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from symloss.read import functions, limits
 from symloss.read.scope import Scope
-from symloss.read.text.spelling import GREEK, Misread, respell
+from symloss.read.text.spelling import GREEK, Misread, Spelled, respell
 
 PROBABILITIES = ("p", "q", "hat p", "hat q", "hat y", "eta", "hat eta")
 SCORES = ("v", "f", "z", "s", "hat y", "hat f", "logits", "scores")
@@ -73,25 +73,34 @@ class Token:
 
 
 def tokenize(text: str, scope: Scope) -> list[Token]:
-    return _Scanner(text, scope).run()
+    try:
+        return _Scanner(text, scope).run()
+    except Misread as error:
+        if "||" not in text:
+            raise
+        try:  # not a norm, then, but one absolute value inside another
+            return _Scanner(text, scope, double_bars=False).run()
+        except Misread:
+            raise error from None
+
+
+def _without_input(spelled: Spelled, scope: Scope) -> Spelled:
+    """A score is often written as a function of the input, f_j(x) or p(y | x), which the loss does not depend on."""
+    declared = {*scope.parameters, *scope.functions}
+    if declared & {"x", "X"}:
+        return spelled
+    names = ["f", "z", "s", "p", "q", "v", "\\eta"] + ["g", "h", "F"] * bool(re.search(r"\by", spelled.text))
+    head = "|".join(re.escape(name) for name in names if name.lstrip("\\") not in declared)
+    entry = r"\}? ?(?:_ ?(?:\w|\{[\w' ]*(?:\{\w\})?\}))?"
+    spelled = spelled.replace(rf"((?<![A-Za-z\\])y?(?:{head}){entry}){_INPUT}", lambda match: match[1] + " ")
+    return spelled.replace(r"(?<=[\w}]) ?(?:\||\\mid) ?x ?(?=\))", "").replace(" +", " ")
 
 
 class _Scanner:
-    def __init__(self, text: str, scope: Scope) -> None:
-        spelled = respell(text).replace(r"(?:[.,;] ?)+$|\\\\ ?$", "")
-        if not {"x", "X"} & set(scope.parameters):
-            scores = [
-                name
-                for name in ("f", "g", "h", "F", "z", "s", "p", "q", "v", "\\eta")
-                if name.lstrip("\\") not in scope.parameters
-            ]
-            head = "|".join(map(re.escape, scores))
-            entry = r"\}? ?(?:_ ?(?:\w|\{[\w' ]*(?:\{\w\})?\}))?"
-            # A score is often written as a function of the input, f_j(x), which the loss does not depend on.
-            spelled = spelled.replace(
-                rf"((?:(?<![A-Za-z\\])y?)(?:{head}){entry}){_INPUT}", lambda match: match[1] + " "
-            )
-            spelled = spelled.replace(r"(?<=[\w}]) ?(?:\||\\mid) ?x ?(?=\))", "")
+    def __init__(self, text: str, scope: Scope, double_bars: bool = True) -> None:
+        spelled = _without_input(respell(text), scope).replace(r"(?<!\\right)(?:[.,;] ?){1,3}$|\\\\ ?$", "")
+        if not double_bars:
+            spelled = spelled.replace(r"\|(?=\|)", "| ")
         self.text, self.origin = spelled.text, spelled.origin
         self.scope = scope
         self.at = self.start = 0
@@ -251,9 +260,7 @@ class _Scanner:
         vector = (
             word.rstrip("_") in self.vectors or word.rstrip("_") in self.scope.vectors and word not in self.declared
         )
-        if vector and self.peek(r"\d") and self.text[self.at - 1] != " ":
-            self.emit("SCRIPT", "_")
-        elif (vector and self.peek(rf"\[(?![^]]*[-+*/\\])|\[[\w +-]*[a-z] ?[-+] ?1]|\( ?[yijk] ?\)")) or (
+        if vector and self.peek(r"\d") and self.text[self.at - 1] != " " or (vector and self.peek(r"\[(?![^]]*[-+*/\\])|\[[\w +-]*[a-z] ?[-+] ?1]|\( ?[yijk] ?\)")) or (
             self.peek(rf"\[ ?{index}(?: ?, ?{index})* ?]") and not self.peek(r"\[[a-z]] ?[_^] ?\{?\+")
         ):
             self.emit("SCRIPT", "_")

@@ -1,0 +1,122 @@
+"""Losses as people code them. The tests translate each and compare the formula with what the function returns."""
+
+import math
+from math import log as ln
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy.special import expit, logsumexp, softmax, xlogy
+
+EPSILON = 1e-12
+
+
+def focal(p, y, gamma=2.0):
+    """The focal loss."""
+    pt = p[y]
+    return -((1 - pt) ** gamma) * math.log(pt)
+
+
+def brier(p, y):
+    target = np.zeros_like(p)
+    target[y] = 1
+    return ((p - target) ** 2).sum()
+
+
+def brier_by_identity(p, y):
+    return np.linalg.norm(p - np.eye(len(p))[y], ord=2) ** 2
+
+
+def absolute(p, y):
+    difference = p.copy()
+    alias = difference
+    alias[y] -= 1
+    return np.linalg.norm(difference, ord=1) + p[0]
+
+
+def clipped(probs, label):
+    return -np.log(np.clip(probs, EPSILON, None))[label] + np.clip(probs[-1], None, 0.3)
+
+
+def ranked(p, y):
+    return np.sum((np.cumsum(p) - (np.arange(len(p)) >= y)) ** 2)
+
+
+def ordinal(p, y):
+    return sum(abs(i - y) * x for i, x in enumerate(p)) + (y == 0) + y * p[1] + p[:y].sum() + p[y + 1 :].sum() * 2
+
+
+def entropy(p):
+    return -xlogy(p, p).sum()
+
+
+def pairs(p):
+    return sum(p[i] * p[j] * i for i in range(len(p)) for j in range(i + 1, len(p)))
+
+
+def cross_entropy(logits, y):
+    return logsumexp(logits) - logits[y]
+
+
+def shifted(z, y):
+    z = z - z.max()
+    return -ln(np.exp(z[y]) / np.exp(z).sum())
+
+
+def tempered(z, y, tau=0.5):
+    return -np.log(softmax(z / tau)[y])
+
+
+def hinge(x):
+    return max(0, 1 - x)
+
+
+def watkins(scores, y):
+    total = 0.0
+    for j in range(len(scores)):
+        if j == y:
+            continue
+        gap = scores[y] - scores[j]
+        total += hinge(gap)
+    return total
+
+
+def singer(v, y):
+    return np.maximum(0, 1 + np.delete(v, y).max() - v[y]) + v[np.arange(v.size) != y].min()
+
+
+def huber(v):
+    if v < -1:
+        return -4 * v
+    elif v <= 1:
+        value = (1 - v) ** 2
+    else:
+        value = 0
+    return value
+
+
+def savage(v):
+    return np.where(v > 0, expit(-v) ** 2, np.logaddexp(0, -v))
+
+
+def torch_focal(logits, target, gamma=1.5):
+    ce = F.cross_entropy(logits, target, reduction="none")
+    return ((1 - torch.exp(-ce)) ** gamma * ce).mean()
+
+
+def torch_smoothing(logits, target):
+    logs = F.log_softmax(logits, dim=1)
+    picked = logs.gather(1, target.unsqueeze(1)).squeeze(1)
+    return -(0.9 * picked + 0.1 * logs.mean(dim=-1)).clamp(max=-0.5)
+
+
+def one_hot_entropy(p, y):
+    return -np.sum(y * np.log(p))
+
+
+def binary_entropy(y_true, p):
+    return -(y_true * np.log(p) + (1 - y_true) * np.log(1 - p))
+
+
+def signed_hinge(f, y):
+    return np.maximum(0, 1 - y * f).mean()

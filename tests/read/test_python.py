@@ -1,0 +1,121 @@
+"""Python functions: the translation has the value that running the function gives."""
+
+import linecache
+import math
+import runpy
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+from needs import need_module
+from reading import assert_same_values, points, value
+
+from symloss.read.loss_file import definition_from, read_source, table_of
+from symloss.syntax.errors import InputError
+
+FILE = Path(__file__).with_name("python_losses.py")
+KINDS = {
+    "loss": "focal brier brier_by_identity absolute clipped ranked ordinal",
+    "bayes_risk": "entropy pairs",
+    "score_loss": "cross_entropy shifted tempered watkins singer torch_focal torch_smoothing",
+    "margin": "huber savage",
+}
+
+
+@cache
+def functions():
+    for module in ("scipy", "torch"):
+        need_module(module)
+    return runpy.run_path(str(FILE))
+
+
+@pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind, names in KINDS.items() for name in names.split()])
+def test_translation_agrees_with_running_the_function(kind, name):
+    function, numpy, torch = functions()[name], need_module("numpy"), need_module("torch")
+    definition = read_source(f"{FILE}:{name}")
+    assert definition.kind == kind
+    assert definition_from({kind: function}).formula == definition.formula
+    for variables, parameters in points(definition):
+        args = [numpy.array(variables["p" if kind in ("loss", "bayes_risk") else "v"])]
+        args += [variables["y"] - 1] * kind.endswith("loss")
+        if name.startswith("torch"):
+            args = [torch.tensor(x)[None] for x in args]
+        assert value(definition.formula, variables, parameters) == pytest.approx(float(function(*args)))
+
+
+@pytest.mark.parametrize(
+    ("name", "plain"),
+    [
+        ("one_hot_entropy", {"loss": "-log(p[y])"}),
+        ("binary_entropy", {"loss": ["-log(eta)", "-log(1 - eta)"]}),
+        ("signed_hinge", {"margin": "pos(1 - v)"}),
+    ],
+)
+def test_labels_follow_from_their_use(name, plain):
+    assert_same_values(read_source(f"{FILE}:{name}"), definition_from(plain))
+
+
+def test_a_default_is_a_value_until_an_assumption_frees_it():
+    assert table_of(read_source(f"{FILE}:focal"))["parameters"] == {"gamma": "2"}
+    assert table_of(read_source(f"{FILE}:focal", {"set": ["gamma=1/2"]}))["parameters"] == {"gamma": "1/2"}
+    assert table_of(read_source(f"{FILE}:focal", {"assume": ["gamma >= 0"]}))["parameters"] == {"gamma": "real"}
+
+
+def test_a_key_can_name_a_function():
+    assert table_of(read_source(None, {"margin": f"{FILE}:hinge"}))["margin"] == "pos(1 - v)"
+
+
+def test_lambdas_and_closures():
+    scale = 3
+    definition = definition_from({"loss": lambda p, y: -scale * math.log(p[y])})
+    assert table_of(definition)["loss"] == "-3*log(p[y])"
+
+
+def test_a_function_in_a_notebook_cell(monkeypatch):
+    cell, name, namespace = "def gini(p):\n    return 1 - sum(x**2 for x in p)\n", "<cell-1>", {}
+    monkeypatch.setitem(linecache.cache, name, (len(cell), None, cell.splitlines(True), name))
+    exec(compile(cell, name, "exec"), namespace)
+    assert table_of(definition_from({"bayes_risk": namespace["gini"]}))["bayes_risk"] == "1 - sum(p[i]^2 for i)"
+
+
+def test_the_file_is_never_run(tmp_path):
+    path = tmp_path / "loss.py"
+    path.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\ndef f(p, y):\n    return 1 - p[y]\n")
+    assert table_of(read_source(f"{path}:f"))["loss"] == "1 - p[y]"
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("while p[y]:\n        pass", "line 4 .* is not translated"),
+        ("return np.sort(p)[y]", "line 4 .*`sort` is not translated"),
+        ("return log(p[y])", "not from math"),
+        ("return p[y] ^ 2", r"write \*\*"),
+        ("return -np.log(p)", "must return one number"),
+        ("return np.sum(p, where=p > 0) - p[y]", "argument `where`"),
+        ("return f(p, y)", "recursive"),
+        ("return p[y + 1]", "an index must be"),
+        ("return np.mean((p - y) ** 2)", "over the classes or over a batch"),
+        ("return (p**2).sum(axis=1) / len(p)", "both as a batch and as one example"),
+        ("if y == 0:\n        return p[y]", "without returning"),
+        ("x = p[y]\n" + "    x = x * x + x\n" * 60 + "    return x", "more than 20,000 operations"),
+        ("s = 0\n    for x in p:\n        s += s * x\n    return s", "builds a total"),
+        ("s = last = 0\n    for x in p:\n        s += last\n        last = x\n    return s", "not translated"),
+    ],
+)
+def test_what_cannot_be_translated_is_refused_by_line(tmp_path, body, cause):
+    path = tmp_path / "loss.py"
+    path.write_text(f"import numpy as np\nfrom mine import log\ndef f(p, y):\n    {body}\n")
+    with pytest.raises(InputError, match=cause):
+        read_source(f"{path}:f")
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="latexify does not run on Python 3.14")
+def test_only_what_latexify_prints_correctly_is_shown_as_written(tmp_path):
+    assert r"\gamma" in read_source(f"{FILE}:focal").as_written
+    assert read_source(f"{FILE}:brier").as_written == ""
+    path = tmp_path / "loss.py"
+    path.write_text("from math import log\ndef f(p, y):\n    return -log(p[y]) * (1 - p[y])\n")
+    assert read_source(f"{path}:f").as_written == ""
