@@ -1,0 +1,175 @@
+"""Rational functions over atoms, on FLINT's polynomials.
+
+A generator is a power `base^exponent`. Roots of a polynomial, cosines and indicators obey their defining equations.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import lcm
+from typing import Any
+
+import flint
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra.terms import ONE, Indicator, Unsupported
+
+MAX_TERMS = 40_000
+MAX_DEGREE = 600
+
+Shape = tuple[Any, ...]
+"""`("q", Fraction)`, `("+", shapes)`, `("*", shapes)`, `("^", shape, int)`, or `("g", base, m, k)` for base^(k m)."""
+Polynomial = Any
+
+
+def constant(value: Fraction | int) -> Shape:
+    return ("q", Fraction(value))
+
+
+def atom(expr: Expr) -> Shape:
+    return ("g", expr, ONE, Fraction(1))
+
+
+@dataclass(frozen=True, eq=False)
+class Quotient:
+    """A numerator and a denominator in `generators`. `roots` lists `(position, k, f)` where generator^k is f."""
+
+    generators: tuple[Expr, ...]
+    numerator: Polynomial
+    denominator: Polynomial
+    roots: tuple[tuple[int, int, Polynomial], ...]
+
+    def monomial(self, powers: tuple[int, ...]) -> Expr:
+        return sp.Mul(*(generator ** int(k) for generator, k in zip(self.generators, powers) if k))
+
+    def terms(self, polynomial: Polynomial) -> list[Expr]:
+        if len(polynomial) > MAX_TERMS // 10:
+            raise Unsupported("the expanded formula is too large")
+        return [sp.Rational(int(c.p), int(c.q)) * self.monomial(powers) for powers, c in polynomial.terms()]
+
+    def expr(self, polynomial: Polynomial) -> Expr:
+        return sp.Add(*self.terms(polynomial))
+
+    @cached_property
+    def factors(self) -> tuple[Expr, list[tuple[Polynomial, int]]]:
+        """A rational number and the irreducible factors with their exponents."""
+        (top, above), (bottom, below) = self.numerator.factor(), self.denominator.factor()
+        number = top / bottom
+        return sp.Rational(int(number.p), int(number.q)), [(f, int(k)) for f, k in above] + [
+            (f, -int(k)) for f, k in below
+        ]
+
+
+def quotient(shape: Shape, shape_of: Callable[[Expr], Shape]) -> Quotient:
+    """Multiply a shape out. `shape_of` gives the shape of a root's base."""
+    scales: dict[tuple[Expr, Expr], int] = {}
+    equations: dict[tuple[Expr, Expr], Shape] = {}
+    seen: set[int] = set()
+
+    def collect(x: Shape) -> None:
+        if id(x) in seen:
+            return
+        seen.add(id(x))
+        if x[0] == "g":
+            key, base = x[1:3], x[1]
+            scales[key] = lcm(scales.get(key, 1), x[3].denominator)
+            if x[2] == 1 and key not in equations and (base.is_Add or base.is_Rational or isinstance(base, sp.cos)):
+                equations[key] = shape_of(1 - sp.sin(base.args[0]) ** 2 if isinstance(base, sp.cos) else base)
+                collect(equations[key])
+        elif x[0] != "q":
+            for part in (x[1],) if x[0] == "^" else x[1]:
+                collect(part)
+
+    collect(shape)
+    keys = sorted(scales, key=lambda key: (key[0].sort_key(), key[1].sort_key()))
+    ring = flint.fmpq_mpoly_ctx.get(("x", max(len(keys), 1)), "lex")
+    variables, one = dict(zip(keys, ring.gens())), ring.constant(1)
+    done: dict[int, tuple[Polynomial, Polynomial]] = {}
+
+    def value(x: Shape) -> tuple[Polynomial, Polynomial]:
+        if id(x) not in done:
+            done[id(x)] = computed(x)
+        return done[id(x)]
+
+    def computed(x: Shape) -> tuple[Polynomial, Polynomial]:
+        if x[0] == "q":
+            return ring.constant(flint.fmpq(x[1].numerator, x[1].denominator)), one
+        if x[0] == "g":
+            return _power((variables[x[1:3]], one), int(x[3] * scales[x[1:3]]))
+        if x[0] == "^":
+            return _power(value(x[1]), x[2])
+        top, bottom = (ring.constant(0), one) if x[0] == "+" else (one, one)
+        for a, b in map(value, x[1]):
+            if x[0] == "*":
+                top, bottom = _times(top, a), _times(bottom, b)
+            elif b == bottom:
+                top = top + a
+            else:
+                common = bottom.gcd(b)
+                top, bottom = _times(top, b / common) + _times(a, bottom / common), _times(bottom, b / common)
+        return _cancelled(top, bottom)
+
+    roots = []
+    for position, key in enumerate(keys):
+        if key in equations:
+            top, bottom = value(equations[key])
+            if bottom.is_constant():
+                roots.append((position, scales[key] * (2 if isinstance(key[0], sp.cos) else 1), top / bottom))
+        elif isinstance(key[0], Indicator) and key[1] == 1 and scales[key] == 1:
+            roots.append((position, 2, variables[key]))
+    top, bottom = value(shape)
+    top, bottom = _cancelled(_reduced(top, roots), _reduced(bottom, roots))
+    generators = tuple(base ** (m / scales[base, m]) for base, m in keys) or (ONE,)
+    return Quotient(generators, top, bottom, tuple(roots))
+
+
+def _cancelled(top: Polynomial, bottom: Polynomial) -> tuple[Polynomial, Polynomial]:
+    if bottom.is_zero():
+        raise Unsupported("a division by zero")
+    common = bottom if bottom.is_constant() else top.gcd(bottom)
+    return top / common, bottom / common
+
+
+def _times(a: Polynomial, b: Polynomial) -> Polynomial:
+    if len(a) * len(b) > 100 * MAX_TERMS or len(product := a * b) > MAX_TERMS:
+        raise Unsupported("the expanded formula is too large")
+    return product
+
+
+def _power(pair: tuple[Polynomial, Polynomial], k: int) -> tuple[Polynomial, Polynomial]:
+    top, bottom = pair if k >= 0 else pair[::-1]
+    if bottom.is_zero():
+        raise Unsupported("a division by zero")
+    if abs(k) > MAX_DEGREE:
+        raise Unsupported("an exponent is too large to expand")
+    if len(top) == len(bottom) == 1:
+        return top ** abs(k), bottom ** abs(k)
+    result = top.context().constant(1), top.context().constant(1)
+    for _ in range(abs(k)):
+        result = _times(result[0], top), _times(result[1], bottom)
+    return result
+
+
+def by_power(polynomial: Polynomial, position: int) -> dict[int, Polynomial]:
+    """The coefficient of each power of one generator."""
+    groups: dict[int, dict[tuple[int, ...], Any]] = {}
+    for powers, c in polynomial.terms():
+        groups.setdefault(int(powers[position]), {})[(*powers[:position], 0, *powers[position + 1 :])] = c
+    return {k: polynomial.context().from_dict(group) for k, group in sorted(groups.items())}
+
+
+def _reduced(polynomial: Polynomial, roots: list[tuple[int, int, Polynomial]]) -> Polynomial:
+    ring = polynomial.context()
+    while due := [root for root in roots if polynomial.degrees()[root[0]] >= root[1]]:
+        position, degree, base = due[0]
+        parts = by_power(polynomial, position).items()
+        polynomial = ring.constant(0)
+        for k, part in parts:
+            polynomial += _times(part, _power((base, ring.constant(1)), k // degree)[0]) * ring.gen(position) ** (
+                k % degree
+            )
+    return polynomial

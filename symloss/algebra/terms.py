@@ -1,0 +1,320 @@
+"""The terms that SymPy lacks: entries of vectors, sums and extrema over the classes, and pieces.
+
+No symbol carries a SymPy assumption; what is known about one is in a `Context`. A condition is a term with value 0 or 1.
+A bound variable is named after its depth, so terms that differ only in that name are equal. Use `substitute`, never
+SymPy's `subs`, to put a term under a binder.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import count
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+ZERO, ONE = sp.S.Zero, sp.S.One
+
+
+class Unsupported(Exception):
+    """The algebra cannot do this: the term is too large, has no value, or is of a form that it does not know."""
+
+
+class Parameter(sp.Symbol):
+    """A parameter of the loss; distinct from any variable of the same name."""
+
+
+class Index(sp.Symbol):
+    """A class: an integer from 1 to n."""
+
+
+N, P, Q, V, D, ETA, T = sp.symbols("n p q v d eta t")
+Y, K, M, EACH = Index("y"), Index("k"), Index("m"), Index("each")
+UNDEFINED = sp.Symbol("undefined")
+
+
+class Term(Expr):
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, *args: Any) -> Any:
+        return Expr.__new__(cls, *map(_strict, args))
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}({', '.join(map(printer._print, self.args))})"
+
+
+def _strict(value: Any) -> Expr:
+    return value if isinstance(value, sp.Basic) else sp.Rational(value.numerator, value.denominator)
+
+
+class Entry(Term):
+    """`Entry(p, i)` is p[i]. An indexed parameter may have several indices."""
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self.args[0]}[{', '.join(map(printer._print, self.args[1:]))}]"
+
+
+class Unspecified(Term):
+    """`Unspecified(g, k, x)` is the k-th derivative of the function g at x."""
+
+
+class Indicator(Term):
+    """1 where the argument has one of the `signs`, else 0."""
+
+    signs: tuple[int, ...] = ()
+
+    def __new__(cls, x: Any) -> Any:
+        x = _strict(x)
+        if x.is_Rational:
+            return ONE if (x.p > 0) - (x.p < 0) in cls.signs else ZERO
+        return Expr.__new__(cls, -x if cls is IsZero and x.could_extract_minus_sign() else x)
+
+
+class IsPositive(Indicator):
+    signs = (1,)
+
+
+class IsNonnegative(Indicator):
+    signs = (0, 1)
+
+
+class IsZero(Indicator):
+    signs = (0,)
+
+
+class If(Term):
+    def __new__(cls, condition: Any, then: Any, otherwise: Any) -> Any:
+        if condition == 1 or then == otherwise:
+            return _strict(then)
+        return _strict(otherwise) if condition == 0 else Term.__new__(cls, condition, then, otherwise)
+
+
+class Extreme(Term):
+    """The greatest (`direction` 1) or least (-1) of its arguments."""
+
+    direction = 0
+
+    def __new__(cls, *args: Any) -> Any:
+        flat = {x for arg in map(_strict, args) for x in (arg.args if isinstance(arg, cls) else (arg,))}
+        numbers = sorted((x for x in flat if x.is_Rational), key=lambda x: cls.direction * x)
+        kept = ordered(flat - set(numbers[:-1]))
+        return kept[0] if len(kept) == 1 else Expr.__new__(cls, *kept)
+
+
+class Greatest(Extreme):
+    direction = 1
+
+
+class Least(Extreme):
+    direction = -1
+
+
+class Binder(Term):
+    """A term whose first argument is a variable, bound in the next two."""
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(symbols(self))
+
+    @classmethod
+    def of(cls, variable: sp.Symbol, body: Any, guard: Any = ONE, *rest: Expr) -> Expr:
+        body, guard = _strict(body), _strict(guard)
+        bound = type(variable)(f"_{1 + max(_depth(body), _depth(guard))}")
+        rename = {variable: bound}
+        return cls(bound, _rename(body, rename), _rename(guard, rename), *rest)
+
+    def at(self, value: Expr) -> tuple[Expr, Expr]:
+        """The body and the guard, with the variable set to `value`."""
+        change = {self.args[0]: value}
+        return substitute(self.args[1], change), substitute(self.args[2], change)
+
+    def opened(self, avoid: Iterable[sp.Symbol] = ()) -> tuple[sp.Symbol, Expr, Expr]:
+        """A fresh variable, and the body and the guard in it."""
+        variable = fresh(type(self.args[0]), symbols(self) | set(avoid))
+        return variable, *self.at(variable)
+
+
+class Over(Binder):
+    """`Over(i, body, guard)`: `combine` applied to the body, over the classes i whose guard is 1."""
+
+    combine: Any = None
+
+
+class ClassSum(Over):
+    combine = sp.Add
+
+
+class ClassProduct(Over):
+    combine = sp.Mul
+
+
+class ClassMax(Over):
+    combine = Greatest
+
+
+class ClassMin(Over):
+    combine = Least
+
+
+class ArgMax(Binder):
+    """The first class at which the body is greatest."""
+
+
+class Integral(Binder):
+    """`Integral(t, body, 1, low, high)`."""
+
+
+@lru_cache(maxsize=1 << 16)
+def symbols(expr: Expr) -> frozenset[sp.Symbol]:
+    """The free symbols; for p[i] these are p and i."""
+    if expr.is_Symbol:
+        return frozenset({expr})
+    found = frozenset[sp.Symbol]().union(*map(symbols, expr.args))
+    return found - {expr.args[0]} if isinstance(expr, Binder) else found
+
+
+@lru_cache(maxsize=1 << 16)
+def _depth(expr: Expr) -> int:
+    if expr.is_Symbol:
+        return int(expr.name[1:]) if expr.name[0] == "_" and not isinstance(expr, Parameter) else 0
+    return max(map(_depth, expr.args), default=0)
+
+
+def _rename(expr: Expr, names: Mapping[Expr, Expr]) -> Expr:
+    # Inner binders have smaller depths than the new name, so it cannot be captured.
+    return expr.xreplace(names)
+
+
+def fresh(kind: type[sp.Symbol], taken: Iterable[sp.Symbol]) -> sp.Symbol:
+    names = {symbol.name for symbol in taken}
+    stem = "i" if kind is Index else "s"
+    return kind(next(name for k in count() if (name := f"{stem}{k or ''}") not in names))
+
+
+def ordered(terms: Iterable[Expr]) -> list[Expr]:
+    return sorted(terms, key=sp.default_sort_key)
+
+
+def subterms(expr: Expr) -> Iterator[Expr]:
+    """Every subterm once, inner ones first."""
+    seen: set[Expr] = set()
+
+    def visit(term: Expr) -> Iterator[Expr]:
+        if term not in seen:
+            seen.add(term)
+            for arg in term.args:
+                yield from visit(arg)
+            yield term
+
+    return visit(expr)
+
+
+def is_closed(expr: Expr) -> bool:
+    """Whether a subterm mentions no variable of a binder around it."""
+    return not any(_depth(symbol) for symbol in symbols(expr))
+
+
+def rebuild(expr: Expr, args: list[Expr]) -> Expr:
+    """The same operation on new arguments. What has no value stays so, where SymPy would make 1/(1/0) zero."""
+    if all(new is old for new, old in zip(args, expr.args)):
+        return expr
+    if UNDEFINED in (args[:1] if isinstance(expr, If) else args):
+        return UNDEFINED
+    result = expr.func(*args)
+    singular = expr.is_Pow or isinstance(expr, sp.Function)
+    return UNDEFINED if singular and result.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo) else result
+
+
+def transform(expr: Expr, change: Callable[[Expr], Expr], avoid: Iterable[sp.Symbol] = ()) -> Expr:
+    """Apply `change` to each argument; under a binder it sees a fresh free variable, not one of `avoid`."""
+    if not isinstance(expr, Binder):
+        return rebuild(expr, [change(arg) for arg in expr.args])
+    variable, body, guard = expr.opened(avoid)
+    return expr.of(variable, change(body), change(guard), *map(change, expr.args[3:]))
+
+
+def substitute(expr: Expr, values: Mapping[Expr, Any]) -> Expr:
+    """Replace free symbols or whole subterms, all at once and without capture."""
+    table = {old: _strict(new) for old, new in values.items()}
+    keys = frozenset[sp.Symbol]().union(*map(symbols, table))
+    constant_keys = any(not symbols(old) for old in table)
+    avoid = keys.union(*map(symbols, table.values()))
+    done: dict[Expr, Expr] = dict(table)
+
+    def visit(term: Expr) -> Expr:
+        if term not in done:
+            touched = constant_keys or not keys.isdisjoint(symbols(term))
+            done[term] = transform(term, visit, avoid) if touched else term
+        return done[term]
+
+    return visit(expr)
+
+
+Vector = tuple[Expr, ...] | Expr
+"""The entries of a vector: listed, or one formula in the index `EACH`."""
+
+
+def entry(vector: Vector, index: Expr) -> Expr:
+    if not isinstance(vector, tuple):
+        return substitute(vector, {EACH: index})
+    index = _strict(index)
+    if index.is_Rational:
+        return vector[index.p - 1] if index.is_Integer and 1 <= index.p <= len(vector) else UNDEFINED
+    result = vector[-1]
+    for k in range(len(vector) - 1, 0, -1):
+        result = If(IsZero(index - k), vector[k - 1], result)
+    return result
+
+
+def plug(expr: Expr, vectors: Mapping[sp.Symbol, Vector]) -> Expr:
+    """Replace whole vectors, all at once."""
+    parts = (x for vector in vectors.values() for x in (vector if isinstance(vector, tuple) else (vector,)))
+    avoid = frozenset[sp.Symbol]().union(*map(symbols, parts))
+    done: dict[Expr, Expr] = {}
+
+    def visit(term: Expr) -> Expr:
+        if term not in done:
+            if isinstance(term, Entry) and term.args[0] in vectors:
+                done[term] = entry(vectors[term.args[0]], visit(term.args[1]))
+            else:
+                done[term] = term if symbols(term).isdisjoint(vectors) else transform(term, visit, avoid)
+        return done[term]
+
+    return visit(expr)
+
+
+def write_out(expr: Expr, n: int) -> Expr:
+    """The term for n classes, with every sum, product and extremum written out."""
+    done: dict[Expr, Expr] = {N: sp.Integer(n)}
+
+    def visit(term: Expr) -> Expr:
+        if term not in done:
+            done[term] = listed(term) if isinstance(term, Over) else transform(term, visit)
+        return done[term]
+
+    def listed(term: Over) -> Expr:
+        bodies = [term.at(sp.Integer(k)) for k in range(1, n + 1)]
+        pairs = [(visit(body), test) for body, guard in bodies if (test := visit(guard)) != 0]
+        if term.combine in (sp.Add, sp.Mul):
+            items = [If(guard, body, term.combine.identity) for body, guard in pairs]
+        elif sure := [body for body, guard in pairs if guard == 1]:
+            items = [If(guard, body, sure[0]) for body, guard in pairs]
+        elif pairs:
+            raise Unsupported("an extremum over a set of classes that may be empty")
+        else:
+            return UNDEFINED
+        return UNDEFINED if UNDEFINED in items else term.combine(*items)
+
+    return visit(expr)
+
+
+def total(body: Expr, index: sp.Symbol = EACH) -> Expr:
+    """The sum of a formula in `index` over all classes."""
+    return ClassSum.of(index, body)
+
+
+def absolute(x: Expr) -> Expr:
+    return Greatest(x, -x)

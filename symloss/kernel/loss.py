@@ -1,0 +1,320 @@
+"""What a definition means: its formulas as terms, under hypotheses on the parameters and on n."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations, product
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.calculus import along
+from symloss.algebra.context import Context, Fact, facts_of, indices_in
+from symloss.algebra.continuity import is_continuous, solve_linear
+from symloss.algebra.domain import Requirement
+from symloss.algebra.limits import SMALL, limit_at_zero
+from symloss.algebra.lowering import Scope, lower, lower_checked, variable
+from symloss.algebra.signs import evident
+from symloss.algebra.terms import EACH, ETA, ONE, ZERO, Entry, N, P, Unsupported, V, Vector, Y
+from symloss.syntax import tree as t
+from symloss.syntax.definition import Definition
+
+C = sp.Symbol("c")
+MAX_EXPLICIT = 40
+
+
+@dataclass(frozen=True)
+class Loss:
+    """`ctx` holds what is known of the parameters and n; `values` gives those parameters that are fixed.
+
+    If `ctx.explicit`, the classes are 1, ..., n and sums are written out; otherwise the one class `Y` stands for all.
+    """
+
+    definition: Definition
+    ctx: Context
+    values: tuple[tuple[Expr, Expr], ...] = ()
+
+    @classmethod
+    def of(cls, definition: Definition) -> Loss:
+        n = N if definition.classes is None else sp.Integer(definition.classes)
+        values: dict[Expr, Expr] = {N: n}
+        for parameter in definition.parameters:
+            if parameter.value is not None:
+                values[tm.Parameter(parameter.name)] = lower(parameter.value, Scope(values))
+        facts = [(N - definition.min_classes, ">=")] if n == N and definition.min_classes > 2 else []
+        facts += [fact for node in definition.assumptions for fact in _facts(node, values)]
+        ctx = _with_facts(Context(n, shapes=tuple((f.name, f.shape) for f in definition.functions)), facts)
+        loss = cls(definition, replace(ctx, facts=()), tuple(item for item in values.items() if item != (N, N)))
+        for fact in ctx.facts:
+            loss = loss.assuming(loss.known(fact[0]), fact[1])
+        return loss.written_out() if n != N and (n == 2 or _names_classes(definition)) else loss
+
+    def assuming(self, x: Expr, relation: str) -> Loss:
+        """With one more hypothesis. An equation that is linear in a parameter fixes it, and so for n."""
+        loss = replace(self, ctx=self.ctx.assume((x, relation)))
+        scalars = (s for s in tm.ordered(tm.symbols(x)) if isinstance(s, tm.Parameter) and relation == "==")
+        for symbol in (s for s in scalars if not any(isinstance(e, Entry) and e.args[0] == s for e in tm.subterms(x))):
+            if (root := solve_linear(x, symbol, self.ctx)) is not None:
+                return loss.fixing({symbol: root})
+        span = loss.ctx.ranges[N]
+        return loss.fixing({N: sp.Integer(int(span.low))}) if self.n == N and span.low == span.high else loss
+
+    def fixing(self, values: Mapping[Expr, Expr]) -> Loss:
+        """With values for n, parameters, or entries of parameters."""
+
+        def changed(facts: tuple[Fact, ...]) -> tuple[Fact, ...]:
+            return tuple(dict.fromkeys((tm.substitute(x, values), relation) for x, relation in facts))
+
+        ctx = replace(self.ctx, n=tm.substitute(self.n, values), universal=changed(self.ctx.universal))
+        facts = (fact for fact in changed(ctx.facts) if not (fact[0].is_Rational and evident(*fact, Context())))
+        earlier = ((name, tm.substitute(value, values)) for name, value in self.values)
+        return Loss(self.definition, replace(ctx, facts=tuple(facts)), (*earlier, *values.items()))
+
+    def written_out(self) -> Loss:
+        if not self.n.is_Integer or self.n > MAX_EXPLICIT:
+            raise Unsupported("the classes can be listed only when their number is fixed and small")
+        return replace(self, ctx=_written_out(self.ctx))
+
+    def redefined(self, kind: str, formula: t.Formula) -> Loss:
+        """Another probability loss under the same hypotheses."""
+        changes = {"table": (), "link": None, "inverse_link": None, "domain": None, "orientation": "loss"}
+        return replace(self, definition=replace(self.definition, kind=kind, formula=formula, **changes))  # type: ignore[arg-type]
+
+    @property
+    def n(self) -> Expr:
+        return self.ctx.n
+
+    @property
+    def kind(self) -> str:
+        return self.definition.kind
+
+    @property
+    def classes(self) -> tuple[Expr, ...]:
+        return tuple(map(sp.Integer, range(1, int(self.n) + 1))) if self.ctx.explicit else (Y,)
+
+    @cached_property
+    def inside(self) -> Context:
+        """With p in the open simplex."""
+        return self.ctx.inside(P)
+
+    def known(self, expr: Expr) -> Expr:
+        """A term with the fixed parameters put in, and written out if the classes are."""
+        expr = tm.write_out(expr, int(self.n)) if self.ctx.explicit else expr
+        return tm.substitute(expr, dict(self.values))
+
+    def total(self, term: Callable[[Expr], Expr]) -> Expr:
+        """The sum of `term(y)` over the classes."""
+        return sp.Add(*map(term, self.classes)) if self.ctx.explicit else tm.total(term(Y), Y)
+
+    def read(
+        self, formula: t.Formula, y: Expr, ctx: Context, vectors: Mapping[sp.Symbol, Vector] | None = None
+    ) -> tuple[Expr, list[Requirement]]:
+        """A formula, or entry y of a list, as a term; and what it needs in order to have a value."""
+        if isinstance(formula, tuple):
+            if not self.ctx.explicit or len(formula) != self.n:
+                raise Unsupported("a list needs one formula for each class")
+            formula = formula[int(y) - 1]
+        if self.ctx.explicit:
+            formula = _listed(formula, int(self.n))
+        eta = tm.entry(vectors[P], ONE) if vectors and P in vectors else Entry(P, 1)
+        values = {**dict(self.values), Y: y, **({ETA: eta} if self.n == 2 else {})}
+        return lower_checked(formula, ctx, Scope(values, vectors or {}))
+
+    def given(self, y: Expr, ctx: Context, vectors: Mapping[sp.Symbol, Vector]) -> tuple[Expr, list[Requirement]]:
+        """The defining formula as a loss, whatever its orientation, and what it needs."""
+        if self.definition.formula is None:
+            raise Unsupported("the loss is given as a table")
+        term, needs = self.read(self.definition.formula, y, ctx, vectors)
+        return -term if self.definition.orientation == "reward" and term != tm.UNDEFINED else term, needs
+
+    @cached_property
+    def pairs(self) -> dict[tuple[Expr, Expr] | None, Loss]:
+        """The binary inputs of a pairwise construction; one formula for all pairs has the key None."""
+        facts = tuple(fact for fact in self.ctx.facts if N not in tm.symbols(fact[0]))
+        ctx = Context(sp.Integer(2), facts=facts, explicit=True, shapes=self.ctx.shapes)
+        values = (*(item for item in self.values if item[0] != N), (N, sp.Integer(2)))
+        if any(N in tm.symbols(value) for _, value in values) or any(x.arity for x in self.definition.parameters):
+            raise Unsupported("a parameter of a binary input depends on the classes")
+        table = [((sp.Integer(i), sp.Integer(j)), formula) for (i, j), formula in self.definition.table]
+        kind = self.kind.removeprefix("pairwise_")
+        return {
+            pair: Loss(replace(self.definition, kind=kind, formula=formula, table=(), classes=2), ctx, values)
+            for pair, formula in table or [(None, self.definition.formula)]
+        }
+
+    def pair(self, i: Expr, j: Expr) -> Loss:
+        return self.pairs.get(None) or self.pairs[i, j]
+
+    @cached_property
+    def needs(self) -> list[Requirement]:
+        """What the given formulas of a probability loss need in order to have values inside the simplex."""
+        if self.kind.startswith("pairwise"):
+            return [need for binary in self.pairs.values() for need in binary.needs]
+        ctx = self.ctx.between(C, 0, 1) if self.kind == "weight" else self.inside
+        return [need for y in (self.classes if self.kind == "loss" else (ONE,)) for need in self.given(y, ctx, {})[1]]
+
+    @cached_property
+    def weight(self) -> Expr:
+        """The given weight, in c."""
+        return self.given(ONE, self.ctx.between(C, 0, 1), {})[0]
+
+    @cached_property
+    def risk(self) -> Expr:
+        """L(p, p) inside the simplex: the given Bayes risk, if there is one."""
+        if self.kind == "bayes_risk":
+            return self.given(ONE, self.inside, {})[0]
+        if not self.kind.startswith("pairwise"):
+            return self.total(lambda y: Entry(P, y) * self.partial(y))
+
+        def term(i: Expr, j: Expr) -> Expr:
+            return (Entry(P, i) + Entry(P, j)) * _on_pair(self.pair(i, j).risk, i, j)
+
+        if self.ctx.explicit:
+            return sp.Add(*(term(i, j) for i, j in combinations(self.classes, 2)))
+        i, j = tm.Index("i"), tm.Index("j")
+        return tm.total(tm.ClassSum.of(j, term(i, j), tm.IsPositive(j - i)), i)
+
+    @cached_property
+    def _partials(self) -> dict[Expr, Expr]:
+        return {}
+
+    def partial(self, y: Expr) -> Expr:
+        """The partial loss of class y inside the simplex; if it comes from a Bayes risk, away from its kinks."""
+        if y not in self._partials:
+            self._partials[y] = self._partial(y)
+        return self._partials[y]
+
+    def _partial(self, y: Expr) -> Expr:
+        if self.kind == "loss":
+            return self.given(y, self.inside, {})[0]
+        if self.kind == "bayes_risk":
+            return self.risk + along(self.risk, P, tm.IsZero(EACH - y) - Entry(P, EACH))
+        if not self.kind.startswith("pairwise"):
+            raise Unsupported("the partial losses are not given by a formula")
+
+        # Lemma 21. For a pairwise Bayes risk this is its gradient, as it is homogeneous of degree one.
+        def term(j: Expr, first: bool) -> Expr:
+            pair = (y, j) if first else (j, y)
+            return _on_pair(self.pair(*pair).partial(sp.Integer(2 - first)), *pair)
+
+        if self.ctx.explicit:
+            return sp.Add(*(term(j, bool(j > y)) for j in self.classes if j != y))
+        j = self.ctx.fresh(tm.Index, y)
+        return sp.Add(*(tm.ClassSum.of(j, term(j, s > 0), tm.IsPositive(s * (j - y))) for s in (1, -1)))
+
+    @cached_property
+    def is_continuous(self) -> bool:
+        """Whether the given formulas are continuous where they have values, so that boundary values are limits."""
+        if self.kind.startswith("pairwise"):
+            return all(binary.is_continuous for binary in self.pairs.values())
+        classes = self.classes if self.kind == "loss" else (ONE,)
+        return all(is_continuous(self.given(y, self.ctx, {})[0], P, self.ctx) for y in classes)
+
+    def given_at(self, y: Expr, point: Vector, ctx: Context) -> Expr:
+        """The given partial loss or Bayes risk at a point of the closed simplex: its value, or else its limit."""
+        if self.kind not in ("loss", "bayes_risk"):
+            raise Unsupported("the loss has no single given formula")
+        value, needs = self.given(y, ctx, {P: point})
+        if not value.has(tm.UNDEFINED) and all(evident(*need) for need in needs):
+            return value
+        if value != tm.UNDEFINED and not self.is_continuous:
+            raise Unsupported("it is not evident whether the formula has a value at a point")
+        return self.radial(self.partial(y) if self.kind == "loss" else self.risk, point, ctx)
+
+    def radial(self, expr: Expr, point: Vector, ctx: Context) -> Expr:
+        """The limit of a term in p along the line from the centre to a point."""
+        entries = point if isinstance(point, tuple) else (point,)
+        if any(SMALL in tm.symbols(x) for x in entries):
+            raise Unsupported("a limit at a moving point")
+        moved = tuple((1 - SMALL) * x + SMALL / self.n for x in entries)
+        if not isinstance(point, tuple):
+            moved = (_per_case(point, lambda x: (1 - SMALL) * x + SMALL / self.n),)
+        return limit_at_zero(tm.plug(expr, {P: moved if isinstance(point, tuple) else moved[0]}), ctx)
+
+    def vertex(self, y: Expr) -> Vector:
+        return tuple(sp.Integer(k == y) for k in self.classes) if self.ctx.explicit else tm.IsZero(EACH - y)
+
+    @cached_property
+    def scores(self) -> Context:
+        """With v among the allowed predictions of a score loss."""
+        definition = self.definition
+        ctx = self.ctx.summing_to_zero(V) if definition.scores != "free" and not definition.scalar_score else self.ctx
+        ctx = _with_facts(ctx, _facts(definition.domain, dict(self.values))) if definition.domain else ctx
+        return _written_out(ctx) if ctx.explicit else ctx
+
+    def score(self, y: Expr) -> tuple[Expr, list[Requirement]]:
+        """The partial loss of a margin or score loss, in v, and what it needs in order to have a value."""
+        if self.kind == "margin" and y == 2:
+            formula = t.substitute(t.entries(self.definition.formula or ())[0], {"v": t.Neg(t.Var("v"))})
+            return replace(self, definition=replace(self.definition, formula=formula)).given(y, self.scores, {})
+        if self.kind not in ("margin", "score_loss"):
+            raise Unsupported("the loss is not given on scores")
+        return self.given(y, self.scores, {})
+
+
+def _per_case(x: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    return tm.If(x.args[0], *(_per_case(arg, change) for arg in x.args[1:])) if isinstance(x, tm.If) else change(x)
+
+
+def _on_pair(binary: Expr, i: Expr, j: Expr) -> Expr:
+    mass = Entry(P, i) + Entry(P, j)
+    return tm.plug(binary, {P: (Entry(P, i) / mass, Entry(P, j) / mass)})
+
+
+def _facts(node: t.Node, values: Mapping[Expr, Expr]) -> list[Fact]:
+    bare = {x.name for x in t.walk(node) if isinstance(x, t.Var) and not x.indices} & t.free_names(node)
+    indices = {variable(name): tm.Index(name) for name in bare - {"n", "v"}}
+    return facts_of(lower(node, Scope({**values, **indices})))
+
+
+def _with_facts(ctx: Context, facts: list[Fact]) -> Context:
+    universal = tuple(fact for fact in facts if indices_in(fact[0]))
+    return replace(ctx, universal=ctx.universal + universal).assume(*(f for f in facts if f not in universal))
+
+
+def _written_out(ctx: Context) -> Context:
+    n, facts = int(ctx.n), list(ctx.facts)
+    for x, relation in ctx.universal:
+        indices = indices_in(x)
+        for at in product(range(1, n + 1), repeat=len(indices)):
+            facts += [(tm.substitute(x, dict(zip(indices, at))), relation)]
+    listed = tuple(dict.fromkeys((tm.write_out(x, n), relation) for x, relation in facts))
+    return replace(ctx, facts=listed, universal=(), explicit=True)
+
+
+def _listed(node: t.Node, n: int) -> t.Node:
+    """The formula with its sums over the classes written out, so that each term keeps its own domain."""
+    if not isinstance(node, t.Over):
+        return t.map_children(node, lambda child: _listed(child, n))
+    kept: list[tuple[t.Node, t.Node | None]] = []
+    for at in product(range(1, n + 1), repeat=len(node.indices)):
+        values = {name: t.number(k) for name, k in zip(node.indices, at)}
+        guard = node.condition and _listed(t.substitute(node.condition, values), n)
+        test = lower(guard, Scope({N: sp.Integer(n)})) if guard else ONE
+        if test != ZERO:
+            kept.append((_listed(t.substitute(node.body, values), n), None if test == 1 else guard))
+    if node.operator in ("sum", "prod"):
+        neutral = t.number(int(node.operator == "prod"))
+        items = (neutral, *(t.If(guard, body, neutral) if guard else body for body, guard in kept))
+        return t.Add(items) if node.operator == "sum" else t.Mul(items)
+    # With no class that is sure to count, the innermost choice has no value.
+    value = t.Call(node.operator, sure) if (sure := tuple(body for body, guard in kept if not guard)) else None
+    guarded = [(body, guard) for body, guard in kept if guard]
+    if value is None:
+        value = t.Div(t.number(0), t.number(0))
+        for body, guard in guarded:
+            value = t.If(guard, body, value)
+    return t.Call(node.operator, (value, *(t.If(guard, body, value) for body, guard in guarded)))
+
+
+def _names_classes(definition: Definition) -> bool:
+    """Whether the definition treats some class by its number."""
+    formulas = [f for f in (definition.formula, definition.link, definition.inverse_link) if f is not None]
+    if definition.table or definition.kind != "pairwise_loss" and any(isinstance(f, tuple) for f in formulas):
+        return True
+    nodes = (x for f in formulas for entry in t.entries(f) for x in t.walk(entry))
+    indices = (index for x in nodes if isinstance(x, t.Var | t.Param) for index in x.indices)
+    return not definition.kind.startswith("pairwise") and any(not isinstance(index, t.Var) for index in indices)

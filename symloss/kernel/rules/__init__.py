@@ -1,0 +1,11 @@
+"""Every rule that the kernel accepts, one module a topic. Importing this package registers them all."""
+
+from symloss.kernel.rules import (  # noqa: F401
+    concavity,
+    counterexamples,
+    hypotheses,
+    polynomials,
+    properness,
+    quadratic_forms,
+    signs,
+)

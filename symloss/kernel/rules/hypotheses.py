@@ -1,0 +1,70 @@
+"""Rules that change the hypotheses of a statement about a loss, or the form in which the loss is given."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.context import Context, mentions
+from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, require
+from symloss.kernel.proofs import rule
+from symloss.kernel.rules.signs import branches
+from symloss.syntax.tree import Formula
+
+
+def _with_loss(goal: Holds | Equals, loss: object) -> Goal:
+    changed = replace(goal, loss=loss)  # type: ignore[arg-type]
+    return replace(changed, truth=changed.loss.known(changed.truth)) if isinstance(changed, Holds) else changed
+
+
+@rule(Holds, Equals)
+def parameter_cases(goal: Holds | Equals, on: Expr, relations: tuple[str, ...]) -> list[Goal]:
+    """Distinguish cases by the sign of a term in the parameters and n."""
+    loss = goal.loss
+    fixed = {symbol for symbol, _ in loss.values}
+    free = all(isinstance(s, tm.Parameter) or s == tm.N for s in tm.symbols(on)) and fixed.isdisjoint(tm.subterms(on))
+    require(free and not (loss.ctx.explicit and mentions(on, tm.Over)), "the term is not one in the free parameters")
+    branches(on, relations, loss.ctx)
+    return [*defined(on, loss.ctx), *(_with_loss(goal, loss.assuming(on, relation)) for relation in relations)]
+
+
+@rule(Holds, Equals)
+def no_such_parameters(goal: Holds | Equals) -> list[Goal]:
+    """The hypotheses on the parameters contradict one another."""
+    return [Sign(tm.ZERO, ">", goal.loss.ctx)]
+
+
+@rule(Holds)
+def truth_value(goal: Holds, value: int) -> list[Goal]:
+    """Under the hypotheses at hand the condition is true throughout, or false throughout."""
+    require(value in (0, 1), "a truth value is 0 or 1")
+    return [Sign(goal.truth - value, "==", goal.loss.ctx), replace(goal, truth=tm.ONE * value)]
+
+
+@rule(Holds, Equals)
+def list_classes(goal: Holds | Equals) -> list[Goal]:
+    """For a fixed n, write out every sum over the classes."""
+    return [_with_loss(goal, goal.loss.written_out())]
+
+
+@rule(Holds, Equals)
+def every_n(goal: Holds | Equals) -> list[Goal]:
+    """What holds for every n holds for the n at hand."""
+    loss = goal.loss
+    alone = not loss.ctx.universal and not any(mentions(x, tm.Entry) for x, _ in loss.ctx.facts)
+    require(alone and not loss.definition.table and loss.n != tm.N, "the hypotheses name classes")
+    require(loss.definition.kind not in ("margin", "weight") and not loss.definition.scalar_score, "two classes only")
+    ctx = Context(facts=loss.ctx.facts, shapes=loss.ctx.shapes).assume((tm.N - loss.n, ">="))
+    values = tuple(item for item in loss.values if item[0] != tm.N)
+    return [replace(goal, loss=replace(loss, ctx=ctx, values=values))]
+
+
+@rule(Holds, Shows)
+def integrated(goal: Holds | Shows, partial_losses: Formula) -> list[Goal]:
+    """The loss with a given weight is the one whose continuous partial losses are its integrals."""
+    loss = goal.loss.redefined("loss", partial_losses)
+    require(goal.loss.kind == "weight" and not goal.loss.definition.is_score_loss, "the loss is not given by a weight")
+    require(loss.is_continuous and goal.key != "concave", "the partial losses may jump")
+    return [Equals(goal.loss, "partial_loss", partial_losses), replace(goal, loss=loss)]

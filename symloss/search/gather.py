@@ -1,0 +1,68 @@
+"""Regrouping a term: under one sum over the classes, by the powers of an atom, or by the coordinate it depends on."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
+from symloss.algebra.normal import normal, rational
+from symloss.algebra.rational import by_power
+from symloss.algebra.terms import EACH, ONE, ZERO
+
+
+def spread(expr: Expr, x: sp.Symbol) -> list[Expr]:
+    """The terms of expr, with constant factors multiplied into the brackets that hold x."""
+    if expr.is_Add:
+        return [term for arg in expr.args for term in spread(arg, x)]
+    factor, rest = constant_factor(expr, x)
+    return [factor * term for term in spread(rest, x)] if rest.is_Add else [expr]
+
+
+def constant_factor(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr]:
+    """expr as a factor free of x, times the rest."""
+    factors = sp.Mul.make_args(expr)
+    return tuple(sp.Mul(*(f for f in factors if (x in tm.symbols(f)) == moving)) for moving in (False, True))  # type: ignore[return-value]
+
+
+def under_one_sum(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr]:
+    """(body, rest) with expr = rest + the sum of body over `EACH`, taking the terms that are multiples of a sum in x."""
+    body, rest = ZERO, ZERO
+    for term in spread(expr, x):
+        factor, inner = constant_factor(term, x)
+        if isinstance(inner, tm.ClassSum) and EACH not in tm.symbols(term):
+            own, guard = inner.at(EACH)
+            body += factor * tm.If(guard, own, ZERO)
+        else:
+            rest += term
+    return body, rest
+
+
+def coordinates(expr: Expr, x: sp.Symbol) -> list[Expr]:
+    """The entries of the vector x that occur."""
+    return tm.ordered({t for t in tm.subterms(expr) if isinstance(t, tm.Entry) and t.args[0] == x})
+
+
+def atoms(expr: Expr, ctx: Context) -> list[Expr]:
+    """The generators of the numerator of the normal form."""
+    fraction = rational(expr, ctx)
+    return [x for x, degree in zip(fraction.generators, fraction.numerator.degrees()) if degree > 0]
+
+
+def coefficients(expr: Expr, atom: Expr, ctx: Context) -> dict[int, Expr]:
+    """The coefficient of each power of a generator of the numerator."""
+    fraction = rational(expr, ctx)
+    if atom not in fraction.generators:
+        return {0: expr}
+    below = fraction.expr(fraction.denominator)
+    parts = by_power(fraction.numerator, fraction.generators.index(atom))
+    return {k: normal(fraction.expr(part) / below, ctx) for k, part in parts.items()}
+
+
+def shorter(*forms: Expr) -> Expr:
+    return min(forms, key=length)
+
+
+def length(expr: Expr) -> int:
+    return 1 + sum(map(length, expr.args)) if not isinstance(expr, tm.Entry) and expr != -ONE else 1

@@ -1,0 +1,140 @@
+"""The search for a proof: tactics propose rules and certificates, and the kernel's rules say what is left to prove."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
+from symloss.kernel import rules  # noqa: F401  (registers the rules)
+from symloss.kernel.goals import Concave, Goal, Rejected, Sign
+from symloss.kernel.proofs import Proof, premises_of
+from symloss.search.samples import looks, looks_concave
+
+Tactic = TypeVar("Tactic", bound=Callable[..., Proof | None])
+_TACTICS: dict[type[Goal], list[Callable[..., Proof | None]]] = {}
+WORK = 4000
+MAX_DEPTH = 40
+
+
+def tactic(*kinds: type[Goal]) -> Callable[[Tactic], Tactic]:
+    """Register `function(prover, goal) -> Proof | None`. Tactics are tried in the order of registration."""
+
+    def register(function: Tactic) -> Tactic:
+        for kind in kinds:
+            _TACTICS.setdefault(kind, []).append(function)
+        return function
+
+    return register
+
+
+def first(proofs: Iterable[Proof | None]) -> Proof | None:
+    return next((proof for proof in proofs if proof is not None), None)
+
+
+class Prover:
+    """Remembers what it has proved. `work` counts rule applications, so that a search ends alike on every machine.
+
+    `stuck` is the last goal that looked true and was not proved. `splitters` collects terms in the parameters and n
+    on whose signs the answer seems to depend.
+    """
+
+    def __init__(self) -> None:
+        self.work = WORK
+        self.stuck: Goal | None = None
+        self.splitters: list[Expr] = []
+        self.steps = 0
+        self._proved: dict[Goal, Proof] = {}
+        self._failed: dict[Goal, tuple[int, list[Expr]]] = {}
+        self._open: list[Goal] = []
+
+    def restart(self, work: int = WORK) -> None:
+        self.work, self.stuck, self.splitters = work, None, []
+
+    @contextmanager
+    def limited(self, work: int) -> Iterator[None]:
+        """Spend at most this much of the work that is left."""
+        spare = max(self.work - work, 0)
+        self.work -= spare
+        try:
+            yield
+        finally:
+            self.work += spare
+
+    def suggest(self, x: Expr) -> None:
+        if tm.symbols(x) and is_parametric(x) and x not in self.splitters:
+            self.splitters.append(x)
+
+    def prove(self, goal: Goal) -> Proof | None:
+        if goal in self._proved:
+            return self._proved[goal]
+        if goal in self._failed and self._failed[goal][0] <= self.steps:
+            for x in self._failed[goal][1]:
+                self.suggest(x)
+            return None
+        if goal in self._open or len(self._open) > MAX_DEPTH or self.work <= 0:
+            return None
+        self._open.append(goal)
+        earlier, self.splitters = self.splitters, []
+        try:
+            proof = first(self._run(function, goal) for function in _TACTICS.get(type(goal), ()))
+        finally:
+            self._open.pop()
+            own, self.splitters = self.splitters, earlier
+        for x in own:
+            self.suggest(x)
+        if proof is not None:
+            self._proved[goal] = proof
+        elif self.work > 0:
+            self._failed[goal] = self.steps, own
+        return proof
+
+    def _run(self, function: Callable[..., Proof | None], goal: Goal) -> Proof | None:
+        try:
+            return function(self, goal)
+        except (tm.Unsupported, Rejected):
+            return None
+
+    def by(self, rule: str, goal: Goal, /, **certificate: Any) -> Proof | None:
+        """Apply a rule, and search for a proof of each premise."""
+        return self.using(rule, goal, certificate, self.prove)
+
+    def using(
+        self, rule: str, goal: Goal, certificate: dict[str, Any], prove: Callable[[Any], Proof | None]
+    ) -> Proof | None:
+        """Apply a rule, and prove each premise by the given function."""
+        if self.work <= 0:
+            return None
+        self.work -= 1
+        try:
+            premises = premises_of(rule, goal, certificate)
+        except Rejected as error:
+            self.suggest(getattr(error.__cause__, "term", tm.ZERO))
+            return None
+        if not all(map(self._is_plausible, premises)):
+            return None
+        proofs = []
+        for premise in premises:
+            if (proof := prove(premise)) is None:
+                return None
+            proofs.append(proof)
+        return Proof(rule, goal, certificate, tuple(proofs))
+
+    def _is_plausible(self, goal: Goal) -> bool:
+        if goal in self._proved:
+            return True
+        if isinstance(goal, Sign) and goal.relation != "==" and not looks(goal.expr, goal.relation, goal.ctx):
+            self.suggest(goal.expr)
+            return False
+        return not isinstance(goal, Concave) or looks_concave(goal.expr, goal.variable, goal.ctx, goal.strictness > 0)
+
+    def sign(self, expr: Expr, relation: str, ctx: Context) -> Proof | None:
+        return self.prove(Sign(expr, relation, ctx))
+
+
+def is_parametric(x: Expr) -> bool:
+    return all(isinstance(s, tm.Parameter) or s == tm.N for s in tm.symbols(x))

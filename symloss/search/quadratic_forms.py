@@ -1,0 +1,131 @@
+"""Tactics for a second derivative: split it into a diagonal and squares of sums, or else take its matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import permutations
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.context import NEGATIVE, POSITIVE, Context
+from symloss.algebra.normal import factored, is_zero, normal
+from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry
+from symloss.kernel.goals import Definite
+from symloss.kernel.proofs import Proof
+from symloss.search.calculus import slope_at
+from symloss.search.gather import atoms, coefficients
+from symloss.search.prover import Prover, first, tactic
+from symloss.search.samples import looks, seen_signs
+
+_D = Entry(D, EACH)
+
+
+@tactic(Definite)
+def prove_definite(prover: Prover, goal: Definite) -> Proof | None:
+    ctx = goal.ctx
+    if ctx.explicit:
+        return _by_matrix(prover, goal)
+    if not looks(goal.form, ">=", ctx):
+        return None
+    for weights, rest in diagonal_parts(goal.form, ctx):
+        if looks(weights, ">=", ctx) and looks(rest, ">=", ctx):
+            if proof := prover.by("diagonal", goal, weights=weights, rest=_as_squares(rest, ctx)):
+                return proof
+        elif looks(weights, ">", ctx):
+            if proof := _by_cauchy_schwarz(prover, goal, weights, rest):
+                return proof
+        elif rest == 0 and (proof := _one_exception(prover, goal, weights)):
+            return proof
+    return None
+
+
+def _by_matrix(prover: Prover, goal: Definite) -> Proof | None:
+    size = int(goal.ctx.n) - (D in goal.ctx.centred)
+    small = prover.by("minors", goal, leading=1) if size <= 3 else None
+    return small or prover.by("pivots", goal) or (prover.by("minors", goal, leading=0) if size <= 4 else None)
+
+
+def diagonal_parts(form: Expr, ctx: Context) -> Iterator[tuple[Expr, Expr]]:
+    """Ways to write the form as the sum of a_i d_i^2 and a quadratic form in sums and single entries of d."""
+    weights, rest = ZERO, normal(form, ctx)
+    for atom in (atom for atom in atoms(form, ctx) if isinstance(atom, tm.ClassSum)):
+        body, guard = atom.at(EACH)
+        if D in tm.symbols(body) and D not in tm.symbols(body / _D**2):
+            parts = coefficients(rest, atom, ctx)
+            weights, rest = weights + parts.get(1, ZERO) * guard * body / _D**2, parts.get(0, ZERO)
+    weights = normal(weights, ctx)
+    yield weights, rest
+    for entry in (atom for atom in atoms(rest, ctx) if isinstance(atom, Entry) and atom.args[0] == D):
+        own = coefficients(rest, entry, ctx).get(2, ZERO)
+        if own != 0:
+            at = normal(tm.substitute(weights, {EACH: entry.args[1]}) + own, ctx)
+            yield tm.If(tm.IsZero(EACH - entry.args[1]), at, weights), normal(rest - own * entry**2, ctx)
+
+
+def squares(form: Expr, ctx: Context) -> Iterator[list[tuple[Expr, Expr]]]:
+    """Ways to write a quadratic form in the atoms that hold d as a sum of c L^2, by completing squares."""
+    linear = [atom for atom in atoms(form, ctx) if D in tm.symbols(atom)]
+    for order in permutations(linear) if len(linear) <= 3 else [linear] * (len(linear) <= 6):
+        rest, found = form, []
+        for atom in order:
+            parts = coefficients(rest, atom, ctx)
+            if 2 in parts:
+                line = normal(atom + parts.get(1, ZERO) / (2 * parts[2]), ctx)
+                line = sp.Mul(*(f**k for f, k, _ in factored(line, ctx)[1] if D in tm.symbols(f)))
+                found.append((normal(parts[2] / coefficients(line, atom, ctx)[1] ** 2, ctx), line))
+                rest = normal(rest - found[-1][0] * line**2, ctx)
+        if is_zero(rest, ctx):
+            yield found
+
+
+def _as_squares(form: Expr, ctx: Context) -> Expr:
+    good = (found for found in squares(form, ctx) if all(looks(c, ">=", ctx) for c, _ in found))
+    return next((sp.Add(*(c * line**2 for c, line in found)) for found in good), form)
+
+
+def vector_of(line: Expr, ctx: Context) -> Expr:
+    """The u with line = sum u_i d_i."""
+    u = ZERO
+    for atom in (atom for atom in atoms(line, ctx) if D in tm.symbols(atom)):
+        own = tm.IsZero(EACH - atom.args[1]) if isinstance(atom, Entry) else sp.Mul(*atom.at(EACH)) / _D
+        u += coefficients(line, atom, ctx)[1] * own
+    return u
+
+
+def _by_cauchy_schwarz(prover: Prover, goal: Definite, weights: Expr, rest: Expr) -> Proof | None:
+    ctx = goal.ctx
+    for found in squares(rest, ctx):
+        negative = [(c, line) for c, line in found if seen_signs(c, ctx) & NEGATIVE]
+        if len(negative) != 1:
+            continue
+        factor, u = -negative[0][0], vector_of(negative[0][1], ctx)
+        others = sp.Add(*(c * line**2 for c, line in found if (c, line) != negative[0]))
+        shifts = [ZERO, normal(tm.total(u / weights) / tm.total(1 / weights), ctx)] if D in ctx.centred else [ZERO]
+        for shift in shifts:
+            cert = {"weights": weights, "factor": factor, "vector": u - shift, "rest": others}
+            slack = 1 - factor * tm.total((u - shift) ** 2 / weights)
+            tight = int(goal.strict and not seen_signs(slack, ctx) & POSITIVE)
+            if proof := prover.by("cauchy_schwarz", goal, **cert, tight=tight):
+                return proof
+    return None
+
+
+def _one_exception(prover: Prover, goal: Definite, weights: Expr) -> Proof | None:
+    """Bound 1/a(t) on [0, 1 - p_m] by its chord or a tangent, whose sum over the other classes is known."""
+    ctx = goal.ctx
+    for x in tm.ordered(ctx.simplex & tm.symbols(weights)):
+        entry, left = Entry(x, EACH), 1 - Entry(x, tm.M)
+
+        def inverse(at: Expr, entry: Expr = entry) -> Expr:
+            return tm.substitute(ONE / weights, {entry: at})
+
+        mean = left / (ctx.n - 1)
+        slope = slope_at(1 / weights, entry, mean)
+        bounds = [inverse(ZERO) + entry * (inverse(left) - inverse(ZERO)) / left]
+        bounds += [inverse(mean) + slope * (entry - mean)] if slope is not None else []
+        usable = (normal(bound, ctx) for bound in bounds if not bound.has(tm.UNDEFINED))
+        if proof := first(prover.by("one_exception", goal, weights=weights, bound=b, vector=x) for b in usable):
+            return proof
+    return None

@@ -1,0 +1,160 @@
+"""Points that satisfy a context, always the same ones. They tell the search what is not worth trying to prove."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import lru_cache
+from math import inf
+from random import Random
+
+import sympy as sp
+from flint import fmpq
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.bounds import bounds
+from symloss.algebra.context import SIGNS, Context, indices_in
+from symloss.algebra.intervals import Interval, precision
+from symloss.search.values import BITS, Number, Point, exact, sign_of, value
+
+WANTED, TRIES = 28, 400
+_CLASS_COUNTS = (0, 1, 0, 2, 1, 3, 0, 5, 1, 2, 8, 4, 14)
+_OFFSETS = tuple(map(Fraction, ("1", "1/2", "2", "1/4", "3", "3/2", "1/10", "5", "3/4", "1/50", "12", "7/3", "40")))
+_SHARES = tuple(map(Fraction, ("1/2", "1/4", "3/4", "1/10", "9/10", "1/3", "2/3", "1/100", "99/100", "3/5", "2/5")))
+
+
+def draw(span: Interval, rng: Random, simple: bool) -> Fraction:
+    """A number of the interval; if `simple`, a round one, or a closed end."""
+    ends = [Fraction(end) for end, is_open in span.ends() if not is_open]
+    if ends and (span.low == span.high or rng.random() < 0.2):
+        return rng.choice(ends)
+    noise = 1 if simple else 1 - Fraction(rng.randrange(1, 150), 997)
+    if span.low == -inf or span.high == inf:
+        offset = rng.choice(_OFFSETS) * noise
+        if span.low == -inf and span.high == inf:
+            return min(offset, Fraction(9)) * rng.choice((1, -1)) * (not simple or rng.random() > 0.1)
+        return Fraction(span.low + offset if span.high == inf else span.high - offset)
+    share = rng.choice(_SHARES) * noise
+    return Fraction(span.low + (span.high - span.low) * (share if rng.random() < 0.5 else 1 - share))
+
+
+def _vector(symbol: sp.Symbol, arity: int, n: int, ctx: Context, rng: Random) -> object:
+    if symbol in ctx.simplex:
+        power = rng.choice((1, 1, 2, 4, 0))
+        weights = [rng.randrange(3, 60) ** power * 20 + rng.randrange(5) for _ in range(n)]
+        weights[rng.randrange(n)] *= rng.choice((1, 1, 1, 8 * n, 300 * n))
+        return [fmpq(w, sum(weights)) for w in weights]
+    simple, table = isinstance(symbol, tm.Parameter), dict[tuple[int, ...], Number]()
+    seed = rng.random()
+
+    def entry(*at: int) -> Number:
+        if at not in table:
+            table[at] = exact(draw(bounds(tm.Entry(symbol, *at), ctx), Random(f"{seed}{at}"), simple))
+        return table[at]
+
+    if arity > 1:
+        return entry
+    entries = [entry(k + 1) for k in range(n)]
+    if symbol in ctx.centred:
+        shrink = rng.choice((1, 4, 16)) if ctx.universal or symbol == tm.V else 1
+        return [(x - sum(entries) / n) / shrink for x in entries]
+    return entries
+
+
+def unknowns(*terms: Expr) -> tuple[tuple[sp.Symbol, int], ...]:
+    """The free symbols with their numbers of indices; an unspecified function has -1."""
+    arities = {symbol: 0 for term in terms for symbol in tm.symbols(term) if symbol != tm.N}
+    for x in (x for term in terms for x in tm.subterms(term)):
+        if isinstance(x, tm.Entry | tm.Unspecified):
+            arities[x.args[0]] = len(x.args) - 1 if isinstance(x, tm.Entry) else -1
+    return tuple(sorted(arities.items(), key=lambda item: (item[0].name, type(item[0]).__name__)))
+
+
+def redraw(point: Point, symbol: sp.Symbol, arity: int, ctx: Context, rng: Random) -> None:
+    n = point[tm.N]
+    if arity:
+        shape = dict(ctx.shapes).get(symbol.name, "concave")
+        point[symbol] = _vector(symbol, arity, n, ctx, rng) if arity > 0 else 1 if "concave" in shape else -1
+    elif isinstance(symbol, tm.Index):
+        point[symbol] = rng.randint(1, n)
+    else:
+        point[symbol] = exact(draw(bounds(symbol, ctx), rng, isinstance(symbol, tm.Parameter) and rng.random() < 0.7))
+
+
+def satisfies(point: Point, ctx: Context) -> bool:
+    def holds(x: Expr, relation: str, at: Point) -> bool:
+        number = value(x, at)
+        return number is not None and bool(SIGNS[relation] >> sign_of(number) + 1 & 1)
+
+    def everywhere(x: Expr, relation: str, at: Point, indices: list[Expr]) -> bool:
+        if not indices:
+            return holds(x, relation, at)
+        return all(everywhere(x, relation, {**at, indices[0]: k + 1}, indices[1:]) for k in range(point[tm.N]))
+
+    return all(holds(*fact, point) for fact in ctx.facts) and all(
+        everywhere(x, relation, point, indices_in(x)) for x, relation in ctx.universal
+    )
+
+
+def points(ctx: Context, *terms: Expr) -> tuple[Point, ...]:
+    """Points of the context with values for the terms' symbols. There may be none, where equations bind."""
+    return _points(ctx, unknowns(*terms, *(fact for fact, _ in ctx.facts + ctx.universal)))
+
+
+@lru_cache(maxsize=256)
+def _points(ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> tuple[Point, ...]:
+    rng, found = Random(1), list[Point]()
+    span = bounds(ctx.n, ctx)
+    for k in range(TRIES):
+        n = int(min(span.low + _CLASS_COUNTS[k % len(_CLASS_COUNTS)], span.high))
+        point: Point = {tm.N: n}
+        for symbol, arity in wanted:
+            redraw(point, symbol, arity, ctx, rng)
+        if satisfies(point, ctx):
+            found.append(point)
+        if len(found) == (WANTED if wanted and n < 50 else len(_CLASS_COUNTS) if n < 50 else 2) or k > 120 and not found:
+            break
+    return tuple(found)
+
+
+@lru_cache(maxsize=1 << 12)
+def seen_signs(expr: Expr, ctx: Context) -> int:
+    """The signs that the term takes at the sample points, as a mask."""
+    mask = 0
+    for point in points(ctx, expr):
+        if (number := value(expr, point)) is not None:
+            mask |= 1 << sign_of(number) + 1
+    return mask
+
+
+def looks(expr: Expr, relation: str, ctx: Context) -> bool:
+    """Whether no sample contradicts `expr relation 0`."""
+    return not seen_signs(expr, ctx) & ~SIGNS[relation]
+
+
+@lru_cache(maxsize=1 << 10)
+def looks_concave(expr: Expr, x: sp.Symbol, ctx: Context, strictly: bool = False) -> bool:
+    """Whether no sampled chord, long or short, lies above the function."""
+    arity, rng = dict(unknowns(expr)).get(x), Random(2)
+    if arity is None:
+        return not strictly
+    for point in points(ctx, expr):
+        other = dict(point)
+        redraw(other, x, arity, ctx, rng)
+        for share in (fmpq(1), fmpq(1, 200)) if satisfies(other, ctx) and other[x] != point[x] else ():
+            heights = [value(expr, {**point, x: toward(point[x], other[x], share * k / 2)}) for k in range(3)]
+            if all(h is not None for h in heights) and bend(*heights) < int(strictly):
+                return False
+    return True
+
+
+def bend(left: Number, middle: Number, right: Number) -> int:
+    """1 if the middle value lies above the chord, -1 if below."""
+    with precision(BITS):
+        return sign_of(2 * middle - left - right)
+
+
+def toward(start: Number, end: Number, share: Number) -> Number:
+    if isinstance(start, list | tuple):
+        return [a + share * (b - a) for a, b in zip(start, end)]
+    return start + share * (end - start)

@@ -1,0 +1,53 @@
+"""Class counts and parameter values at which to look for a counterexample, the simplest first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+
+import sympy as sp
+from flint import arb
+
+from symloss.algebra import terms as tm
+from symloss.algebra.bounds import bounds
+from symloss.algebra.raising import to_tree
+from symloss.kernel.loss import Loss
+from symloss.record.findings import Named
+from symloss.search.samples import points
+from symloss.search.values import fraction, value
+
+_MORE_CLASSES = (0, 1, 2, 4, 8, 28, 98, 998)
+PER_COUNT = 3
+
+
+def settings(loss: Loss) -> Iterator[tuple[int, Named]]:
+    span = bounds(loss.n, loss.ctx)
+    indexed = any(parameter.arity for parameter in loss.definition.parameters)
+    counts = dict.fromkeys(int(min(span.low + more, span.high)) for more in _MORE_CLASSES[: 3 if indexed else None])
+    for rank, n in enumerate(counts):
+        fixed = loss.fixing({tm.N: sp.Integer(n)})
+        found = sorted(dict.fromkeys(_assignments(fixed, n)), key=_complexity)
+        # Besides the simplest values, the most extreme: a failure often needs a large or a small parameter.
+        extremes = [pick(found, key=lambda row: [float(x) for own in row for x in own]) for pick in (max, min) if found]
+        chosen = [*found[: PER_COUNT if rank < 2 else 1], *extremes, *found[PER_COUNT:][: 5 * (len(counts) == 1)]]
+        free = [parameter for parameter in loss.definition.parameters if parameter.value is None]
+        for row in dict.fromkeys(chosen):
+            trees = ([to_tree(x) for x in own] for own in row)
+            yield n, tuple((x.name, tuple(own) if x.arity else own[0]) for x, own in zip(free, trees))
+
+
+def _assignments(loss: Loss, n: int) -> Iterator[tuple[tuple[sp.Expr, ...], ...]]:
+    terms = []
+    for parameter in (parameter for parameter in loss.definition.parameters if parameter.value is None):
+        symbol, places = tm.Parameter(parameter.name), product(range(1, n + 1), repeat=parameter.arity)
+        terms.append([loss.known(tm.Entry(symbol, *at) if at else symbol) for at in places])
+    for point in points(loss.ctx, *(x for own in terms for x in own)):
+        numbers = [[x if not tm.symbols(x) else value(x, point) for x in own] for own in terms]
+        if not any(x is None or isinstance(x, arb) for own in numbers for x in own):
+            yield tuple(tuple(x if isinstance(x, sp.Expr) else sp.Rational(fraction(x)) for x in own) for own in numbers)
+
+
+def _complexity(row: tuple[tuple[sp.Expr, ...], ...]) -> Fraction:
+    numbers = [x for own in row for x in own]
+    return Fraction(sum(abs(x.p) + 2 * x.q + 3 * (x == 0) + (x.p < 0) if x.is_Rational else 20 for x in numbers))

@@ -1,0 +1,288 @@
+"""Tactics for the sign of a term, from the most readable proof to the least."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import domain, pieces, signs
+from symloss.algebra import terms as tm
+from symloss.algebra.bounds import bounds
+from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, SIGNS, is_bound, mentions
+from symloss.algebra.continuity import solve_linear
+from symloss.algebra.normal import factored, normal
+from symloss.algebra.terms import EACH, ONE, ZERO
+from symloss.kernel.goals import Sign
+from symloss.kernel.proofs import Proof
+from symloss.search import calculus
+from symloss.search.gather import atoms, coefficients, coordinates
+from symloss.search.linear import contradiction
+from symloss.search.prover import Prover, first, tactic
+from symloss.search.samples import looks, points, seen_signs
+
+MAX_STEPS = 5
+MAX_SWITCHES = 4
+
+
+@tactic(Sign)
+def prove_sign(prover: Prover, goal: Sign) -> Proof | None:
+    x, relation, ctx = goal.expr, goal.relation, goal.ctx
+    if signs.evident(x, relation, ctx):
+        return Proof("evident", goal, {})
+    if not looks(x, relation, ctx):
+        prover.suggest(x)
+        return None
+    proof = first(method(prover, goal) for method in (_without_points, _by_cases, _inequality, _by_z3))
+    if proof is None and tm.symbols(x):
+        prover.stuck = goal if prover.steps == 0 else prover.stuck
+    return proof
+
+
+def _without_points(prover: Prover, goal: Sign) -> Proof | None:
+    """No sample meets the facts: they contradict one another, or hold an equation."""
+    ctx = goal.ctx
+    if points(ctx, goal.expr):
+        return None
+    if (combination := contradiction(ctx)) and (proof := prover.by("impossible", goal, combination=combination)):
+        return proof
+    for equation in (fact for fact, relation in ctx.facts if relation == "==" and not ctx.generic):
+        present = [t for t in tm.subterms(goal.expr) if t.is_Symbol or isinstance(t, tm.Entry) and tm.is_closed(t)]
+        for unknown in sorted(present, key=lambda t: isinstance(t, tm.Parameter) or t == tm.N):
+            if equation.has(unknown) and unknown != tm.N and solve_linear(equation, unknown, ctx) is not None:
+                return prover.by("eliminate", goal, equation=equation, unknown=unknown)
+    return None
+
+
+def open_switches(x: Expr, goal: Sign) -> list[Expr]:
+    found = []
+    for switch in dict.fromkeys(pieces.switches(x)):
+        if domain.has_value(switch, goal.ctx) and not mentions(switch, tm.ArgMax):
+            number, factors = factored(switch, goal.ctx)
+            unknown = [factor for factor, _, mask in factors if mask != POSITIVE]
+            found += unknown if not any(mentions(factor, *pieces.PIECEWISE) for factor in unknown) else []
+    return list(dict.fromkeys(found))
+
+
+def _by_cases(prover: Prover, goal: Sign) -> Proof | None:
+    ctx = goal.ctx
+    x = pieces.resolve(goal.expr, ctx)
+    switches = open_switches(x, goal)
+    if len(switches) > MAX_SWITCHES and (proof := _by_z3(prover, goal)):
+        return proof
+    if not switches:
+        return _under_sum(prover, goal) if goal.relation == "==" else None
+    on = switches[0]
+    possible = signs.sign(on, ctx) & ~(NULL * pieces.is_never_tied(on, ctx))
+    three = tuple(relation for relation in (">", "==", "<") if SIGNS[relation] & possible)
+    for relations in ((">", "<="), (">=", "<"), ("==", "!=")) if len(three) == 3 else ():
+        if all(not _depends(x, on, _given(goal, on, r)) for r in relations):
+            return prover.by("cases", goal, on=on, relations=relations)
+    return prover.by("cases", goal, on=on, relations=three) if len(three) > 1 else None
+
+
+def _given(goal: Sign, on: Expr, relation: str) -> Sign:
+    return replace(goal, ctx=goal.ctx.assume((on, relation)))
+
+
+def _depends(x: Expr, on: Expr, goal: Sign) -> bool:
+    return any(switch in (on, -on) for switch in open_switches(pieces.resolve(x, goal.ctx), goal))
+
+
+def _inequality(prover: Prover, goal: Sign) -> Proof | None:
+    x, relation, ctx = goal.expr, goal.relation, goal.ctx
+    if relation == "==" or prover.steps > MAX_STEPS:
+        return None
+    if relation in ("<", "<="):
+        return prover.by("have", goal, lemmas=((-x, relation.replace("<", ">")),))
+    if proof := _by_factors(prover, goal):
+        return proof
+    if relation == "!=" or normal(x, ctx).is_Mul or normal(x, ctx).is_Pow:
+        return None
+    if entries := _lone_entry(goal):
+        return generalise(prover, goal, entries)
+    prover.steps += 1
+    try:
+        methods = (_by_roots, _under_sum, _by_bounding_sums, _by_facts, _by_coefficients, calculus.by_calculus)
+        return first(method(prover, goal) for method in methods)
+    finally:
+        prover.steps -= 1
+
+
+def _by_factors(prover: Prover, goal: Sign) -> Proof | None:
+    """Prove the sign of each irreducible factor that is not evident."""
+    _, factors = factored(goal.expr, goal.ctx)
+    strict, lemmas = not SIGNS[goal.relation] & NULL, []
+    for factor, k, mask in factors:
+        if mask == POSITIVE or not strict and (k % 2 == 0 or not mask & NEGATIVE):
+            continue
+        seen = seen_signs(factor, goal.ctx)
+        if seen & NEGATIVE and seen & POSITIVE and (k % 2 == 0 or goal.relation == "!="):
+            return None
+        if seen & NEGATIVE and seen & POSITIVE:
+            splits = tuple(r for r in (">", "==", "<") if SIGNS[r] & signs.sign(factor, goal.ctx))
+            easy = len(tm.symbols(factor)) <= 2 and factor.is_polynomial()
+            if easy:
+                return prover.by("cases", goal, on=factor, relations=splits)
+            continue
+        lemmas.append((-factor if seen & NEGATIVE else factor, ">" if strict else ">="))
+    if not lemmas or lemmas == [(goal.expr, goal.relation)]:
+        return None
+    return prover.by("have", goal, lemmas=tuple(lemmas))
+
+
+def _lone_entry(goal: Sign) -> Expr | None:
+    """An entry of a vector that can be treated as a real variable of its own."""
+    entries = {t for t in tm.subterms(goal.expr) if isinstance(t, tm.Entry)}
+    if mentions(goal.expr, tm.Binder) or len({entry.args[0] for entry in entries}) < len(entries):
+        return None
+    return next(iter(tm.ordered(entries)), None)
+
+
+def generalise(prover: Prover, goal: Sign, term: Expr) -> Proof | None:
+    span = bounds(term, goal.ctx)
+    low, high = (sp.oo * (1 if end > 0 else -1) if abs(end) == inf else sp.Rational(end) for end in span[:2])
+    relation = ">" if span.low_open and span.high_open else ">="
+    name = variable_for(goal)
+    return prover.by("between", goal, term=term, name=name, low=low, high=high, relation=relation, scaled=0)
+
+
+def variable_for(goal: Sign) -> sp.Symbol:
+    taken = goal.ctx.symbols | tm.symbols(goal.expr)
+    return next((s for s in sp.symbols("t s u x") if s not in taken), goal.ctx.fresh(sp.Symbol, goal.expr))
+
+
+def _by_roots(prover: Prover, goal: Sign) -> Proof | None:
+    found = atoms(goal.expr, goal.ctx)
+    return prover.by("no_roots", goal, variable=found[0]) if len(found) == 1 else None
+
+
+def _sums_in(goal: Sign) -> list[Expr]:
+    return [x for x in atoms(goal.expr, goal.ctx) if isinstance(x, tm.ClassSum)]
+
+
+def _under_sum(prover: Prover, goal: Sign) -> Proof | None:
+    """Put everything under one sum, adding a multiple of sum (p_i - 1/n), and compare term by term."""
+    ctx = goal.ctx
+    if isinstance(goal.expr, tm.ClassSum) and (proof := prover.by("termwise", goal)):
+        return proof
+    if ctx.explicit or EACH in ctx.symbols | tm.symbols(goal.expr):
+        return None
+    body, rest = ZERO, goal.expr
+    for atom in _sums_in(goal):
+        parts = coefficients(rest, atom, ctx)
+        if set(parts) <= {0, 1} and 1 in parts:
+            own, guard = atom.at(EACH)
+            body, rest = body + parts[1] * tm.If(guard, own, ZERO), parts.get(0, ZERO)
+    if body == 0 or isinstance(goal.expr, tm.ClassSum) and rest == 0 and goal.expr.at(EACH)[0] == body:
+        return None
+    forms = (tm.total(x) for x in _padded(body, rest, goal) if looks(x, goal.relation, ctx))
+    return first(prover.by("have", goal, form=form) for form in forms if form != goal.expr)
+
+
+def _padded(body: Expr, rest: Expr, goal: Sign) -> Iterator[Expr]:
+    n = goal.ctx.n
+    yield body + rest / n
+    for entry in (tm.Entry(x, EACH) for x in tm.ordered(goal.ctx.simplex) if coordinates(body, x)):
+        yield body + rest * entry
+        slope = calculus.slope_at(body, entry, 1 / n)
+        if slope is not None:
+            yield body + rest / n - slope * (entry - 1 / n)
+
+
+def _by_bounding_sums(prover: Prover, goal: Sign) -> Proof | None:
+    """A sum of f(p_i) lies between its values at the centre and at a vertex, if f is convex or concave."""
+    ctx = goal.ctx
+    sums = [x for x in tm.subterms(normal(goal.expr, ctx)) if isinstance(x, tm.ClassSum) and tm.is_closed(x)]
+    for total in sums[:1] if len(sums) <= 2 and goal.expr.has(*sums) else ():
+        for low, high in _sum_bounds(total, goal):
+            if goal.expr - total in (-low,) or goal.expr + total == high:
+                continue
+            for relation in (">", ">="):
+                if looks(total - low, relation, ctx) and looks(high - total, relation, ctx):
+                    cert = {"term": total, "low": low, "high": high, "relation": relation, "scaled": 1}
+                    if proof := prover.by("between", goal, name=variable_for(goal), **cert):
+                        return proof
+    return None
+
+
+def _sum_bounds(total: Expr, goal: Sign) -> Iterator[tuple[Expr, Expr]]:
+    ctx = goal.ctx
+    span = bounds(total, ctx)
+    if abs(span.low) != inf and abs(span.high) != inf:
+        yield sp.Rational(span.low), sp.Rational(span.high)
+    for x in tm.ordered(ctx.simplex & tm.symbols(total)):
+        ends = [tm.plug(total, {x: point}) for point in ((1 / ctx.n,), tm.IsZero(EACH - 1))]
+        if not any(end.has(tm.UNDEFINED) for end in ends):
+            centre, vertex = (normal(end, ctx) for end in ends)
+            yield from ((centre, vertex), (vertex, centre))
+
+
+def _by_facts(prover: Prover, goal: Sign) -> Proof | None:
+    """A fact that bounds one variable by others: write the variable as the bound plus a slack."""
+    ctx = goal.ctx
+    for fact, relation in ctx.facts:
+        if is_bound(fact) or relation in ("==", "!=") or mentions(fact, *pieces.PIECEWISE):
+            continue
+        for x in (x for x in atoms(goal.expr, ctx) if fact.has(x) and x != tm.N and not isinstance(x, tm.Index)):
+            root = solve_linear(fact, x, ctx) if x.is_Symbol or isinstance(x, tm.Entry) else None
+            if root is None:
+                continue
+            strict = relation in (">", "<")
+            span, to = bounds(x, ctx), ">" if strict else ">="
+            if signs.evident(x - root, to, ctx):
+                low, high = root, sp.oo if span.high == inf else sp.Rational(span.high)
+            else:
+                low, high = -sp.oo if span.low == -inf else sp.Rational(span.low), root
+            to = to if all(end.is_infinite or looks(x - end, "!=", ctx) for end in (low, high)) else ">="
+            cert = {"term": x, "low": low, "high": high, "relation": to, "scaled": 1}
+            with prover.limited(40):
+                if proof := prover.by("between", goal, name=variable_for(goal), **cert):
+                    return proof
+    return None
+
+
+def _by_coefficients(prover: Prover, goal: Sign) -> Proof | None:
+    """As a polynomial in the distance of a parameter or atom from the ends of its range, it has coefficients of one sign."""
+    ctx = goal.ctx
+    found = atoms(goal.expr, ctx)
+    for atom in sorted(found, key=lambda x: not (isinstance(x, tm.Parameter) or x == tm.N)) if len(found) > 1 else ():
+        parts, span = coefficients(goal.expr, atom, ctx), bounds(atom, ctx)
+        degree = max(parts)
+        if degree > 4 or span.low == -inf and span.high == inf or atom.is_Symbol and type(atom) is sp.Symbol and degree > 1:
+            continue
+        if any(isinstance(end, float) is False and end.denominator > 10**6 for end in span[:2]):
+            continue
+        u = sp.Dummy()
+        if span.high == inf or span.low == -inf:
+            end, s = (sp.Rational(span.low), 1) if span.high == inf else (sp.Rational(span.high), -1)
+            shifted, basis = sum(c * (end + s * u) ** k for k, c in parts.items()), [s * (atom - end), ONE]
+        else:
+            low, high = map(sp.Rational, span[:2])
+            shifted = sum(c * (low + high * u) ** k * (1 + u) ** (degree - k) for k, c in parts.items())
+            basis = [(atom - low) / (high - low), (high - atom) / (high - low)]
+        terms = {k: normal(c, ctx) for k, c in coefficients(shifted, u, ctx).items()}
+        if len(terms) == 1 or not all(looks(c, ">=", ctx) for c in terms.values()):
+            continue
+        strict = goal.relation == ">"
+        lemmas = tuple((c, ">" if strict and looks(c, ">", ctx) else ">=") for c in terms.values())
+        form = sp.Add(*(sp.Mul(c, basis[0] ** k, basis[1] ** (degree - k)) for k, c in terms.items()))
+        lemmas = tuple(lemma for lemma in lemmas if not signs.evident(*lemma, ctx))
+        if signs.evident(form, goal.relation, ctx.assume(*lemmas)):
+            with prover.limited(150):
+                if proof := prover.by("have", goal, lemmas=lemmas, form=form):
+                    return proof
+    return None
+
+
+def _by_z3(prover: Prover, goal: Sign) -> Proof | None:
+    """Last, and only where the atoms are algebraic or the goal is not a step of another method."""
+    terms = list(tm.subterms(goal.expr))
+    transcendental = any(isinstance(t, sp.Function) or t.is_Pow and not t.exp.is_Rational for t in terms)
+    if len(terms) > 600 or prover.steps > (1 if transcendental else 2):
+        return None
+    prover.work -= 20
+    return prover.by("z3", goal, work=60_000 if transcendental or prover.steps else 1_500_000)

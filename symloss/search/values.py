@@ -1,0 +1,158 @@
+"""Fast values of terms, to steer the search: exact fractions where possible, otherwise 200-bit balls."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache, reduce
+from itertools import count
+from typing import Any
+
+import sympy as sp
+from flint import arb, fmpq
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.intervals import precision
+
+BITS = 200
+Number = Any
+Point = dict[Expr, Any]
+"""Values by symbol: a number, a list for a vector, or a function of the indices. `N` is always present."""
+_SLOTS = count()
+
+
+class NoValue(ArithmeticError):
+    pass
+
+
+def exact(x: Fraction | int | Expr) -> Number:
+    return fmpq(int(x.numerator), int(x.denominator))
+
+
+def fraction(x: Number) -> Fraction:
+    """A number as a fraction; of a ball, its midpoint."""
+    if isinstance(x, arb):
+        mantissa, exponent = x.mid().man_exp()
+        return int(mantissa) * Fraction(2) ** max(min(int(exponent), 4000), -4000)
+    return Fraction(x) if isinstance(x, int) else Fraction(int(x.p), int(x.q))
+
+
+def sign_of(x: Number) -> int:
+    """0 also for a ball that holds zero."""
+    return 1 if x > 0 else -1 if x < 0 else 0
+
+
+def value(expr: Expr, point: Point) -> Number | None:
+    """None where the term has no real value."""
+    with precision(BITS):
+        try:
+            return _compiled(expr)(dict(point))
+        except (NoValue, ZeroDivisionError, IndexError, KeyError, OverflowError):
+            return None
+
+
+def values(exprs: list[Expr], point: Point) -> list[Number | None]:
+    return [value(expr, point) for expr in exprs]
+
+
+def _finite(x: Number) -> Number:
+    if not x.is_finite():
+        raise NoValue
+    return x
+
+
+def _power(base: Number, exponent: Number) -> Number:
+    if not isinstance(exponent, arb) and fmpq(exponent).q == 1:
+        k = int(fmpq(exponent).p)
+        if isinstance(base, arb):
+            return _finite(base.abs_upper() ** k * arb(0, 1) if sign_of(base) == 0 and k > 0 else base**k)
+        return fmpq(base) ** k if abs(k) < 200 else _finite(arb(base) ** k)
+    if sign_of(base) == 0 and exponent > 0:
+        return fmpq(0)
+    return fmpq(1) if not isinstance(base, arb) and base == 1 else _finite(arb(base) ** arb(exponent))
+
+
+def _stand_in(shape: int, order: int, x: Number) -> Number:
+    """A strictly concave (1) or convex (-1) function in place of an unspecified one."""
+    return -shape * arb(x).exp() + (1 if order == 0 else 0)
+
+
+def _index(x: Number) -> int:
+    return x if isinstance(x, int) else int(fraction(x))
+
+
+@lru_cache(maxsize=1 << 14)
+def _compiled(x: Expr) -> Callable[[Point], Number]:
+    if x.is_Rational:
+        number = exact(x)
+        return lambda _: number
+    if x is sp.pi or x is sp.E:
+        return lambda _: arb.pi() if x is sp.pi else arb(1).exp()
+    if x.is_Atom:
+        return operator.itemgetter(x)
+    if isinstance(x, tm.Binder):
+        return _binder(x)
+    args = [_compiled(arg) for arg in x.args]
+    if x.is_Add or x.is_Mul:
+        combine = operator.add if x.is_Add else operator.mul
+        return lambda at: reduce(combine, [arg(at) for arg in args])
+    if x.is_Pow:
+        return lambda at: _power(args[0](at), args[1](at))
+    if isinstance(x, tm.Entry):
+        return lambda at: _entry(args[0](at), [_index(index(at)) for index in args[1:]])
+    if isinstance(x, tm.Indicator):
+        return lambda at: fmpq(int(sign_of(args[0](at)) in x.signs))
+    if isinstance(x, tm.If):
+        return lambda at: args[1 if sign_of(args[0](at)) else 2](at)
+    if isinstance(x, tm.Extreme):
+        return lambda at: _best([arg(at) for arg in args], x.direction)
+    if isinstance(x, tm.Unspecified):
+        return lambda at: _stand_in(at[x.args[0]], int(x.args[1]), args[2](at))
+    name = type(x).__name__.lower()
+    return lambda at: _finite(getattr(arb(args[0](at)), name)())
+
+
+def _entry(vector: Any, indices: list[int]) -> Number:
+    if min(indices) < 1:
+        raise NoValue
+    return vector(*indices) if callable(vector) else vector[indices[0] - 1]
+
+
+def _best(numbers: list[Number], direction: int) -> Number:
+    if not numbers:
+        raise NoValue
+    return reduce(lambda a, b: b if sign_of(b - a) == direction else a, numbers)
+
+
+def _binder(x: tm.Binder) -> Callable[[Point], Number]:
+    variable, (body, guard, *ends) = x.args[0], map(_compiled, x.args[1:])
+    slot = next(_SLOTS) if tm.is_closed(x) and not any(isinstance(s, tm.Index) for s in tm.symbols(x)) else None
+
+    def integral(at: Point) -> Number:
+        low, high = (end(at) for end in ends)
+        nodes = (arb.legendre_p_root(48, k, weight=True) for k in range(48))
+        total = sum(w * body({**at, variable: low + (high - low) * (root + 1) / 2}) for root, w in nodes)
+        return (total * (high - low) / 2) * arb(1, 1e-9)
+
+    def over(at: Point) -> Number:
+        if slot in at:
+            return at[slot]
+        saved, found = at.get(variable), {}
+        for k in range(1, _index(at[tm.N]) + 1):
+            at[variable] = k
+            if sign_of(guard(at)):
+                found[k] = body(at)
+        at[variable] = saved
+        if isinstance(x, tm.ClassSum | tm.ClassProduct):
+            combine, start = (operator.add, 0) if isinstance(x, tm.ClassSum) else (operator.mul, 1)
+            result = reduce(combine, found.values(), fmpq(start))
+        else:
+            best = _best(list(found.values()), -1 if isinstance(x, tm.ClassMin) else 1)
+            result = next(k for k in found if found[k] is best) if isinstance(x, tm.ArgMax) else best
+        if slot is not None:
+            at[slot] = result
+        return result
+
+    return integral if isinstance(x, tm.Integral) else over
