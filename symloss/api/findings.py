@@ -128,7 +128,7 @@ class Result(_Proved):
         if len(sizes) > 1:
             raise InputError("the vectors must have one entry for each class")
         for name in ("p", "q"):
-            total = sum(variables[name]) if isinstance(variables.get(name), tuple) else sp.S.One
+            total = sp.Add(*variables[name]) if isinstance(variables.get(name), tuple) else sp.S.One
             if total.is_number and abs(total - 1) > 1e-9:
                 raise InputError(f"the entries of {name} sum to {total}, and the formula holds only on the simplex")
         parameters = {name: value for name, value in given.items() if name in names}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -18,7 +18,7 @@ FUNCTIONS = {name: getattr(sp, name) for name in sorted(t.UNARY_FUNCTIONS) if ha
 FUNCTIONS |= {"abs": sp.Abs, "lambertw": sp.LambertW, "Gamma": sp.gamma, "min": sp.Min, "max": sp.Max}
 CONSTANTS = {"pi": sp.pi, "e": sp.E, "oo": sp.oo, "true": sp.true, "false": sp.false}
 _NAMES = {value: name for name, value in (FUNCTIONS | CONSTANTS).items()}
-_IN_OTHER_WORDS = {
+_IN_OTHER_WORDS: dict[type, Callable[..., sp.Basic]] = {
     sp.erfc: lambda x: 1 - sp.erf(x),
     sp.loggamma: lambda x: sp.log(sp.gamma(x)),
     sp.factorial: lambda x: sp.gamma(x + 1),
@@ -143,7 +143,9 @@ class Translator:
         return result
 
     def binder(self, x: sp.Basic, bound: Bound) -> t.Node:
-        limits = [(index,) for index in x.args[1]] if isinstance(x, OverClasses) else list(reversed(x.limits))
+        limits: list[Any] = (
+            [(index,) for index in x.args[1]] if isinstance(x, OverClasses) else list(reversed(x.limits))
+        )
         inner, integral = dict(bound), isinstance(x, sp.Integral)
         for index, *_ in limits:
             taken = {*inner.values(), *self.vocabulary.parameters, *self.vocabulary.roles.values()}

@@ -18,7 +18,7 @@ import mpmath
 from symloss.numeric import curvature_checks, result_checks
 from symloss.numeric.arithmetic import NoValue, Number, OutOfReach, precise
 from symloss.numeric.evaluate import compile_formula
-from symloss.numeric.losses import trees_of
+from symloss.numeric.losses import has_integral, integrates
 from symloss.numeric.optimum import MOST_CLASSES_SEARCHED
 from symloss.numeric.samples import Setting, class_counts, describe, settings, violations
 from symloss.numeric.trial import Claim, FormulaUndefined, Observation, Probe, Trial
@@ -76,14 +76,10 @@ def is_checked(finding: Finding) -> bool:
     return isinstance(finding, Result) and finding.key in _CHECKS
 
 
-def _has_integral(trees: list[t.Node]) -> bool:
-    return any(isinstance(node, t.Integral) for tree in trees for node in t.walk(tree))
-
-
 class _Bench:
     def __init__(self, definition: Definition, digits: int) -> None:
         self.definition, self.digits = definition, digits
-        self.integrates = definition.kind == "weight" or _has_integral(trees_of(definition))
+        self.integrates = integrates(definition)
         self._trials: dict[tuple[Setting, bool], Trial] = {}
         self._settings: dict[tuple[int, ...], list[Setting]] = {}
 
@@ -101,8 +97,7 @@ class _Bench:
         def probes(trial: Trial) -> list[Probe]:
             return _CHECKS[result.key](trial, Claim(trial, result))
 
-        integrates = self.integrates or _has_integral(list(t.entries(result.formula)))
-        digits = self.digits // 2 if integrates else self.digits
+        digits = self.digits // 2 if self.integrates or has_integral(t.entries(result.formula)) else self.digits
         ends = dict(result.given).get("from")
         counts = (len(t.entries(ends)),) if ends is not None else class_counts(self.definition)
         return self.at_any_size(probes, counts, digits, scalable=ends is None) or CrossCheck(
@@ -220,8 +215,8 @@ def _summary(seen: list[_Seen], digits: int, asked: int, note: str = "") -> Cros
             return CrossCheck("disagrees", classes, len(seen), digits, _short(x.observation.error), place)
     agreed = [x for x in seen if x.outcome != "unsettled"]
     unsettled = [x for x in seen if x.outcome == "unsettled"]
-    # A point that could not be computed is skipped; one that came out different, if only roughly, is not.
-    doubts = [x for x in unsettled if x.observation.error == x.observation.error]
+    # A few points that could not be computed well are skipped; one that came out quite different is not.
+    doubts = [x for x in unsettled if x.observation.error > 1e-3]
     if doubts or len(agreed) < len(unsettled):
         return CrossCheck("inconclusive", classes, len(seen), note=(doubts or unsettled)[0].remark)
     error, notes = (

@@ -6,7 +6,7 @@ keeps the probability vector as its prediction; `score` and `prediction` go betw
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import combinations
 
@@ -27,6 +27,15 @@ def by_class(formula: t.Formula) -> bool:
 def trees_of(definition: Definition) -> list[t.Node]:
     formulas = [definition.formula, definition.link, definition.inverse_link, *(x for _, x in definition.table)]
     return [entry for formula in formulas if formula is not None for entry in t.entries(formula)]
+
+
+def has_integral(trees: Iterable[t.Node]) -> bool:
+    return any(isinstance(node, t.Integral) for tree in trees for node in t.walk(tree))
+
+
+def integrates(definition: Definition) -> bool:
+    """Whether the loss is computed by quadrature, which gives half the digits."""
+    return definition.kind == "weight" or has_integral(trees_of(definition))
 
 
 class NumericLoss:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from symloss.numeric.calculus import Vector, between, moved
+from symloss.numeric.calculus import Vector, between, combined, unit
 
 
 def minimise(
@@ -12,10 +12,12 @@ def minimise(
 ) -> tuple[float, Vector]:
     """The least value found, and where, when the simplex has shrunk from `size` to `width` or the work is spent."""
 
-    def vertex(x: Vector) -> tuple[float, Vector]:
-        return objective(x), x
+    # The search runs in the basis's coordinates: among the points themselves it would amplify rounding off their plane.
+    def vertex(steps: Vector) -> tuple[float, Vector]:
+        return objective(combined(start, basis, steps)), steps
 
-    simplex = [vertex(start), *(min(vertex(moved(start, d, size)), vertex(moved(start, d, -size))) for d in basis)]
+    axes = [[[sign * size * x for x in unit(len(basis), k)] for sign in (1, -1)] for k in range(len(basis))]
+    simplex = [vertex([0.0] * len(basis)), *(min(map(vertex, pair)) for pair in axes)]
     for _ in range(40 + 50 * len(basis)):
         simplex.sort()
         (least, best), (most, worst) = simplex[0], simplex[-1]
@@ -31,4 +33,5 @@ def minimise(
             simplex[-1] = pulled
         else:
             simplex[1:] = [vertex(between(best, x, 0.5)) for _, x in simplex[1:]]
-    return min(simplex)
+    least, best = min(simplex)
+    return least, combined(start, basis, best)

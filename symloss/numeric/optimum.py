@@ -74,7 +74,7 @@ class Optimiser:
     @cached_property
     def candidates(self) -> list[tuple[Vector, Vector]]:
         """Predictions of many shapes, with their losses in floats: ordinary, tied, extreme and on the boundary."""
-        loss, table = self.floats, []
+        loss, table = self.floats, list[tuple[Vector, Vector]]()
         for x in dict.fromkeys(tuple(map(float, x)) for x in self._shapes()):
             with suppress(NoValue):
                 if loss.allows(x):
@@ -92,8 +92,10 @@ class Optimiser:
         marks = landmarks([loss.definition.domain] if loss.definition.domain else [], loss.n)
         yield from islice(score_points(size, centred, marks), count * (1 + len(marks)))
         scales = (1, 2, size, 30, 150, *((0.5, 5, 1e4) if self.thorough else ()))
-        shapes = [[scale * (2 * b - 1) / (2 if centred else 1) for b in x] for x in bits for scale in scales]
-        shapes += [[mark] * size for mark in (0, *marks)] + list(islice(permutations(range(size)), 6))
+        shapes: list[list[Number]] = [
+            [scale * (2 * b - 1) / (2 if centred else 1) for b in x] for x in bits for scale in scales
+        ]
+        shapes += [[mark] * size for mark in (0, *marks)] + [list(x) for x in islice(permutations(range(size)), 6)]
         yield from ([a - sum(x) / size for a in x] if centred else x for x in shapes)
 
     def float_risk(self, p: Vector) -> Callable[[Vector], float]:
@@ -114,7 +116,15 @@ class Optimiser:
         return sorted((value, x) for x, losses in self.candidates if math.isfinite(value := dot(weights, losses)))
 
     def search(self, objective: Callable[[Vector], float], start: Vector, restarts: int) -> tuple[float, Vector]:
-        size, basis = 0.1 if self.loss.on_simplex else 0.7, self.loss.basis
+        if self.loss.on_simplex and not self.piecewise and min(start) > 0:  # an optimum may be very near a face
+            value, logs = self._descend(lambda z: objective(_softmax(z)), list(map(math.log, start)), 0.5, restarts)
+            return value, _softmax(logs)
+        return self._descend(objective, start, 0.1 if self.loss.on_simplex else 0.7, restarts)
+
+    def _descend(
+        self, objective: Callable[[Vector], float], start: Vector, size: float, restarts: int
+    ) -> tuple[float, Vector]:
+        basis = self.loss.basis
         best = minimise(objective, start, basis, size, 1e-9 if self.piecewise else 1e-5)
         for turn in range(restarts):
             turned = [moved(d, basis[(k + turn + 1) % len(basis)], 0.37 * (-1) ** turn) for k, d in enumerate(basis)]
@@ -202,12 +212,12 @@ class Optimiser:
             first, hessian = self.derivatives(p, x)
             if not is_positive_definite(hessian) or max(row[k] for k, row in enumerate(hessian)) > loss.step**-0.8:
                 break
-            steps = solve(hessian, [-dot(p, row) for row in first])
-            size = max(map(abs, steps)) / (min(x) if loss.on_simplex else 1)
+            move = combined([0] * len(x), loss.basis, solve(hessian, [-dot(p, row) for row in first]))
+            size = max(abs(a / b) for a, b in zip(move, x)) if loss.on_simplex else max(map(abs, move))
             if size > 1e6 * (1 + max(map(abs, x))):
                 break
             longest = 0.9 if loss.on_simplex else 2 + max(map(abs, x))
-            x = combined(x, loss.basis, [step * min(1, longest / size) for step in steps] if size else steps)
+            x = moved(x, move, longest / size if size > longest else 1)
             if size <= accuracy:  # the error is now about its square
                 return self.judged(p, x, smooth=True)
         raise OutOfReach("Newton's method did not settle")
@@ -220,6 +230,11 @@ class Optimiser:
         sensitivities = [[row[y] - row[-1] for row in first] for y in range(self.loss.n - 1)]
         responses = [solve(hessian, row) for row in sensitivities]
         return [[dot(a, b) for b in responses] for a in sensitivities]
+
+
+def _softmax(logs: Vector) -> list[float]:
+    weights = [math.exp(max(entry - max(logs), -60)) for entry in logs]
+    return [weight / sum(weights) for weight in weights]
 
 
 def _is_piecewise(node: t.Node) -> bool:

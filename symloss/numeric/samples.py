@@ -75,6 +75,9 @@ def _conjuncts(conditions: Iterable[t.Node]) -> Iterator[t.Node]:
     for condition in conditions:
         if isinstance(condition, t.Logic) and condition.operator == "and":
             yield from _conjuncts(condition.operands)
+        elif isinstance(condition, t.Compare):
+            links = zip(condition.operators, condition.operands, condition.operands[1:])
+            yield from (t.Compare((operator,), (a, b)) for operator, a, b in links)
         else:
             yield condition
 
@@ -139,9 +142,10 @@ class _Sampler:
         inside = [a + (b - a) * share for a, b in zip(marks, marks[1:]) for share in shares]
         outside = [end + sign * x for end, sign in zip(marks[:1] + marks[-1:], (-1, 1)) for x in _ORDINARY[:3]]
         size = sum(n**parameter.arity for parameter in self.free)
-        for attempt in range(turn, turn + 4):
+        random = Random(turn)
+        for attempt in range(turn, turn + 2 + 60 // (size + 1)):
             pools = [_turned(_ORDINARY, attempt + k) + _turned(inside, attempt + k) + outside for k in range(size)]
-            entries = [pool[0] for pool in pools]
+            entries = [pool[0] if attempt < turn + 2 else random.choice(pool) for pool in pools]
             cost = self.broken(self.setting(n, entries, attempt))
             for k in list(range(size)) * 2:
                 for value in (*pools[k], *self.roots(n, entries, k), *marks, *entries) if cost else ():

@@ -12,7 +12,7 @@ from typing import Any
 from symloss.numeric.arithmetic import FLOATS, NoValue, Number, OutOfReach, precise
 from symloss.numeric.calculus import Vector, dot
 from symloss.numeric.evaluate import Compiled, Scope, compile_failures, compile_formula, compile_vector
-from symloss.numeric.losses import NumericLoss
+from symloss.numeric.losses import NumericLoss, integrates
 from symloss.numeric.optimum import Optimiser, Optimum
 from symloss.numeric.samples import Setting, landmarks, score_points, simplex_points
 from symloss.record.findings import Result
@@ -73,7 +73,7 @@ class Trial:
         digits += 20 * thorough
         self.arithmetic = precise(5 * digits // 2 + 55, digits // 2 + 2)
         self.loss = NumericLoss(definition, setting, self.arithmetic)
-        tolerance = self.arithmetic.number(10) ** -digits
+        tolerance = self.arithmetic.number(10) ** -(digits // 2 if integrates(definition) else digits)
         self.optimiser = Optimiser(self.loss, NumericLoss(definition, setting, FLOATS), tolerance, thorough)
         self.size = 6 if self.n == 2 else 5 if self.n == 3 else 3 if self.n <= 8 else 1
         self._vectors: dict[tuple[Number, ...], list[Number]] = {}

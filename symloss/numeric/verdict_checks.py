@@ -74,7 +74,7 @@ def witness_probes(trial: Trial, verdict: Verdict) -> list[Probe]:
         return []
 
     def recompute() -> Observation | None:
-        witness = {
+        witness: Witness = {
             name: trial.numbers(compile_formula(entry, trial.arithmetic)(trial.loss.scope) for entry in entries(value))
             for name, value in verdict.witness
         }
@@ -132,7 +132,7 @@ def _above_chord(trial: Trial, witness: Witness) -> Observation | None:
         points = [loss.prediction(v, centre) for v in points]
     if len(points) == 2:
         dent = _dent(loss, "convex", *points)
-        return _shown(trial, witness, dent > loss.step**3, [*points, between(*points, 0.5)], dent)
+        return _shown(trial, witness, dent > loss.step**3, [*points, between(points[0], points[1], 0.5)], dent)
     if len(points) == 1 and trial.definition.link is None and trial.n <= 8:
         second = expansion(loss.vector, points[0], loss.basis, loss.step)[1]
         hessians = (

@@ -1,0 +1,200 @@
+"""Formulas from the literature must pass the cross-check, and the same formulas slightly wrong must not."""
+
+import subprocess
+import sys
+
+import pytest
+
+from symloss.numeric.crosscheck import cross_check
+from symloss.read.formula import read_point
+from symloss.read.loss_file import definition_from
+from symloss.record.findings import Absent, Result, Verdict
+from symloss.syntax.plain import parse
+
+LOG = {"loss": "-log(p[y])"}
+BRIER = {"bayes_risk": "1 - sum(p[i]^2 for i)"}
+FOCAL = {"loss": "-(1 - p[y])^gamma*log(p[y])", "assume": ["gamma >= 0"]}
+TSALLIS = {"bayes_risk": "(1 - sum(p[i]^a for i))/(a - 1)", "assume": ["a > 1"]}
+WEIGHTED = {"loss": "-w[y]*log(p[y])", "assume": ["w[i] > 0"]}
+SOFTMAX = {"score_loss": "log(sum(exp(v[j]) for j)) - v[y]"}
+HINGE, LOGISTIC = {"margin": "pos(1 - v)"}, {"margin": "log(1 + exp(-v))"}
+LOGIT = LOG | {"link": "log(eta/(1 - eta))"}
+LOG_RATIOS = LOG | {"classes": 3, "link": "log(p[y]/p[3])"}
+CONCAVE_G = {"bayes_risk": "sum(g(p[i]) for i)", "functions": {"g": "concave"}}
+LEE_LIN_WAHBA = {"score_loss": "sum(pos(1 + v[j]) for j if j != y)", "scores": "sum-to-zero", "classes": 3}
+SHARE = "(exp(v[{}])/sum(exp(v[j]) for j))".format
+
+KNOWN = [
+    (LOG, "regret", "sum(p[i]*log(p[i]/q[i]) for i)"),
+    (LOG, "conditional_risk", "-sum(p[i]*log(q[i]) for i)"),
+    (LOG, "canonical_link", "log(p[y]/p[n])"),
+    (LOG, "line_weight", "sum((q[i] - p[i])^2/(p[i] + eta*(q[i] - p[i])) for i)"),
+    (LOG, "line_loss", [f"-sum({x}[i]*log(p[i] + eta*(q[i] - p[i])) for i)" for x in "qp"]),
+    (LOG | {"classes": 1000}, "bayes_risk", "-sum(p[i]*log(p[i]) for i)"),
+    (LOG | {"classes": 1000, "loss": "(p[y] - 1/n)^2"}, "partial_loss", "(p[y] - 1/1000)^2"),
+    (BRIER, "mixability", "1"),
+    (BRIER | {"classes": 2}, "weight", "4"),
+    (BRIER | {"classes": 20}, "partial_loss", "1 - 2*p[y] + sum(p[i]^2 for i)"),
+    (TSALLIS, "partial_loss", "(1 - a*p[y]^(a - 1))/(a - 1) + sum(p[i]^a for i)"),
+    (CONCAVE_G, "partial_loss", "g'(p[y]) + sum(g(p[i]) - p[i]*g'(p[i]) for i)"),
+    (WEIGHTED, "link", "w[y]*p[y]/sum(w[i]*p[i] for i)"),
+    (WEIGHTED, "inverse_link", "(v[y]/w[y])/sum(v[i]/w[i] for i)"),
+    (WEIGHTED, "bayes_risk", "-sum(w[i]*p[i]*log(w[i]*p[i]/sum(w[j]*p[j] for j)) for i)"),
+    ({"loss": "1 - p[y]", "classes": 3}, "bayes_risk", "1 - max(p[i] for i)"),
+    ({"loss": "1 - p[y]", "classes": 3}, "link", "ind(p[y] == max(p[i] for i))"),
+    ({"loss": "log(p[y])", "orientation": "reward"}, "partial_loss", "-log(p[y])"),
+    ({"weight": "1/(c*(1 - c))"}, "partial_loss", "-log(p[y])"),
+    ({"weight": "exp(c^2)"}, "partial_loss", ["integral((1 - t)*exp(t^2), t, eta, 1)", "(exp(eta^2) - 1)/2"]),
+    ({"weight": "1000*ind(abs(c - 3/10) < 1/1000)"}, "bayes_risk", "2*min(7*eta/10, 3*(1 - eta)/10)"),
+    ({"pairwise_bayes_risk": "eta*(1 - eta)"}, "partial_loss", "sum((p[j]/(p[y] + p[j]))^2 for j if j != y)"),
+    ({"pairwise_loss": ["(1 - eta)^2", "eta^2"]}, "bayes_risk", "sum(p[i]*p[j]/(p[i] + p[j]) for i for j if i < j)"),
+    (HINGE, "link", "sign(2*eta - 1)"),
+    (HINGE, "psi_transform", "theta"),
+    (HINGE, "mixability", "0"),
+    (LOGISTIC, "weight", "1/(c*(1 - c))"),
+    (LOGISTIC, "regret", "sum(p[i]*log(p[i]/q[i]) for i)"),
+    (LOGISTIC, "hessian", "sigmoid(v)*sigmoid(-v)"),
+    ({"margin": "exp(-v)"}, "psi_transform", "1 - sqrt(1 - theta^2)"),
+    ({"margin": "(1 - v)^2"}, "inverse_link", "(1 + v)/2"),
+    ({"margin": "sigmoid(-v)"}, "bayes_risk", "min(eta, 1 - eta)"),
+    (LOGIT, "inverse_link", "sigmoid(v)"),
+    (LOGIT, "gradient", ["-sigmoid(-v)", "sigmoid(v)"]),
+    (LOGIT, "link", "log(eta/(1 - eta))"),
+    (LOG_RATIOS, "gradient", f"{SHARE('k')} - ind(k == y)"),
+    (LOG_RATIOS, "inverse_link", SHARE("y")),
+    (BRIER | {"inverse_link": "sigmoid(v)"}, "gradient", ["-4*sigmoid(v)*sigmoid(-v)^2", "4*sigmoid(v)^2*sigmoid(-v)"]),
+    (SOFTMAX, "link", "log(p[y]) - sum(log(p[i]) for i)/n"),
+    (SOFTMAX, "hessian", f"{SHARE('k')}*(ind(k == m) - {SHARE('m')})"),
+    (LEE_LIN_WAHBA, "partial_loss", "0 if p[y] == max(p[i] for i) else 3"),
+]
+
+
+def formula(definition, text):
+    if isinstance(text, list):
+        return tuple(formula(definition, entry) for entry in text)
+    return parse(text, [x.name for x in definition.parameters], [x.name for x in definition.functions])
+
+
+def checked(table, key, text, digits=50, **fields):
+    definition = definition_from(table)
+    fields |= {"where": formula(definition, fields["where"])} if "where" in fields else {}
+    return cross_check(definition, Result(key, formula(definition, text), **fields), digits)
+
+
+@pytest.mark.parametrize(("table", "key", "text"), KNOWN)
+def test_a_known_formula_agrees_and_a_changed_one_does_not(table, key, text):
+    assert checked(table, key, text).outcome == "agrees"
+    changed = [f"({x})*11/10 + 1/50" for x in text] if isinstance(text, list) else f"({text})*11/10 + 1/50"
+    assert checked(table, key, changed).outcome == "disagrees"
+
+
+@pytest.mark.parametrize("digits", [15, 50, 80])
+def test_the_digits_are_real(digits):
+    right = checked(SOFTMAX | {"classes": 3}, "bayes_risk", "-sum(p[i]*log(p[i]) for i)", digits)
+    assert (right.outcome, right.digits) == ("agrees", digits) and float(right.error) < 10.0**-digits
+    wrong = checked(BRIER, "partial_loss", f"1 - 2*p[y] + sum(p[i]^2 for i) + 10^(2 - {digits})", digits)
+    assert wrong.outcome == "disagrees"
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        "-(1 - p[y])^gamma*log(p[y]) + gamma*(gamma - 1)*(gamma - 2)",  # right at the usual values of gamma
+        "-(1 - p[y])^gamma*log(p[y]) + (n - 2)*(n - 3)",  # right for few classes
+        "-(1 - p[y])^gamma*log(max(p[y], 1/1000))",  # right away from the boundary
+        "-(1 - p[y])^gamma*log(p[y])*gamma/gamma",  # no value at the end of gamma's range
+    ],
+)
+def test_errors_that_hide(wrong):
+    assert checked(FOCAL, "partial_loss", wrong).outcome == "disagrees"
+
+
+def test_a_stationary_point_that_is_no_minimum_is_vetoed():
+    assert checked({"margin": "1 - erf(v - 1)"}, "link", "-log(eta/(1 - eta))/4").outcome == "disagrees"
+    assert checked(FOCAL, "bayes_risk", "-sum(p[i]*(1 - p[i])^gamma*log(p[i]) for i)").outcome == "disagrees"
+
+
+def test_where_is_honoured():
+    table = {"margin": "pos(1 - v)^2"}
+    assert checked(table, "gradient", ["2*(v - 1)", "2*(v + 1)"], where="-1 <= v <= 1").outcome == "agrees"
+    assert checked(table, "gradient", ["2*(v - 1)", "2*(v + 1)"]).outcome == "disagrees"
+    assert checked(table, "gradient", "0", where="v > 10^9").outcome == "inconclusive"
+
+
+def test_many_classes_are_checked_at_few_and_the_note_says_so():
+    check = checked(BRIER | {"classes": 1000}, "regret", "sum((p[i] - q[i])^2 for i)")
+    assert (check.outcome, check.classes) == ("agrees", (3, 4)) and "not at 1000" in check.note
+
+
+@pytest.mark.parametrize(
+    ("table", "end", "losses"),
+    [
+        (LOG, "0,1/2,1/2", ["-log(eta/2)", "-log(1 - eta)"]),
+        (LOG, "0,1,0", ["-log(eta)", "-log(1 - eta)"]),
+        (BRIER, "0,1,0", ["2*(1 - eta)^2", "2*eta^2"]),
+    ],
+)
+def test_a_given_line_may_lie_in_a_face(table, end, losses):
+    given = (("from", read_point("1,0,0")), ("to", read_point(end)))
+    assert checked(table, "line_loss", losses, given=given).outcome == "agrees"
+    assert checked(table, "line_loss", losses[::-1], given=given).outcome == "disagrees"
+
+
+def refutation(table, key, n, parameters=(), condition=None, **witness):
+    definition = definition_from(table)
+    verdict = Verdict(
+        key,
+        "conditional" if condition else "refuted",
+        condition and formula(definition, condition),
+        tuple((name, formula(definition, text.split(",") if "," in text else text)) for name, text in witness.items()),
+        n,
+        tuple((name, parse(value)) for name, value in parameters),
+    )
+    return cross_check(definition, verdict).outcome
+
+
+def test_witnesses_are_recomputed():
+    two, points = [("gamma", "2")], {"p": "3/4,1/4", "q": "2/3,1/3"}
+    assert refutation(FOCAL, "proper", 2, two, "gamma == 0", **points) == "agrees"
+    assert refutation(FOCAL, "proper", 2, two, p="2/3,1/3", q="3/4,1/4") == "disagrees"
+    assert refutation(FOCAL, "proper", 2, [("gamma", "-1")], **points) == "disagrees"
+    assert refutation(FOCAL, "proper", 2, two, "gamma >= 2", **points) == "disagrees"
+    assert refutation(FOCAL, "proper", 2, two, "gamma < 2", **points) == "disagrees"
+    assert refutation({"bayes_risk": "sum(p[i]^2 for i)"}, "concave", 2, p="1,0", q="0,1") == "agrees"
+    assert refutation(BRIER, "concave", 2, p="1,0", q="0,1") == "disagrees"
+    assert refutation(BRIER, "fair", 3, y="1") == "disagrees"
+    assert refutation({"loss": "2 - p[y]"}, "fair", 3, y="1") == "agrees"
+    assert refutation({"bayes_risk": "1 - max(p[i] for i)"}, "strictly_proper", 2, **points) == "agrees"
+    assert refutation({"margin": "sigmoid(-v)"}, "convex", 2, v="-2", w="0") == "agrees"
+    assert refutation(LOGISTIC, "convex", 2, v="-2", w="0") == "disagrees"
+
+
+def test_the_naive_hinge_ties_two_classes_and_lee_lin_wahba_does_not():
+    naive = LEE_LIN_WAHBA | {"score_loss": "pos(1 - v[y])"}
+    assert refutation(naive, "classification_calibrated", 3, p="2/5,7/20,1/4") == "agrees"
+    assert refutation(LEE_LIN_WAHBA, "classification_calibrated", 3, p="2/5,7/20,1/4") == "disagrees"
+
+
+@pytest.mark.parametrize(
+    ("key", "sound", "unsound"),
+    [
+        ("proper", TSALLIS, FOCAL),
+        ("concave", TSALLIS, {"bayes_risk": "sum(p[i]^3 - p[i]^2 for i)"}),
+        ("convex", SOFTMAX, BRIER | {"inverse_link": "sigmoid(v)"}),
+        ("fair", LOG, {"loss": "-2*p[y] + sum(p[i]^2 for i)"}),
+    ],
+)
+def test_a_proved_verdict_is_attacked(key, sound, unsound):
+    outcomes = [cross_check(definition_from(table), Verdict(key, "proved")).outcome for table in (sound, unsound)]
+    assert outcomes == ["agrees", "disagrees"]
+
+
+def test_what_claims_nothing_has_no_check():
+    definition = definition_from(LOG)
+    assert cross_check(definition, Absent("link", "none")) is None
+    assert cross_check(definition, Verdict("proper", "undecided")) is None
+
+
+def test_the_cross_check_owes_nothing_to_sympy():
+    script = "import sys, symloss.numeric.crosscheck; sys.exit('sympy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
