@@ -1,0 +1,259 @@
+"""Formulas rewritten, at equal value, so that floats survive extreme scores.
+
+A product of exponentials is held as `mantissa * exp(exponent)`, and the exponents are added before anything is
+exponentiated. Sums of exponentials become softplus, logaddexp and logsumexp, which only exported code knows.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from symloss.syntax import tree as t
+from symloss.write.code import folding as f
+from symloss.write.code.folding import ONE, TWO, ZERO, Terms
+
+_LEFT_OUT = t.number(-(10**9))  # the exponent of a term whose indicator is zero
+
+
+@dataclass(frozen=True)
+class _Scaled:
+    mantissa: t.Node
+    exponent: Terms
+
+
+def stabilised(node: t.Node) -> t.Node:
+    return _stable(f.with_standard_indices(_complemented(f.with_standard_indices(f.folded(node)))))
+
+
+def _call(name: str, *args: t.Node) -> t.Node:
+    return t.Call(name, args)
+
+
+def _complemented(node: t.Node) -> t.Node:
+    """Rewrite the differences that cancel, such as 1 - sigmoid(v) and 1 - softmax(v)[y], as positive terms."""
+    node = t.map_children(node, _complemented)
+    terms = f.terms_of(node) if isinstance(node, t.Add) else {}
+    if len(terms) != 2:
+        return node
+    (whole, c), (part, d) = sorted(terms.items(), key=lambda item: (item[0] != ONE, not isinstance(item[0], t.Over)))
+    found: t.Node | None = None
+    match part:
+        case _ if whole != ONE:
+            found = _without(whole, part) if d == -c else None
+        case t.Call("tanh", (x,)) if abs(d) == abs(c):
+            found = f.times([TWO, _call("sigmoid", f.times([t.number(2 * d / c), x]))])
+        case t.Call("erf", (x,)) if abs(d) == abs(c):
+            root, (sign, rest) = _call("sqrt", TWO), f.coefficient_of(x)
+            inner = rest.numerator if isinstance(rest, t.Div) and rest.denominator == root else f.times([root, rest])
+            found = f.times([TWO, _call("ndtr", f.times([t.number(sign * d / c), inner]))])
+        case t.Call("sigmoid" | "ndtr" as name, (x,)) if d == -c:
+            found = _call(name, f.negated(x))
+        case t.Call("exp", (x,)) if d == -c and isinstance(x, t.Neg) and _is_wild(x):
+            found = t.Neg(_call("expm1", x))
+        case t.Div(top, bottom) if d == -c and (rest_of := _without(bottom, top)):
+            found = t.Div(rest_of, bottom)
+    return node if found is None else f.times([t.number(c), found])
+
+
+def _without(total: t.Node, term: t.Node) -> t.Node | None:
+    """A sum less one of its own terms."""
+    if isinstance(total, t.Over) and total.operator == "sum" and len(total.indices) == 1 and total.condition is None:
+        for index in (i for x in t.walk(term) if isinstance(x, t.Var) for i in x.indices):
+            if t.substitute(total.body, {total.indices[0]: index}) == term:
+                return t.Over("sum", total.body, total.indices, t.Compare(("!=",), (t.Var(total.indices[0]), index)))
+    if isinstance(total, t.Add) and all(f.terms_of(total).get(x) == c for x, c in f.terms_of(term).items()):
+        return f.add([total, f.negated(term)])
+    return None
+
+
+def _varies(node: t.Node) -> bool:
+    return bool(t.free_names(node) & {"v", "p", "eta"})
+
+
+def _is_wild(node: t.Node) -> bool:
+    """Whether the value may overflow or underflow at a moderate score."""
+    match node:
+        case t.Call("exp" | "sigmoid" | "cosh" | "sinh" | "ndtr", (x,)):
+            return _varies(x)
+        case t.Call("sqrt" | "abs", (x,)) | t.Over("sum" | "prod", x):
+            return _is_wild(x)
+        case t.Pow(base, exponent):
+            return _is_wild(base) or (_varies(exponent) and (f.constant(base) or 0) > 0)
+        case t.If(_, then, otherwise):
+            return _is_wild(then) or _is_wild(otherwise)
+    return isinstance(node, t.Add | t.Mul | t.Div | t.Neg) and any(map(_is_wild, t.children(node)))
+
+
+def _stable(node: t.Node) -> t.Node:
+    match node:
+        case t.Call("log", (x,)) if _is_wild(x):
+            inside = _Splitter(True).split(x)
+            rest = f.terms_of(_call("log", inside.mantissa)) if inside.mantissa != ONE else {}
+            return f.from_terms(f.combined((1, inside.exponent), (1, rest)))
+        case t.Mul(factors) if sum(map(_is_wild, factors)) < 2:
+            pass
+        case t.Div(_, bottom) if not _is_wild(bottom):
+            pass
+        case t.Mul() | t.Div() | t.Pow() | t.Call("sqrt") if _is_wild(node):
+            found = _Splitter(False).split(node)
+            return _joined(found if _is_bounded(found.exponent) else _Splitter(True).split(node))
+        case t.Neg(operand):
+            return f.negated(_stable(operand))
+    return t.map_children(node, _stable)
+
+
+def _is_normaliser(atom: t.Node) -> bool:
+    return (isinstance(atom, t.Over) and atom.operator == "logsumexp") or (
+        isinstance(atom, t.Call) and atom.name in ("softplus", "logaddexp")
+    )
+
+
+def _is_bounded(exponent: Terms) -> bool:
+    """A guess, which affects only rounding: the exponent is that of a term divided by a sum that contains it."""
+    weight = Fraction(0)
+    for atom, coefficient in exponent.items():
+        if _is_normaliser(atom):
+            weight += coefficient * (100 - (isinstance(atom, t.Over) and atom.condition is not None))
+        elif any(map(_is_normaliser, t.walk(atom))):
+            return False
+    return weight < 0 or not exponent
+
+
+def _joined(value: _Scaled) -> t.Node:
+    exponent, factors = value.exponent, [value.mantissa]
+    for atom, c in value.exponent.items():
+        if isinstance(atom, t.Call) and atom.name == "softplus" and c in (-1, -2, -3, -4):
+            # exp(k x - m softplus(x)) is sigmoid(x)^k sigmoid(-x)^(m - k)
+            x = atom.args[0]
+            for k in range(int(-c) + 1):
+                if not f.combined((1, exponent), (-c, {atom: Fraction(1)}), (-k, f.terms_of(x))):
+                    powers = zip((x, f.negated(x)), (k, -c - k))
+                    return f.times([*factors, *(f.raised(_call("sigmoid", a), t.number(m)) for a, m in powers)])
+    shares = _as_softmax(exponent)
+    if shares or not exponent:
+        return f.times([*factors, *shares])
+    if _is_bounded(exponent) or not _varies(value.mantissa):
+        return f.times([*factors, _call("exp", f.from_terms(exponent))])
+    return _call("times_exp", value.mantissa, f.from_terms(exponent))
+
+
+def _as_softmax(exponent: Terms) -> list[t.Node]:
+    """The exponential as a product of entries of one softmax, if it is one. That is cheaper, and more exact."""
+    for atom, c in exponent.items():
+        if isinstance(atom, t.Over) and atom.operator == "logsumexp" and not atom.condition and c in (-1, -2):
+            indices = list(
+                dict.fromkeys(
+                    i for x in exponent if x != atom for v in t.walk(x) if isinstance(v, t.Var) for i in v.indices
+                )
+            )
+            chosen = indices * int(-c) if len(indices) == 1 else indices
+            entries = [t.substitute(atom.body, {atom.indices[0]: index}) for index in chosen]
+            rest = f.combined((1, exponent), (-c, {atom: Fraction(1)}), *((-1, f.terms_of(x)) for x in entries))
+            if not rest and len(chosen) == -c and len(atom.indices) == 1:
+                return [_call("softmax", atom, index) for index in chosen]
+    return []
+
+
+class _Splitter:
+    """Unless it is `careful`, a sum of bounded terms of either sign is simply added up."""
+
+    def __init__(self, careful: bool) -> None:
+        self.careful = careful
+
+    def split(self, node: t.Node) -> _Scaled:
+        if not _is_wild(node):
+            return _Scaled(_stable(node), {})
+        match node:
+            case t.Call("exp", (x,)):
+                return _Scaled(ONE, f.terms_of(_stable(x)))
+            case t.Call("sigmoid", (x,)):
+                return _Scaled(ONE, {_call("softplus", f.negated(_stable(x))): Fraction(-1)})
+            case t.Call("ndtr", (x,)):
+                return _Scaled(ONE, {_call("log_ndtr", _stable(x)): Fraction(1)})
+            case t.Call("cosh" | "sinh" as name, (x,)):
+                other = _call("exp", f.negated(x))
+                return self.split(t.Div(t.Add((_call("exp", x), other if name == "cosh" else t.Neg(other))), TWO))
+            case t.Call(name, (x,)):
+                inner = self.split(x)
+                mantissa = ONE if inner.mantissa == ONE else _call(name, inner.mantissa)
+                return _Scaled(mantissa, f.combined((Fraction(1, 2 if name == "sqrt" else 1), inner.exponent)))
+            case t.Neg(operand):
+                inner = self.split(operand)
+                return _Scaled(f.negated(inner.mantissa), inner.exponent)
+            case t.Mul(factors):
+                parts = [self.split(factor) for factor in factors]
+                return _Scaled(f.times(x.mantissa for x in parts), f.combined(*((1, x.exponent) for x in parts)))
+            case t.Div(top, bottom):
+                a, b = self.split(top), _Splitter(True).split(bottom)
+                return _Scaled(f.divided(a.mantissa, b.mantissa), f.combined((1, a.exponent), (-1, b.exponent)))
+            case t.Pow(base, exponent):
+                return self.power(base, _stable(exponent))
+            case t.If(test, then, otherwise):
+                a, b, test = self.split(then), self.split(otherwise), _stable(test)
+                mantissa = a.mantissa if a.mantissa == b.mantissa else t.If(test, a.mantissa, b.mantissa)
+                return _Scaled(mantissa, {t.If(test, f.from_terms(a.exponent), f.from_terms(b.exponent)): Fraction(1)})
+            case t.Over():
+                return self.over(node)
+        return self.sum([self.split(term) for term in t.children(node)])
+
+    def power(self, base: t.Node, exponent: t.Node) -> _Scaled:
+        if not _is_wild(base):
+            return _Scaled(ONE, f.terms_of(f.times([_call("log", base), exponent])))
+        inner, degree = self.split(base), f.constant(exponent)
+        if degree is not None:
+            return _Scaled(f.raised(inner.mantissa, exponent), f.combined((degree, inner.exponent)))
+        logarithm = f.from_terms(inner.exponent)
+        parts = [(c, f.terms_of(f.times([atom, logarithm]))) for atom, c in f.terms_of(exponent).items()]
+        return _Scaled(f.raised(inner.mantissa, exponent), f.combined(*parts))
+
+    def sum(self, parts: list[_Scaled]) -> _Scaled:
+        tame = f.add(x.mantissa for x in parts if not x.exponent)
+        parts = [_Scaled(tame, {})] * (tame != ZERO) + [x for x in parts if x.exponent]
+        sizes = [f.constant(x.mantissa) or Fraction(0) for x in parts]
+        if all(size * sizes[0] > 0 for size in sizes):
+            logs = [
+                {} if size == sizes[0] else {_call("log", t.number(size / sizes[0])): Fraction(1)} for size in sizes
+            ]
+            total, *rest = (f.combined((1, x.exponent), (1, log)) for x, log in zip(parts, logs))
+            for exponent in rest:
+                a, b = f.from_terms(total), f.from_terms(exponent)
+                total = {_call("softplus", b) if a == ZERO else _call("logaddexp", a, b): Fraction(1)}
+            return _Scaled(parts[0].mantissa, total)
+        if not self.careful and all(_is_bounded(x.exponent) for x in parts):
+            return _Scaled(f.add(map(_joined, parts)), {})
+        exponents = [_present(x) for x in parts]
+        top = _call("max", *dict.fromkeys(exponents)) if len(set(exponents)) > 1 else exponents[0]
+        shifted = (
+            ONE if e == top else _call("exp", t.Add((e, t.Neg(top))) if e != ZERO else t.Neg(top)) for e in exponents
+        )
+        return _Scaled(f.add(f.times([x.mantissa, e]) for x, e in zip(parts, shifted)), f.terms_of(top))
+
+    def over(self, node: t.Over) -> _Scaled:
+        body, test = self.split(node.body), node.condition and _stable(node.condition)
+
+        def over(operator: str, term: t.Node) -> t.Node:
+            return t.Over(operator, term, node.indices, test)
+
+        if node.operator == "prod":
+            mantissa = ONE if body.mantissa == ONE else over("prod", body.mantissa)
+            return _Scaled(mantissa, {over("sum", f.from_terms(body.exponent)): Fraction(1)})
+        inner = {atom: c for atom, c in body.exponent.items() if t.free_names(atom) & set(node.indices)}
+        outer, exponent = f.combined((1, body.exponent), (-1, inner)), f.from_terms(inner)
+        if not inner:
+            return _Scaled(over("sum", body.mantissa), outer)
+        if not t.free_names(body.mantissa) & set(node.indices):
+            return _Scaled(body.mantissa, f.combined((1, outer), (1, {over("logsumexp", exponent): Fraction(1)})))
+        if not self.careful and _is_bounded(body.exponent):
+            return _Scaled(over("sum", _joined(body)), {})
+        top = over("max", exponent)
+        mantissa = over("sum", f.times([body.mantissa, _call("exp", t.Add((exponent, t.Neg(top))))]))
+        return _Scaled(mantissa, f.combined((1, outer), (1, {top: Fraction(1)})))
+
+
+def _present(term: _Scaled) -> t.Node:
+    """The exponent of a term, or a very low one where an indicator switches the term off."""
+    factors = f.factors_of(f.coefficient_of(term.mantissa)[1])
+    test = f.both(*(x.args[0] for x in factors if isinstance(x, t.Call) and x.name == "ind"))
+    exponent = f.from_terms(term.exponent)
+    return exponent if test is None else t.If(test, exponent, _LEFT_OUT)

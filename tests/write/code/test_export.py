@@ -1,0 +1,165 @@
+"""Exported code against mpmath and autograd, at ordinary and at extreme scores."""
+
+import ast
+import random
+
+import pytest
+from exported import LOSSES, module_of, report_of
+from needs import need_module
+
+from symloss.numeric.evaluate import evaluate, precise
+from symloss.numeric.losses import NumericLoss
+from symloss.numeric.samples import Setting
+from symloss.syntax.errors import InputError
+from symloss.write.code import export_module
+
+pytestmark = pytest.mark.filterwarnings("error")
+TARGETS = ("numpy", "torch")
+
+
+def arrays(target, *values):
+    numpy = need_module("numpy")
+    need_module("scipy")
+    return [need_module("torch").tensor(numpy.array(x)) if target == "torch" else numpy.array(x) for x in values]
+
+
+def examples(definition, n, size):
+    """Scores of about that size with each label, and the values of the free parameters, flat and as arrays."""
+    chooser = random.Random(size)
+    signs = [[1] + [-1] * (n - 1), [-1] + [1] * (n - 1), [1] * n, [-1] * n]
+    rows = [[sign * (size - chooser.random()) for sign in row] for row in signs]
+    rows = [row[0] for row in rows] if definition.scalar_score else rows
+    flat = {
+        x.name: [chooser.uniform(1, 2) for _ in range(n**x.arity)] for x in definition.parameters if x.value is None
+    }
+    shaped = {
+        name.replace("lambda", "lambda_"): need_module("numpy").reshape(flat[name], (n,) * x.arity)
+        for x in definition.parameters
+        if (name := x.name) in flat
+    }
+    flat = {name: tuple(values) if len(values) > 1 else values[0] for name, values in flat.items()}
+    return [(row, y) for row in rows for y in (1, 2)], flat, shaped
+
+
+def labels(definition, cases):
+    return [2 - y if definition.scalar_score else y - 1 for _, y in cases]
+
+
+@pytest.mark.parametrize("size", [1, 30, 700])
+@pytest.mark.parametrize("name", LOSSES)
+def test_values_agree_with_mpmath(name, size):
+    report = report_of(*LOSSES[name])
+    d = report.definition
+    size = min(size, 30) if name == "probit" else size  # the reference would need 100,000 digits
+    n, arithmetic = d.classes or 3, precise(2600 if name == "temperature" else 60 + size + 200 * (name == "probit"))
+    cases, flat, shaped = examples(d, n, size)
+    parameters = flat | {x.name: evaluate(x.value, arithmetic=arithmetic) for x in d.parameters if x.value}
+    model = NumericLoss(d, Setting(n, tuple(flat.items())), arithmetic)
+    expected = {"loss": []}
+    for v, y in cases:
+        exact = [arithmetic.number(x) for x in ([v] if d.scalar_score else v)]
+        if d.link:
+            exact = [1 / (1 + arithmetic.functions["exp"](sign * 2 * exact[0])) for sign in (-1, 1)]
+        savage = 1 / (1 + arithmetic.functions["exp"](exact[0] * (3 - 2 * y))) ** 2
+        expected["loss"].append(savage if name == "savage" else model.vector(exact)[y - 1])
+        for result in (x for x in report.findings if x.key != "partial_loss"):
+            index = {"inverse_link": "y", "gradient": "k", "hessian": "km"}[result.key]
+            node = result.formula[y - 1] if isinstance(result.formula, tuple) else result.formula
+            for at in [()] if d.scalar_score else need_module("numpy").ndindex((n,) * len(index)):
+                variables = {"n": n, "v": v, "y": y} | {letter: k + 1 for letter, k in zip(index, at)}
+                expected.setdefault(result.key, []).append(evaluate(node, variables, parameters, arithmetic))
+    for target in TARGETS:
+        module, (v, y) = module_of(report, target), arrays(target, [v for v, _ in cases], labels(d, cases))
+        for key, values in expected.items():
+            found = getattr(module, key)(*([v] if key == "inverse_link" else [v, y]), **shaped)
+            assert found.reshape(-1).tolist() == pytest.approx(
+                list(map(float, values)), rel=1e-9, abs=2e-7 if name == "focal" else 1e-11
+            ), (target, key)
+
+
+@pytest.mark.parametrize("size", [2, 700])
+@pytest.mark.parametrize("name", [name for name, (_, results) in LOSSES.items() if "gradient" in results])
+def test_derivatives_agree_with_autograd(name, size):
+    torch, report = need_module("torch"), report_of(*LOSSES[name])
+    d, module = report.definition, module_of(report, "torch")
+    cases, _, _ = examples(d, d.classes or 5, size)
+    v, y = arrays("torch", [v for v, _ in cases], labels(d, cases))
+    (gradient,) = torch.autograd.grad(module.loss(v.requires_grad_(), y).sum(), v, create_graph=True)
+    torch.testing.assert_close(module.gradient(v, y), gradient, rtol=1e-4 if name == "probit" else 1e-9, atol=1e-11)
+    if hasattr(module, "hessian") and size < 700:
+        rows = [gradient] if d.scalar_score else gradient.unbind(-1)
+        hessian = torch.stack([torch.autograd.grad(row.sum(), v, retain_graph=True)[0] for row in rows], -1).squeeze(-1)
+        torch.testing.assert_close(module.hessian(v, y), hessian)
+        if not d.scalar_score:
+            torch.testing.assert_close(module.hessian_diagonal(v, y), hessian.diagonal(0, -2, -1))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_any_batch_shape_and_any_number_of_classes(target):
+    numpy, module = need_module("numpy"), module_of(report_of(*LOSSES["softmax"]), target)
+    for shape in [(2,), (4, 4), (2, 3, 17)]:
+        v, y = arrays(target, numpy.zeros(shape), numpy.ones(shape[:-1], dtype=int))
+        assert module.loss(v, y).reshape(-1).tolist() == pytest.approx([numpy.log(shape[-1])] * y.reshape(-1).shape[0])
+        assert (module.gradient(v, y).shape, module.hessian(v, y).shape) == (shape, (*shape, shape[-1]))
+
+
+def test_single_precision_stays_single_and_finite():
+    torch, module = need_module("torch"), module_of(report_of(*LOSSES["focal"]), "torch")
+    v, y = torch.tensor([[700.0, -700, 0], [-700, 700, 1]]), torch.tensor([0, 0])
+    for function in (module.loss, module.gradient, module.hessian):
+        assert function(v, y).dtype == torch.float32 and function(v, y).isfinite().all()
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(
+    ("table", "results", "prediction", "label", "expected"),
+    [
+        ({"loss": "p[y]/sqrt(sum(p[i]^2 for i))", "orientation": "reward"}, {}, [3 / 7, 4 / 7], 1, -0.8),
+        ({"loss": ["(1 - eta)^4", "eta^4"]}, {}, 0.1, -1, 1e-4),
+        ({"loss": "sum((sum(p[j] for j if j <= i) - ind(y <= i))^2 for i)"}, {}, [0.2, 0.3, 0.5], 1, 0.29),
+        ({"loss": "sum(1 for i for j if i < j) + p[n]*y + ind(not 1 < y < n)"}, {}, [0.2, 0.3, 0.5], 1, 4),
+        ({"weight": "2"}, {"partial_loss": "(1 - p[y])^2"}, 0.25, 1, 0.5625),
+        (
+            {"bayes_risk": "1 - sum(p[i]^2 for i)"},
+            {"partial_loss": "1 - 2*p[y] + sum(p[i]^2 for i)"},
+            [0.5, 0.5],
+            0,
+            0.5,
+        ),
+        ({"margin": "lambertw(exp(v))*Gamma(v - 3/2)/sqrt(pi)"}, {}, 1.0, 1, -2),
+        ({"loss": "-log(p[y])", "link": "canonical", "classes": 2}, {"inverse_link": "sigmoid(v)"}, -900.0, 1, 900),
+    ],
+)
+def test_other_kinds_of_loss(target, table, results, prediction, label, expected):
+    module = module_of(report_of(table, results), target)
+    assert module.loss(*arrays(target, prediction, label)).item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_constant_derivatives_have_the_shape_of_the_batch(target):
+    report = report_of({"score_loss": "-v[y]", "scores": "sum-to-zero"}, {"gradient": "-ind(k == y)", "hessian": "0"})
+    module, (v, y) = module_of(report, target), arrays(target, [[0.0, 0.0]] * 3, [0, 1, 1])
+    assert module.gradient(v, y).tolist() == [[-1, 0], [0, -1], [0, -1]]
+    assert module.hessian(v, y).tolist() == [[[0, 0], [0, 0]]] * 3
+
+
+def test_a_name_stays_text():
+    name = '50% \\input{x} <script> """; raise SystemExit # \\'
+    tree = ast.parse(export_module(report_of({"name": name, "margin": "exp(-v)"}, {}), "numpy"))
+    assert ast.get_docstring(tree).startswith(name)
+    assert [type(x) for x in tree.body] == [ast.Expr, ast.Import, ast.FunctionDef]
+
+
+@pytest.mark.parametrize(
+    ("table", "results", "cause"),
+    [
+        ({"bayes_risk": "sum(g(p[i]) for i)", "functions": {"g": "concave"}}, {}, "unspecified"),
+        ({"weight": "exp(c^2)/c"}, {"partial_loss": "integral(exp(t^2), t, 0, p[y])"}, "closed form"),
+        ({"loss": "-log(p[y])", "link": "eta + eta^5"}, {}, "inverse of the link"),
+        # An improper loss: the probability for which v is optimal does not invert the link.
+        ({"loss": "(1 - p[y])^3", "link": "log(eta/(1 - eta))"}, {"inverse_link": "sigmoid(2*v)"}, "in terms of v"),
+    ],
+)
+def test_what_has_no_code_is_refused(table, results, cause):
+    with pytest.raises(InputError, match=cause):
+        export_module(report_of(table, results), "numpy")

@@ -1,0 +1,77 @@
+"""Exported code in use: boosting with LightGBM, and regularised linear fits of the iris data."""
+
+import pytest
+from exported import LOSSES, SOFTMAX, module_of, report_of
+from needs import need_module
+
+
+def iris():
+    need_module("sklearn")
+    x, y = need_module("sklearn.datasets").load_iris(return_X_y=True)
+    return (x - x.mean(0)) / x.std(0), y
+
+
+def test_lightgbm_grows_the_trees_of_its_own_binary_objective():
+    lightgbm, (x, y) = need_module("lightgbm"), iris()
+    module = module_of(report_of(*LOSSES["logistic"]), "numpy")
+    settings = {"verbose": -1, "num_threads": 1, "boost_from_average": False, "min_data_in_leaf": 5}
+    ours, theirs = (
+        lightgbm.train(settings | {"objective": objective}, lightgbm.Dataset(x, y == 1, weight=1.0 + y), 10)
+        for objective in (module.objective, "binary")
+    )
+    assert ours.predict(x, raw_score=True) == pytest.approx(theirs.predict(x, raw_score=True), abs=1e-5)
+
+
+@pytest.mark.parametrize("target", ["numpy", "torch"])
+def test_lightgbm_classifier_with_the_focal_loss(target):
+    lightgbm, (x, y) = need_module("lightgbm"), iris()
+    module = module_of(report_of(*LOSSES["focal"]), target)
+    model = lightgbm.LGBMClassifier(objective=module.make_objective(gamma=1), n_estimators=20, verbose=-1, n_jobs=1)
+    assert (model.fit(x, y).predict(x, raw_score=True).argmax(1) == y).mean() > 0.95
+
+
+@pytest.mark.parametrize("scores", ["sum-to-zero", "simplex-coded"])
+def test_the_objective_differentiates_by_the_free_outputs(scores):
+    torch = need_module("torch")
+    module = module_of(report_of(LOSSES["softmax"][0] | {"scores": scores}, SOFTMAX), "torch")
+    outputs = torch.tensor([[0.3, -1.2, 0.8]], dtype=torch.float64)
+
+    def total(x):
+        return module.loss(module.scores(x), [1]).sum()
+
+    gradient, diagonal = module.objective([1], outputs.numpy())
+    assert gradient == pytest.approx(torch.autograd.functional.jacobian(total, outputs).numpy())
+    assert diagonal[0] == pytest.approx(torch.autograd.functional.hessian(total, outputs).reshape(3, 3).diag().numpy())
+
+
+def fit(module, x, y, matrix):
+    """Minimise the total loss of the scores `matrix @ f(x)`, for a linear f, plus half its squared weights."""
+    numpy, shape = need_module("numpy"), (x.shape[1] + 1, matrix.shape[1])
+    design = numpy.column_stack([x, numpy.ones(len(x))])
+
+    def risk(flat):
+        weights = flat.reshape(shape)
+        v, penalised = design @ weights @ matrix.T, numpy.vstack([weights[:-1], 0 * weights[-1]])
+        gradient = design.T @ module.gradient(v, y) @ matrix + penalised
+        return module.loss(v, y).sum() + (penalised**2).sum() / 2, gradient.ravel()
+
+    found = need_module("scipy.optimize").minimize(risk, numpy.zeros(shape).ravel(), jac=True)
+    return design @ found.x.reshape(shape)
+
+
+def test_softmax_fit_of_iris_is_multinomial_logistic_regression():
+    (x, y), module = iris(), module_of(report_of(*LOSSES["softmax"]), "numpy")
+    reference = need_module("sklearn.linear_model").LogisticRegression(tol=1e-10, max_iter=1000).fit(x, y)
+    v = fit(module, x, y, need_module("numpy").eye(3))
+    assert module.inverse_link(v) == pytest.approx(reference.predict_proba(x), abs=1e-4)
+
+
+def test_angle_based_fit_of_iris():
+    (x, y), module = iris(), module_of(report_of(*LOSSES["angle-logistic"]), "numpy")
+    # With linear scores the middle species is masked by the other two, so the features are quadratic.
+    x = need_module("sklearn.preprocessing").PolynomialFeatures(include_bias=False).fit_transform(x)
+    code = module.code(3)
+    assert code @ code.T == pytest.approx(1.5 * need_module("numpy").eye(3) - 0.5)
+    v = module.scores(fit(module, x, y, code))
+    assert (v.argmax(1) == y).mean() > 0.95
+    assert (module.inverse_link(v).argmax(1) == v.argmax(1)).all()
