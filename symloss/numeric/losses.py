@@ -77,13 +77,25 @@ class NumericLoss:
             values = self._run(definition.formula, self.at_score(x), True)
         else:
             p = x if self.on_simplex else self.probabilities(x)
-            if min(p) < 0 or (not self.on_simplex and not min(p) and self.arithmetic is FLOATS):
+            if min(p) < 0:
                 raise NoValue("the prediction is outside the simplex")
+            if self._saturates and min(p) < (1e-14 if self.arithmetic is FLOATS else self.step):
+                raise OutOfReach("rounding has put the probability on the boundary")
             values = self._inside(p) if min(p) else self._on_boundary(p)
         return [-value for value in values] if definition.orientation == "reward" else values
 
     def risk(self, p: Vector, x: Vector) -> Number:
         return dot(p, self.vector(x))
+
+    @cached_property
+    def _saturates(self) -> bool:
+        """Whether the inverse link comes exponentially near to the boundary."""
+        nodes = (x for tree in t.entries(self.definition.inverse_link or ()) for x in t.walk(tree))
+        return any(
+            (isinstance(x, t.Call) and x.name in ("exp", "sigmoid", "tanh", "erf"))
+            or (isinstance(x, t.Pow) and "v" in t.free_names(x.exponent))
+            for x in nodes
+        )
 
     def probabilities(self, v: Vector) -> list[Number]:
         """The given inverse link."""
@@ -107,6 +119,8 @@ class NumericLoss:
                 values[i], values[j] = values[i] + first, values[j] + second
             return values
         gradient, step = [0] * self.n, self.step * min(p)
+        if step < 100 * self.arithmetic.tie:
+            raise OutOfReach("the point is too near the boundary for a finite difference")
         if kind == "bayes_risk":
             for k in range(self.n - 1):
                 direction = moved(unit(self.n, k), unit(self.n, self.n - 1), -1)

@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import combinations, islice, permutations, product
 
 from symloss.numeric.arithmetic import NoValue, Number, OutOfReach
-from symloss.numeric.calculus import Matrix, Vector, combined, dot, expansion, is_positive_definite, moved, solve
+from symloss.numeric.calculus import Matrix, Vector, combined, dot, expansion, is_positive_definite, moved, solve, unit
 from symloss.numeric.losses import NumericLoss, trees_of
 from symloss.numeric.minimise import minimise
 from symloss.numeric.samples import landmarks, score_points, simplex_points
@@ -48,7 +48,7 @@ class Optimiser:
         """Enough directions to leave a corner: along the basis, and raising any set of entries together."""
         loss, size = self.loss, self.loss.size
         found: list[Vector] = list(loss.basis[:6])
-        if self.piecewise and 2 <= size <= 5:
+        if self.piecewise and 2 <= size <= MOST_CLASSES_SEARCHED:
             subsets = [list(bits) for bits in product((0, 1), repeat=size) if any(bits)]
             if len(loss.basis) < size:
                 found = (
@@ -83,15 +83,18 @@ class Optimiser:
 
     def _shapes(self) -> Iterator[Vector]:
         loss, size, count = self.floats, self.floats.size, 48 if self.thorough else 12
-        bits = list(islice(product((0, 1), repeat=size), 32))
+        bits = [x for x in product((0, 1), repeat=size) if size <= 5 or min(sum(x), size - sum(x)) <= 1]
         if loss.on_simplex:
             yield from islice(simplex_points(size), count)
             yield from ([(b + floor) / (sum(x) + size * floor) for b in x] for x in bits[1:] for floor in (0, 1e-3))
             return
         centred = len(loss.basis) < size
-        marks = landmarks([loss.definition.domain] if loss.definition.domain else [], loss.n)
+        marks = landmarks([loss.definition.domain] if loss.definition.domain else [], loss.scope)
         yield from islice(score_points(size, centred, marks), count * (1 + len(marks)))
-        scales = (1, 2, size, 30, 150, *((0.5, 5, 1e4) if self.thorough else ()))
+        scales: tuple[float, ...] = (1, 2, size, 30, 150, *((0.5, 5, 1e4) if self.thorough else ()))
+        if self.thorough:  # a narrow well lies where the formula's own numbers put it
+            numbers = (x.value for tree in trees_of(loss.definition) for x in t.walk(tree) if isinstance(x, t.Num))
+            scales += tuple(float(x) for x in dict.fromkeys(numbers) if 2 < x < _FARTHEST_SCORE)[:6]
         shapes: list[list[Number]] = [
             [scale * (2 * b - 1) / (2 if centred else 1) for b in x] for x in bits for scale in scales
         ]
@@ -167,6 +170,11 @@ class Optimiser:
                     break
                 with suppress(NoValue):
                     found.append(self._polished(p, objective, list(start)))
+            # Floats cannot take a limit on the boundary, so the vertices are tried here.
+            if loss.on_simplex and not (found and min(found, key=lambda x: x.risk).sharp):
+                for y in range(loss.n):
+                    with suppress(NoValue):
+                        found.append(self.judged(p, self.lifted(unit(loss.n, y))))
         elif not (found and found[0].sharp):
             found = []
         if not found:
@@ -174,6 +182,16 @@ class Optimiser:
         least = min(x.risk for x in found)
         tied = (x for x in found if x.sharp and x.risk <= least + self.tolerance * (1 + abs(least)))
         return next(tied, min(found, key=lambda x: x.risk))
+
+    def has_levelled(self, p: Vector, optimum: Optimum) -> bool:
+        """Whether a rough optimum is near the infimum: going much further out the same way gains next to nothing."""
+        loss, x = self.loss, optimum.x
+        further = [entry ** (2 if entry < 1e-3 else 1) if loss.on_simplex else 2 * entry for entry in x]
+        try:
+            gain = optimum.risk - loss.risk(p, self.lifted(further)) if loss.allows(further) else 0
+        except NoValue:
+            return False
+        return gain < 1e-5 * max(1, abs(optimum.risk))
 
     def _polished(self, p: Vector, objective: Callable[[Vector], float], start: Vector) -> Optimum:
         for restarts in (3 if self.thorough else 0, 2):

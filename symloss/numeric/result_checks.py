@@ -21,7 +21,6 @@ from symloss.numeric.trial import (
     Trial,
     error_between,
     never_vetoing,
-    slack_of,
 )
 from symloss.syntax.tree import entries
 
@@ -67,7 +66,9 @@ def bayes_risk(trial: Trial, claim: Claim) -> list[Probe]:
         optimum, claimed = trial.optimiser.best(p), claim.number(scope)
         if claimed == -trial.arithmetic.inf and not optimum.sharp:
             raise OutOfReach("a risk that is unbounded below cannot be confirmed")
-        return Observation(error_between([claimed], [optimum.risk]), {"p": p}, slack_of(optimum))
+        # A prediction that does better is a counterexample, however roughly it was found.
+        slack = EXACT if claimed > optimum.risk + 1e-15 * (1 + abs(optimum.risk)) else trial.slack(p)
+        return Observation(error_between([claimed], [optimum.risk]), {"p": p}, slack)
 
     return claim.probes(compare, _at_p(trial))
 
@@ -77,7 +78,7 @@ def regret(trial: Trial, claim: Claim) -> list[Probe]:
         p, q = pair
         (losses, slack), optimum = trial.proper_loss(q), trial.optimiser.best(p)
         error = error_between([claim.number(scope)], [dot(p, losses) - optimum.risk])
-        return Observation(error, {"p": p, "q": q}, _wider(slack, slack_of(optimum)))
+        return Observation(error, {"p": p, "q": q}, _wider(slack, trial.slack(p)))
 
     return claim.probes(compare, _at_p_and_q(trial))
 
@@ -130,16 +131,11 @@ def inverse_link(trial: Trial, claim: Claim) -> list[Probe]:
         eta = trial.arithmetic.number(claim.number(scope))
         return [eta, 1 - eta]
 
-    def is_optimal(x: Vector, scope: Scope) -> Observation | None:
+    def is_stationary(x: Vector, scope: Scope) -> Observation | None:
         p = claimed_at(scope)
         if min(p) < 0:
             return None  # this score is optimal for no probability, and the formula claims nothing
-        risk = dot(p, trial.vector(x))
-        error = max(abs(sum(p) - 1), trial.optimiser.descent(p, x, risk))
-        if trial.n <= 8:
-            for value, rival in trial.optimiser.ranked(p)[:1]:
-                if value < risk - 1e-9 * (1 + abs(risk)):
-                    error = max(error, (risk - loss.risk(p, trial.optimiser.lifted(rival))) / max(1, abs(risk)))
+        error = max(abs(sum(p) - 1), trial.optimiser.descent(p, x, dot(p, trial.vector(x))))
         return Observation(error, {"v": loss.score(x)})
 
     def recovers(p: Vector) -> Observation | None:
@@ -152,7 +148,9 @@ def inverse_link(trial: Trial, claim: Claim) -> list[Probe]:
         error = error_between(claimed, p) if min(claimed) < 0 else trial.shortfall(claimed, optimum.x)
         return Observation(max(error, abs(sum(claimed) - 1)), {"p": p}, Slack(0, 1e-9))
 
-    return claim.probes(is_optimal, _at_v(trial)) + [partial(recovers, p) for p in islice(trial.probabilities(), 1)]
+    # With more free scores than probabilities, almost no score is optimal for any.
+    probes = claim.probes(is_stationary, _at_v(trial)) if len(loss.basis) < trial.n else []
+    return probes + [partial(recovers, p) for p in islice(trial.probabilities(), 2 if probes else trial.size)]
 
 
 def _index_samples(trial: Trial, names: str) -> list[tuple[int, ...]]:

@@ -109,13 +109,13 @@ def settings(definition: Definition, counts: Sequence[int] | None = None) -> lis
     return list(dict.fromkeys(found + extremes))
 
 
-def landmarks(conditions: Iterable[t.Node], n: int) -> list[Fraction]:
-    """The constants that conditions compare with."""
+def landmarks(conditions: Iterable[t.Node], scope: Scope) -> list[Fraction]:
+    """The values that conditions compare with, as far as a scope in floats settles them."""
     found = set()
     for node in (x for condition in conditions for x in t.walk(condition) if isinstance(x, t.Compare)):
         for operand in node.operands:
             with suppress(KeyError, ArithmeticError):
-                value = Fraction(evaluate(operand, {"n": n}))
+                value = Fraction(compile_formula(operand)(scope))
                 found.add(value.limit_denominator(10**6) if abs(value) > 1e-5 else value)
     return sorted(found)
 
@@ -137,7 +137,7 @@ class _Sampler:
         return Setting(n, tuple(values), turn if self.definition.functions else 0)
 
     def ordinary(self, n: int, turn: int) -> Setting | None:
-        marks = landmarks(self.definition.assumptions, n)
+        marks = landmarks(self.definition.assumptions, {"n": n})
         shares = [Fraction(3, 7), Fraction(5, 7), Fraction(2, 13), Fraction(1, 2 * n + 1), Fraction(6, 7)]
         inside = [a + (b - a) * share for a, b in zip(marks, marks[1:]) for share in shares]
         outside = [end + sign * x for end, sign in zip(marks[:1] + marks[-1:], (-1, 1)) for x in _ORDINARY[:3]]
@@ -173,7 +173,7 @@ class _Sampler:
         n, values = setting.n, (value for _, value in setting.parameters)
         entries = [entry for value in values for entry in (value if isinstance(value, tuple) else (value,))]
         for k in range(min(len(entries), 6)):
-            for value in dict.fromkeys((*self.roots(n, entries, k), *landmarks(self.definition.assumptions, n))):
+            for value in dict.fromkeys((*self.roots(n, entries, k), *landmarks(self.definition.assumptions, {"n": n}))):
                 trial, *beside = (
                     self.setting(n, [*entries[:k], value + step, *entries[k + 1 :]], setting.stand_in)
                     for step in (0, Fraction(1, 10**9), Fraction(-1, 10**9))
@@ -210,7 +210,7 @@ def score_points(size: int, centred: bool, marks: Sequence[Fraction] = ()) -> It
     random = Random(size)
     centres = [Fraction(0), *marks, *((a + b) / 2 for a, b in zip(marks, marks[1:]))]
     for turn in count():
-        scale, centre = Fraction((4, 1, 9, 2, 20, Fraction(1, 4))[turn // 2 % 6], 2), centres[turn // 12 % len(centres)]
+        scale, centre = Fraction((4, 1, 9, 2, 14, Fraction(1, 4))[turn // 2 % 6], 2), centres[turn // 12 % len(centres)]
         scores = [centre + (-1) ** (turn + k) * scale * Fraction(random.randint(500, 9972), 9973) for k in range(size)]
         mean = sum(scores) / size if centred else 0
         yield tuple(score - mean for score in scores)

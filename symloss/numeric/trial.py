@@ -11,9 +11,9 @@ from typing import Any
 
 from symloss.numeric.arithmetic import FLOATS, NoValue, Number, OutOfReach, precise
 from symloss.numeric.calculus import Vector, dot
-from symloss.numeric.evaluate import Compiled, Scope, compile_failures, compile_formula, compile_vector
+from symloss.numeric.evaluate import Compiled, Scope, compile_failures, compile_formula, compile_vector, scope_of
 from symloss.numeric.losses import NumericLoss, integrates
-from symloss.numeric.optimum import Optimiser, Optimum
+from symloss.numeric.optimum import Optimiser
 from symloss.numeric.samples import Setting, landmarks, score_points, simplex_points
 from symloss.record.findings import Result
 from symloss.syntax import tree as t
@@ -94,7 +94,9 @@ class Trial:
 
     def predictions(self) -> Iterator[list[Number]]:
         loss, domain = self.loss, self.definition.domain
-        scores = score_points(loss.size, loss.is_constrained, landmarks([domain] if domain else [], self.n))
+        scores = score_points(
+            loss.size, loss.is_constrained, landmarks([domain] if domain else [], self.optimiser.floats.scope)
+        )
         points = self.probabilities() if loss.on_simplex else map(self.numbers, islice(scores, 96))
         return filter(loss.allows, points)
 
@@ -113,7 +115,14 @@ class Trial:
         optimum = self.optimiser.best(p)
         if not optimum.sharp and min(p) < 0.01:
             raise OutOfReach("a rough minimum says little about the loss of a rare class")
-        return optimum.losses, EXACT if optimum.sharp else ROUGH_MINIMISER
+        return optimum.losses, self.slack(p, ROUGH_MINIMISER)
+
+    def slack(self, p: Vector, rough: Slack = MINIMISED) -> Slack:
+        """How far the optimum for `p` can be trusted."""
+        optimum = self.optimiser.best(p)
+        if self.optimiser.piecewise and len(self.loss.basis) > 4 and optimum.x != p:
+            return never_vetoing(rough)  # with kinks in so many dimensions, the search may have stalled
+        return EXACT if optimum.sharp else rough if self.optimiser.has_levelled(p, optimum) else never_vetoing(rough)
 
     def shortfall(self, p: Vector, x: Vector) -> Number:
         """How far a prediction is from optimal: its steepest way down, or its excess over the best one found."""
@@ -124,10 +133,6 @@ class Trial:
         with suppress(OutOfReach):
             excess = (risk - self.optimiser.best(p).risk) / max(1, abs(risk))
         return max(excess, self.optimiser.descent(p, x, risk))
-
-
-def slack_of(optimum: Optimum) -> Slack:
-    return EXACT if optimum.sharp else MINIMISED
 
 
 class Claim:
@@ -143,9 +148,10 @@ class Claim:
     def applies(self, scope: Scope) -> bool:
         if self.result.where is None:
             return True
-        self._where = self._where or compile_failures(self.result.where, scope, self.trial.arithmetic)
+        coarse = precise(20)  # so that an equation holds at a numerical optimum
+        self._where = self._where or compile_failures(self.result.where, scope, coarse)
         try:
-            return not self._where(scope)
+            return not self._where(scope_of(scope, {}, coarse))
         except (NoValue, KeyError):
             return False
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import combinations, islice
@@ -32,8 +32,8 @@ def _dent(loss: NumericLoss, key: str, a: Vector, b: Vector) -> Number:
     return max((1 if m == math.inf else (m - (x + y) / 2) / max(1, abs(x), abs(y)) for x, y, m in finite), default=0)
 
 
-def _vertex_losses(trial: Trial) -> list[Number]:
-    classes = range(trial.n) if trial.n <= 8 else (0, trial.n - 1)
+def _vertex_losses(trial: Trial, classes: Sequence[int] = ()) -> list[Number]:
+    classes = classes or (range(trial.n) if trial.n <= 8 else (0, trial.n - 1))
     return [trial.proper_loss(trial.numbers(unit(trial.n, y)))[0][y] for y in classes]
 
 
@@ -116,10 +116,11 @@ def _below_chord(trial: Trial, witness: Witness) -> Observation | None:
 
 
 def _unfair(trial: Trial, witness: Witness) -> Observation | None:
-    largest = max(map(abs, _vertex_losses(trial)))
-    if trial.n > 8 and largest <= 1e-20:
-        return None
-    return _shown(trial, witness, largest > 1e-20, [], largest)
+    classes = [int(y) - 1 for y in witness.get("y", ()) if 1 <= y <= trial.n]
+    largest = max(map(abs, _vertex_losses(trial, classes)))
+    if largest <= 1e-20 and (largest > 1e-60 or (trial.n > 8 and not classes)):
+        raise OutOfReach("the loss at the vertex is too small to tell from zero")
+    return _shown(trial, witness, largest > 1e-20, [])
 
 
 def _above_chord(trial: Trial, witness: Witness) -> Observation | None:

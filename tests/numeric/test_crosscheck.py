@@ -63,6 +63,11 @@ KNOWN = [
     (LOG_RATIOS, "gradient", f"{SHARE('k')} - ind(k == y)"),
     (LOG_RATIOS, "inverse_link", SHARE("y")),
     (BRIER | {"inverse_link": "sigmoid(v)"}, "gradient", ["-4*sigmoid(v)*sigmoid(-v)^2", "4*sigmoid(v)^2*sigmoid(-v)"]),
+    (LOG | {"inverse_link": "1 - exp(-exp(v))"}, "gradient", ["-exp(v)/(exp(exp(v)) - 1)", "exp(v)"]),
+    ({"margin": "1 - v", "domain": "-a <= v <= a", "assume": ["a > 0"]}, "bayes_risk", "1 - a*abs(2*eta - 1)"),
+    ({"bayes_risk": "sum(p[i]^2 for i)"}, "bayes_risk", "2*min(p[i] for i) - 1"),
+    ({"score_loss": "sum(log(1 + exp(v[j])) for j) - v[y]", "classes": 3}, "inverse_link", "sigmoid(v[y])"),
+    ({"margin": "1 - exp(-(v - 300)^2)"}, "bayes_risk", "min(eta, 1 - eta)"),
     (SOFTMAX, "link", "log(p[y]) - sum(log(p[i]) for i)/n"),
     (SOFTMAX, "hessian", f"{SHARE('k')}*(ind(k == m) - {SHARE('m')})"),
     (LEE_LIN_WAHBA, "partial_loss", "0 if p[y] == max(p[i] for i) else 3"),
@@ -112,6 +117,11 @@ def test_errors_that_hide(wrong):
 def test_a_stationary_point_that_is_no_minimum_is_vetoed():
     assert checked({"margin": "1 - erf(v - 1)"}, "link", "-log(eta/(1 - eta))/4").outcome == "disagrees"
     assert checked(FOCAL, "bayes_risk", "-sum(p[i]*(1 - p[i])^gamma*log(p[i]) for i)").outcome == "disagrees"
+
+
+def test_an_infimum_that_is_approached_slowly_is_not_vetoed():
+    slow = {"margin": "1/log(e + v) if v > 0 else 1"}
+    assert checked(slow, "bayes_risk", "min(eta, 1 - eta)").outcome != "disagrees"
 
 
 def test_where_is_honoured():
