@@ -18,7 +18,7 @@ from symloss.report.tasks import COST_KEY
 from symloss.syntax.definition import VERDICT_KEYS, Definition
 from symloss.syntax.errors import InputError
 from symloss.worker.schedule import Deadline
-from symloss.worker.session import BUDGET, DIGITS, EXPORT_KEYS, Point, Session, checked_budget
+from symloss.worker.session import BUDGET, DIGITS, Point, Session, checked_budget
 from symloss.write.documents import render
 from symloss.write.files import write_atomically
 
@@ -120,7 +120,7 @@ class Loss:
         """The source of a `numpy` or `torch` module with the loss and its derivatives, also written to `path`."""
         from symloss.write.code import export_module
 
-        code = export_module(self._session.derive(self._deadline(), EXPORT_KEYS), to)
+        code = export_module(self._session.for_export(self._deadline()), to)
         if path is not None:
             write_atomically(path, code)
         return code

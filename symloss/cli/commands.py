@@ -18,7 +18,7 @@ from symloss.report.tasks import LINE_KEYS
 from symloss.syntax.errors import InputError
 from symloss.worker import session as sessions
 from symloss.worker.schedule import Deadline
-from symloss.worker.session import EXPORT_KEYS, Session
+from symloss.worker.session import Session
 from symloss.write.files import write_atomically
 
 
@@ -127,8 +127,7 @@ def export(options: Namespace) -> int:
     from symloss.write.code import export_module
 
     check_targets([] if options.output is None else [options.output], options.sources)
-    only = chosen_keys(options) or EXPORT_KEYS
-    (outcome,) = outcomes(options, lambda session, deadline: session.derive(deadline, only))
+    (outcome,) = outcomes(options, lambda session, deadline: session.for_export(deadline, chosen_keys(options)))
     assert outcome.report
     warn(outcome)
     code = export_module(outcome.report, options.target)

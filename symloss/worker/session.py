@@ -14,7 +14,7 @@ from symloss.record.findings import Absent, Finding, Named, Report, Ruling
 from symloss.report import proof_file
 from symloss.report.tasks import COST_KEY, LINE_KEYS, Plan, Task, fallback_plan
 from symloss.report.verification import Verification
-from symloss.syntax.definition import RESULT_KEYS, VERDICT_KEYS, Definition
+from symloss.syntax.definition import RESULT_KEYS, SCORE_KINDS, VERDICT_KEYS, Definition
 from symloss.syntax.errors import InputError
 from symloss.syntax.tree import Node, number
 from symloss.worker import process, schedule
@@ -22,9 +22,8 @@ from symloss.worker.schedule import Deadline
 
 BUDGET, DIGITS = 20.0, 50
 OUT_OF_TIME = "the time budget ran out"
-EXPORT_KEYS = ("partial_loss", "inverse_link", "gradient", "hessian")
 _COMPARED = (*VERDICT_KEYS, "partial_loss", "bayes_risk")
-_NOT_APPLICABLE = "it does not apply to this loss"
+_NOT_APPLICABLE = "it does not apply to this loss, or no method for it does"
 Point = tuple[Node, ...]
 _serials = itertools.count()
 
@@ -98,6 +97,12 @@ class Session:
         keys = self.plan(deadline).keys
         report = self.derive(deadline, only or [key for key in keys if key in _COMPARED])
         return replace(report, findings=tuple(x for x in report.findings if x.key in keys))
+
+    def for_export(self, deadline: Deadline, only: Sequence[str] | None = None) -> Report:
+        """What exported code is made of, beside the definition."""
+        keys = ["partial_loss"] * (self.definition.kind not in ("loss", *SCORE_KINDS))
+        derived = only or ("inverse_link", "gradient", "hessian")
+        return self.derive(deadline, [*keys, *derived] if self.definition.is_score_loss else keys)
 
     def line(
         self, deadline: Deadline, start: Point | None = None, end: Point | None = None, keys: Sequence[str] = LINE_KEYS
