@@ -20,6 +20,7 @@ FOCAL_1 = f"(gamma*{PY}*(1 - {PY})^(gamma - 1)*log({PY}) - (1 - {PY})^gamma)"
 FOCAL_2 = f"gamma*{PY}*((1 - {PY})^(gamma - 1)*(2 + log({PY})) - (gamma - 1)*{PY}*(1 - {PY})^(gamma - 2)*log({PY}))"
 UP, DOWN = "sigmoid(v)", "(1 - sigmoid(v))"
 DENSITY, CDF = "(exp(-v^2/2)/sqrt(2*pi))", "((1 + erf(v/sqrt(2)))/2)"
+ADJUSTED = ("3*exp(v[1])", "2*exp(v[2])", "exp(v[3])")
 TEMPERED = "sum(exp(v[j]/tau) for j)"
 
 LOSSES = {
@@ -52,7 +53,7 @@ LOSSES = {
         {"gradient": f"2*{PK}*({PK} - ind(k == y) + {PY} - sum(exp(2*v[j]) for j)/{S}^2)"},
     ),
     "adjusted": (
-        {"score_loss": [f"-log({a}/(3*exp(v[1]) + 2*exp(v[2]) + exp(v[3])))" for a in ("3*exp(v[1])", "2*exp(v[2])", "exp(v[3])")]},
+        {"score_loss": [f"-log({term}/({' + '.join(ADJUSTED)}))" for term in ADJUSTED]},
         {"gradient": "(4 - k)*exp(v[k])/sum((4 - j)*exp(v[j]) for j) - ind(k == y)"},
     ),
     "one-vs-all": (
@@ -90,7 +91,10 @@ LOSSES = {
             "hessian": "4*exp(2*v)/(exp(4*v) + 2*exp(2*v) + 1)",
         },
     ),
-    "log-cosh": ({"margin": "log(2*cosh(v)) - v"}, {"gradient": ["sinh(v)/cosh(v) - 1", "tanh(v) + 1"], "hessian": "1/cosh(v)^2"}),
+    "log-cosh": (
+        {"margin": "log(2*cosh(v)) - v"},
+        {"gradient": ["sinh(v)/cosh(v) - 1", "tanh(v) + 1"], "hessian": "1/cosh(v)^2"},
+    ),
     "savage": (
         {"bayes_risk": "eta*(1 - eta)", "link": "logit"},
         {"partial_loss": "(1 - p[y])^2", "gradient": ["-2*exp(v)/(1 + exp(v))^3", "2*exp(2*v)/(1 + exp(v))^3"],

@@ -130,9 +130,13 @@ def _check_scores(d: Definition) -> None:
             raise InputError(f"`{key}` uses v both as a number and as a vector")
     if d.link == CANONICAL or not d.is_score_loss:
         return
-    if d.inverse_link is not None and not isinstance(d.inverse_link, tuple):
-        if _Y not in nodes(d.inverse_link) and not d.scalar_score:
-            raise InputError("`inverse_link` must give p[y] in terms of v and y, or eta in terms of the number v")
+    if (
+        d.inverse_link is not None
+        and not isinstance(d.inverse_link, tuple)
+        and _Y not in nodes(d.inverse_link)
+        and not d.scalar_score
+    ):
+        raise InputError("`inverse_link` must give p[y] in terms of v and y, or eta in terms of the number v")
     if d.scalar_score and d.scores != "free":
         raise InputError(f'scores = "{d.scores}" applies to a vector of scores, and here v is a number')
     if d.scalar_score and _has_score_vector(d.domain):

@@ -63,6 +63,7 @@ def _keep_latex(match: re.Match[str]) -> str:
 def parse_toml(text: str) -> dict[str, Any]:
     if re.search(r"""(?m)^[ \t\[]*(?:[\w"' -]+\.){20}""", text):
         raise InputError("a key is nested too deeply")
+    text = re.sub(r"(?m)\A\s*```\w*[ \t]*$|^```\s*\Z", "", text)  # pasted with its Markdown fence
     problem = ""
     for attempt in dict.fromkeys((text, text.translate(_TYPOGRAPHY))):
         try:

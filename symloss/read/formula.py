@@ -20,7 +20,7 @@ from symloss.syntax.errors import InputError
 
 CLAIM_KEYS = (*RESULT_KEYS, *VERDICT_KEYS)
 _PLAIN = re.compile(r"[\w ()\[\]+\-*/^<>=!,.']{1,3000}", re.ASCII)
-_NEVER_PLAIN = re.compile(r"(?<![\w.])[\d.]+[a-df-zA-DF-Z_]|_[-+] ?[-+]|\*\* ?[-+] ?[-+]|\^ ?\+")
+_NEVER_PLAIN = re.compile(r"(?<![\w.])[\d.]+(?![eE][-+]?\d)[A-Za-z_]|_[-+] ?[-+]")
 
 
 def is_function(value: object) -> bool:

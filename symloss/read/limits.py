@@ -92,11 +92,11 @@ def check_growth(node: t.Node, values: dict[str, t.Node] | None = None) -> None:
         elif isinstance(x, t.Mul | t.Div | t.Neg):
             terms = math.prod(count for count, _ in inner)
         elif isinstance(x, t.Pow) and (exponent := rational(x.exponent, values)) is not None:
-            power = inner[0][1] * max(1, abs(exponent))
+            power = inner[0][1] * max(Fraction(1), exponent, -exponent)
             if power > EXPONENT:
                 raise InputError(f"an exponent, or a product of nested exponents, is larger than {EXPONENT:,}")
             terms = math.comb(inner[0][0] + int(abs(exponent)) - 1, int(abs(exponent)))
-        elif isinstance(x, t.Call) and x.name == "Gamma" and abs(rational(x.args[0], values) or 0) > DIGITS // 2:
+        elif isinstance(x, t.Call) and x.name == "Gamma" and (rational(x.args[0], values) or Fraction(0)) > DIGITS // 2:
             raise _too_long()
         if terms > EXPANDED_TERMS:
             raise InputError(f"multiplied out, the formula would have more than {EXPANDED_TERMS:,} terms")

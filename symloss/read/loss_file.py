@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -186,7 +187,7 @@ def _claims(given: object, d: Definition, declared: Declarations) -> tuple[tuple
 def _name(value: object) -> str:
     if isinstance(value, Mapping | list) or len(str(value)) > limits.NAME_CHARACTERS:
         raise InputError(f"`name` must be text of at most {limits.NAME_CHARACTERS} characters")
-    return " ".join("".join(c if c.isprintable() else " " for c in str(value)).split())
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", unicodedata.normalize("NFC", str(value))).split())
 
 
 def _classes(value: object) -> tuple[int | None, int]:

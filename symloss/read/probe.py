@@ -105,7 +105,9 @@ class _Probe:
         if edge and any(_saturates(x) for x in t.walk(operand)) and point.get("v") not in (0, [0] * self.n):
             return  # perhaps only rounding
         what = "undefined" if edge or (isinstance(node, t.Call) and node.name == "Gamma") else "complex"
-        raise self.refusal(f"is {what} at {self.place(point)}, because of {to_text(node)[:80]}")
+        gated = any(isinstance(x, t.Call) and x.name == "ind" for x in t.walk(entry))
+        note = " (also when it is multiplied by an indicator that is 0; use `a if condition else b`)" * gated
+        raise self.refusal(f"is {what} at {self.place(point)}, because of {to_text(node)[:80]}{note}")
 
     def look_for_poles(self, node: t.Node, scopes: list[tuple[Point, Point]]) -> None:
         """A continuous denominator that takes both signs is zero somewhere between."""

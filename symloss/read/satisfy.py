@@ -1,4 +1,4 @@
-"""Whether conditions can hold together. z3 is asked with everything but arithmetic left free, so "impossible" is sure."""
+"""Whether conditions can hold together. z3 sees all but arithmetic as unknowns, so "impossible" is sure."""
 
 from __future__ import annotations
 

@@ -77,11 +77,10 @@ def entrywise(build: Callable[..., t.Node], values: Sequence[Value]) -> Value:
         return node
     if any(other.only != vectors[0].only or other.transposed != vectors[0].transposed for other in vectors):
         raise InputError("these vectors have different shapes")
-    if any(isinstance(x, t.Var) and x.indices for other in vectors for x in t.walk(other.entry)):
-        if any(isinstance(value, t.Node) and is_label_arithmetic(value) for value in values):
-            raise LabelMeetsVector(
-                "y is the true class, and is combined with a whole vector; the one-hot vector is e_y"
-            )
+    if any(isinstance(x, t.Var) and x.indices for other in vectors for x in t.walk(other.entry)) and any(
+        isinstance(value, t.Node) and is_label_arithmetic(value) for value in values
+    ):
+        raise LabelMeetsVector("y is the true class, and is combined with a whole vector; the one-hot vector is e_y")
     return Vector(node, vectors[0].only, vectors[0].transposed)
 
 

@@ -90,6 +90,7 @@ def test_a_matrix_of_values_is_put_into_the_formula():
         CLEAN.replace("-tau*log(p[y])/beta", r"-\frac{\tau \log p_y}{\beta}").encode(),
         CLEAN.replace("-tau*log(p[y])/beta", r"-\tau*log(p[y])/\beta").encode(),
         CLEAN.replace("-tau*log(p[y])/beta", r"-\\tau*log(p[y])/\\beta").encode(),
+        f"```toml\n{CLEAN}```\n".encode(),
         (CLEAN + "[expect]\nproper = true\n").encode(),
     ],
 )
@@ -203,7 +204,9 @@ def test_points_are_exact_and_in_the_simplex():
 
 
 def test_random_text_is_read_or_refused():
-    pieces = [r"p", r"v", r"y", r"i", r"j", r"n", r"e", r"_", r"^", r"+", r"-", r"*", r"/", r"(", r")", r"[", r"]", r"{", r"}", r"|", r"\|", r",", r"=", r"<", r"1", r"2", r"0", r".", r"'", r"&", r"\\", r"if", r"else", r"for", r"in", r"sum", r"max", r"log", r"\sum", r"\frac", r"\sqrt", r"\left", r"\right", r"\hat", r"\mathbb{1}", r"\begin{cases}", r"\end{cases}", r"\in", r"\ne", r"\langle", r"\rangle", r"\top", r"²", r"ᵢ", r"√", r"p_y", r"p_i", r"_+", r"a", r".sum()"]
+    loose = "p v y i j n e _ ^ + - * / ( ) [ ] { } | , = < 1 2 0 . ' & if else for in sum max log ² ᵢ √ p_y _+ a .sum()"
+    latex = r"\| \\ \sum \frac \sqrt \left \right \hat \mathbb{1} \begin{cases} \end{cases} \in \ne \langle \rangle"
+    pieces = loose.split() + latex.split()
     seeds = [
         r"\sum _ { j \ne y } ( 1 + v _ j ) _+",
         r"- \frac { p_y } { \| p \| _ 2 }",

@@ -80,6 +80,9 @@ READ = {
         (r"\frac1\pi \sum_i \sin \pi p_i", "sum(sin(pi*p[i]) for i)/pi"),
         (r"2\sqrt{\eta(1-\eta)}", "2*sqrt(eta*(1 - eta))"),
         (r"\min\{\eta, 1-\eta\}", "min(eta, 1 - eta)"),
+        (r"\min_j \sum_i |i-j| p_i", "min(sum(abs(i - j)*p[i] for i) for j)"),
+        (r"\sum_i p_i^2 / \sum_i p_i^3", "sum(p[i]^2 for i)/sum(p[i]^3 for i)"),
+        (r"\sum_i p_i \sum_j |i - j| p_j", "sum(abs(i - j)*p[i]*p[j] for i for j)"),
         (r"\sqrt[3]{\sum_i p_i^3}", "sum(p[i]^3 for i)^(1/3)"),
     ],
     "margin": [
@@ -200,6 +203,7 @@ def test_a_declared_parameter_wins(name):
         ("bayes_risk", r"\prod_i p_i / K", "part of the prod"),
         ("bayes_risk", r"p_1^2 + \dots + p_n^2", "dots"),
         ("bayes_risk", r"\frac{1}{2", "never closed"),
+        ("bayes_risk", r"\log \sum_i p_i^2 \log \sum_i p_i^3", "part of the sum"),
         ("weight", "1/c(1-c)", "denominator"),
         ("margin", "e^-2v", "exponent"),
         ("margin", "e^2v", "exponent"),

@@ -10,7 +10,8 @@ from symloss.read.python.source import Function, Library
 
 _SYNTAX = (
     ast.Return, ast.If, ast.Assign, ast.IfExp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Name, ast.Constant,
-    ast.Subscript, ast.Attribute, ast.Load, ast.Store, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.USub, ast.cmpop,
+    ast.Subscript, ast.Attribute, ast.Load, ast.Store, ast.Add, ast.Sub, ast.Mult, ast.Div,
+    ast.Pow, ast.USub, ast.cmpop,
 )  # fmt: skip
 _OPERATOR_LIKE = ("log", "exp", "sin", "cos", "tan", "tanh", "atan")
 _CALLS = (*_OPERATOR_LIKE, "sqrt", "abs", "max", "min")

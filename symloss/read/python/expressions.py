@@ -272,9 +272,13 @@ class Expressions:
             name = {"norm.cdf": "ndtr", "norm.logcdf": "log_ndtr"}.get(
                 target.name.removeprefix("scipy.stats."), target.name
             )
-        if name in ("max", "min") and len(args) == 2 and not target.name.startswith("builtins"):
-            if target.name.startswith(("numpy", "jax")) or args[1] in (v.ZERO, v.ONE, t.number(-1)):
-                keywords["axis"] = args.pop()
+        if (
+            name in ("max", "min")
+            and len(args) == 2
+            and not target.name.startswith("builtins")
+            and (target.name.startswith(("numpy", "jax")) or args[1] in (v.ZERO, v.ONE, t.number(-1)))
+        ):
+            keywords["axis"] = args.pop()
         if name == "clip" and None in args:
             keywords |= {key: x for key, x in zip(("min", "max"), args[1:]) if x is not None}
             args = args[:1]

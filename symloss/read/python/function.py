@@ -1,4 +1,4 @@
-"""A Python function as the formula under a key: which argument is the prediction, which the label, which a parameter."""
+"""A Python function as the formula under a key: which arguments are the prediction, the label and parameters."""
 
 from __future__ import annotations
 

@@ -98,9 +98,15 @@ class Meaning:
         words = [token.text for token in leaves(part) if token.text not in ("{", "}")]
         if words[:2] == ["y", "_"] and len(words) == 3 and words[2] in ("i", "n") and words[2] not in self.names.bound:
             return self.names.index("y")
-        if len(words) == 1 and words[0] in (*self.names.heading, "t") and self.scope.indices and self.names.bound:
-            if words[0] not in self.scope.parameters and not self.names.vector_of(words[0]):
-                return self.names.index(words[0])
+        if (
+            len(words) == 1
+            and words[0] in (*self.names.heading, "t")
+            and self.scope.indices
+            and self.names.bound
+            and words[0] not in self.scope.parameters
+            and not self.names.vector_of(words[0])
+        ):
+            return self.names.index(words[0])
         return self.value(part)
 
     def group(self, part: Part) -> Value:

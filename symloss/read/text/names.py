@@ -157,11 +157,7 @@ def _upper_limits(tokens: Sequence[Token]) -> set[str]:
             closes[opened.pop()] = position
     texts = [token.text for token in tokens]
     for start, end in closes.items():
-        if (
-            start > 1
-            and texts[start - 2] in ("sum", "prod", "max", "min")
-            and "=" in texts[start:end]
-        ):
+        if start > 1 and texts[start - 2] in ("sum", "prod", "max", "min") and "=" in texts[start:end]:
             above = [text for text in texts[end + 1 : end + 4] if text != "{"]
             found |= set(above[1:2]) if above[:1] == ["^"] else set()
     starts = {a for a, b in zip(texts, texts[1:]) if b in ("=", "!=", "<")}

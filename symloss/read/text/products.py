@@ -29,6 +29,10 @@ def _is_bracket(part: Part) -> bool:
     return part.kind == "group" and parts(part)[0].text in ("(", "[", "{", "\\{")
 
 
+def _mentions(row: Sequence[Part], names: Sequence[str]) -> bool:
+    return any(token.text in names for part in row for token in leaves(part))
+
+
 def _unclear(what: str, part: Part) -> Misread:
     return Misread(f"it is unclear whether this is part of {what}; add brackets", part.position)
 
@@ -92,9 +96,12 @@ class Reader(Meaning):
         first = next(leaves(right))
         if core(right).kind == "NUMBER" and core(right).text != "1" or core(left).kind == core(right).kind == "NUMBER":
             raise Misread("an operator is missing before this number", right.position)
-        if core(left).kind == "NUMBER" and core(right).kind == "fraction":
-            if not any(token.kind == "NAME" for token in leaves(right)):
-                raise Misread("this could be a mixed number or a product; write + or *", right.position)
+        if (
+            core(left).kind == "NUMBER"
+            and core(right).kind == "fraction"
+            and not any(token.kind == "NAME" for token in leaves(right))
+        ):
+            raise Misread("this could be a mixed number or a product; write + or *", right.position)
         script = parts(left)[-1]
         if script.kind == "script" and parts(script)[0].text == "^" and parts(script)[-1].kind in ("NAME", "NUMBER"):
             exponent = parts(script)[-1]
@@ -115,9 +122,13 @@ class Reader(Meaning):
             call = Branch("term", (Branch("factor", (function,)), row.popleft()))
             scripts[-1] = Branch("script", (*head, call))
         with located(atom):
-            if self.is_indicator(atom) and not scripts and bracketed:
-                if atom.text != "\\indicator" or any(token.kind in ("RELATION", "IN") for token in leaves(following)):
-                    return self.with_scripts(self.indicator(atom.text, following), parts(row.popleft())[1:])
+            if (
+                self.is_indicator(atom)
+                and not scripts
+                and bracketed
+                and (atom.text != "\\indicator" or any(token.kind in ("RELATION", "IN") for token in leaves(following)))
+            ):
+                return self.with_scripts(self.indicator(atom.text, following), parts(row.popleft())[1:])
             if atom.kind == "FUNCTION" and isinstance(atom, Token):
                 if not row or row[0].kind == "OPERATOR":
                     raise InputError(f"`{atom.text}` has no argument")
@@ -190,9 +201,13 @@ class Reader(Meaning):
         while name in _TRIGONOMETRIC and row and _atom(row[0]).kind == "NAME" and not t.free_names(v.scalar(argument)):
             argument = v.multiply(argument, self.operand_of(row, linear=False))
         following = row[1] if row and row[0].text == "/" else row[0] if row else None
-        if following and following.kind != "OPERATOR" and _atom(following).kind != "FUNCTION":
-            if not self.is_indicator(_atom(following)):
-                raise _unclear(f"the argument of `{name}`", following)
+        if (
+            following
+            and following.kind != "OPERATOR"
+            and _atom(following).kind != "FUNCTION"
+            and not self.is_indicator(_atom(following))
+        ):
+            raise _unclear(f"the argument of `{name}`", following)
         return argument
 
     def ranging(self, name: str, marks: dict[str, Part], row: Row, linear: bool) -> Value:
@@ -205,9 +220,27 @@ class Reader(Meaning):
             over.infer(list(row))
         if not over.indices:
             return v.reduce(name, self.product(row) if linear and name == "sum" else self.bare_argument(name, row))
-        last = row[-1]
-        if not (linear and name == "sum") and sum(x.kind == "factor" for x in row) > 1:
-            harmless = linear and name != "prod" and core(last).kind == "NUMBER"
-            if not harmless and not any(token.text in over.indices for token in leaves(last)):
+        body = self.reach(name, over.indices, row, linear)
+        return over.close(name, lambda: self.product(body))
+
+    def reach(self, name: str, indices: Sequence[str], row: Row, linear: bool) -> Row:
+        """Take the body of a sum, product or extremum off the row: all of it, or up to an unrelated sum."""
+        items = list(row)
+        row.clear()
+        inner = next((k for k, x in enumerate(items) if _atom(x).text in _RANGING and len(parts(x)) > 1), None)
+        if inner is None:
+            last = items[-1]
+            harmless = linear and (name == "sum" or (name != "prod" and core(last).kind == "NUMBER"))
+            alone = sum(x.kind == "factor" for x in items) == 1
+            if not (harmless or alone or _mentions([last], indices)):
                 raise _unclear(f"the {name}", last)
-        return over.close(name, lambda: self.product(row))
+        elif _mentions(items[:inner], indices):
+            rebound = [token.text for token in leaves(items[inner]) if token.kind == "NAME"][:1]
+            if not _mentions(items[inner:], [index for index in indices if index not in rebound]):
+                if not (linear and name == "sum"):
+                    raise _unclear(f"the {name}", items[inner])
+                cut = inner - (items[inner - 1].kind == "OPERATOR")
+                if _atom(items[cut - 1]).kind != "FUNCTION" and items[cut - 1].kind == "factor":
+                    row.extend(items[cut:])
+                    return deque(items[:cut])
+        return deque(items)

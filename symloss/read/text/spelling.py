@@ -12,12 +12,11 @@ from dataclasses import dataclass
 
 from symloss.syntax.errors import InputError
 
-GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΦΨΩ",
-        ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Phi", "Psi", "Omega"],
-    )
-)
+GREEK = {
+    letter: word.replace("lamda", "lambda") if letter.islower() else word.replace("lamda", "lambda").title()
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΦΨΩ"
+    for word in unicodedata.name(letter).lower().split()[-1:]
+}
 _COMMANDS = {
     **GREEK,
     **dict.fromkeys("∑Σ", "sum"),
@@ -28,8 +27,9 @@ _COMMANDS = {
     **dict.fromkeys("‖∥", "Vert"),
     **dict.fromkeys("⟨〈", "langle"),
     **dict.fromkeys("⟩〉", "rangle"),
-    **dict(zip("≠∈∞√×⊙⊤ℓ∖…∫∂", ["ne", "in", "infty", "surd", "times", "odot", "top", "ell", "setminus", "dots", "int", "partial"])),
-    **dict(zip("⟦⟧∧∨¬≔≜", ["llbracket", "rrbracket", "land", "lor", "lnot", "coloneqq", "coloneqq"])),
+    **{"≠": "ne", "∈": "in", "∞": "infty", "√": "surd", "×": "times", "⊙": "odot", "⊤": "top", "ℓ": "ell"},
+    **{"∖": "setminus", "…": "dots", "∫": "int", "∂": "partial", "⟦": "llbracket", "⟧": "rrbracket"},
+    **{"∧": "land", "∨": "lor", "¬": "lnot", "≔": "coloneqq", "≜": "coloneqq"},
 }
 _CHARACTERS = {
     **{character: f"\\{name} " for character, name in _COMMANDS.items()},

@@ -260,8 +260,12 @@ class _Scanner:
         vector = (
             word.rstrip("_") in self.vectors or word.rstrip("_") in self.scope.vectors and word not in self.declared
         )
-        if vector and self.peek(r"\d") and self.text[self.at - 1] != " " or (vector and self.peek(r"\[(?![^]]*[-+*/\\])|\[[\w +-]*[a-z] ?[-+] ?1]|\( ?[yijk] ?\)")) or (
-            self.peek(rf"\[ ?{index}(?: ?, ?{index})* ?]") and not self.peek(r"\[[a-z]] ?[_^] ?\{?\+")
+        if (
+            vector
+            and self.peek(r"\d")
+            and self.text[self.at - 1] != " "
+            or (vector and self.peek(r"\[(?![^]]*[-+*/\\])|\[[\w +-]*[a-z] ?[-+] ?1]|\( ?[yijk] ?\)"))
+            or (self.peek(rf"\[ ?{index}(?: ?, ?{index})* ?]") and not self.peek(r"\[[a-z]] ?[_^] ?\{?\+"))
         ):
             self.emit("SCRIPT", "_")
 
@@ -307,7 +311,12 @@ class _Scanner:
         if not side and after_operand and inside == "|" and self.text[self.start : self.at] == "||":
             bar, self.at = "|", self.at - 1
         side = side or ("CLOSE" if after_operand and inside == bar else "OPEN")
-        if side == "OPEN" and after_operand and self.text[self.start] == "|" and self.peek(" ?[-+]"):
-            if any(token.text == bar for token in self.tokens):
-                raise self.fail("it is unclear which bars belong together; write abs(...)")
+        if (
+            side == "OPEN"
+            and after_operand
+            and self.text[self.start] == "|"
+            and self.peek(" ?[-+]")
+            and any(token.text == bar for token in self.tokens)
+        ):
+            raise self.fail("it is unclear which bars belong together; write abs(...)")
         self.emit(side, bar)

@@ -144,9 +144,9 @@ def folded(node: t.Node) -> t.Node:
             return then if truth == TRUE else otherwise
         case t.Over("sum", body, indices, condition):
             # An indicator belongs in the range: a huge term times zero would be nan.
-            coefficient, rest = coefficient_of(body)
-            tests = {x: x.args[0] for x in factors_of(rest) if isinstance(x, t.Call) and x.name == "ind"}
-            body = times([t.number(coefficient), *(x for x in factors_of(rest) if x not in tests)])
+            coefficient, term = coefficient_of(body)
+            tests = {x: x.args[0] for x in factors_of(term) if isinstance(x, t.Call) and x.name == "ind"}
+            body = times([t.number(coefficient), *(x for x in factors_of(term) if x not in tests)])
             return ZERO if body == ZERO else t.Over("sum", body, indices, both(condition, *tests.values()))
     return node
 

@@ -90,7 +90,7 @@ class _Module:
         else:
             count = f"{d.classes}" if d.classes else f"any n >= {d.min_classes}"
             layout = (
-                f"{x} holds the {'scores' if x == 'v' else 'probabilities'} of {count} classes along its last axis; any "
+                f"{x} holds the {'scores' if x == 'v' else 'probabilities'} of {count} classes along its last axis; "
                 "axes before it are a batch. The label y counts the classes from 0, where formulas count them from 1."
             )
         given = {d.kind: d.formula, "link": d.link, "inverse_link": d.inverse_link, "domain": d.domain}
@@ -132,8 +132,7 @@ class _Module:
             ]
             found.append(self.function("hessian", about, formula, "" if single else "km"))
             if not single:
-                diagonal = t.substitute(at_class(formula, Y), {"m": _K})
-                found.append(self.function("hessian_diagonal", ["The diagonal of the Hessian."], diagonal, "k"))
+                found.append(self.function("hessian_diagonal", ["The diagonal of the Hessian."], formula, "k"))
         return found
 
     def inverse_link(self, about: list[str], formula: t.Formula) -> str:
@@ -155,12 +154,14 @@ class _Module:
         compiler = Compiler(self.torch, x, self.names)
         if self.definition.classes:
             node = t.substitute(node, {"n": t.number(self.definition.classes)})
-        code = compiler.result(stabilised(node), indices, not single)
+        code = compiler.result(stabilised(node, diagonal=name == "hessian_diagonal"), indices, not single)
         body = statements(code, lambda word: word in self.names.values() or word in _RESERVED.split())
         arguments = [x, *["y"] * labelled, *(["*", *self.declared] if self.declared else [])]
         lines = [*self.preamble(x, compiler.used | set(re.findall(r"\by\b", "".join(body))), single), *body]
         quiet = (
-            not self.torch and "where" in compiler.used and any(re.search(r"/ \D|\*\*|log|sqrt|exp", x) for x in body)
+            not self.torch
+            and "where" in compiler.used
+            and any(re.search(r"/ \D|\*\*|log|sqrt|exp\(|arc", x) for x in body)
         )
         decorator = '@np.errstate(all="ignore")  # np.where also computes the branch that it drops\n' * quiet
         head = f"{decorator}def {name}({', '.join(arguments)}):\n{_docstring(about, '    ')}\n"

@@ -13,6 +13,7 @@ from symloss.syntax import tree as t
 from symloss.write.code import folding as f
 from symloss.write.code.folding import ONE, TWO, ZERO, Terms
 
+_NONE, _VANISHING, _ALL = range(3)  # a vanishing sum is one whose terms can all underflow
 _LEFT_OUT = t.number(-(10**9))  # the exponent of a term whose indicator is zero
 
 
@@ -22,8 +23,10 @@ class _Scaled:
     exponent: Terms
 
 
-def stabilised(node: t.Node) -> t.Node:
-    return _stable(f.with_standard_indices(_complemented(f.with_standard_indices(f.folded(node)))))
+def stabilised(node: t.Node, diagonal: bool = False) -> t.Node:
+    """With `diagonal`, m is set to k. That comes late, as 1 - softmax(v)[k] would become a sum for each k."""
+    node = _complemented(f.with_standard_indices(f.folded(node)))
+    return _stable(f.with_standard_indices(f.folded(t.substitute(node, {"m": t.Var("k")})) if diagonal else node))
 
 
 def _call(name: str, *args: t.Node) -> t.Node:
@@ -88,7 +91,7 @@ def _is_wild(node: t.Node) -> bool:
 def _stable(node: t.Node) -> t.Node:
     match node:
         case t.Call("log", (x,)) if _is_wild(x):
-            inside = _Splitter(True).split(x)
+            inside = _Splitter(_ALL).split(x)
             rest = f.terms_of(_call("log", inside.mantissa)) if inside.mantissa != ONE else {}
             return f.from_terms(f.combined((1, inside.exponent), (1, rest)))
         case t.Mul(factors) if sum(map(_is_wild, factors)) < 2:
@@ -96,8 +99,14 @@ def _stable(node: t.Node) -> t.Node:
         case t.Div(_, bottom) if not _is_wild(bottom):
             pass
         case t.Mul() | t.Div() | t.Pow() | t.Call("sqrt") if _is_wild(node):
-            found = _Splitter(False).split(node)
-            return _joined(found if _is_bounded(found.exponent) else _Splitter(True).split(node))
+            found = _Splitter(_NONE).split(node)
+            if not _is_bounded(found.exponent):
+                powers = (x for atom in found.exponent for x in t.walk(atom) if isinstance(x, t.Mul))
+                symbolic = any(
+                    isinstance(x.factors[0], t.Param) and any(map(_is_normaliser, t.walk(x))) for x in powers
+                )
+                found = _Splitter(_VANISHING if symbolic else _ALL).split(node)
+            return _joined(found)
         case t.Neg(operand):
             return f.negated(_stable(operand))
     return t.map_children(node, _stable)
@@ -128,10 +137,15 @@ def _joined(value: _Scaled) -> t.Node:
             x = atom.args[0]
             for k in range(int(-c) + 1):
                 if not f.combined((1, exponent), (-c, {atom: Fraction(1)}), (-k, f.terms_of(x))):
-                    powers = zip((x, f.negated(x)), (k, -c - k))
+                    powers = zip((x, f.negated(x)), (k, int(-c) - k))
                     return f.times([*factors, *(f.raised(_call("sigmoid", a), t.number(m)) for a, m in powers)])
+    logistic = [
+        (x.args[0], -c) for x, c in exponent.items() if isinstance(x, t.Call) and x.name == "softplus" and c < 0
+    ]
+    if len(logistic) == len(exponent) and all(c.denominator == 1 for _, c in logistic):
+        return f.times([*factors, *(f.raised(_call("sigmoid", f.negated(x)), t.number(c)) for x, c in logistic)])
     shares = _as_softmax(exponent)
-    if shares or not exponent:
+    if shares:
         return f.times([*factors, *shares])
     if _is_bounded(exponent) or not _varies(value.mantissa):
         return f.times([*factors, _call("exp", f.from_terms(exponent))])
@@ -156,10 +170,10 @@ def _as_softmax(exponent: Terms) -> list[t.Node]:
 
 
 class _Splitter:
-    """Unless it is `careful`, a sum of bounded terms of either sign is simply added up."""
+    """`care` says which sums of bounded terms of either sign are scaled by their largest term, and not just added."""
 
-    def __init__(self, careful: bool) -> None:
-        self.careful = careful
+    def __init__(self, care: int) -> None:
+        self.care = care
 
     def split(self, node: t.Node) -> _Scaled:
         if not _is_wild(node):
@@ -185,7 +199,7 @@ class _Splitter:
                 parts = [self.split(factor) for factor in factors]
                 return _Scaled(f.times(x.mantissa for x in parts), f.combined(*((1, x.exponent) for x in parts)))
             case t.Div(top, bottom):
-                a, b = self.split(top), _Splitter(True).split(bottom)
+                a, b = self.split(top), _Splitter(_ALL).split(bottom)
                 return _Scaled(f.divided(a.mantissa, b.mantissa), f.combined((1, a.exponent), (-1, b.exponent)))
             case t.Pow(base, exponent):
                 return self.power(base, _stable(exponent))
@@ -220,7 +234,7 @@ class _Splitter:
                 a, b = f.from_terms(total), f.from_terms(exponent)
                 total = {_call("softplus", b) if a == ZERO else _call("logaddexp", a, b): Fraction(1)}
             return _Scaled(parts[0].mantissa, total)
-        if not self.careful and all(_is_bounded(x.exponent) for x in parts):
+        if self.care <= (_VANISHING if tame != ZERO else _NONE) and all(_is_bounded(x.exponent) for x in parts):
             return _Scaled(f.add(map(_joined, parts)), {})
         exponents = [_present(x) for x in parts]
         top = _call("max", *dict.fromkeys(exponents)) if len(set(exponents)) > 1 else exponents[0]
@@ -244,7 +258,7 @@ class _Splitter:
             return _Scaled(over("sum", body.mantissa), outer)
         if not t.free_names(body.mantissa) & set(node.indices):
             return _Scaled(body.mantissa, f.combined((1, outer), (1, {over("logsumexp", exponent): Fraction(1)})))
-        if not self.careful and _is_bounded(body.exponent):
+        if self.care == _NONE and _is_bounded(body.exponent):
             return _Scaled(over("sum", _joined(body)), {})
         top = over("max", exponent)
         mantissa = over("sum", f.times([body.mantissa, _call("exp", t.Add((exponent, t.Neg(top))))]))

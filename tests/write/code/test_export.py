@@ -8,8 +8,6 @@ from exported import LOSSES, module_of, report_of
 from needs import need_module
 
 from symloss.numeric.evaluate import evaluate, precise
-from symloss.numeric.losses import NumericLoss
-from symloss.numeric.samples import Setting
 from symloss.syntax.errors import InputError
 from symloss.write.code import export_module
 
@@ -45,23 +43,34 @@ def labels(definition, cases):
     return [2 - y if definition.scalar_score else y - 1 for _, y in cases]
 
 
+def reference_loss(report, variables, parameters, arithmetic):
+    """The loss in mpmath, by evaluating the probabilities first and the formula as it is written."""
+    d, results = report.definition, {x.key: x.formula for x in report.findings}
+    formula, y = results.get("partial_loss", d.formula), variables["y"]
+    if d.kind == "margin":
+        variables = {"v": variables["v"] * (1 if y == 1 else -1)}
+    if d.is_composed:
+        inverse = d.inverse_link or results["inverse_link"]
+        p = [evaluate(inverse, variables | {"y": j + 1}, parameters, arithmetic) for j in range(variables["n"])]
+        variables = variables | {"p": [p[0], 1 - p[0]] if d.scalar_score else p, "eta": p[0]}
+    return evaluate(formula[y - 1] if isinstance(formula, tuple) else formula, variables, parameters, arithmetic)
+
+
 @pytest.mark.parametrize("size", [1, 30, 700])
 @pytest.mark.parametrize("name", LOSSES)
 def test_values_agree_with_mpmath(name, size):
     report = report_of(*LOSSES[name])
     d = report.definition
     size = min(size, 30) if name == "probit" else size  # the reference would need 100,000 digits
-    n, arithmetic = d.classes or 3, precise(2600 if name == "temperature" else 60 + size + 200 * (name == "probit"))
+    n, arithmetic = (
+        d.classes or 3,
+        precise(2600 if name == "temperature" else 60 + size + 200 * (name == "probit")),
+    )
     cases, flat, shaped = examples(d, n, size)
     parameters = flat | {x.name: evaluate(x.value, arithmetic=arithmetic) for x in d.parameters if x.value}
-    model = NumericLoss(d, Setting(n, tuple(flat.items())), arithmetic)
     expected = {"loss": []}
     for v, y in cases:
-        exact = [arithmetic.number(x) for x in ([v] if d.scalar_score else v)]
-        if d.link:
-            exact = [1 / (1 + arithmetic.functions["exp"](sign * 2 * exact[0])) for sign in (-1, 1)]
-        savage = 1 / (1 + arithmetic.functions["exp"](exact[0] * (3 - 2 * y))) ** 2
-        expected["loss"].append(savage if name == "savage" else model.vector(exact)[y - 1])
+        expected["loss"].append(reference_loss(report, {"n": n, "v": v, "y": y}, parameters, arithmetic))
         for result in (x for x in report.findings if x.key != "partial_loss"):
             index = {"inverse_link": "y", "gradient": "k", "hessian": "km"}[result.key]
             node = result.formula[y - 1] if isinstance(result.formula, tuple) else result.formula
@@ -163,3 +172,38 @@ def test_a_name_stays_text():
 def test_what_has_no_code_is_refused(table, results, cause):
     with pytest.raises(InputError, match=cause):
         export_module(report_of(table, results), "numpy")
+
+
+def random_formula(chooser, depth, indices):
+    index, pick = chooser.choice(indices), chooser.choice
+    if not depth:
+        return pick(
+            ["exp(v[#])", "exp(-2*v[#])", "sigmoid(v[#])", "v[#]", "ind(# == y)", "1", "a", "3/2", "#"]
+        ).replace("#", index)
+    a, b = (random_formula(chooser, depth - 1, indices) for _ in range(2))
+    j = f"j{depth}"
+    inner = random_formula(chooser, depth - 1, [*indices, j, j])
+    guard = pick(["", "", f" if {j} != {index}"])
+    forms = [f"({a} + {b})", f"({a} - {b})", f"(1 - {a})", f"{a}*{b}", f"{a}/(1 + ({b})^2)", f"log(2 + abs({a}))"]
+    forms += [f"sqrt(1 + ({a})^2)", f"(1 + ({a})^2)^(a - 2)", f"({a} if v[{index}] > 0 else {b})"]
+    forms += [f"(exp(v[{index}])/sum(exp(v[i]) for i))*{a}"]
+    return pick(forms + [f"{pick(['sum', 'sum', 'prod', 'max'])}({inner} for {j}{guard})"] * 3)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_rewriting_keeps_the_value_of_random_formulas(target):
+    chooser, numpy = random.Random(3), need_module("numpy")
+    for _ in range(100):
+        text = random_formula(chooser, 3, ["y", "k", "m", "2"])
+        report = report_of({"score_loss": "a*v[y]", "parameters": {"a": "3/4"}}, {"hessian": text})
+        module, rows = module_of(report, target), [[chooser.uniform(-1, 1) for _ in range(3)] for _ in range(2)]
+        expected = numpy.zeros((2, 3, 3))
+        for row, k, m in numpy.ndindex(expected.shape):
+            variables = {"n": 3, "v": rows[row], "y": 3 - 2 * row, "k": k + 1, "m": m + 1}
+            expected[row, k, m] = evaluate(report.findings[0].formula, variables, {"a": 0.75})
+        v, y = arrays(target, rows, [2, 0])
+        for found, right in (
+            (module.hessian(v, y), expected),
+            (module.hessian_diagonal(v, y), expected.diagonal(0, 1, 2)),
+        ):
+            assert numpy.array(found.tolist()) == pytest.approx(right, rel=1e-9, abs=1e-9), text
