@@ -60,24 +60,32 @@ def _leaf(prover: Prover, goal: Holds, truths: tuple[bool, ...] = (True, False))
 
 
 def explore(prover: Prover, goal: Holds, hints: tuple[Expr, ...] = (), depth: int = 0) -> Part | None:
-    """A partition with a proof on every part. `hints` are splitters to try first."""
+    """A partition with a proof on every part. `hints` are splitters to apply first."""
     loss = goal.loss
     if depth and not points(loss.ctx) and (proof := prover.sign(ZERO, ">", loss.ctx)):
         return Part(loss, None, proof)
+    for on in (x for hint in hints for x in _thresholds(loss.known(hint), loss.ctx) if _is_open(x, loss.ctx)):
+        return _split(prover, goal, on, hints, depth) if depth < MAX_SPLITS else None
     prover.splitters = []
     if leaf := _leaf(prover, goal, (True,)):
         return leaf
     from_proofs, prover.splitters = prover.splitters, []
     if leaf := _leaf(prover, goal, (False,)):
         return leaf
-    suggested = (*hints, *prover.splitters, *from_proofs)
+    suggested = (*prover.splitters, *from_proofs)
     candidates = list(dict.fromkeys(x for term in suggested for x in _thresholds(loss.known(term), loss.ctx)))
+    candidates = [x for x in candidates if _is_open(x, loss.ctx)]
     if loss.n == N and (bounds(N, loss.ctx).high <= MAX_LISTED or loss.ctx.fewest_classes == 2 and len(candidates) < 2):
         candidates.append(N - loss.ctx.fewest_classes)
     for on in candidates[:2] if depth < MAX_SPLITS else ():
         if prover.work > 0 and (part := _split(prover, goal, on, hints, depth)):
             return part
     return None
+
+
+def _is_open(on: Expr, ctx: Context) -> bool:
+    mask = signs.sign(on, ctx)
+    return bool(mask & POSITIVE and mask & ~POSITIVE) if tm.symbols(on) == {N} else mask not in (1, 2, 4)
 
 
 def _split(prover: Prover, goal: Holds, on: Expr, hints: tuple[Expr, ...], depth: int) -> Part | None:

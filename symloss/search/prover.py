@@ -14,6 +14,7 @@ from symloss.kernel import rules  # noqa: F401  (registers the rules)
 from symloss.kernel.goals import Concave, Goal, Rejected, Sign
 from symloss.kernel.proofs import Proof, premises_of
 from symloss.search.samples import looks, looks_concave
+from symloss.syntax.tree import Formula
 
 Tactic = TypeVar("Tactic", bound=Callable[..., Proof | None])
 _TACTICS: dict[type[Goal], list[Callable[..., Proof | None]]] = {}
@@ -48,6 +49,7 @@ class Prover:
         self.stuck: Goal | None = None
         self.splitters: list[Expr] = []
         self.steps = 0
+        self.partial_losses: Formula | None = None  # Of a loss given by its weight, once they are derived.
         self._proved: dict[Goal, Proof] = {}
         self._failed: dict[Goal, tuple[int, list[Expr]]] = {}
         self._open: list[Goal] = []

@@ -1,0 +1,201 @@
+"""The numerical search for counterexamples to the verdicts on a probability loss. The kernel confirms what it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import cache
+from itertools import combinations, product
+from math import gcd, lcm
+
+from flint import arb, fmpq
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.intervals import precision
+from symloss.kernel.loss import Loss
+from symloss.record.findings import Named
+from symloss.search.grids import MANY_CLASSES, Vector, crossings, extreme_points, moved, simple_points, simplest, steps
+from symloss.search.values import BITS, Number, fraction, sign_of, value
+from symloss.syntax.tree import number
+
+Function = Callable[[Vector], Number | None]
+Pair = tuple[Vector, Vector]
+_INSIDE = fmpq(1, 10**40)
+
+
+def witnesses(loss: Loss, key: str, given: Named = ()) -> Iterator[Named]:
+    """Candidates, simplest first, for a loss whose n and parameters are numbers."""
+    n = int(loss.n)
+    classes = range(1, n + 1) if loss.ctx.explicit else (1, n)
+    if key == "fair":
+        yield from ((("y", number(y)),) for y in classes)
+    elif key == "convex":
+        for stage, y in product(range(3), classes):
+            term = -loss.partial(tm.ONE * y if loss.ctx.explicit else tm.Y)
+            pairs = dents(_function(term, n, y), [term], n, stage, loss.kind != "loss")
+            yield from ((("y", number(y)), *named(pair)) for pair in pairs)
+    elif key == "concave":
+        risk = _function(loss.risk, n)
+        yield from (named(pair) for stage in range(3) for pair in dents(risk, [loss.risk], n, stage, False))
+    else:
+        yield from map(named, _Reports(loss, ties=key == "strictly_proper").pairs())
+
+
+def named(pair: Pair) -> Named:
+    return tuple((name, tuple(number(fraction(x)) for x in point)) for name, point in zip("pq", pair))
+
+
+def _function(term: Expr, n: int, y: int = 1) -> Function:
+    """The term on the closed simplex; where it has no value, its value just inside."""
+
+    @cache
+    def at(p: Vector) -> Number | None:
+        found = value(term, {tm.N: n, tm.Y: y, tm.P: p})
+        if found is None and min(p) == 0:
+            found = value(term, {tm.N: n, tm.Y: y, tm.P: [x + _INSIDE * (fmpq(1, n) - x) for x in p]})
+            with precision(BITS):
+                return found + arb(0, 1e-12) if found is not None and abs(found) < 50 else None
+        return found
+
+    return at
+
+
+def _combination(*terms: tuple[Number, Number | None]) -> Number | None:
+    with precision(BITS):
+        kept = [(w, x) for w, x in terms if w]
+        return None if any(x is None for _, x in kept) else sum((w * x for w, x in kept), fmpq(0))
+
+
+def _sag(f: Function, p: Vector, q: Vector) -> Number | None:
+    """How far the midpoint lies below the chord, doubled."""
+    return _combination((1, f(p)), (1, f(q)), (-2, f(tuple((a + b) / 2 for a, b in zip(p, q)))))
+
+
+def dents(f: Function, terms: list[Expr], n: int, stage: int, interior: bool) -> Iterator[Pair]:
+    """Chords that lie above f: between simple points (stage 0), where f curves upwards (1), and across kinks (2)."""
+
+    def works(p: Vector, q: Vector) -> bool:
+        return not (interior and min(*p, *q) == 0) and (gap := _sag(f, p, q)) is not None and gap > 0
+
+    if stage == 0:
+        grid = (*(() if interior else simple_points(n, False, 15)), *simple_points(n, True, 16))
+        yield from (pair for pair in _by_simplicity(grid) if works(*pair))
+    elif stage == 1:
+        for p, d in _upward_directions(f, n, False):
+            chords = ((moved(p, d, -h), moved(p, d, h)) for h in steps(p, d))
+            yield from _first_working(chords, works)
+    else:
+        yield from (pair for r, d in crossings(terms, n) for pair in _first_working(_straddling(r, d), works))
+
+
+def _by_simplicity(grid: tuple[Vector, ...]) -> Iterator[Pair]:
+    ordered = sorted(dict.fromkeys(grid), key=lambda p: lcm(*(int(x.q) for x in p)))
+    return ((p, q) for k, q in enumerate(ordered) for p in ordered[:k])
+
+
+def _first_working(pairs: Iterator[Pair], works: Callable[[Vector, Vector], bool]) -> Iterator[Pair]:
+    pair = next((pair for pair in pairs if min(*pair[0], *pair[1]) >= 0 and works(*pair)), None)
+    return iter([simplest(*pair, works)] if pair else [])
+
+
+def _straddling(r: Vector, d: Vector) -> Iterator[Pair]:
+    for h in steps(r, d, 14):
+        for a, b in ((-2, 2), (2, -2), (0, 2), (0, -2), (2, 0), (-2, 0), (1, 2), (-1, -2), (-2, 1), (2, -1)):
+            yield moved(r, d, a * h / 2), moved(r, d, b * h / 2)
+
+
+def _basis(n: int) -> list[Vector]:
+    if n > MANY_CLASSES:
+        return [(fmpq(n - 1), *[fmpq(-1)] * (n - 1)), tuple(fmpq((k == 1) - (k == 2)) for k in range(n))]
+    return [tuple(fmpq((k == i) - (k == n - 1)) for k in range(n)) for i in range(n - 1)]
+
+
+def _centres(n: int) -> tuple[Vector, ...]:
+    return (*simple_points(n, True, 60 if n < 4 else 20 if n < 7 else 4 if n <= MANY_CLASSES else 22), *extreme_points(n))
+
+
+def _upward_directions(f: Function, n: int, flat: bool) -> Iterator[Pair]:
+    """Points and integer directions in which the second difference of f is positive, or if `flat`, zero."""
+    basis = _basis(n)
+    for p in _centres(n):
+        h = min(p) / 10**9
+
+        def bend(d: Vector, p: Vector = p, h: Number = h) -> Fraction | None:
+            gap = _sag(f, moved(p, d, h), moved(p, d, -h))
+            return None if gap is None else fraction(gap) * abs(sign_of(gap))
+
+        own = [bend(d) for d in basis]
+        mixed = {(i, j): bend(moved(basis[i], basis[j], 1)) for i, j in combinations(range(len(basis)), 2)}
+        if None not in own and None not in mixed.values():
+            matrix = [[own[i] if i == j else (mixed[min(i, j), max(i, j)] - own[i] - own[j]) / 2  # type: ignore[operator]
+                       for j in range(len(own))] for i in range(len(own))]  # fmt: skip
+            if weights := _ascent(matrix, flat):  # type: ignore[arg-type]
+                yield p, tuple(sum(w * d[k] for w, d in zip(weights, basis)) for k in range(n))
+
+
+def _ascent(matrix: list[list[Fraction]], flat: bool) -> list[int] | None:
+    """Small integers x with x'Mx > 0, or = 0 if `flat`, by orthogonalising the unit vectors against M."""
+
+    def form(a: list[Fraction] | list[int], b: list[Fraction] | list[int]) -> Fraction:
+        return sum((x * m * y for x, row in zip(a, matrix) if x for m, y in zip(row, b) if y), Fraction(0))
+
+    done: list[list[Fraction]] = []
+    for k in range(len(matrix)):
+        x = [Fraction(i == k) for i in range(len(matrix))]
+        for other in done:
+            ratio = form(x, other) / form(other, other)
+            x = [(a - ratio * b).limit_denominator(10**24) for a, b in zip(x, other)]
+        if form(x, x) < 0:
+            done.append(x)
+        for scale in (1, 2, 3, 4, 6, 12, 60, 10**3, 10**6, 10**12) if form(x, x) >= 0 else ():
+            whole = [round(a * scale / max(map(abs, x))) for a in x]
+            if form(whole, whole) > 0 or flat and form(whole, whole) == 0:
+                return [a // gcd(*whole) for a in whole]
+    return None
+
+
+class _Reports:
+    """The search for a report q that does better than the truth p, or with `ties`, as well."""
+
+    def __init__(self, loss: Loss, ties: bool) -> None:
+        self.loss, self.ties, self.n = loss, ties, int(loss.n)
+        self.terms = [loss.partial(y) for y in loss.classes]
+        self.partials = [_function(self.terms[y * loss.ctx.explicit], self.n, y + 1) for y in range(self.n)]
+        self.given = loss.kind.endswith("loss")
+        self.risk = (lambda p: self.expected(p, p)) if self.given else _function(loss.risk, self.n)
+
+    def expected(self, p: Vector, q: Vector) -> Number | None:
+        if self.loss.ctx.explicit:
+            return _combination(*((w, f(q) if w else 0) for w, f in zip(p, self.partials)))
+        alike: dict[tuple[Number, Number], list[int]] = {}
+        for y, entries in enumerate(zip(p, q)):
+            alike.setdefault(entries, []).append(y)
+        return _combination(*((w * len(ys), self.partials[ys[0]](q)) for (w, _), ys in alike.items()))
+
+    def works(self, p: Vector, q: Vector) -> bool:
+        if min(q) == 0 and not self.given:
+            gain = _sag(self.risk, p, q) if self.ties else None
+        else:
+            gain = _combination((1, self.risk(p)), (-1, self.expected(p, q)))
+        return gain is not None and (gain > 0 or self.ties and sign_of(gain) == 0 and abs(gain) < fmpq(1, 10**10))
+
+    def pairs(self) -> Iterator[Pair]:
+        n = self.n
+        grid = (*simple_points(n, False, 30 if n < 7 else 12), *simple_points(n, True, 30 if n < 7 else 8))
+        simple = (pair for p, q in _by_simplicity(grid) for pair in ((p, q), (q, p)) if self.works(*pair))
+        yield from (pair for _, pair in zip(range(4), simple))
+        for p, d in self._slopes() if self.given else ():
+            yield from _first_working(((p, moved(p, d, h)) for h in steps(p, d, 22)), self.works)
+        for p, d in _upward_directions(self.risk, n, self.ties):
+            yield from _first_working(((moved(p, d, s * h), p) for h in steps(p, d) for s in (1, -1)), self.works)
+        for r, d in crossings(self.terms if self.given else [self.loss.risk], n):
+            yield from _first_working(_straddling(r, d), self.works)
+
+    def _slopes(self) -> Iterator[Pair]:
+        """Points and directions in which L(p, q) falls as q leaves p."""
+        for p, d in product(_centres(self.n), _basis(self.n)):
+            h = min(p) / 10**24
+            for s in (1, -1):
+                if self.works(p, moved(p, d, s * h)):
+                    yield p, tuple(s * x for x in d)

@@ -1,0 +1,98 @@
+"""Tactics that prove the verdicts on a probability loss."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Expr
+
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.context import mentions
+from symloss.algebra.normal import expanded
+from symloss.algebra.terms import EACH, ETA, D, Entry, N, P
+from symloss.kernel.goals import Holds
+from symloss.kernel.loss import Loss
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.counterexamples import KINDS
+from symloss.kernel.rules.properness import LINE, stationarity, unfolded
+from symloss.search.concavity import breakpoints
+from symloss.search.gather import length
+from symloss.search.prover import Prover, first, tactic
+from symloss.search.samples import looks, looks_concave
+from symloss.search.tidy import tidy
+
+KEYS = ("concave", "proper", "strictly_proper", "fair", "convex")
+MAX_LISTED = 10
+
+
+def is_ours(goal: Holds) -> bool:
+    return goal.key in KEYS and goal.loss.kind in KINDS and not goal.loss.definition.is_score_loss
+
+
+def can_list(loss: Loss) -> bool:
+    return loss.n != N and not loss.ctx.explicit and loss.n <= MAX_LISTED
+
+
+@tactic(Holds)
+def prove_verdict(prover: Prover, goal: Holds) -> Proof | None:
+    if not is_ours(goal) or goal.truth != 1:
+        return None
+    loss = goal.loss
+    if loss.kind.startswith("pairwise") and goal.key in KEYS[:3]:
+        return prover.by("pairwise", goal)
+    if can_list(loss) and loss.n == 2:
+        return prover.by("list_classes", goal)
+    if not _is_plausible(goal):
+        return None
+    try:
+        proof = _directly(prover, goal)
+    except tm.Unsupported:
+        proof = None
+    return proof or (prover.by("list_classes", goal) if can_list(loss) else None)
+
+
+def _is_plausible(goal: Holds) -> bool:
+    loss = goal.loss
+    if goal.key == "convex":
+        return all(looks_concave(-loss.partial(y), P, loss.inside) for y in loss.classes)
+    return goal.key == "fair" or looks_concave(loss.risk, P, loss.inside, goal.key == "strictly_proper")
+
+
+def risk_forms(loss: Loss) -> Iterator[Expr]:
+    """Forms of L(p, p) for a proof of concavity: a given one as it was typed."""
+    if loss.kind == "bayes_risk":
+        yield loss.risk
+        return
+    risk = unfolded(loss.risk, loss.inside)
+    yield (neat := tidy(risk, loss.inside))
+    if not mentions(risk, *pieces.PIECEWISE[1:]) and length(plain := expanded(risk, loss.inside)) < 600 and plain != neat:
+        yield plain
+
+
+def _directly(prover: Prover, goal: Holds) -> Proof | None:
+    loss = goal.loss
+    if goal.key in ("concave", "fair", "convex"):
+        return prover.by({"concave": "concave_inside", "fair": "vertex_values", "convex": "convex_inside"}[goal.key], goal)
+    if goal.key == "strictly_proper":
+        proper = prover.prove(replace(goal, key="proper"))
+        return proper and first(prover.by("strictly_concave", goal, risk=risk) for risk in risk_forms(loss))
+    if loss.kind == "bayes_risk":
+        return prover.by("supergradient", goal)
+    partials = [unfolded(loss.partial(y), loss.inside) for y in loss.classes]
+    if not any(pieces.varies_in_pieces(x, P) for x in partials):
+        if not looks(stationarity(loss, Entry(D, EACH)), "==", loss.inside.summing_to_zero(D)):
+            return None
+        if proof := first(prover.by("stationary", goal, risk=risk) for risk in risk_forms(loss)):
+            return proof
+    if loss.ctx.explicit and loss.n == 2 and (proof := prover.by("binary_pieces", goal, points=kinks(loss))):
+        return proof
+    return prover.by("by_definition", goal) if loss.ctx.explicit and loss.n <= 6 else None
+
+
+def kinks(loss: Loss) -> tuple[Expr, ...]:
+    """The values of eta at which a piece of a binary loss changes."""
+    terms = [loss.partial(y) for y in loss.classes] if loss.kind == "loss" else [loss.risk]
+    both = tm.Term(*(tm.plug(term, LINE) for term in terms))
+    return tuple(breakpoints(both, ETA, loss.ctx.between(ETA, 0, 1)))
