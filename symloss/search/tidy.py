@@ -16,6 +16,6 @@ def tidy(expr: Expr, ctx: Context) -> Expr:
     return shorter(expr, normal(expr, ctx), expanded(expr, ctx))
 
 
-def show(expr: Expr, ctx: Context) -> Node:
+def show(expr: Expr, ctx: Context, eta: bool = True) -> Node:
     """The tidy form as a tree."""
     return to_tree(tidy(expr, ctx))

@@ -32,14 +32,29 @@ def _on_scores(definition: Definition) -> bool:
     return definition.is_score_loss
 
 
+def _on_any(definition: Definition) -> bool:
+    return True
+
+
 _PASSES: tuple[tuple[str, Callable[[Definition], bool], str], ...] = (
+    ("partial_loss", _on_probabilities, "partial_losses:partial_loss"),
+    ("bayes_risk", _on_probabilities, "partial_losses:bayes_risk"),
     ("concave proper strictly_proper fair convex", _on_probabilities, "properness:verdict"),
 )
 """Keys, the losses that the pass is for, and the pass. Earlier rows are tried first."""
 
+_LAST_PASSES: tuple[tuple[str, Callable[[Definition], bool], str], ...] = (
+    ("conditional_risk", _on_any, "partial_losses:conditional_risk"),
+    ("regret", _on_any, "bregman:regret"),
+    ("canonical_link", _on_any, "bregman:canonical_link"),
+    ("weight", _on_any, "bregman:weight"),
+    ("bayes_risk", _on_probabilities, "partial_losses:bayes_risk_if_proper"),
+)
+"""Passes that apply to any loss, or that rest on a hypothesis, come after all the others."""
+
 
 def passes_for(definition: Definition, key: str) -> Iterator[tuple[str, str]]:
-    for keys, applies, name in _PASSES:
+    for keys, applies, name in _PASSES + _LAST_PASSES:
         if key in keys.split() and applies(definition):
             module, _, function = name.partition(":")
             yield module, function

@@ -7,5 +7,6 @@ from symloss.kernel.rules import (  # noqa: F401
     polynomials,
     properness,
     quadratic_forms,
+    representation,
     signs,
 )

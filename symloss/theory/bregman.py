@@ -1,0 +1,140 @@
+"""The regret, the canonical link and the weight of any loss, from its partial losses and its Bayes risk."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.calculus import derivative
+from symloss.algebra.context import Context
+from symloss.algebra.limits import limit
+from symloss.algebra.normal import is_zero
+from symloss.algebra.raising import to_tree
+from symloss.algebra.terms import ONE, Entry, P, Unsupported, Y
+from symloss.kernel.loss import C, Loss
+from symloss.kernel.rules.representation import AT_C, AT_Q, both, domain_of, expectation, link_terms, moved
+from symloss.record.findings import Named, Result, Verdict
+from symloss.record.prose import Block, Display, Text, row, say, text
+from symloss.search.integrals import breakpoints
+from symloss.search.tidy import show, tidy
+from symloss.syntax import tree as t
+from symloss.theory import formulas as f
+from symloss.theory.study import Study
+
+_REGRET = r"L(p, q) - \BayesRisk(p)"
+
+
+def regret(study: Study, key: str, given: Named) -> Result:
+    partials, risk = f.earlier(study, "partial_loss"), f.earlier(study, "bayes_risk")
+    where = both(risk.where, moved(partials.where, key))
+
+    def claims() -> Iterator[Result]:
+        yield from (Result(key, x, where) for x in _distances(study.loss, partials.formula, risk.formula))
+        for view, (losses, risks) in f.views(study.loss, partials.formula, risk.formula):
+            excess = expectation(view, losses, AT_Q) - f.single(risks)
+            yield Result(key, show(excess, domain_of(view, key, where), eta=False), where)
+        yield Result(key, to_tree(excess), where)
+
+    certificate = {"partial_losses": partials.formula, "risk": risk.formula}
+    certificate |= {name: x.where for name, x in (("loss_where", partials), ("risk_where", risk)) if x.where}
+    return regret_text(study, f.settle(study, claims(), "excess_risk", certificate, (partials, risk)))
+
+
+def _distances(loss: Loss, partials: t.Formula, risk: t.Formula) -> Iterator[t.Node]:
+    """A loss that is typed as a squared distance from the outcome has, as its regret, that distance from p."""
+    if isinstance(partials, tuple) or loss.n == 2 or not any(isinstance(x, t.Pow) for x in t.walk(partials)):
+        return
+    general = Loss(loss.definition, Context(loss.n, facts=loss.ctx.facts, universal=loss.ctx.universal), loss.values)
+    ctx = general.ctx.inside(P, tm.Q)
+
+    def averaged(x: Expr) -> Expr:
+        if Y not in tm.symbols(x):
+            return x
+        if isinstance(x, tm.Indicator) or x == Y:
+            return tidy(loss.known(tm.total(Entry(P, Y) * x, Y)), ctx)
+        return tm.transform(x, averaged, ctx.symbols | tm.symbols(x))
+
+    with suppress(Unsupported):
+        own = tm.plug(general.read(partials, Y, ctx)[0], AT_Q)
+        if not any(isinstance(x, Entry) and Y in x.args for x in tm.subterms(own)):
+            guess, true = averaged(own), tm.total(Entry(P, Y) * own, Y) - loss.read(risk, ONE, ctx)[0]
+            if is_zero(guess - true, loss.ctx.inside(P, tm.Q)):
+                yield to_tree(guess)
+
+
+def is_proper(study: Study) -> bool:
+    """Whether the partial losses are known to be those of a proper loss; those of a score loss always are."""
+    if study.definition.is_score_loss:
+        return True
+    verdict = study.find("proper")
+    return isinstance(verdict, Verdict) and verdict.status == "proved"
+
+
+def regret_text(study: Study, result: Result, reason: Text = ()) -> Result:
+    assert isinstance(result.formula, t.Node)
+    ties = f.away_from_ties(result.formula)
+    if not is_proper(study) and not result.rests_on:
+        lead = say("#1 regret, measured against the optimal report, is#2", f.proviso(result), ties, fresh=True)
+        return f.plainly(result, lead, f.chain(_REGRET, (result.formula, reason)))
+    lead = say(r"#1 regret is the Bregman divergence of $-\BayesRisk$ [@vernet2011, Proposition 11]:",
+               f.proviso(result), fresh=True)  # fmt: skip
+    tangent = r"\BayesRisk(q) + (p - q) \cdot \nabla \BayesRisk(q) - \BayesRisk(p)"
+    shown = f.chain(_REGRET, (tangent, ()), (result.formula, reason), end="," if ties else ".")
+    return f.plainly(result, lead, shown, *([say("for $p$ and $q$ away from ties.")] if ties else []))
+
+
+def canonical_link(study: Study, key: str, given: Named) -> Result:
+    partials = f.earlier(study, "partial_loss")
+
+    def forms() -> Iterator[t.Formula]:
+        for view, (terms,) in f.views(study.loss, partials.formula):
+            ctx, links = domain_of(view, key, partials.where), link_terms(view, terms)
+            yield f.per_class(links, lambda x: show(x, ctx))  # noqa: B023
+        yield f.per_class(links, to_tree)
+
+    claims = (Result(key, x, partials.where) for x in forms())
+    result = f.settle(study, claims, "loss_differences", {"partial_losses": partials.formula}, (partials,))
+    at, n = f.argument(result.formula), study.definition.classes or "n"
+    left = rf"\ell_{{{n}}}({at}) - \ell_@({at})"
+    rows = f.class_rows(left, result.formula[:-1] if isinstance(result.formula, tuple) else result.formula)
+    words = "canonical link" if n == 2 else "canonical link, with the last class as the reference,"
+    return f.plainly(result, say(f"#1 {words} is", f.proviso(result), fresh=True), Display(rows))
+
+
+def weight(study: Study, key: str, given: Named) -> Result | None:
+    loss = study.loss
+    if loss.n != 2:
+        return None
+    risk = f.earlier(study, "bayes_risk")
+    where = moved(risk.where, key)
+    ctx = domain_of(loss, key, where)
+    slope = tidy(derivative(tm.plug(loss.read(risk.formula, ONE, loss.inside)[0], AT_C), C), ctx)
+
+    def forms() -> Iterator[t.Node]:
+        if loss.kind == "weight" and is_proper(study) and not study.definition.is_score_loss:
+            yield to_tree(loss.weight)
+        yield show(-derivative(slope, C), ctx)
+
+    certificate = {"risk": risk.formula, "risk_where": risk.where}
+    result = f.settle(study, (Result(key, x, where) for x in forms()), "risk_curvature", certificate, (risk,))
+    assert isinstance(result.formula, t.Node)
+    blocks: list[Block] = [say("#1 weight is", f.proviso(result), fresh=True)]
+    blocks.append(Display((row(r"w(c) = -\BayesRisk''(c)", result.formula),)))
+    return f.plainly(result, *blocks, *_point_masses(slope, loss.ctx))
+
+
+def _point_masses(slope: Expr, ctx: Context) -> list[Block]:
+    """What the kinks of the Bayes risk add to the weight."""
+    try:
+        jumps = [(x, limit(slope, C, x, -1, ctx) - limit(slope, C, x, 1, ctx)) for x in breakpoints(slope, C, ctx)]
+        masses = [text("$#1$ at $c = #2$", show(m, ctx), show(x, ctx)) for x, m in jumps if not is_zero(m, ctx)]
+    except Unsupported:
+        return [say(r"At a kink of $\BayesRisk$, the drop in its slope is a point mass of the weight besides.")]
+    if not masses:
+        return []
+    listed = sum(((" and ", *mass) for mass in masses[1:]), masses[0])
+    noun = "a point mass" if len(masses) == 1 else "the point masses"
+    return [say(rf"Where $\BayesRisk$ has a kink, the drop in its slope adds {noun} #1.", listed)]

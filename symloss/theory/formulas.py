@@ -1,0 +1,161 @@
+"""What the passes for formulas share: trying forms until the kernel accepts one, and building on earlier results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
+from symloss.algebra.normal import is_zero
+from symloss.algebra.terms import ONE, Unsupported, Y
+from symloss.kernel.certificates import decode
+from symloss.kernel.goals import Equals, Goal, Holds
+from symloss.kernel.loss import Loss
+from symloss.kernel.proofs import Proof
+from symloss.record.findings import Result, Step, Verdict
+from symloss.record.prose import Block, Display, Math, Row, Text, Theorem, row, say, text
+from symloss.search.symmetry import numbered, renumbered, rolled
+from symloss.syntax import tree as t
+from symloss.theory.study import Study
+
+Terms = dict[Expr, Expr]
+"""A formula's term for each class; one for all classes has the key `Y`."""
+
+
+def proof_of(study: Study, finding: Result | Verdict) -> Proof:
+    """The proof of an earlier finding, to stand as a premise."""
+    assert finding.proof is not None
+    goal = study.goals(finding)[0]
+    noted = study.note(("proof", finding.key), lambda: None) if isinstance(finding, Result) else None
+    return noted if noted is not None and noted.goal == goal else _unsealed(finding.proof.premises[0], goal)
+
+
+def _unsealed(step: Step, goal: Goal | None = None) -> Proof:
+    certificate = {name: decode(value) for name, value in step.certificate}
+    return Proof(step.rule, goal, certificate, tuple(map(_unsealed, step.premises)))
+
+
+def attempt(
+    study: Study, claim: Result, rule: str, certificate: Mapping[str, Any], premises: Iterable[Result | Verdict] = ()
+) -> Proof | None:
+    """Apply a rule to the claim, with earlier findings for those of its premises that they prove."""
+    known = {study.goals(finding)[0]: finding for finding in premises}
+
+    def prove(goal: Goal) -> Proof | None:
+        if isinstance(goal, Equals | Holds) and goal in known:
+            return proof_of(study, known[goal])
+        return study.prover.prove(goal)
+
+    study.prover.restart(600)
+    given = {name: value for name, value in certificate.items() if value is not None}
+    return study.prover.using(rule, study.goals(claim)[0], given, prove)
+
+
+def settle(
+    study: Study,
+    claims: Iterable[Result],
+    rule: str,
+    certificate: Mapping[str, Any],
+    premises: tuple[Result | Verdict, ...] = (),
+) -> Result:
+    """The first claim that the rule proves. One that builds on an unproved premise rests on it, and has no proof."""
+    open_ = [x.rests_on if isinstance(x, Result) else (x.key,) * (x.status != "proved") for x in premises]
+    rests_on = tuple(dict.fromkeys(key for keys in open_ for key in keys))
+    for claim in claims:
+        if rests_on:
+            return replace(claim, rests_on=rests_on)
+        if proof := attempt(study, claim, rule, certificate, premises):
+            if not claim.given:
+                study.note(("proof", claim.key), lambda: proof)  # noqa: B023
+            return study.proved(claim, proof)
+    raise Unsupported("a formula was found, but the kernel could not confirm it")
+
+
+def earlier(study: Study, key: str) -> Result:
+    """A result that another is derived from."""
+    found = study.find(key)
+    if not isinstance(found, Result) or found.proof is None and not found.rests_on:
+        what = {"partial_loss": "partial losses were", "bayes_risk": "Bayes risk was"}.get(key, f"result {key} was")
+        raise Unsupported(f"the {what} not found")
+    return found
+
+
+def views(loss: Loss, *formulas: t.Formula) -> Iterator[tuple[Loss, list[Terms]]]:
+    """The formulas as terms: first with one class for all, if they treat the classes alike; then as the loss has them."""
+    ctx = loss.inside
+    own = [{y: loss.read(formula, y, ctx)[0] for y in loss.classes} for formula in formulas]
+    if ctx.explicit and loss.n > 2 and not any(x.arity for x in loss.definition.parameters):
+        with suppress(Unsupported):
+            general = replace(loss, ctx=replace(loss.ctx, explicit=False))
+            yield general, [{Y: _general(general, formula, terms, ctx)} for formula, terms in zip(formulas, own)]
+    yield loss, own
+
+
+def _general(loss: Loss, formula: t.Formula, terms: Terms, ctx: Context) -> Expr:
+    if isinstance(formula, tuple):
+        x = renumbered(rolled(terms[ONE], int(loss.n)), {ONE: Y})
+    else:
+        x = rolled(loss.read(formula, Y, loss.inside)[0], int(loss.n))
+    if numbered(x) or not all(is_zero(tm.write_out(tm.substitute(x, {Y: y}), int(loss.n)) - terms[y], ctx) for y in terms):
+        raise Unsupported("the formula does not treat the classes alike")
+    return x
+
+
+def single(terms: Terms) -> Expr:
+    """The term of a formula that does not depend on the class."""
+    return next(iter(terms.values()))
+
+
+def per_class(terms: Terms, form: Callable[[Expr], t.Node]) -> t.Formula:
+    return form(terms[Y]) if Y in terms else tuple(map(form, terms.values()))
+
+
+def argument(formula: t.Formula) -> str:
+    """What a formula in the probabilities is a function of."""
+    names = frozenset[str]().union(*map(t.free_names, t.entries(formula)))
+    return r"\eta" if "eta" in names and "p" not in names else "p"
+
+
+def class_rows(left: str, formula: t.Formula) -> tuple[Row, ...]:
+    """An equation for each class, or one for all; `@` in the left side stands for the class."""
+    if not isinstance(formula, tuple):
+        return (row(left.replace("@", "y"), formula),)
+    return tuple(row(left.replace("@", f"{{{y}}}"), entry) for y, entry in enumerate(formula, 1))
+
+
+def chain(left: str, *steps: tuple[str | Math | t.Node, Text], end: str = ".") -> Display:
+    """A chain of equations, without the steps that repeat the one before."""
+    kept = [step for k, step in enumerate(steps) if not k or step[0] != steps[k - 1][0]]
+    return Display(tuple(row(None if k else left, right, reason) for k, (right, reason) in enumerate(kept)), end)
+
+
+def proviso(result: Result) -> Text:
+    """The words that open a statement under a condition, up to its first article."""
+    if result.where is not None:
+        return text("Where $#1$, the", result.where)
+    return text("If the loss is proper, then the" if "proper" in result.rests_on else "The")
+
+
+def told(result: Result, statement: Iterable[Block], proof: Iterable[Block] = (), idea: Text = ()) -> Result:
+    steps = tuple(proof)
+    return replace(result, text=(Theorem(result.key, tuple(statement), steps, idea),))
+
+
+def plainly(result: Result, *blocks: Block) -> Result:
+    """With running text, for what is too slight to be a proposition."""
+    return replace(result, text=blocks)
+
+
+def away_from_ties(formula: t.Formula) -> Text:
+    nodes = (x for entry in t.entries(formula) for x in t.walk(entry))
+    jumps = any(isinstance(x, t.Compare) and {"p", "q", "eta", "c"} & t.free_names(x) or _is_sign(x) for x in nodes)
+    return say(", away from ties,").text if jumps else ()
+
+
+def _is_sign(x: t.Node) -> bool:
+    return isinstance(x, t.Call) and x.name == "sign"
