@@ -102,9 +102,12 @@ def _misreport(strict: bool, trial: Trial, witness: Witness) -> Observation | No
     if not {"p", "q"} <= witness.keys():
         return None
     p, q = witness["p"], witness["q"]
+    noise = trial.loss.step ** (0.5 if trial.definition.kind == "weight" or not min(*p, *q) else 1.5)
+    with suppress(NoValue):  # a strictly proper loss has a strictly concave risk, so a flat chord refutes it as well
+        if strict and p != q and _dent(trial.loss, "concave", p, q) > -noise:
+            return Observation(0, witness)
     honest, dishonest = dot(p, trial.vector(p)), dot(p, trial.vector(q))
     gain = 0 if honest == dishonest else honest - dishonest
-    noise = trial.loss.step ** (0.5 if trial.definition.kind == "weight" or not min(*p, *q) else 1.5)
     return _shown(trial, witness, (gain > -noise and p != q) if strict else gain > trial.loss.step**3, [p, q], gain)
 
 

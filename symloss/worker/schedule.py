@@ -1,14 +1,15 @@
 """Sharing one budget among tasks, so that a slow one neither starves the others nor loses its own work.
 
 The first worker takes the tasks in order. When it has been on one for a slice of the budget, a second worker starts on
-the rest, and is killed and replaced whenever a task outlasts a slice there too. Such tasks are taken up again last.
+the rest, and is killed and replaced whenever a task outlasts a slice there too. Such tasks are taken up again last,
+with longer slices.
 """
 
 from __future__ import annotations
 
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -106,6 +107,11 @@ def run(tasks: Sequence[Task], deadline: Deadline, *context: Any) -> dict[Task, 
     pending, postponed = deque(tasks), deque[Task]()
     first, second = _Lane(), _Lane()
     share = max(_SHORTEST_SLICE, min(deadline.left, 60) * _SLICE)
+    setbacks = Counter[Task]()
+
+    def allowance(task: Task) -> float:
+        return share * 3 ** setbacks[task] if setbacks[task] else min(share, max(_SHORTEST_SLICE, deadline.left / 4))
+
     try:
         while deadline.left > 0:
             if first.task is None:
@@ -115,8 +121,9 @@ def run(tasks: Sequence[Task], deadline: Deadline, *context: Any) -> dict[Task, 
                 if not postponed and not pending:
                     break
                 first.start((postponed or pending).popleft(), deadline.left, context)
-            elif second.task and pending and second.elapsed > min(share, max(_SHORTEST_SLICE, deadline.left / 4)):
+            elif second.task and (pending or postponed) and second.elapsed > allowance(second.task):
                 postponed.append(second.task)
+                setbacks[second.task] += 1
                 second.stop()
             elif second.task is None and (pending or postponed) and first.elapsed > share:
                 second.start((pending or postponed).popleft(), deadline.left, context)

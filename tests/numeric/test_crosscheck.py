@@ -175,6 +175,8 @@ def test_witnesses_are_recomputed():
     assert refutation(BRIER, "fair", 3, y="1") == "disagrees"
     assert refutation({"loss": "2 - p[y]"}, "fair", 3, y="1") == "agrees"
     assert refutation({"bayes_risk": "1 - max(p[i] for i)"}, "strictly_proper", 2, **points) == "agrees"
+    assert refutation({"bayes_risk": "1/sum(1/p[i] for i)"}, "strictly_proper", 3, p="1,0,0", q="0,1,0") == "agrees"
+    assert refutation(BRIER, "strictly_proper", 3, p="1,0,0", q="0,1,0") == "disagrees"
     assert refutation({"margin": "sigmoid(-v)"}, "convex", 2, v="-2", w="0") == "agrees"
     assert refutation(LOGISTIC, "convex", 2, v="-2", w="0") == "disagrees"
 
