@@ -26,7 +26,8 @@ def to_unicode(boxes: Boxes, tight: bool = False) -> str:
     for box in boxes:
         if kind(box) == "space":
             blank = symbol(box.latex).unicode if isinstance(box, Sym) else " "
-            dropped = tight and not (seen and isinstance(solid[seen - 1], Group))
+            last = solid[seen - 1] if seen else None
+            dropped = (tight and not isinstance(last, Group)) or last in (Sym(r"\nabla"), Sym(r"\partial"))
             out += blank if len(blank) > 1 or not (dropped or out.endswith(" ")) else ""
             continue
         before, after = (solid[k] if 0 <= k < len(solid) else None for k in (seen - 1, seen + 1))

@@ -53,7 +53,7 @@ def typeset(
     aliases: Mapping[str, str] | None = None,
 ) -> Page:
     """Any blocks as a page, in a notation that suits the parameters of these `definitions`."""
-    notation = notation_for(definitions, _maths(blocks), style)
+    notation = notation_for(definitions, _maths(blocks), style, slashed=bool(columns))
     setter = Typesetter(blocks, notation, Ruler(terminal=bool(columns)), aliases or {})
     elements = setter.set(blocks, (columns - 4) / 2 if columns else style.points / POINTS_PER_EM)
     return Page(printable(title), elements, tuple(setter.sources))
@@ -68,11 +68,15 @@ def _maths(blocks: Sequence[Draft]) -> list[Math]:
     return [part for part in parts_of(blocks) if isinstance(part, Math)]
 
 
-def notation_for(definitions: Sequence[Definition], maths: Sequence[Math], style: Style) -> Notation:
+def notation_for(
+    definitions: Sequence[Definition], maths: Sequence[Math], style: Style, slashed: bool = False
+) -> Notation:
     nodes = [node for math in maths for node in math.args]
     inner = [x for node in nodes for x in t.walk(node) if isinstance(x, t.Param | t.Unknown)]
     names = {x.name for x in inner if isinstance(x, t.Param)}
     names |= {x.name for d in definitions for x in d.parameters} | {x.name for d in definitions for x in d.functions}
     used = set(map(spell, variable_names(nodes) | {x.name for x in inner if isinstance(x, t.Unknown)}))
     used = used.union(*map(letters, {math.template for math in maths}))
-    return Notation(names, dict(style.notation), definitions[0].classes if len(definitions) == 1 else None, used)
+    return Notation(
+        names, dict(style.notation), definitions[0].classes if len(definitions) == 1 else None, used, slashed
+    )

@@ -57,7 +57,10 @@ def _is_name(box: object) -> bool:
 
 
 class Notation:
-    """The symbols of one document. `used` holds the letters that its templates and variables already have."""
+    """The symbols of one document. `used` holds the letters that its templates and variables already have.
+
+    A `slashed` document, such as the terminal's, has no built-up fractions.
+    """
 
     def __init__(
         self,
@@ -65,9 +68,10 @@ class Notation:
         chosen: Mapping[str, str] | None = None,
         classes: int | None = None,
         used: Iterable[str] = (),
+        slashed: bool = False,
     ) -> None:
         chosen = dict(chosen or {})
-        self.classes = classes
+        self.classes, self.slashed = classes, slashed
         self.parameters: dict[str, str] = {}
         self.shortened: list[str] = []
         ours = {*used, *_STANDARD.split()}

@@ -229,7 +229,7 @@ class Printer:
             lower = lower.bracketed() if lower.tail else lower.at(POWER)
             return Printed(f"{upper.latex}/{lower.latex}", PRODUCT, "slash")
         bulky = _has(top, t.Over, t.Integral, t.If) or t.size(top) > _LONG_NUMERATOR
-        if bulky and not fraction and _is_constant(bottom):
+        if bulky and not fraction and not self.notation.slashed and _is_constant(bottom):
             factors = _factors(top)
             split = next((k for k, x in enumerate(factors) if not _is_constant(x)), 0)
             lead = self.quotient(t.Mul(factors[:split]), bottom, fraction=True)

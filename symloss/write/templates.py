@@ -29,7 +29,11 @@ def _fill(boxes: Boxes, args: tuple[t.Node, ...], printer: Printer) -> Boxes:
     out: list[Box] = []
     for k, box in enumerate(boxes):
         if isinstance(box, Hole):
-            out.extend(parse(_placed(args[box.index], printer, *places[k])))
+            placed = _placed(args[box.index], printer, *places[k])
+            if places[k][0] == Sym("+") and placed.startswith("-"):
+                del out[max(at for at, x in enumerate(out) if x == Sym("+")) :]
+                placed = "- " + placed[1:]
+            out.extend(parse(placed))
         elif isinstance(box, Script):
             out.extend(_scripted(box, args, printer))
         elif isinstance(box, Frac | Grid):
@@ -76,7 +80,7 @@ def _placed(node: t.Node, printer: Printer, before: Box | None, after: Box | Non
     elif right in ("+", "-"):
         printed = printed.bracketed() if printed.tail == "cases" else printed.at(SUM)
     if left == "+":
-        printed = printed.bracketed() if printed.latex.startswith("-") else printed.at(SUM)
+        printed = printed.at(SUM)
     elif left == "function":
         simple = printed.level == ATOM and right not in ("factor", "/")
         printed = printed if simple and not printed.latex.endswith("_+") else printed.bracketed()
