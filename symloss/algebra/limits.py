@@ -21,7 +21,7 @@ from symloss.algebra.terms import ONE, ZERO, Unsupported
 SMALL = sp.Symbol("epsilon")
 _AT_INFINITY = {sp.atan: sp.pi / 2, sp.erf: ONE, sp.tanh: ONE}
 _CONTINUOUS = (sp.sin, sp.cos, sp.atan, sp.erf, sp.asin, sp.acos, sp.tanh, sp.LambertW, sp.erfinv, sp.gamma)
-_MAX_REFINEMENTS = 6
+_MAX_REFINEMENTS, _MAX_SIZE = 30, 250
 
 
 class Undetermined(Unsupported):
@@ -70,7 +70,8 @@ def leading(expr: Expr, ctx: Context) -> Lead:
 
 class _Expansion:
     def __init__(self, ctx: Context) -> None:
-        self.ctx, self.refinements = ctx, 0
+        self.ctx, self.depth = ctx, 0
+        self.refinements: dict[Expr, Lead] = {}
 
     def sign(self, x: Expr) -> int:
         """-1, 0 or 1."""
@@ -203,12 +204,27 @@ class _Expansion:
 
     def refined(self, x: Expr, weak: Lead) -> Lead:
         """A better leading term when the first has the coefficient zero."""
-        self.refinements += 1
-        if self.refinements > 12 * _MAX_REFINEMENTS or weak.power == 1000:
+        if x in self.refinements:
+            return self.refinements[x]
+        if len(self.refinements) > _MAX_REFINEMENTS or self.depth > 6 or weak.power == 1000:
             return weak
+        self.refinements[x] = weak
+        self.depth += 1
+        try:
+            self.refinements[x] = self.next_term(x, weak)
+        except Unsupported:
+            del self.refinements[x]
+            raise
+        finally:
+            self.depth -= 1
+        return self.refinements[x]
+
+    def next_term(self, x: Expr, weak: Lead) -> Lead:
         try:
             tidy = normal(x, self.ctx)
-            if tidy != x and tidy != -x and self.refinements < 6 * _MAX_REFINEMENTS:
+            if sum(1 for _ in tm.subterms(tidy)) > _MAX_SIZE:
+                return weak
+            if tidy != x and tidy != -x:
                 return Lead(ZERO, sp.Integer(1000)) if tidy == 0 else self.lead(tidy)
             if weak.logs != 0 and self.sign(weak.power) <= 0:
                 return weak

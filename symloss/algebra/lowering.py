@@ -27,7 +27,11 @@ _MAX_BITS = 100_000
 
 def variable(name: str) -> sp.Symbol:
     """The symbol for a free variable. `y`, `k`, `m`, `each`, and `i` or `j` with any digits are classes."""
-    return tm.Index(name) if name in ("y", "k", "m", "each") or name.rstrip("0123456789") in ("i", "j") else sp.Symbol(name)
+    return (
+        tm.Index(name)
+        if name in ("y", "k", "m", "each") or name.rstrip("0123456789") in ("i", "j")
+        else sp.Symbol(name)
+    )
 
 
 @dataclass(frozen=True)

@@ -243,12 +243,23 @@ def _exponent_terms(x: Expr, ctx: Context) -> list[tuple[Fraction, Expr]]:
     below = fraction.expr(fraction.denominator)
     if len(fraction.denominator) == 1:
         total = sp.Add(*(term / below for term in fraction.terms(fraction.numerator)))
-    elif len(tm.symbols(below)) == 1 and below.is_polynomial(symbol := next(iter(tm.symbols(below)))) and all(
-        term.is_Rational or term.is_Add or term.is_Mul or term.is_Pow or term.is_Symbol for term in tm.subterms(below)
+    elif (
+        len(tm.symbols(below)) == 1
+        and below.is_polynomial(symbol := next(iter(tm.symbols(below))))
+        and all(
+            term.is_Rational or term.is_Add or term.is_Mul or term.is_Pow or term.is_Symbol
+            for term in tm.subterms(below)
+        )
     ):
         total = tm.ZERO
         for term in fraction.terms(fraction.numerator):
-            own = sp.Mul(*(f for f in sp.Mul.make_args(term) if f == symbol or f.is_Pow and f.base == symbol and f.exp.is_Integer))
+            own = sp.Mul(
+                *(
+                    f
+                    for f in sp.Mul.make_args(term)
+                    if f == symbol or f.is_Pow and f.base == symbol and f.exp.is_Integer
+                )
+            )
             total += sp.Add(*(term / own * normal(part, ctx) for part in sp.Add.make_args(_apart(own / below, symbol))))
     else:
         whole, rest = divmod(fraction.numerator, fraction.denominator)

@@ -155,7 +155,11 @@ def _entry(x: Expr, names: Names) -> t.Node:
     vector, *indices = x.args
     for best in (index for index in indices if isinstance(index, tm.ArgMax)):
         if best.at(best)[0] in (x, -x):
-            peak = tm.ClassMax(*best.args) if best.at(best)[0] == x else tm.ClassMin(best.args[0], -best.args[1], best.args[2])
+            peak = (
+                tm.ClassMax(*best.args)
+                if best.at(best)[0] == x
+                else tm.ClassMin(best.args[0], -best.args[1], best.args[2])
+            )
             return to_tree(peak, names)
         index = tm.fresh(tm.Index, tm.symbols(x))
         return to_tree(tm.ClassSum.of(index, tm.substitute(x, {best: index}) * tm.IsZero(index - best)), names)

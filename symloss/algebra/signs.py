@@ -20,7 +20,18 @@ from sympy import Expr
 from symloss.algebra import normal, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds, enclosure
-from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, SIGNS, Context, differs, flipped, indices_in, is_bound
+from symloss.algebra.context import (
+    ANY,
+    NEGATIVE,
+    NULL,
+    POSITIVE,
+    SIGNS,
+    Context,
+    differs,
+    flipped,
+    indices_in,
+    is_bound,
+)
 from symloss.algebra.intervals import Interval
 from symloss.algebra.rational import MAX_TERMS, Polynomial, Quotient, by_power
 from symloss.algebra.terms import Unsupported
@@ -78,7 +89,9 @@ def _power(mask: int, k: int) -> int:
 
 
 def of_interval(span: Interval) -> int:
-    zero = (span.low < 0 or span.low == 0 and not span.low_open) and (span.high > 0 or span.high == 0 and not span.high_open)
+    zero = (span.low < 0 or span.low == 0 and not span.low_open) and (
+        span.high > 0 or span.high == 0 and not span.high_open
+    )
     return NEGATIVE * (span.low < 0) | NULL * zero | POSITIVE * (span.high > 0)
 
 
@@ -176,7 +189,11 @@ def _known(ctx: Context, indices: tuple[Expr, ...]) -> dict[Expr, int]:
 
 def polynomial_sign(expr: Expr, polynomial: Polynomial, fraction: Quotient, ctx: Context) -> int:
     """The signs of one irreducible factor, given both as a term and in the ring of `fraction`."""
-    if len(polynomial) == 1 and not isinstance(expr, tm.Entry | tm.Index) and _is_single(mask := _structural(expr, ctx)):
+    if (
+        len(polynomial) == 1
+        and not isinstance(expr, tm.Entry | tm.Index)
+        and _is_single(mask := _structural(expr, ctx))
+    ):
         return mask
     at = [term.args[1] for term in tm.subterms(expr) if isinstance(term, tm.Entry) and tm.is_closed(term)]
     known = _known(ctx, tuple(tm.ordered({*at, *indices_in(expr)})) if ctx.universal else ())
@@ -257,7 +274,9 @@ def _on_orthant(polynomial: Polynomial, fraction: Quotient, ctx: Context, done: 
         if degree <= 0 or k in done:
             continue
         span = _span(generator, ctx)
-        low, high = (end if isinstance(end, float) else flint.fmpq(*Fraction(end).as_integer_ratio()) for end in span[:2])
+        low, high = (
+            end if isinstance(end, float) else flint.fmpq(*Fraction(end).as_integer_ratio()) for end in span[:2]
+        )
         parts = by_power(polynomial, k)
         if span.low == -inf and span.high == inf:
             if any(power % 2 for power in parts):

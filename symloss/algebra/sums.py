@@ -91,6 +91,9 @@ def _sum(index: Expr, body: Expr, guard: Expr, ctx: Context) -> Expr:
     # Each side's formula is extended to all classes, so it must have a value there.
     given = domain.requirements(body, ctx)
     needs = (need for part in (below, above) for need in domain.requirements(part, ctx) if need not in given)
+    if below == above and guard == 1:
+        # There is a class besides the pivot, so what does not depend on the class is needed by the sum itself.
+        needs = (need for need in needs if need[2] != ctx or index in symbols(need[0]))
     if not all(signs.evident(*need) for need in needs):
         return ClassSum.of(index, body, guard)
     at = {index: pivot}

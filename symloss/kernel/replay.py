@@ -36,6 +36,11 @@ def check(definition: Definition, finding: Finding) -> str:
     return _sentence(finding)
 
 
+def check_proof(proof: Proof) -> None:
+    """Replay a proof of a goal that is no finding, such as the comparison of a claim with one."""
+    _replay([proof.goal], _steps([proof]), set())
+
+
 def _replay(goals: list[Goal], steps: tuple[Step, ...], done: set[tuple[Goal, Step]]) -> None:
     require(len(goals) == len(steps), "a step has the wrong number of premises")
     for goal, step in zip(goals, steps):
@@ -90,6 +95,10 @@ def witness_loss(loss: Loss, verdict: Verdict) -> Loss:
 
 def sealed(definition: Definition, finding: Result | Verdict, proofs: list[Proof]) -> Step:
     """The proofs of `goals_of(definition, finding)` as plain data."""
+    return Step("claim", _conclusion(definition, finding), (), _steps(proofs))
+
+
+def _steps(proofs: list[Proof]) -> tuple[Step, ...]:
     done: dict[int, Step] = {}
 
     def step(proof: Proof) -> Step:
@@ -98,7 +107,7 @@ def sealed(definition: Definition, finding: Result | Verdict, proofs: list[Proof
             done[id(proof)] = Step(proof.rule, "", certificate, tuple(map(step, proof.premises)))
         return done[id(proof)]
 
-    return Step("claim", _conclusion(definition, finding), (), tuple(map(step, proofs)))
+    return tuple(map(step, proofs))
 
 
 def _text(formula: Formula) -> str:

@@ -147,12 +147,12 @@ def _check_scores(d: Definition) -> None:
 
 def _check_labels(key: str, formula: t.Formula) -> None:
     """Refuse the two-class formulas that were plainly written for labels 0 and 1, or -1 and 1."""
+    single = _ETA in nodes(formula) or _V in nodes(formula)
     for x in nodes(formula):
         terms = [a.operand if isinstance(a, t.Neg) else a for a in x.terms] if isinstance(x, t.Add) else []
         difference = len(terms) == 2 and _Y in terms and sum(isinstance(a, t.Neg) for a in t.children(x)) == 1
         flipped = x == t.Add((t.number(1), t.Neg(_Y)))
         factor = isinstance(x, t.Mul) and (_Y in x.factors or t.Neg(_Y) in x.factors)
-        single = _ETA in nodes(formula) or _V in nodes(formula)
         if flipped or (single and (factor or (difference and (_ETA in terms or _V in terms)))):
             raise InputError(
                 f"`{key}` seems written for labels y in {{0, 1}} or {{-1, 1}}, but y is 1 (positive) or 2 (negative). "

@@ -108,6 +108,10 @@ NAMES = (*_ONE_ARGUMENT, *_TWO_ARGUMENTS, "max", "min", "Max", "Min", "clip", "c
 
 def apply(name: str, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
     """The value of one of `NAMES`. A keyword that is not understood is refused, never dropped."""
+    return v.bounded(_applied(name, args, keywords))
+
+
+def _applied(name: str, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
     understood = {"clip": ("min", "a_min", "max", "a_max"), "norm": ("ord", "p")}
     name = {"clamp": "clip", "vector_norm": "norm", "Max": "max", "Min": "min"}.get(name, name)
     for keyword in keywords:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
+from symloss.numeric.evaluate import NoValue, OutOfReach, evaluate, precise
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
@@ -78,6 +80,27 @@ def _too_long() -> InputError:
     return InputError(f"a number in the formula would have more than {DIGITS:,} digits")
 
 
+def _is_closed(node: t.Node, values: dict[str, t.Node] | None) -> bool:
+    if isinstance(node, t.Param):
+        return node.name in (values or {})
+    closed = not isinstance(node, t.Var | t.Over | t.Integral | t.Unknown) and node != t.Const("oo")
+    return closed and all(_is_closed(child, values) for child in t.children(node))
+
+
+def _size(node: t.Node, values: dict[str, t.Node] | None) -> Any:
+    """The absolute value of an irrational constant such as 9^(9^(19/2)), roughly; 0 for what is not a constant."""
+    if not _is_closed(node, values):
+        return 0
+    arithmetic = precise(20)
+    try:
+        known = {name: evaluate(value, arithmetic=arithmetic) for name, value in (values or {}).items()}
+        return abs(arithmetic.number(evaluate(node, {}, known, arithmetic)))
+    except OutOfReach:
+        raise _too_long() from None
+    except NoValue:
+        return 0
+
+
 def check_growth(node: t.Node, values: dict[str, t.Node] | None = None) -> None:
     """Refuse huge numbers and exponents, and products that would be enormous when multiplied out."""
 
@@ -97,6 +120,10 @@ def check_growth(node: t.Node, values: dict[str, t.Node] | None = None) -> None:
                 raise InputError(f"an exponent, or a product of nested exponents, is larger than {EXPONENT:,}")
             terms = math.comb(inner[0][0] + int(abs(exponent)) - 1, int(abs(exponent)))
         elif isinstance(x, t.Call) and x.name == "Gamma" and (rational(x.args[0], values) or Fraction(0)) > DIGITS // 2:
+            raise _too_long()
+        if isinstance(x, t.Pow) and not _is_closed(x.base, values) and _size(x.exponent, values) > EXPONENT:
+            raise InputError(f"an exponent is larger than {EXPONENT:,}")
+        if isinstance(x, t.Pow | t.Call) and (size := _size(x, values)) and max(size, 1 / size) > 10**DIGITS:
             raise _too_long()
         if terms > EXPANDED_TERMS:
             raise InputError(f"multiplied out, the formula would have more than {EXPANDED_TERMS:,} terms")

@@ -66,6 +66,7 @@ class Scope:
         own = [*(f"{vector}[i]" for vector in self.vectors), *self.numbers, *self.indices]
         own = [f"{word}_" if word in self.parameters else word for word in own]
         allowed = f"; `{self.key}` is a formula in {', '.join(own)}" if own else ""
+        name = name if len(name) <= 40 else name[:37] + "..."
         message = f"unknown name `{name}`{allowed}."
         close = suggestion(name, [*self.parameters, *self.scalars, *known]) if len(name) > 1 else ""
         if name in ("y", "p", "v") or not name.isalnum():

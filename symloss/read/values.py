@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from symloss.read.conform import is_condition
+from symloss.read.limits import check_shape
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
@@ -51,6 +52,12 @@ def scalar(value: Value) -> t.Node:
         raise InputError(
             "this is a vector where a number is needed; take an entry, as in p[y], or sum over the classes"
         )
+    return value
+
+
+def bounded(value: Value) -> Value:
+    """The value, if it is within the limits. Nested calls that repeat their argument would grow exponentially."""
+    check_shape(value.entry if isinstance(value, Vector) else value)
     return value
 
 

@@ -107,7 +107,9 @@ def text(template: str, *args: Node | str | Text) -> Text:
             parts.append(Ref(match["label"]))
         else:
             value = args[int(match[0][1]) - 1]
-            parts.extend(value if isinstance(value, tuple) else [value if isinstance(value, str) else math("#1", value)])
+            parts.extend(
+                value if isinstance(value, tuple) else [value if isinstance(value, str) else math("#1", value)]
+            )
     return tuple(part for part in (*parts, template[position:]) if part != "")
 
 

@@ -121,7 +121,9 @@ def _turning_point(slope: Expr, x: sp.Symbol, goal: Sign) -> Expr | None:
 
 
 def _split_at(prover: Prover, goal: Sign, on: Expr) -> Proof | None:
-    return prover.by("cases", goal, on=on, relations=tuple(r for r in (">", "==", "<") if SIGNS[r] & signs.sign(on, goal.ctx)))
+    return prover.by(
+        "cases", goal, on=on, relations=tuple(r for r in (">", "==", "<") if SIGNS[r] & signs.sign(on, goal.ctx))
+    )
 
 
 def _known_bounds(atom: Expr, goal: Sign) -> Iterator[tuple[Expr, Expr]]:
@@ -143,7 +145,10 @@ def _known_bounds(atom: Expr, goal: Sign) -> Iterator[tuple[Expr, Expr]]:
 
 def _by_bounds(prover: Prover, goal: Sign) -> Proof | None:
     ctx = goal.ctx
-    if len(found := [atom for atom in atoms(goal.expr, ctx) if is_transcendental(atom)]) == 1 and length(goal.expr) < 14:
+    if (
+        len(found := [atom for atom in atoms(goal.expr, ctx) if is_transcendental(atom)]) == 1
+        and length(goal.expr) < 14
+    ):
         return None
     name = ctx.fresh(sp.Symbol, goal.expr)
     for atom in found:

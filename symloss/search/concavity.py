@@ -155,7 +155,9 @@ def _inner_terms(goal: Concave) -> Iterator[Expr]:
 
 def _ranges(inner: Expr, ctx: Context) -> Iterator[tuple[Expr, Expr, str]]:
     span = bounds(inner, ctx)
-    ends = [sp.oo * s if abs(end) == inf or end.denominator > 10**6 else sp.Rational(end) for end, s in zip(span, (-1, 1))]  # type: ignore[union-attr]
+    ends = [
+        sp.oo * s if abs(end) == inf or end.denominator > 10**6 else sp.Rational(end) for end, s in zip(span, (-1, 1))
+    ]  # type: ignore[union-attr]
     for low, high in dict.fromkeys(((-sp.oo, sp.oo), (ZERO, sp.oo), (ZERO, ONE), tuple(ends), (ONE, sp.oo))):
         for relation in (">", ">="):
             if all(end.is_infinite or looks(s * (inner - end), relation, ctx) for s, end in ((1, low), (-1, high))):
@@ -226,7 +228,9 @@ def breakpoints(expr: Expr, x: sp.Symbol, ctx: Context) -> list[Expr]:
                 inside = seen_signs(x - root, ctx) & (POSITIVE | NEGATIVE) == POSITIVE | NEGATIVE
                 low, high = interval(x, ctx)
                 rest = ctx.without(x)
-                inside = inside or all(e.is_infinite or signs.evident(s * (root - e), ">", rest) for s, e in ((1, low), (-1, high)))
+                inside = inside or all(
+                    e.is_infinite or signs.evident(s * (root - e), ">", rest) for s, e in ((1, low), (-1, high))
+                )
                 if inside and not any(is_zero(root - other, ctx) for other in found):
                     found.append(root)
     sample = next(iter(points(ctx.without(x), *found)), None)

@@ -139,7 +139,9 @@ def _roots(factor: Expr, x: sp.Symbol, ctx: Context) -> list[Expr]:
     if factor.is_polynomial(x) and sp.degree(factor, x) <= 2:
         return [root for root in sorted(sp.roots(factor, x), key=sp.default_sort_key) if not root.has(sp.I)]
     low, high = bounds(x, ctx)[:2]
-    grid = sorted({Fraction(k, d) for d in (1, 2, 3, 4) for k in range(-8 * d, 12 * d) if low <= Fraction(k, d) <= high})
+    grid = sorted(
+        {Fraction(k, d) for d in (1, 2, 3, 4) for k in range(-8 * d, 12 * d) if low <= Fraction(k, d) <= high}
+    )
     zeros = (c for c in grid if (y := value(factor, {N: 2, x: exact(c)})) is not None and sign_of(y) == 0)
     return [root for root in map(sp.Rational, zeros) if is_zero(tm.substitute(factor, {x: root}), ctx)][:3]
 
@@ -147,7 +149,9 @@ def _roots(factor: Expr, x: sp.Symbol, ctx: Context) -> list[Expr]:
 def condition_of(partition: Part) -> t.Node:
     """A short condition that holds exactly on the parts where the verdict does."""
     splitters = list(dict.fromkeys(partition.splitters()))
-    rows = [(leaf.truth, [signs.sign(leaf.loss.known(x), leaf.loss.ctx) for x in splitters]) for leaf in partition.leaves()]
+    rows = [
+        (leaf.truth, [signs.sign(leaf.loss.known(x), leaf.loss.ctx) for x in splitters]) for leaf in partition.leaves()
+    ]
     failing = [masks for truth, masks in rows if not truth]
     cubes: list[list[int]] = []
     for masks in (masks for truth, masks in rows if truth):
@@ -173,7 +177,9 @@ def _conjunction(literals: list[tuple[Expr, int]], ctx: Context) -> t.Node:
     for low in lows:
         for high in (x for x in nodes if isinstance(x, t.Compare) and x.operators in (("<",), ("<=",))):
             if high.operands[0] == low.operands[0] and low in nodes:
-                chain = t.Compare((low.operators[0].replace(">", "<"), *high.operators), (low.operands[1], *high.operands))
+                chain = t.Compare(
+                    (low.operators[0].replace(">", "<"), *high.operators), (low.operands[1], *high.operands)
+                )
                 nodes = [chain, *(node for node in nodes if node not in (low, high))]
     return _joined("and", nodes)
 
@@ -204,4 +210,8 @@ def assembled(prover: Prover, goal: Holds, partition: Part) -> Proof | None:
         )
     if partition.truth is None:
         return prover.by("no_such_parameters", goal)
-    return partition.proof if goal.truth == int(partition.truth) else prover.by("truth_value", goal, value=int(partition.truth))
+    return (
+        partition.proof
+        if goal.truth == int(partition.truth)
+        else prover.by("truth_value", goal, value=int(partition.truth))
+    )

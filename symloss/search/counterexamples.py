@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cache
-from itertools import combinations, product
+from functools import cache, lru_cache
+from itertools import combinations, islice, product
 from math import gcd, lcm
 
 from flint import arb, fmpq
@@ -26,6 +26,17 @@ _INSIDE = fmpq(1, 10**40)
 
 def witnesses(loss: Loss, key: str, given: Named = ()) -> Iterator[Named]:
     """Candidates, simplest first, for a loss whose n and parameters are numbers."""
+    if found := first_witnesses(loss, key):
+        yield from found
+        yield from islice(_candidates(loss, key), 1, None)
+
+
+@lru_cache(maxsize=64)
+def first_witnesses(loss: Loss, key: str) -> tuple[Named, ...]:
+    return tuple(islice(_candidates(loss, key), 1))
+
+
+def _candidates(loss: Loss, key: str) -> Iterator[Named]:
     n = int(loss.n)
     classes = range(1, n + 1) if loss.ctx.explicit else (1, n)
     if key == "fair":
@@ -112,7 +123,10 @@ def _basis(n: int) -> list[Vector]:
 
 
 def _centres(n: int) -> tuple[Vector, ...]:
-    return (*simple_points(n, True, 60 if n < 4 else 20 if n < 7 else 4 if n <= MANY_CLASSES else 22), *extreme_points(n))
+    return (
+        *simple_points(n, True, 60 if n < 4 else 20 if n < 7 else 4 if n <= MANY_CLASSES else 22),
+        *extreme_points(n),
+    )
 
 
 def _upward_directions(f: Function, n: int, flat: bool) -> Iterator[Pair]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import combinations, count, islice, permutations
 from math import lcm
 
+import sympy as sp
 from flint import fmpq
 from sympy import Expr
 
@@ -86,13 +87,15 @@ def crossings(exprs: list[Expr], n: int) -> Iterator[tuple[Vector, Vector]]:
 
 
 def _factors(base: Expr) -> list[Expr]:
-    return [factor for factor, _ in base.factor_list()[1]] if base.is_Add and _is_polynomial(base) else [base]
+    return [factor for factor, _ in sp.factor_list(base)[1]] if base.is_Add and _is_polynomial(base) else [base]
 
 
 def _is_polynomial(x: Expr) -> bool:
     if isinstance(x, tm.Entry) or x.is_Rational:
         return True
-    return bool(x.is_Add or x.is_Mul or x.is_Pow and x.exp.is_Integer and x.exp > 0) and all(map(_is_polynomial, x.args))
+    return bool(x.is_Add or x.is_Mul or x.is_Pow and x.exp.is_Integer and x.exp > 0) and all(
+        map(_is_polynomial, x.args)
+    )
 
 
 def _crossing(f: Callable[[Vector], Number | None], a: Vector, b: Vector) -> tuple[Vector, Vector] | None:

@@ -98,7 +98,9 @@ def _by_kernel(expr: Expr, x: sp.Symbol, ctx: Context) -> dict[Expr, Expr]:
 
 
 def _fractional(power: Expr) -> Expr:
-    return power.base ** (power.exp % 1) if power.is_Pow and power.exp.is_Rational and not power.exp.is_Integer else power
+    return (
+        power.base ** (power.exp % 1) if power.is_Pow and power.exp.is_Rational and not power.exp.is_Integer else power
+    )
 
 
 def _small(factor: Expr, x: sp.Symbol) -> bool:
@@ -176,4 +178,8 @@ def _by_odds(factor: Expr, kernel: Expr, x: sp.Symbol, ctx: Context, steps: int)
     new, root, back, end = changes[kernel]
     inner = ctx.without(x).between(u, 0, end)
     found = _rational(normal(tm.substitute(factor, {x: new}) * root * derivative(new, u), inner), ONE, u, inner, steps)
-    return None if found is None else tm.substitute(found.xreplace({sp.atan(u): sp.asin(sp.sqrt(x))} if end != 1 else {}), {u: back})
+    return (
+        None
+        if found is None
+        else tm.substitute(found.xreplace({sp.atan(u): sp.asin(sp.sqrt(x))} if end != 1 else {}), {u: back})
+    )

@@ -49,7 +49,9 @@ def contradiction(ctx: Context) -> tuple[tuple[Expr, Expr, str], ...] | None:
             break
         sides = {m: [[row for row in rows if s * row.terms.get(m, 0) > 0] for s in (1, -1)] for m in left}
         m = min(left, key=lambda m: len(sides[m][0]) * len(sides[m][1]))
-        rows = [row for row in rows if m not in row.terms] + [_joined(a, b, m) for a in sides[m][0] for b in sides[m][1]]
+        rows = [row for row in rows if m not in row.terms] + [
+            _joined(a, b, m) for a in sides[m][0] for b in sides[m][1]
+        ]
     return None
 
 

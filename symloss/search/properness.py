@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from sympy import Expr
 
@@ -15,16 +16,21 @@ from symloss.algebra.terms import EACH, ETA, D, Entry, N, P
 from symloss.kernel.goals import Holds
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
+from symloss.kernel.replay import witness_loss
 from symloss.kernel.rules.counterexamples import KINDS
 from symloss.kernel.rules.properness import LINE, stationarity, unfolded
+from symloss.record.findings import Verdict
 from symloss.search.concavity import breakpoints
+from symloss.search.counterexamples import first_witnesses
 from symloss.search.gather import length
 from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import looks, looks_concave
+from symloss.search.settings import settings
 from symloss.search.tidy import tidy
 
 KEYS = ("concave", "proper", "strictly_proper", "fair", "convex")
 MAX_LISTED = 10
+QUICK_WORK = 30
 
 
 def is_ours(goal: Holds) -> bool:
@@ -46,11 +52,27 @@ def prove_verdict(prover: Prover, goal: Holds) -> Proof | None:
         return prover.by("list_classes", goal)
     if not _is_plausible(goal):
         return None
-    try:
-        proof = _directly(prover, goal)
-    except tm.Unsupported:
-        proof = None
+    with prover.limited(QUICK_WORK):
+        proof, finished = _attempt(prover, goal), prover.work > 0
+    if proof or _has_counterexample(goal):
+        return proof
+    proof = None if finished else _attempt(prover, goal)
     return proof or (prover.by("list_classes", goal) if can_list(loss) else None)
+
+
+def _attempt(prover: Prover, goal: Holds) -> Proof | None:
+    try:
+        return _directly(prover, goal)
+    except tm.Unsupported:
+        return None
+
+
+def _has_counterexample(goal: Holds) -> bool:
+    """A look at the simplest settings, before a long search for a proof."""
+    if goal.key == "fair" or goal.loss.definition.functions:
+        return False
+    cases = (witness_loss(goal.loss, Verdict(goal.key, "", None, (), n, values)) for n, values in settings(goal.loss))
+    return any(first_witnesses(loss, goal.key) for loss in islice(cases, 2))
 
 
 def _is_plausible(goal: Holds) -> bool:
@@ -67,14 +89,20 @@ def risk_forms(loss: Loss) -> Iterator[Expr]:
         return
     risk = unfolded(loss.risk, loss.inside)
     yield (neat := tidy(risk, loss.inside))
-    if not mentions(risk, *pieces.PIECEWISE[1:]) and length(plain := expanded(risk, loss.inside)) < 600 and plain != neat:
+    if (
+        not mentions(risk, *pieces.PIECEWISE[1:])
+        and length(plain := expanded(risk, loss.inside)) < 600
+        and plain != neat
+    ):
         yield plain
 
 
 def _directly(prover: Prover, goal: Holds) -> Proof | None:
     loss = goal.loss
     if goal.key in ("concave", "fair", "convex"):
-        return prover.by({"concave": "concave_inside", "fair": "vertex_values", "convex": "convex_inside"}[goal.key], goal)
+        return prover.by(
+            {"concave": "concave_inside", "fair": "vertex_values", "convex": "convex_inside"}[goal.key], goal
+        )
     if goal.key == "strictly_proper":
         proper = prover.prove(replace(goal, key="proper"))
         return proper and first(prover.by("strictly_concave", goal, risk=risk) for risk in risk_forms(loss))

@@ -23,7 +23,7 @@ from symloss.kernel.goals import Definite, Holds, Rejected, Shows
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof, premises_of
 from symloss.kernel.rules.concavity import curvature_form
-from symloss.kernel.rules.counterexamples import curved, excess, vector_of
+from symloss.kernel.rules.counterexamples import curved, excess, flat, vector_of
 from symloss.kernel.rules.properness import stationarity, unfolded
 from symloss.kernel.rules.quadratic_forms import matrix_of
 from symloss.search.counterexamples import witnesses
@@ -61,10 +61,14 @@ def refute_verdict(prover: Prover, goal: Holds) -> Proof | None:
         return first(prover.by("fails_on_edge", goal, pair=pair) for pair in loss.pairs)
     if _is_numeric(loss):
         return _at_witness(prover, goal, loss)
-    tests = sorted((test for test in _tests(goal) if test[0]), key=lambda test: -test[0])
-    if proof := first(_with_lemmas(prover, goal, rule, certificate) for _, rule, certificate in tests[:4]):
-        return proof
-    return _at_sampled_witness(prover, goal) if loss.ctx.explicit and not tests else None
+    partial, tried = list[Test](), 0
+    for test in _tests(goal):
+        if test[0] == 1 and (tried := tried + 1) <= 4 and (proof := _with_lemmas(prover, goal, *test[1:])):
+            return proof
+        partial += [test] * (0 < test[0] < 1)
+    for test in sorted(partial, key=lambda test: -test[0])[:3]:
+        _with_lemmas(prover, goal, *test[1:])  # It cannot succeed, but it suggests where to split.
+    return _at_sampled_witness(prover, goal) if loss.ctx.explicit and not partial else None
 
 
 def _is_numeric(loss: Loss) -> bool:
@@ -143,7 +147,8 @@ def _share(loss: Loss, term: Expr, signs: tuple[int, ...], vectors: dict[sp.Symb
     """At how many sampled parameter values the term has one of the signs, far along the curve."""
     own = [tm.entry(vector, EACH) for vector in vectors.values()]
     parameters = tm.Term(*(t for x in (term, *own) for t in tm.subterms(x) if _is_parameter(t)))
-    samples, hits = points(loss.ctx, parameters)[:14], 0
+    distinct = {str(sample): sample for sample in points(loss.ctx, parameters)}
+    samples, hits = list(distinct.values())[:14], 0
     for sample in samples:
         at = {**sample, SMALL: _TINY}
         for symbol, x in zip(vectors, own):
@@ -167,7 +172,7 @@ def _tests(goal: Holds) -> Iterator[Test]:
         if any(pieces.varies_in_pieces(unfolded(loss.partial(y), loss.inside), P) for y in loss.classes):
             yield from _chord_tests(goal, classes)
             return
-        slope = stationarity(loss, Entry(D, EACH))
+        slope = flat(stationarity(loss, Entry(D, EACH)), loss)
         for p, d in ((p, d) for p in _curves(loss) for d in _directions(loss)[:3]):
             yield _share(loss, slope, (1, -1), {P: p, D: d}), "not_stationary", {"p": p, "d": d}
     for y in classes:
@@ -175,7 +180,7 @@ def _tests(goal: Holds) -> Iterator[Test]:
         if pieces.varies_in_pieces(function, P):
             yield from _chord_tests(goal, (y,))
         elif length(function) < 1500:
-            form = curvature_form(function, P)
+            form = flat(curvature_form(function, P), loss)
             for p in _curves(loss):
                 for d in (*_directions(loss), *_weakest_directions(loss, form, p)):
                     yield _share(loss, form, (1,), {P: p, D: d}), "wrong_curvature", {"p": p, "d": d, "y": y}

@@ -112,9 +112,24 @@ def _points(ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> tuple[Po
             redraw(point, symbol, arity, ctx, rng)
         if satisfies(point, ctx):
             found.append(point)
-        if len(found) == (WANTED if wanted and n < 50 else len(_CLASS_COUNTS) if n < 50 else 2) or k > 120 and not found:
+        elif found and len(found) % 2 and ctx.plain != ctx:
+            found.append(_near_boundary(rng.choice(found), point, ctx))
+        if (
+            len(found) == (WANTED if wanted and n < 50 else len(_CLASS_COUNTS) if n < 50 else 2)
+            or k > 120
+            and not found
+        ):
             break
     return tuple(found)
+
+
+def _near_boundary(good: Point, bad: Point, ctx: Context) -> Point:
+    """Move the numbers of a point towards those of a rejected one, as far as the facts allow."""
+    numbers = [symbol for symbol, x in good.items() if isinstance(x, fmpq)]
+    for _ in range(7):
+        middle = good | {symbol: (good[symbol] + bad[symbol]) / 2 for symbol in numbers}
+        good, bad = (middle, bad) if satisfies(middle, ctx) else (good, middle)
+    return good
 
 
 @lru_cache(maxsize=1 << 12)

@@ -45,7 +45,9 @@ def _assignments(loss: Loss, n: int) -> Iterator[tuple[tuple[sp.Expr, ...], ...]
     for point in points(loss.ctx, *(x for own in terms for x in own)):
         numbers = [[x if not tm.symbols(x) else value(x, point) for x in own] for own in terms]
         if not any(x is None or isinstance(x, arb) for own in numbers for x in own):
-            yield tuple(tuple(x if isinstance(x, sp.Expr) else sp.Rational(fraction(x)) for x in own) for own in numbers)
+            yield tuple(
+                tuple(x if isinstance(x, sp.Expr) else sp.Rational(fraction(x)) for x in own) for own in numbers
+            )
 
 
 def _complexity(row: tuple[tuple[sp.Expr, ...], ...]) -> Fraction:

@@ -104,12 +104,19 @@ def _inequality(prover: Prover, goal: Sign) -> Proof | None:
         return None
     if entries := _lone_entry(goal):
         return generalise(prover, goal, entries)
+    if _is_polynomial(goal) and prover.steps == 0 and len(ctx.facts) > 2 and not _by_z3(prover, goal):
+        return None  # z3 decides small polynomial goals; what it cannot prove is not worth a search for a nicer proof.
     prover.steps += 1
     try:
         methods = (_by_roots, _under_sum, _by_bounding_sums, _by_facts, _by_coefficients, calculus.by_calculus)
         return first(method(prover, goal) for method in methods)
     finally:
         prover.steps -= 1
+
+
+def _is_polynomial(goal: Sign) -> bool:
+    found = atoms(goal.expr, goal.ctx)
+    return 1 < len(found) <= 5 and all(x.is_Symbol or isinstance(x, tm.Entry) for x in found)
 
 
 def _by_factors(prover: Prover, goal: Sign) -> Proof | None:
@@ -139,7 +146,8 @@ def _lone_entry(goal: Sign) -> Expr | None:
     entries = {t for t in tm.subterms(goal.expr) if isinstance(t, tm.Entry)}
     if mentions(goal.expr, tm.Binder) or len({entry.args[0] for entry in entries}) < len(entries):
         return None
-    return next(iter(tm.ordered(entries)), None)
+    algebraic = all(isinstance(x, tm.Entry) or x.is_Symbol for x in atoms(goal.expr, goal.ctx))
+    return None if algebraic else next(iter(tm.ordered(entries)), None)
 
 
 def generalise(prover: Prover, goal: Sign, term: Expr) -> Proof | None:
@@ -224,7 +232,7 @@ def _sum_bounds(total: Expr, goal: Sign) -> Iterator[tuple[Expr, Expr]]:
 def _by_facts(prover: Prover, goal: Sign) -> Proof | None:
     """A fact that bounds one variable by others: write the variable as the bound plus a slack."""
     ctx = goal.ctx
-    for fact, relation in ctx.facts:
+    for fact, relation in ctx.facts[::-1][:6] if prover.steps <= 2 else ():
         if is_bound(fact) or relation in ("==", "!=") or mentions(fact, *pieces.PIECEWISE):
             continue
         for x in (x for x in atoms(goal.expr, ctx) if fact.has(x) and x != tm.N and not isinstance(x, tm.Index)):
@@ -237,7 +245,7 @@ def _by_facts(prover: Prover, goal: Sign) -> Proof | None:
                 low, high = root, sp.oo if span.high == inf else sp.Rational(span.high)
             else:
                 low, high = -sp.oo if span.low == -inf else sp.Rational(span.low), root
-            to = to if all(end.is_infinite or looks(x - end, "!=", ctx) for end in (low, high)) else ">="
+            to = to if all(end.is_infinite or signs.evident(x - end, "!=", ctx) for end in (low, high)) else ">="
             cert = {"term": x, "low": low, "high": high, "relation": to, "scaled": 1}
             with prover.limited(40):
                 if proof := prover.by("between", goal, name=variable_for(goal), **cert):
@@ -252,7 +260,14 @@ def _by_coefficients(prover: Prover, goal: Sign) -> Proof | None:
     for atom in sorted(found, key=lambda x: not (isinstance(x, tm.Parameter) or x == tm.N)) if len(found) > 1 else ():
         parts, span = coefficients(goal.expr, atom, ctx), bounds(atom, ctx)
         degree = max(parts)
-        if degree > 4 or span.low == -inf and span.high == inf or atom.is_Symbol and type(atom) is sp.Symbol and degree > 1:
+        if (
+            degree > 4
+            or span.low == -inf
+            and span.high == inf
+            or atom.is_Symbol
+            and type(atom) is sp.Symbol
+            and degree > 1
+        ):
             continue
         if any(isinstance(end, float) is False and end.denominator > 10**6 for end in span[:2]):
             continue
@@ -284,5 +299,5 @@ def _by_z3(prover: Prover, goal: Sign) -> Proof | None:
     transcendental = any(isinstance(t, sp.Function) or t.is_Pow and not t.exp.is_Rational for t in terms)
     if len(terms) > 600 or prover.steps > (1 if transcendental else 2):
         return None
-    prover.work -= 20
+    prover.work -= 5
     return prover.by("z3", goal, work=60_000 if transcendental or prover.steps else 1_500_000)

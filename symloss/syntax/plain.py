@@ -153,7 +153,9 @@ def parse(text: str, parameters: Collection[str] = (), functions: Collection[str
                 return t.Unknown(word, 0, build(argument))
             case ast.Call(func=ast.Name(id=word), args=[ast.Constant(value=int(order))]), [arg] if word in functions:
                 return t.Unknown(word, order, build(arg))
-            case ast.Name(id=word), args if word in t.FUNCTIONS and args and (len(args) > 1) == (word in ("min", "max")):
+            case ast.Name(id=word), args if (
+                word in t.FUNCTIONS and args and (len(args) > 1) == (word in ("min", "max"))
+            ):
                 return t.Call(word, tuple(map(build, args)))
         raise SyntaxError("an unknown function, or the wrong number of arguments")
 

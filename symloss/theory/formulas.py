@@ -101,7 +101,9 @@ def _general(loss: Loss, formula: t.Formula, terms: Terms, ctx: Context) -> Expr
         x = renumbered(rolled(terms[ONE], int(loss.n)), {ONE: Y})
     else:
         x = rolled(loss.read(formula, Y, loss.inside)[0], int(loss.n))
-    if numbered(x) or not all(is_zero(tm.write_out(tm.substitute(x, {Y: y}), int(loss.n)) - terms[y], ctx) for y in terms):
+    if numbered(x) or not all(
+        is_zero(tm.write_out(tm.substitute(x, {Y: y}), int(loss.n)) - terms[y], ctx) for y in terms
+    ):
         raise Unsupported("the formula does not treat the classes alike")
     return x
 

@@ -120,3 +120,14 @@ def binary_entropy(y_true, p):
 
 def signed_hinge(f, y):
     return np.maximum(0, 1 - y * f).mean()
+
+
+def torch_poly(logits, target, weight=None, epsilon=1.0, reduction="mean"):
+    p = torch.softmax(logits, -1)
+    hot = F.one_hot(target, logits.size(-1)).to(logits.dtype)
+    loss = -(hot * p.clamp(1e-3, None).log()).sum(dim=1) + epsilon * (1 - p[torch.arange(len(target)), target])
+    if weight is not None:
+        loss = loss * weight[target]
+    if reduction == "mean":
+        return loss.mean()
+    raise ValueError(reduction)

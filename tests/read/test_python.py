@@ -18,7 +18,7 @@ FILE = Path(__file__).with_name("python_losses.py")
 KINDS = {
     "loss": "focal brier brier_by_identity absolute clipped ranked ordinal",
     "bayes_risk": "entropy pairs",
-    "score_loss": "cross_entropy shifted tempered watkins singer torch_focal torch_smoothing",
+    "score_loss": "cross_entropy shifted tempered watkins singer torch_focal torch_poly torch_smoothing",
     "margin": "huber savage",
 }
 

@@ -1,6 +1,7 @@
 """Every rule that the kernel accepts, one module a topic. Importing this package registers them all."""
 
 from symloss.kernel.rules import (  # noqa: F401
+    claims,
     concavity,
     counterexamples,
     hypotheses,

@@ -14,14 +14,21 @@ from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context, Fact
 from symloss.algebra.limits import SMALL, leading, near_zero
-from symloss.algebra.normal import is_zero
+from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ONE, ZERO, D, P, Vector
 from symloss.kernel.goals import Goal, Holds, Shows, Sign, defined, met, require, smooth
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.concavity import curvature_form
-from symloss.kernel.rules.properness import about, at_own_vertex, has_derivative, smooth_partials, stationarity, unfolded
+from symloss.kernel.rules.properness import (
+    about,
+    at_own_vertex,
+    has_derivative,
+    smooth_partials,
+    stationarity,
+    unfolded,
+)
 from symloss.syntax.tree import Formula, entries
 
 KINDS = ("loss", "bayes_risk", "pairwise_bayes_risk", "pairwise_loss")
@@ -113,7 +120,9 @@ def conditional_risk(loss: Loss, p: Vector, q: Vector, ctx: Context) -> Expr:
 
 def _midpoint(p: Vector, q: Vector) -> Vector:
     if isinstance(p, tuple) and isinstance(q, tuple):
-        return tuple((tm.entry(p, min(k, len(p))) + tm.entry(q, min(k, len(q)))) / 2 for k in range(1, 1 + max(len(p), len(q))))
+        return tuple(
+            (tm.entry(p, min(k, len(p))) + tm.entry(q, min(k, len(q)))) / 2 for k in range(1, 1 + max(len(p), len(q)))
+        )
     return (tm.entry(p, EACH) + tm.entry(q, EACH)) / 2
 
 
@@ -165,7 +174,9 @@ def _two_points(loss: Loss, key: str, p: Vector, q: Vector, y: Expr | None, chor
 
 
 @rule(Holds)
-def two_points(goal: Holds, p: Vector, q: Vector, chord: int, y: Expr | None = None, lemmas: tuple[Fact, ...] = ()) -> list[Goal]:
+def two_points(
+    goal: Holds, p: Vector, q: Vector, chord: int, y: Expr | None = None, lemmas: tuple[Fact, ...] = ()
+) -> list[Goal]:
     """Reporting q beats the truth p; or the midpoint of p and q is on the wrong side of the `chord` of the risk
     L(p, p), which properness makes concave, or of a partial loss. For strictness a tie is enough."""
     loss = about(goal, ("concave", "proper", "strictly_proper", "convex"), KINDS, 0)
@@ -213,7 +224,12 @@ def not_stationary(goal: Holds, p: Vector, d: Vector, lemmas: tuple[Fact, ...] =
     loss = about(goal, ("proper",), ("loss",), 0)
     ctx, goals = _lemmas(loss, lemmas)
     goals += [*smooth_partials(loss), *in_simplex(loss, p, ">", near_zero(ctx)), *_sums_to(loss, d, 0, near_zero(ctx))]
-    return [*goals, _eventually(tm.plug(stationarity(loss, tm.Entry(D, EACH)), {P: p, D: d}), "!=", ctx)]
+    return [*goals, _eventually(tm.plug(flat(stationarity(loss, tm.Entry(D, EACH)), loss), {P: p, D: d}), "!=", ctx)]
+
+
+def flat(x: Expr, loss: Loss) -> Expr:
+    """A term in p and d without nested sums, which are dear to evaluate."""
+    return x if loss.ctx.explicit else normal(x, loss.inside.summing_to_zero(D))
 
 
 def curved(loss: Loss, key: str, y: Expr | None) -> Expr:
@@ -222,7 +238,9 @@ def curved(loss: Loss, key: str, y: Expr | None) -> Expr:
 
 
 @rule(Holds)
-def wrong_curvature(goal: Holds, p: Vector, d: Vector, y: Expr | None = None, lemmas: tuple[Fact, ...] = ()) -> list[Goal]:
+def wrong_curvature(
+    goal: Holds, p: Vector, d: Vector, y: Expr | None = None, lemmas: tuple[Fact, ...] = ()
+) -> list[Goal]:
     """At an interior p the second derivative in the direction d has the wrong sign: that of the risk L(p, p), which
     properness makes concave, or that of a partial loss."""
     loss = about(goal, ("concave", "proper", "convex"), KINDS, 0)
@@ -232,7 +250,7 @@ def wrong_curvature(goal: Holds, p: Vector, d: Vector, y: Expr | None = None, le
     function = curved(loss, goal.key, y)
     goals += [*(has_derivative(loss) if goal.key == "convex" else met(loss.needs)), *smooth(function, P, loss.inside)]
     goals += [*in_simplex(loss, p, ">", near_zero(ctx)), *_sums_to(loss, d, 0, near_zero(ctx))]
-    return [*goals, _eventually(tm.plug(curvature_form(function, P), {P: p, D: d}), ">", ctx)]
+    return [*goals, _eventually(tm.plug(flat(curvature_form(function, P), loss), {P: p, D: d}), ">", ctx)]
 
 
 @rule(Holds)

@@ -83,7 +83,11 @@ def one_exception(goal: Definite, weights: Expr, bound: Expr, vector: sp.Symbol)
 @rule(Definite)
 def form_lemma(goal: Definite, lemma: Expr, relation: str) -> list[Goal]:
     """Prove an inequality first, and use it."""
-    return [*defined(lemma, goal.ctx), Sign(lemma, relation, goal.ctx), replace(goal, ctx=goal.ctx.assume((lemma, relation)))]
+    return [
+        *defined(lemma, goal.ctx),
+        Sign(lemma, relation, goal.ctx),
+        replace(goal, ctx=goal.ctx.assume((lemma, relation))),
+    ]
 
 
 def matrix_of(goal: Definite) -> list[list[Expr]]:

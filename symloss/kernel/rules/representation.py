@@ -117,7 +117,11 @@ def honest_report(goal: Equals, partial_losses: t.Formula | None = None) -> list
     if partial_losses is None:
         return [Holds(loss, "proper"), *met(loss.needs), *claims(goal, "bayes_risk", {ONE: loss.risk})]
     risk = expectation(loss, premise(loss, "partial_loss", partial_losses, None), {})
-    return [Holds(loss, "proper"), Equals(loss, "partial_loss", partial_losses), *claims(goal, "bayes_risk", {ONE: risk})]
+    return [
+        Holds(loss, "proper"),
+        Equals(loss, "partial_loss", partial_losses),
+        *claims(goal, "bayes_risk", {ONE: risk}),
+    ]
 
 
 @rule(Equals)

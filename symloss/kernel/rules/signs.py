@@ -49,7 +49,9 @@ def termwise(goal: Sign) -> list[Goal]:
     """A sum over the classes has the sign that all its terms have."""
     x = goal.expr
     require(isinstance(x, tm.ClassSum) and goal.relation != "!=", "the term is not a sum over the classes")
-    require(SIGNS[goal.relation] & NULL or algebra.evident(x.func(x.args[0], 1, x.args[2]), ">", goal.ctx), "it is empty")
+    require(
+        SIGNS[goal.relation] & NULL or algebra.evident(x.func(x.args[0], 1, x.args[2]), ">", goal.ctx), "it is empty"
+    )
     _, body, guard = x.opened(goal.ctx.symbols)
     return [Sign(body, goal.relation, goal.ctx.when(guard))]
 
@@ -89,7 +91,9 @@ def _bounds_of(x: Expr, ctx: Context) -> list[Fact]:
 @rule(Sign)
 def impossible(goal: Sign, combination: tuple[tuple[Expr, Expr, str], ...]) -> list[Goal]:
     """The facts contradict one another: a combination of non-negative terms, one positive, is identically zero."""
-    require(all(c.is_Rational and (c > 0 or to == "==") and to in (">", ">=", "==") for c, _, to in combination), "signs")
+    require(
+        all(c.is_Rational and (c > 0 or to == "==") and to in (">", ">=", "==") for c, _, to in combination), "signs"
+    )
     require(any(relation == ">" for _, _, relation in combination), "no term is positive")
     bare = Context(goal.ctx.n, goal.ctx.simplex, goal.ctx.centred, explicit=goal.ctx.explicit)
     require(is_zero(sp.Add(*(c * x for c, x, _ in combination)), bare), "the combination is not zero")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from symloss.read import functions, limits
+from symloss.read import limits
 from symloss.read import values as v
 from symloss.read.python import labels
 from symloss.read.python.source import LIBRARIES, Function, Library
@@ -23,12 +24,18 @@ from symloss.syntax.errors import InputError
 Variables = dict[str, Any]
 OPERATORS = {ast.Sub: v.subtract, ast.Mult: v.multiply, ast.Div: v.divide, ast.Pow: v.power, ast.MatMult: v.inner}
 _COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
-_UNCHANGED = ("asarray", "array", "as_tensor", "float", "double", "float64", "copy", "clone", "item", "list", "squeeze")
-_TRUTHS = {t.Const("true"): True, t.Const("false"): False}
+TRUTHS: dict[t.Node, bool] = {t.Const("true"): True, t.Const("false"): False}
 
 
 class Untranslated(InputError):
     """An error that already names its line."""
+
+
+@dataclass(frozen=True)
+class Literal:
+    """None or a string. It can only choose a branch, as in `reduction == "mean"`."""
+
+    value: str | None
 
 
 @dataclass
@@ -43,18 +50,12 @@ class Translation:
     steps: int = 0
 
 
-def choose(test: Value, then: Value, otherwise: Value) -> Value:
-    if isinstance(test, t.Node) and test in _TRUTHS:
-        return then if _TRUTHS[test] else otherwise
-    return v.choose(v.scalar(test), then, otherwise)
-
-
-class Expressions:
+class Expressions(ABC):
     def __init__(self, function: Function, shared: Translation) -> None:
         self.function, self.shared, self.classes = function, shared, shared.scope.classes
 
-    def inline(self, function: Function, args: Sequence[Any], keywords: Variables) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def call(self, node: ast.Call, variables: Variables) -> Any: ...
 
     @contextmanager
     def line(self, node: ast.stmt | ast.expr) -> Iterator[None]:
@@ -73,8 +74,7 @@ class Expressions:
             found = self.anything(node, variables)
             if not isinstance(found, t.Node | Vector):
                 raise InputError(f"`{ast.unparse(node)[:60]}` is not a number or a vector")
-            limits.check_shape(found.entry if isinstance(found, Vector) else found)
-            return found
+            return v.bounded(found)
 
     def scalar(self, node: ast.expr, variables: Variables) -> t.Node:
         return v.scalar(self.value(node, variables))
@@ -103,6 +103,15 @@ class Expressions:
                 return t.Const("true" if truth else "false")
             case ast.Constant(value=int(number) | float(number)):
                 return self.outer(Fraction(number) if isinstance(number, int) else number, "")
+            case ast.Constant(value=None | str() as word):
+                return Literal(word)
+            case ast.Compare(
+                left,
+                [ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq() as relation],
+                [ast.Constant(None | str() as word)],
+            ):
+                same = self.anything(left, variables) == Literal(word)
+                return t.Const("true" if same == isinstance(relation, ast.Is | ast.Eq) else "false")
             case ast.Name(name) if name in variables:
                 return variables[name]
             case ast.Name(name):
@@ -138,7 +147,10 @@ class Expressions:
                 names = [_COMPARISONS[type(x)] for x in operators]
                 return v.arithmetic(lambda *sides: labels.comparison(names, sides), *map(value, [left, *rest]))
             case ast.IfExp(test, then, otherwise):
-                return choose(value(test), value(then), value(otherwise))
+                condition = self.scalar(test, variables)
+                if condition in TRUTHS:
+                    return self.anything(then if TRUTHS[condition] else otherwise, variables)
+                return v.choose(condition, value(then), value(otherwise))
             case ast.Subscript():
                 return self.subscript(node, variables)
             case ast.ListComp(body, [loop]) | ast.GeneratorExp(body, [loop]):
@@ -153,7 +165,7 @@ class Expressions:
 
     def combine(self, operator: ast.operator, left: Value, right: Value) -> Value:
         if isinstance(operator, ast.MatMult):
-            return self.library("dot", [left, right], {})
+            left, right = (v.Y if x == labels.label(v.Y) else x for x in (left, right))
         return v.add(left, right) if isinstance(operator, ast.Add) else OPERATORS[type(operator)](left, right)
 
     def assume(self, shape: str) -> None:
@@ -242,101 +254,3 @@ class Expressions:
         over = t.Over(operator, v.as_number(self.scalar(body, variables)), tuple(names), v.conjunction(tests))
         del self.shared.indices[-len(names) :]
         return over
-
-    def call(self, node: ast.Call, variables: Variables) -> Any:
-        receiver: list[Any] = []
-        if isinstance(node.func, ast.Attribute) and not isinstance(
-            owner := self.anything(node.func.value, variables), Library
-        ):
-            target, receiver = Library(f"method.{node.func.attr}"), [owner]
-        else:
-            target = self.anything(node.func, variables)
-        name = target.name.rpartition(".")[2] if isinstance(target, Library) else ""
-        match node.args:
-            case [ast.GeneratorExp(body, loops) | ast.ListComp(body, loops)] if len(loops) > 1 and not node.keywords:
-                if name in ("sum", "prod", "min", "max"):
-                    return self.comprehension(name, body, loops, variables)
-        args = [
-            *receiver,
-            *(self.anything(x, variables) for x in node.args if ast.unparse(x) != "None" or name != "clip"),
-        ]
-        if len(args) < len(receiver) + len(node.args):
-            args.insert(1 if ast.unparse(node.args[-1]) != "None" else 2, None)
-        ignored = ("keepdims", "keepdim", "dtype", "device", "reduction") if name else ()
-        keywords = {str(x.arg): self.anything(x.value, variables) for x in node.keywords if x.arg not in ignored}
-        if isinstance(target, Function):
-            return self.inline(target, args, keywords)
-        if not isinstance(target, Library):
-            raise InputError(f"`{ast.unparse(node.func)[:60]}` is not a function")
-        if "scipy.stats" in target.name:
-            name = {"norm.cdf": "ndtr", "norm.logcdf": "log_ndtr"}.get(
-                target.name.removeprefix("scipy.stats."), target.name
-            )
-        if (
-            name in ("max", "min")
-            and len(args) == 2
-            and not target.name.startswith("builtins")
-            and (target.name.startswith(("numpy", "jax")) or args[1] in (v.ZERO, v.ONE, t.number(-1)))
-        ):
-            keywords["axis"] = args.pop()
-        if name == "clip" and None in args:
-            keywords |= {key: x for key, x in zip(("min", "max"), args[1:]) if x is not None}
-            args = args[:1]
-        if len(args) == 1 and isinstance(args[0], tuple) and name in ("max", "min"):
-            args = list(args[0])
-        if not all(isinstance(x, t.Node | Vector) for x in [*args, *keywords.values()]):
-            raise InputError(f"the arguments of `{name}` must be numbers or vectors over the classes")
-        return self.library(name, args, keywords)
-
-    def library(self, name: str, args: list[Value], keywords: dict[str, Value]) -> Value:
-        if name in ("dot", "inner"):
-            args = [v.Y if x == labels.label(v.Y) else x for x in args]
-        if name in functions.OVER_CLASSES:
-            if len(args) == 2 and name not in ("max", "min", "norm", "vector_norm"):
-                keywords["axis"] = args.pop()
-            axis = keywords.pop("axis", None) or keywords.pop("dim", None)
-            if args and isinstance(args[0], Vector) and len(args) == 1:
-                if axis is None and name == "mean" and self.shared.one_hot:
-                    raise InputError("this mean could be over the classes or over a batch; write it for one example")
-                self.assume(self.axis(axis) if axis else "either" if name in ("sum", "mean") else "one example")
-            elif (
-                name in ("sum", "mean")
-                and len(args) == 1
-                and (not self.shared.single or self.shared.scope.key == "margin")
-            ):
-                return args[0]  # over a batch of one
-            elif axis is not None:
-                raise InputError(f"`{name}` along an axis needs a vector over the classes")
-        return self.array_function(name, args, keywords)
-
-    def array_function(self, name: str, args: list[Value], keywords: dict[str, Value]) -> Value:
-        match name, args:
-            case _, [value, *_] if name in _UNCHANGED or name == "unsqueeze":
-                copied = name in ("array", "copy", "clone", "list") and isinstance(value, Vector)
-                return Vector(v.whole(value).entry, v.whole(value).only) if copied else value
-            case "len", [value]:
-                return self.length(value, "one example")
-            case "size", [value, axis]:
-                return self.length(value, self.axis(axis))
-            case "range" | "arange", [t.Node(), *_] if len(args) <= 2 and not keywords:
-                start, stop = [v.ZERO, *map(v.scalar, args)][-2:]
-                return Vector(labels.label(SLOT), labels.between(start, stop, self.classes))
-            case "zeros" | "ones", [size] if size in (v.N, t.number(self.classes or 0)):
-                return Vector(v.ZERO if name == "zeros" else v.ONE)
-            case "zeros_like" | "ones_like", [value]:
-                return v.entrywise(lambda _: v.ZERO if name == "zeros_like" else v.ONE, [value])
-            case "one_hot", [t.Node() as label, *_]:
-                return v.one_hot(labels.class_at(label, self.classes))
-            case "gather", [Vector() as value, axis, t.Node() as label]:
-                self.assume(self.axis(axis))
-                return value.at(labels.class_at(label, self.classes))
-            case "delete", [Vector(only=None) as value, t.Node() as label] if not keywords:
-                return Vector(value.entry, t.Compare(("!=",), (SLOT, labels.class_at(label, self.classes))))
-            case "cross_entropy" | "nll_loss", [Vector() as value, t.Node() as label] if not keywords:
-                logs = functions.apply("log_softmax", [value], {}) if name == "cross_entropy" else value
-                return v.negate(v.whole(logs).at(labels.class_at(label, self.classes)))
-            case "gamma", [value]:
-                return v.call("Gamma", value)
-        if name not in functions.NAMES:
-            raise InputError(f"the function `{name}` is not translated")
-        return functions.apply(name, args, keywords)

@@ -28,15 +28,22 @@ class _Roles:
     prediction: str
     label: str | None
     parameters: tuple[str, ...]
+    options: dict[str, ast.Constant]
+    """Arguments whose default is None, a string or a truth value. They keep it."""
 
 
 def _roles(function: Function) -> _Roles:
-    names = [name for name in function.arguments if name not in _COUNTS]
+    options = {
+        name: x
+        for name, x in function.defaults.items()
+        if isinstance(x, ast.Constant) and type(x.value) not in (int, float)
+    }
+    names = [name for name in function.arguments if name not in _COUNTS and name not in options]
     target = next((name for name in names if name in _LABELS), None)
     others = [name for name in names if name != target]
     if not others:
         raise InputError("the function has no argument for the prediction")
-    return _Roles(others[0], target, tuple(others[1:]))
+    return _Roles(others[0], target, tuple(others[1:]), options)
 
 
 @contextmanager
@@ -105,9 +112,10 @@ def translate(function: Function, scope: Scope) -> t.Formula:
 
 def _run(function: Function, roles: _Roles, shared: Translation, prediction: v.Value, target: v.Value) -> t.Formula:
     variables: dict[str, object] = {name: t.Param(name.strip("_")) for name in roles.parameters}
+    reader = Statements(function, shared)
+    variables |= {name: reader.outer(default, name) for name, default in roles.options.items()}
     variables |= {name: v.N for name in function.arguments if name in _COUNTS}
     variables |= {roles.prediction: prediction} | ({roles.label: target} if roles.label else {})
-    reader = Statements(function, shared)
     result = reader.body(variables)
     with reader.line(function.node):
         if isinstance(result, v.Vector) and shared.scope.key.endswith("link"):

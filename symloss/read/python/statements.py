@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from symloss.read import values as v
-from symloss.read.python.expressions import OPERATORS, Expressions, Variables, choose
+from symloss.read.python.calls import Calls
+from symloss.read.python.expressions import OPERATORS, TRUTHS, Variables
 from symloss.read.python.source import Function
 from symloss.read.values import SLOT, Vector
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
 
-class Statements(Expressions):
+class Statements(Calls):
     def inline(self, function: Function, args: Sequence[Any], keywords: Variables) -> Any:
         callee, names = Statements(function, self.shared), function.arguments
         if len(args) > len(names) or set(keywords) - set(names[len(args) :]):
@@ -46,10 +47,12 @@ class Statements(Expressions):
                         pass
                     case ast.If(test, then, otherwise):
                         rest, condition = block[position + 1 :], self.scalar(test, variables)
+                        if condition in TRUTHS:
+                            return self.run([*(then if TRUTHS[condition] else otherwise), *rest], variables)
                         branches = [self.run([*branch, *rest], dict(variables)) for branch in (then, otherwise)]
                         if not all(isinstance(branch, t.Node | Vector) for branch in branches):
                             raise InputError("each branch must return one number or one vector")
-                        return choose(condition, *branches)
+                        return v.choose(condition, *branches)
                     case ast.For(orelse=[]):
                         self.loop(statement, variables)
                     case _:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal, InvalidOperation
@@ -31,14 +32,14 @@ def located(part: Part) -> Iterator[None]:
         raise Misread(str(error), part.position) from None
 
 
-class Meaning:
+class Meaning(ABC):
     """Everything that needs no decision on how far an operator reaches."""
 
     def __init__(self, names: Names) -> None:
         self.names, self.scope = names, names.scope
 
-    def sum(self, part: Part) -> Value:
-        raise NotImplementedError
+    @abstractmethod
+    def sum(self, part: Part) -> Value: ...
 
     def value(self, part: Part) -> Value:
         with located(part):
@@ -117,7 +118,7 @@ class Meaning:
             return v.inner(self.value(inside[0]), self.value(inside[1]))
         if len(inside) != 1 or opener.text == "<":
             raise InputError("these brackets are empty" if not inside else "one formula was expected in these brackets")
-        value = self.value(inside[0])
+        value = v.bounded(self.value(inside[0]))
         if opener.text == "[" and isinstance(value, t.Node) and is_condition(value) and not self.scope.condition:
             return v.as_number(value)
         return v.norm(value) if opener.text == "||" else v.call("abs", value) if opener.text == "|" else value
@@ -208,6 +209,8 @@ class Meaning:
     def with_scripts(self, atom: Part | Value, scripts: Sequence[Part]) -> Value:
         """An atom, or the value of a call, with its subscripts, powers and method calls."""
         rest = list(scripts)
+        if len(rest) > limits.DEPTH:
+            raise InputError(f"the formula is nested more than {limits.DEPTH} levels deep")
         marks = [parts(script)[0].text for script in rest]
         if marks[:2] == ["^", "_"] and not self.owns_subscript(parts(rest[0])[-1]):
             if parts(rest[1])[-1].text == "+":

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 from symloss.write.code import folding as f
-from symloss.write.code.formulas import POSITIVE
+from symloss.write.code.formulas import POSITIVE, SIGN
 
 _COMPARE, _LOGIC, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(7)
 _WIDTH = 88
@@ -169,8 +169,8 @@ class Compiler:
                 return self.name(f"{self.library}.{word.replace('oo', 'inf')}", bare=True)
             case t.Var("n", ()):
                 return self.name("n", bare=True)
-            case t.Var() if node == POSITIVE:
-                return self.name("positive")
+            case t.Var() if node in (POSITIVE, SIGN):
+                return self.name(node.name)
             case t.Var() if self.is_label(node, axes):
                 return self.number(self.join("{} + 1", [self.position(node, axes)], [_SUM], _SUM))
             case t.Var(_, indices):

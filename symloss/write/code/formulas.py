@@ -15,8 +15,8 @@ from symloss.syntax.errors import InputError
 from symloss.write.code import folding as f
 
 Y, V, ETA = t.Var("y"), t.Var("v"), t.Var("eta")
-POSITIVE = t.Var("positive")
-"""In code for one score, the condition that the label is that of the positive class."""
+POSITIVE, SIGN = t.Var("positive"), t.Var("sign")
+"""In code for one score: the condition that the label is that of the positive class, and the label as 1 or -1."""
 _CANONICAL = t.Var("canonical")
 
 

@@ -15,13 +15,13 @@ from symloss.syntax.plain import to_text
 from symloss.write.code import fixed_text
 from symloss.write.code import folding as f
 from symloss.write.code.arrays import Compiler, statements
-from symloss.write.code.formulas import POSITIVE, V, Y, at_class, formulas_of, has_vector, pair
+from symloss.write.code.formulas import POSITIVE, SIGN, V, Y, at_class, formulas_of, has_vector, pair
 from symloss.write.code.stable import stabilised
 
 _K = t.Var("k")
 _RESERVED = (
-    "v p eta y n classes positive np torch special loss inverse_link gradient hessian hessian_diagonal code scores "
-    "objective first second outputs sample_weight min_hessian g h matrix len hasattr float int"
+    "v p eta y n classes positive sign np torch special loss inverse_link gradient hessian hessian_diagonal code "
+    "scores objective first second outputs sample_weight min_hessian g h matrix len hasattr float int"
 )
 
 
@@ -176,6 +176,10 @@ class _Module:
         labels = f"torch.as_tensor(y, {device})" if self.torch else "np.asarray(y)"
         if "positive" in used:
             lines.append(f"positive = {labels} > 0")
+        if "sign" in used:
+            lines.append(
+                f"sign = 2 * ({labels} > 0).to({x}.dtype) - 1" if self.torch else f"sign = 2.0 * ({labels} > 0) - 1"
+            )
         if "y" in used and not single:
             lines.append(f"y = {labels}.long()" if self.torch else "y = np.asarray(y, dtype=int)")
         for name in (name for name in self.names.values() if name in used):
@@ -231,6 +235,5 @@ def _by_sign(positive: t.Node, negative: t.Node, odd: bool) -> t.Node:
     if positive == negative:
         return positive
     if f.folded(t.Neg(mirrored) if odd else mirrored) == negative:
-        sign = t.If(POSITIVE, f.ONE, t.number(-1))
-        return t.Mul((*[sign] * odd, t.substitute(positive, {"v": t.Mul((sign, V))})))
+        return t.Mul((*[SIGN] * odd, t.substitute(positive, {"v": t.Mul((SIGN, V))})))
     return t.If(POSITIVE, positive, negative)

@@ -1,0 +1,182 @@
+"""Which prediction minimises the conditional risk of a two-class loss, for all eta in a band.
+
+The cells with their end spots form a compact set, so the infimum is taken in a part that nothing beats.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
+from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.signs import evident
+from symloss.algebra.terms import ETA, ONE, ZERO
+from symloss.kernel.goals import Goal, Sign, defined, require
+from symloss.kernel.proofs import rule
+from symloss.kernel.rules.binary_curve import Cell, Curve, Pair, Spot, Traced, constants, ordered, risk
+from symloss.kernel.rules.signs import within
+
+Band = tuple[Expr, Expr]
+"""An open interval of eta, inside (0, 1)."""
+
+
+@dataclass(frozen=True)
+class Arc(Goal):
+    """The spread is not zero on the cell, and the ratio moves in its direction: constant, or strictly monotone."""
+
+    cell: Cell
+
+
+@dataclass(frozen=True)
+class Beaten(Goal):
+    """For each eta of the band, no minimising sequence of the conditional risk converges in the part `k` of the curve;
+    or else that part is nowhere better than the spot `tie`."""
+
+    curve: Curve
+    band: Band
+    k: int
+    tie: int | None = None
+
+
+@dataclass(frozen=True)
+class Slope(Goal):
+    """For each eta of the band, the conditional risk strictly rises (`sign` 1) or falls (-1) across the cell."""
+
+    cell: Cell
+    band: Band
+    sign: int
+
+
+@dataclass(frozen=True)
+class Root(Goal):
+    """For each eta of the band that the ratio of an `Arc` takes, `score` is the prediction at which it does."""
+
+    cell: Cell
+    band: Band
+    score: Expr
+
+
+def is_band(band: Band, ctx: Context) -> list[Goal]:
+    low, high = band
+    constants(low, high)
+    inside = (*ordered(ZERO, low, ">=", ctx), *ordered(low, high, ">", ctx), *ordered(high, ONE, ">=", ctx))
+    return [*defined(low, ctx), *defined(high, ctx), *inside]
+
+
+def throughout(gaps: Pair, band: Band, ctx: Context, strict: bool = True) -> list[Goal]:
+    """Goals under which the mean of two gaps, which is affine in eta, is positive (or not negative) on the band."""
+    first, last, middle = (normal(risk(eta, gaps), ctx) for eta in (*band, sp.Add(*band) / 2))
+    if strict and 0 in (first, last):
+        return [Sign(first + last, ">", ctx)]
+    if strict and not (evident(first, ">", ctx) or evident(last, ">", ctx)):
+        return [Sign(first, ">=", ctx), Sign(last, ">=", ctx), Sign(middle, ">", ctx)]
+    return [Sign(end, ">" if strict and evident(end, ">", ctx) else ">=", ctx) for end in (first, last)]
+
+
+def covers(cell: Cell, band: Band) -> list[Goal]:
+    """Goals under which, for each eta of the band, the risk falls to one point of the cell and rises after it."""
+    low, high = cell.span
+    return [Arc(cell), *ordered(low, band[0], ">=", cell.base), *ordered(band[1], high, ">=", cell.base)]
+
+
+def wins(curve: Curve, band: Band, k: int, unique: bool) -> list[Goal]:
+    """Goals under which the infimum of the risk is at a spot, or at the stationary point of a cell; and if `unique`,
+    nowhere else."""
+    if k in curve.cells:
+        own, spared, tie = covers(curve.cell(k), band), (k - 1, k, k + 1), None
+    else:
+        require(curve.spot(k).finite, "the spot has no value")
+        own, spared, tie = [], (k,), None if unique else k  # type: ignore[assignment]
+    others = (Beaten(curve, band, j, tie) for j in range(len(curve.parts)) if j not in spared)
+    return [Traced(curve), *is_band(band, curve.loss.ctx), *own, *others]
+
+
+@rule(Arc)
+def monotone_ratio(goal: Arc) -> list[Goal]:
+    """An analytic ratio whose derivative keeps its sign is constant or strictly monotone."""
+    cell, s = goal.cell, goal.cell.direction
+    return [Sign(s * cell.spread, ">", cell.ctx), Sign(s * cell.derived(cell.ratio), ">=", cell.ctx)]
+
+
+@rule(Slope)
+def slope_at_band_ends(goal: Slope) -> list[Goal]:
+    """The slope of the risk is affine in eta, so its signs at the two ends of the band settle it."""
+    return throughout(tuple(goal.sign * slope for slope in goal.cell.slopes), goal.band, goal.cell.ctx)
+
+
+@rule(Slope)
+def ratio_misses_band(goal: Slope) -> list[Goal]:
+    """The slope D (r - eta) keeps its sign if the monotone ratio r stays on one side of the band."""
+    cell = goal.cell
+    small, large = (goal.band[1], cell.span[0]) if goal.sign == cell.direction else (cell.span[1], goal.band[0])
+    return [Arc(cell), *ordered(small, large, ">=", cell.base)]
+
+
+@rule(Beaten)
+def on_a_slope(goal: Beaten, cell: int, sign: int) -> list[Goal]:
+    """Where the risk is strictly monotone across a cell, neither a point of it nor its upper end is optimal."""
+    require(sign in (1, -1) and goal.k in (cell, cell + sign), "the part is not on the slope or at its top")
+    return [Slope(goal.curve.cell(cell), goal.band, sign)]
+
+
+@rule(Beaten)
+def descent_from_spot(goal: Beaten, side: int) -> list[Goal]:
+    """A spot is not optimal if the one-sided slope of the risk into the next cell is negative."""
+    require(side in (1, -1) and not goal.curve.spot(goal.k).at.is_infinite, "the spot is at infinity")
+    require(goal.curve.spot(goal.k).finite, "the spot has no value")
+    cell = goal.curve.cell(goal.k + side)
+    falls = tuple(-side * cell.at_end(slope, -side) for slope in cell.slopes)
+    require(not any(fall.is_infinite for fall in falls), "a slope is infinite")
+    return throughout(falls, goal.band, cell.base)
+
+
+@rule(Beaten)
+def infinite_risk(goal: Beaten) -> list[Goal]:
+    """A spot at which one partial loss is infinite, and the other is bounded below, is not optimal."""
+    losses = goal.curve.spot(goal.k).losses
+    require(sp.oo in losses and -sp.oo not in losses, "the risk is not evidently infinite")
+    return []
+
+
+@rule(Beaten)
+def worse_than_spot(goal: Beaten, rival: int, strict: int) -> list[Goal]:
+    """A part is not optimal if its risk exceeds that of a spot."""
+    require(strict or rival == goal.tie, "a tie with this spot is not allowed")
+    part = goal.curve.parts[goal.k]
+    own, ctx = (part.finite, goal.curve.loss.ctx) if isinstance(part, Spot) else (part.losses, part.ctx)
+    gaps = tuple(a - b for a, b in zip(own, goal.curve.spot(rival).finite))
+    return throughout(gaps, goal.band, ctx, bool(strict))
+
+
+@rule(Beaten)
+def worse_than_mirror(goal: Beaten, rival: int) -> list[Goal]:
+    """No point v of a cell is optimal if -v, which lies in the `rival` cell, has a smaller risk."""
+    cell, image = goal.curve.cell(goal.k), goal.curve.cell(rival)
+    inside = within(-cell.x, image.low, image.high, cell.ctx)
+    gaps = tuple(a - tm.substitute(b, {cell.x: -cell.x}) for a, b in zip(cell.losses, image.losses))
+    return [*inside, *throughout(gaps, goal.band, cell.ctx)]
+
+
+def _on_band(goal: Root) -> Context:
+    constants(tm.substitute(goal.score, {ETA: tm.Parameter("eta")}))
+    return goal.cell.base.between(ETA, *goal.band)
+
+
+@rule(Root)
+def score_has_the_ratio(goal: Root) -> list[Goal]:
+    """The score lies in the cell, and the ratio there is eta."""
+    cell, ctx = goal.cell, _on_band(goal)
+    require(is_zero(tm.substitute(cell.ratio, {cell.x: goal.score}) - ETA, ctx), "the ratio there is not evidently eta")
+    return [*defined(goal.score, ctx), *within(goal.score, cell.low, cell.high, ctx)]
+
+
+@rule(Root)
+def score_undoes_the_ratio(goal: Root) -> list[Goal]:
+    """Applied to the ratio at any prediction of the cell, the formula returns that prediction."""
+    cell, ctx = goal.cell, _on_band(goal)
+    require(is_zero(tm.substitute(goal.score, {ETA: cell.ratio}) - cell.x, cell.ctx), "it is not evidently the inverse")
+    return defined(goal.score, ctx)

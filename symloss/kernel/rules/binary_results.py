@@ -1,0 +1,229 @@
+"""Formulas for a two-class loss whose prediction is one number: derivatives, links, Bayes risk and psi-transform."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.calculus import derivative
+from symloss.algebra.context import Context
+from symloss.algebra.limits import limit
+from symloss.algebra.normal import is_zero
+from symloss.algebra.raising import to_tree
+from symloss.algebra.terms import ETA, ONE, ZERO, P, V
+from symloss.kernel.goals import Concave, Equals, Goal, Holds, Shows, Sign, defined, met, require, smooth
+from symloss.kernel.loss import Loss
+from symloss.kernel.proofs import rule
+from symloss.kernel.rules.binary_curve import CLASSES, Cell, Curve, Pair, Traced, risk
+from symloss.kernel.rules.binary_optimum import Band, Root, wins
+from symloss.kernel.rules.signs import interval, within
+from symloss.syntax import tree as t
+
+THETA = sp.Symbol("theta")
+HALF = sp.S.Half
+Winners = tuple[tuple[Expr, int, Expr | None], ...]
+"""For each band: its upper end, the part of the curve that is optimal, and in a cell perhaps the optimal prediction."""
+
+
+def _about(goal: Equals, keys: tuple[str, ...], names: set[str], listed: bool = True) -> None:
+    require(goal.key in keys and not goal.given, "the rule proves another result")
+    require(all(t.free_names(entry) <= names for entry in t.entries(goal.formula)), "the formula has another variable")
+    require(listed or not isinstance(goal.formula, tuple), "the result is one formula")
+
+
+def bands(winners: Winners, start: Expr = ZERO) -> Iterator[tuple[Band, int, Expr | None]]:
+    require(winners and winners[-1][0] == 1, "the bands do not reach 1")
+    for end, k, score in winners:
+        yield (start, end), k, score
+        start = end
+
+
+def _agrees(goal: Equals, y: Expr, true: Expr, ctx: Context, vectors: dict[sp.Symbol, tm.Vector]) -> list[Goal]:
+    claimed, needs = goal.loss.read(goal.formula, y, ctx, vectors)
+    return [*met(needs), Sign(pieces.resolve(claimed, ctx) - true, "==", ctx)]
+
+
+@rule(Equals)
+def derivative_by_cells(goal: Equals, knots: tuple[Expr, ...]) -> list[Goal]:
+    """Away from the knots, each partial loss is differentiated by the formula that applies there."""
+    _about(goal, ("gradient", "hessian"), {"v", "y"})
+    require(goal.loss.definition.is_score_loss, "the loss is not on scores")
+    curve = Curve(goal.loss, knots)
+    goals: list[Goal] = [Traced(curve)]
+    for cell in curve.cells.values():
+        for y, true in zip(CLASSES, cell.slopes if goal.key == "gradient" else cell.curvatures):
+            goals += _agrees(goal, y, true, cell.ctx, {})
+    return goals
+
+
+def _read_off(goal: Equals, score: Expr, losses: Pair) -> Pair:
+    """The entries of the result, given the optimal prediction and its partial losses."""
+    if goal.key == "link":
+        return (score,) if goal.loss.definition.is_score_loss else (score, 1 - score)
+    return losses if goal.key == "partial_loss" else (risk(ETA, losses),)
+
+
+@rule(Equals)
+def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> list[Goal]:
+    """The Bayes risk is the risk at the optimum; if that is attained and unique, it is the link, and its partial losses
+    are the proper loss. With no formula for the optimum of a cell, the result is compared at eta = r(v)."""
+    on_scores = goal.loss.definition.is_score_loss
+    by_class = goal.key == "partial_loss" or goal.key == "link" and not on_scores
+    _about(goal, ("link", "bayes_risk", *["partial_loss"] * on_scores), {"p", "eta", *"y" * by_class}, by_class)
+    curve, unique, point = Curve(goal.loss, knots), goal.key != "bayes_risk", {P: (ETA, 1 - ETA)}
+    goals: list[Goal] = []
+    for band, k, score in bands(winners):
+        ctx = goal.loss.ctx.between(ETA, *band)
+        goals += wins(curve, band, k, unique)
+        if k in curve.spots:
+            require(not unique or curve.spot(k).side == 0, "the infimum is not attained")
+            results = _read_off(goal, curve.spot(k).at, curve.spot(k).finite)
+        elif score is not None:
+            cell = curve.cell(k)
+            goals.append(Root(cell, band, score))
+            results = _read_off(goal, score, tuple(tm.substitute(f, {cell.x: score}) for f in cell.losses))
+        else:
+            cell, results = curve.cell(k), ()
+            for y, true in zip(CLASSES, _read_off(goal, cell.x, cell.losses)):
+                claimed, needs = goal.loss.read(goal.formula, y, ctx, point)
+                gap = tm.substitute(pieces.resolve(claimed, ctx) - true, {ETA: cell.ratio})
+                require(not gap.has(tm.UNDEFINED), "the formula has no value")
+                goals += [*met(needs), Sign(gap, "==", cell.ctx)]
+        goals += [g for y, true in zip(CLASSES, results) for g in _agrees(goal, y, true, ctx, point)]
+    return list(dict.fromkeys(goals))
+
+
+def _ratio_in_band(cell: Cell, band: Band, ctx: Context) -> list[Goal]:
+    """Goals under which the monotone ratio stays in the closed band, on the part of the cell that ctx describes."""
+    goals: list[Goal] = []
+    for s, bound, reached, end in zip((1, -1), band, cell.span, interval(cell.x, ctx)[:: cell.direction]):
+        if not reached.is_infinite and is_zero(reached - bound, cell.base):
+            continue
+        if not end.is_infinite and is_zero(tm.substitute(cell.ratio, {cell.x: end}) - bound, cell.base):
+            goals += within(end, cell.low, cell.high, cell.base)
+        else:
+            goals.append(Sign(s * (cell.ratio - bound), ">=", ctx))
+    return goals
+
+
+def optimal_spots(curve: Curve, winners: Winners) -> Iterator[tuple[Expr, int]]:
+    """Spots that are optimal at an end of a band, by the continuity of the risk in eta."""
+    for band, k, _ in bands(winners):
+        for place, eta in enumerate(band):
+            if k in curve.spots:
+                yield eta, k
+            elif not (end := curve.cell(k).span[place]).is_infinite and is_zero(end - eta, curve.loss.ctx):
+                yield eta, k + (2 * place - 1) * curve.cell(k).direction
+
+
+@rule(Equals)
+def ratio_is_inverse_link(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> list[Goal]:
+    """A prediction in a cell that is optimal for a band is optimal for eta = r(v), and for no other. So is one in a
+    cell on which r is constant, if a finite spot at its end is optimal for that eta."""
+    loss, on_scores = goal.loss, goal.loss.definition.is_score_loss
+    _about(goal, ("inverse_link",), {"v"} if on_scores else {"v", "y"}, not on_scores)
+    require(goal.where is None or t.free_names(goal.where) <= {"v"}, "the condition has another variable")
+    curve = Curve(loss, knots)
+    goals = [g for band, k, _ in bands(winners) for g in wins(curve, band, k, False)]
+    served = {k: band for band, k, _ in bands(winners)}
+    for k, cell in curve.cells.items():
+        point: dict[sp.Symbol, tm.Vector] = {} if on_scores else {V: (cell.x, 1 - cell.x)}
+        test, needs = loss.read(goal.where or t.Const("true"), ONE, cell.ctx, point)
+        goals += met(needs)
+        if (test := pieces.resolve(test, cell.ctx)) == 0:
+            continue
+        ctx = cell.ctx.when(test)
+        if k in served:
+            goals += _ratio_in_band(cell, served[k], ctx)
+        else:
+            ends = (j for eta, j in optimal_spots(curve, winners) if is_zero(cell.ratio - eta, cell.ctx))
+            require(any(abs(j - k) == 1 and curve.spot(j).finite for j in ends), "the cell is not shown to be optimal")
+            goals.append(Sign(cell.direction * cell.spread, ">", cell.ctx))
+        for y, true in zip(CLASSES, (cell.ratio,) if on_scores else (cell.ratio, 1 - cell.ratio)):
+            goals += _agrees(goal, y, true, ctx, point)
+    return list(dict.fromkeys(goals))
+
+
+def _least_risk(curve: Curve, band: Band, k: int, score: Expr | None) -> tuple[Expr, list[Goal]]:
+    goals = wins(curve, band, k, False)
+    if k in curve.spots:
+        return risk(ETA, curve.spot(k).finite), goals
+    require(score is not None, "the optimal score is not given")
+    losses = tuple(tm.substitute(f, {V: score}) for f in curve.cell(k).losses)
+    return risk(ETA, losses), [*goals, Root(curve.cell(k), band, score)]
+
+
+@rule(Equals)
+def excess_of_wrong_sign(goal: Equals, knots: tuple[Expr, ...], winners: Winners, wrong: Winners) -> list[Goal]:
+    """For a margin loss on a symmetric interval, psi is the least risk over v <= 0 minus the Bayes risk, at
+    eta = (1 + theta)/2, if that difference is convex. It is so if one spot is always the best with v <= 0."""
+    _about(goal, ("psi_transform",), {"theta"}, False)
+    loss, whole = goal.loss, Curve(goal.loss, knots)
+    require(loss.kind == "margin" and ZERO in knots, "the loss is not a margin loss cut at zero")
+    ends = [[s for s in whole.spots.values() if s.at == whole.parts[k].at] for k in (0, -1)]  # type: ignore[union-attr]
+    low, high = (end[0].at for end in ends)
+    closed = {any(spot.side == 0 for spot in end) for end in ends}
+    require((low == -high or is_zero(low + high, loss.ctx)) and len(closed) == 1, "the domain is not symmetric")
+    half, goals = Curve(loss, knots[: knots.index(ZERO) + 1], True), list[Goal]()
+    require([end for end, _, _ in winners] == [end for end, _, _ in wrong], "the two lists of bands differ")
+    for best, other in zip(bands(winners, HALF), bands(wrong, HALF)):
+        (least, own), (worse, more) = _least_risk(whole, *best), _least_risk(half, *other)
+        ctx = loss.ctx.between(THETA, *(2 * end - 1 for end in best[0]))
+        goals += [*own, *more, *_agrees(goal, ONE, tm.substitute(worse - least, {ETA: (1 + THETA) / 2}), ctx, {})]
+    if len({k for _, k, _ in wrong}) > 1 or wrong[0][1] in half.cells:
+        ctx = loss.ctx.between(THETA, 0, 1)
+        claimed, needs = loss.read(goal.formula, ONE, ctx)
+        goals += [*met(needs), Concave(-claimed, THETA, ctx)]
+    return list(dict.fromkeys(goals))
+
+
+def given_link(loss: Loss) -> tuple[Expr, list[Goal]]:
+    """The link with which a probability loss is composed, in eta; and the goals under which it is smooth."""
+    d, ctx, point = loss.definition, loss.ctx.between(ETA, 0, 1), {P: (ETA, 1 - ETA)}
+    require(d.link is not None and d.scalar_score and loss.n == 2, "the loss is not composed with a scalar link")
+    if d.link == t.Var("canonical"):
+        link, needs = tm.plug(loss.partial(CLASSES[1]) - loss.partial(ONE), point), loss.needs
+    else:
+        link, needs = loss.read(d.link or (), ONE, ctx, point)
+    link = pieces.resolve(link, ctx)
+    return link, [*met(needs), *smooth(link, ETA, ctx)]
+
+
+def with_inverse(loss: Loss, inverse: t.Node, direction: int) -> Loss:
+    """The same composition given by an inverse link, on the range of the link."""
+    ends = [limit(given_link(loss)[0], ETA, end, 1 - 2 * end, loss.ctx) for end in (0, 1)][::direction]
+    chain = [
+        t.Var("v") if end is None else to_tree(end) for end in (ends[0], None, ends[1]) if end not in (sp.oo, -sp.oo)
+    ]
+    tests = [t.Compare(("<=",) * (len(chain) - 1), tuple(chain))] * (len(chain) > 1)
+    domain = [*tests, *filter(None, [loss.definition.domain])]
+    joined = t.Logic("and", tuple(domain)) if len(domain) > 1 else next(iter(domain), None)
+    return replace(loss, definition=replace(loss.definition, link=None, inverse_link=inverse, domain=joined))
+
+
+@rule(Holds, Shows, Equals)
+def link_inverted(goal: Holds | Shows | Equals, inverse: t.Node, direction: int) -> list[Goal]:
+    """A smooth, strictly monotone link maps [0, 1] onto the interval between its limits, and a formula that undoes it
+    inside, and is continuous, is its inverse there."""
+    require(direction in (1, -1) and t.free_names(inverse) <= {"v"}, "the inverse is not a formula in the score")
+    link, goals = given_link(goal.loss)
+    loss, ctx = with_inverse(goal.loss, inverse, direction), goal.loss.ctx.between(ETA, 0, 1)
+    ends = [limit(link, ETA, end, 1 - 2 * end, loss.ctx) for end in (0, 1)][::direction]
+    scores = loss.ctx.assume(*((s * (V - end), ">=") for s, end in zip((1, -1), ends) if not end.is_infinite))
+    term, needs = loss.read(inverse, ONE, scores)
+    require(not pieces.may_jump(term, V), "the inverse may jump")
+    undone = tm.substitute(term, {V: link})
+    rising = Sign(direction * derivative(link, ETA), ">=", ctx)
+    return [
+        *goals,
+        *met(needs),
+        rising,
+        *defined(term, scores),
+        Sign(undone - ETA, "==", ctx),
+        replace(goal, loss=loss),
+    ]

@@ -1,0 +1,280 @@
+"""Rules for the prediction that is optimal for p: the link, its inverse, the proper loss and the Bayes risk.
+
+Vernet, Williamson and Reid, Proposition 5 and Section 5, for predictions that are vectors.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.calculus import partial
+from symloss.algebra.context import Context, facts_of
+from symloss.algebra.normal import is_zero
+from symloss.algebra.terms import EACH, ONE, Entry, K, P, V, Vector
+from symloss.kernel.goals import Concave, Equals, Goal, Holds, Shows, Sign, defined, met, require
+from symloss.kernel.loss import Loss
+from symloss.kernel.predictions import (
+    INNER,
+    Optima,
+    Optimal,
+    Predictions,
+    after,
+    inner_loss,
+    listed,
+    only,
+    predictions,
+)
+from symloss.kernel.proofs import rule
+from symloss.kernel.rules.concavity import is_affine
+from symloss.syntax import tree as t
+
+
+def under(goal: Equals, variable: sp.Symbol) -> tuple[Predictions, Context]:
+    """The loss and the context of a result in p or in v, under its condition."""
+    require(not goal.given, "the rule proves another result")
+    loss = goal.loss
+    facts = facts_of(loss.read(goal.where, tm.Y, loss.ctx)[0]) if goal.where else []
+    for x, relation in facts:
+        only(x, variable)
+        loss = loss if variable in tm.symbols(x) else replace(loss, ctx=loss.ctx.assume((x, relation)))
+    own = predictions(loss)
+    ctx = loss.inside if variable == P else own.ctx
+    for x, relation in facts:
+        if isinstance(x, tm.ClassMin) and relation == ">" and x.args[2] == 1:
+            ctx = replace(ctx, universal=(*ctx.universal, (x.at(tm.Index("i"))[0], ">")))
+        else:
+            ctx = ctx.assume(
+                *((y, relation) for y in (x.args if isinstance(x, tm.Least) and relation == ">" else (x,)))
+            )
+    return own, ctx
+
+
+@rule(Equals)
+def optimal_link(goal: Equals) -> list[Goal]:
+    """The link gives an optimal prediction for p; if shifts change nothing, one that sums to zero."""
+    require(goal.key == "link", "the rule proves another result")
+    own, ctx = under(goal, P)
+    link, goals = own.read(goal.formula, ctx, P)
+    centred = [Sign(own.sum(link), "==", ctx)] if own.ignores_shifts else []
+    return [*goals, *centred, Optimal(own.loss, own.whole(P), link, ctx)]
+
+
+@rule(Equals)
+def optimal_for(goal: Equals) -> list[Goal]:
+    """The inverse link gives a point of the simplex for which v is optimal."""
+    require(goal.key == "inverse_link", "the rule proves another result")
+    own, ctx = under(goal, V)
+    p, goals = own.read(goal.formula, ctx, V)
+    return [*goals, *own.in_simplex(p, ctx), Optimal(own.loss, p, own.whole(V), ctx)]
+
+
+@rule(Equals)
+def loss_at_link(goal: Equals, link: Vector, proper_loss: Vector) -> list[Goal]:
+    """The loss at the optimal prediction for p is a proper loss, whose mean under p is the Bayes risk (Proposition 5)."""
+    own, ctx = under(goal, P)
+    require(goal.key == "bayes_risk" or goal.key == "partial_loss" and not own.are_reports, "another result")
+    own.check(link, P)
+    own.check(proper_loss, P)
+    goals = [*own.goals, *own.has_value(proper_loss, ctx)]
+    goals += own.same(proper_loss, after(own.vector(own.partial), V, link), ctx)
+    if goal.key == "partial_loss":
+        claimed, needs = own.read(goal.formula, ctx, P)
+        goals += [*needs, *own.same(claimed, proper_loss, ctx)]
+    else:
+        goals += _is_risk(goal, own.sum(own.vector(lambda y: Entry(P, y) * tm.entry(proper_loss, y))), ctx)
+    return [*goals, Optimal(own.loss, own.whole(P), link, ctx)]
+
+
+def _is_risk(goal: Equals, risk: Expr, ctx: Context) -> list[Goal]:
+    require(not isinstance(goal.formula, tuple), "a risk is one formula")
+    claimed, needs = goal.loss.read(goal.formula, tm.Y, ctx)
+    only(claimed, P)
+    return [*met(needs), Sign(claimed - risk, "==", ctx)]
+
+
+@rule(Equals)
+def identity_link(goal: Equals) -> list[Goal]:
+    """For a strictly proper loss the only optimal report is the truth."""
+    name = {"link": "p", "inverse_link": "v"}.get(goal.key, "")
+    require(not goal.loss.definition.is_score_loss and not goal.given, "the loss is not one on probabilities")
+    require(name and goal.formula == t.Var(name, (t.Var("y"),)), "the formula is not the identity")
+    return [Holds(goal.loss, "strictly_proper")]
+
+
+@rule(Equals)
+def best_vertex(goal: Equals, cost: Vector, gain: Vector) -> list[Goal]:
+    """If the partial losses are concave, some vertex is an optimal report. If l_y(e_k) = a_y - b_y [k = y] with
+    b_y > 0, it is the one with the largest b_k p_k."""
+    own, ctx = under(goal, P)
+    loss = own.loss
+    require(own.are_reports and loss.kind == "loss" and goal.key in ("link", "bayes_risk"), "another result")
+    own.check(cost)
+    own.check(gain)
+    goals = [*own.goals, *own.has_value(cost, ctx), *own.has_value(gain, ctx), *own.each(gain, ">", ctx)]
+    for y, k, where in [*((y, y, loss.ctx) for y in loss.classes), *own.distinct(loss.ctx, tm.Y, K)]:
+        value = loss.given_at(y, loss.vertex(k), where)
+        require(not value.is_infinite, "the loss is infinite at a vertex")
+        goals += [
+            *defined(value, where),
+            Sign(value - tm.entry(cost, y) + int(k == y) * tm.entry(gain, y), "==", where),
+        ]
+    worth = own.vector(lambda y: tm.entry(gain, y) * Entry(P, y))
+    best = tm.Greatest(*worth) if isinstance(worth, tuple) else tm.ClassMax.of(EACH, worth)
+    if goal.key == "link":
+        link, needs = own.read(goal.formula, ctx, P)
+        goals += [*needs, *own.same(link, own.vector(lambda y: tm.IsZero(tm.entry(worth, y) - best)), ctx)]
+    else:
+        goals += _is_risk(goal, own.sum(own.vector(lambda y: tm.entry(cost, y) * Entry(P, y))) - best, ctx)
+    return [*goals, *(Concave(own.partial(y), V, own.ctx) for y in loss.classes)]
+
+
+@rule(Optimal)
+def stationary_prediction(goal: Optimal, slope: Vector) -> list[Goal]:
+    """A smooth convex conditional risk is least where its gradient, the `slope`, vanishes; or, if the entries of a
+    prediction have a fixed sum, where all its partial derivatives agree."""
+    own = predictions(goal.loss)
+    everywhere = own.ctx.inside(P)
+    own.check(slope, P, V)
+    at = own.vector(lambda k: tm.plug(tm.entry(slope, k), {P: goal.p, V: goal.v}))
+    level = listed(at)[0] if goal.ctx.explicit else tm.entry(at, K)
+    return [
+        *own.smoothness,
+        *own.allow(goal.v, goal.ctx),
+        *own.has_value(slope, everywhere),
+        *own.same(slope, own.vector(lambda k: _risk_slope(own, k)), everywhere),
+        *own.each(own.vector(lambda k: tm.entry(at, k) - level * int(own.has_fixed_sum)), "==", goal.ctx),
+        Holds(goal.loss, "convex"),
+    ]
+
+
+def _risk_slope(own: Predictions, k: Expr) -> Expr:
+    return tm.substitute(partial(own.risk, V, K), {K: k})
+
+
+@rule(Optimal)
+def honest_report(goal: Optimal) -> list[Goal]:
+    """For a proper loss the truth is an optimal report."""
+    own = predictions(goal.loss)
+    require(own.are_reports, "the loss is not one on probabilities")
+    return [*own.has_value(goal.v, goal.ctx), *own.same(goal.p, goal.v, goal.ctx), Holds(goal.loss, "proper")]
+
+
+def factors(own: Predictions, report: Vector, inner: t.Formula | None) -> tuple[Loss, list[Goal]]:
+    """A probability loss, and goals under which the loss is that one at the interior `report`, a function of v."""
+    own.check(report, V)
+    base = predictions(inner_loss(own.loss, inner))
+    equal = own.same(own.vector(own.partial), after(own.vector(base.partial), V, report), own.ctx)
+    return base.loss, list(dict.fromkeys([*own.goals, *base.goals, *own.in_simplex(report, own.ctx), *equal]))
+
+
+def onto(own: Predictions, report: Vector, section: Vector) -> list[Goal]:
+    """Goals under which every interior p is the report of the prediction `section`, a function of p."""
+    own.check(section, P)
+    inside = own.loss.inside
+    return [*own.allow(section, inside), *own.same(after(report, V, section), own.whole(P), inside)]
+
+
+@rule(Optimal)
+def through_report(goal: Optimal, report: Vector, inner: t.Formula | None, image: Vector) -> list[Goal]:
+    """If the loss is a probability loss at a report s(v), then v is optimal whenever its `image` s(v) is."""
+    own = predictions(goal.loss)
+    base, goals = factors(own, report, inner)
+    own.check(image, P, V)
+    goals += [*own.allow(goal.v, goal.ctx), *own.same(image, after(report, V, goal.v), goal.ctx)]
+    return [*goals, Optimal(base, goal.p, image, goal.ctx)]
+
+
+def with_scores(loss: Loss, **changes: object) -> Loss:
+    return replace(loss, definition=replace(loss.definition, name=INNER, **changes))  # type: ignore[arg-type]
+
+
+@rule(Optimal)
+def without_penalty(goal: Optimal, rest: t.Formula, penalty: Expr) -> list[Goal]:
+    """A prediction that is optimal for a loss stays so when a non-negative penalty that vanishes there is added."""
+    own = predictions(goal.loss)
+    require(goal.loss.kind == "score_loss", "the loss is not given on scores")
+    only(penalty, V)
+    other = predictions(with_scores(goal.loss, formula=rest, orientation="loss"))
+    return [
+        *own.goals,
+        *other.goals,
+        *defined(penalty, own.ctx),
+        *own.same(own.vector(own.partial), own.vector(lambda y: other.partial(y) + penalty), own.ctx),
+        Sign(penalty, ">=", own.ctx),
+        Sign(tm.plug(penalty, {V: goal.v}), "==", goal.ctx),
+        replace(goal, loss=other.loss),
+    ]
+
+
+def narrowed(loss: Loss, region: t.Node) -> Loss:
+    old = loss.definition.domain
+    return with_scores(loss, domain=region if old is None else t.Logic("and", (old, region)))
+
+
+@rule(Optimal, Optima)
+def local_optimum(goal: Optimal | Optima, region: t.Node) -> list[Goal]:
+    """For a convex loss, a prediction that is optimal within an open region is optimal; so too for the only one."""
+    own, part = predictions(goal.loss), predictions(narrowed(goal.loss, region))
+    added = [fact for fact in part.domain if fact not in own.domain]
+    require(not own.are_reports and set(own.domain) <= set(part.domain), "the region is no part of the scores")
+    require(all(relation in (">", "<") and is_affine(x, V) for x, relation in added), "the region may not be open")
+    if isinstance(goal, Optimal):
+        return [Holds(goal.loss, "convex"), replace(goal, loss=part.loss)]
+    require(goal.claim in ("attained", "single"), "the rule proves another claim")
+    return [
+        Holds(goal.loss, "convex"),
+        *(Optima(part.loss, claim) for claim in dict.fromkeys(("attained", goal.claim))),
+    ]
+
+
+def _left_inverse(loss: Loss, inverse: t.Formula) -> tuple[Predictions, Vector, Vector, list[Goal]]:
+    """The composition with `inverse` in place of the given link; the link; and goals under which `inverse` undoes it."""
+    require(loss.definition.link is not None and not loss.definition.scalar_score, "no vector link is given")
+    own = predictions(replace(loss, definition=replace(loss.definition, link=None, inverse_link=inverse)))
+    link, goals = own.read(loss.definition.link or (), loss.inside, P)
+    report = own.read(inverse, own.ctx, V)[0]
+    back = after(report, V, link)
+    goals += [
+        *own.allow(link, loss.inside),
+        *own.has_value(back, loss.inside),
+        *own.same(back, own.whole(P), loss.inside),
+    ]
+    return own, link, report, goals
+
+
+@rule(Holds, Shows, Equals)
+def inverted_link(goal: Holds | Shows | Equals, inverse: t.Formula) -> list[Goal]:
+    """Composing with a link is composing with its inverse. If the link's range holds just one of each line of shifted
+    scores, the loss is extended along those lines; then the link is another, and convexity needs a flat range."""
+    own, link, report, goals = _left_inverse(goal.loss, inverse)
+    drift = own.vector(lambda k: tm.entry(after(link, P, report), k) - Entry(V, k))
+    if not all(is_zero(x, own.ctx) for x in listed(drift)):
+        shift = tm.entry(drift, ONE)
+        flat = is_zero(partial(partial(shift, V, K), V, tm.M), own.ctx)
+        require(own.ignores_shifts and goal.key != "link" and (flat or goal.key != "convex"), "the link is not onto")
+        goals += own.same(drift, own.vector(lambda _: shift), own.ctx)
+    return [*own.goals, *goals, replace(goal, loss=own.loss)]
+
+
+@rule(Equals, Holds)
+def given_link(goal: Equals | Holds, inverse: t.Formula) -> list[Goal]:
+    """A strictly proper loss composed with a one-to-one link is proper composite on the link's range, with that link."""
+    own, link, report, goals = _left_inverse(goal.loss, inverse)
+    base, ctx = predictions(inner_loss(goal.loss)), goal.loss.inside
+    require(not goal.given, "the rule proves something else")
+    if isinstance(goal, Holds):
+        require(goal.key == "proper_composite" and goal.truth == 1, "the rule proves another verdict")
+    elif goal.key == "bayes_risk":
+        goals += [*base.goals, *_is_risk(goal, base.loss.risk, ctx)]
+    elif goal.key == "inverse_link":
+        require(goal.formula == inverse, "the formula is another")
+    else:
+        require(goal.key in ("link", "partial_loss"), "the rule proves another result")
+        claimed, needs = own.read(goal.formula, ctx, P)
+        true = link if goal.key == "link" else after(own.vector(base.partial), V, own.whole(P))
+        goals += [*base.goals, *needs, *own.same(claimed, true, ctx)]
+    return [*goals, Holds(base.loss, "strictly_proper")]

@@ -1,0 +1,142 @@
+"""Rules for the derivatives and the convexity of a loss on a vector of scores."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import product
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import domain, pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.calculus import along, partial
+from symloss.algebra.context import Context
+from symloss.algebra.limits import SMALL, leading, near_zero
+from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.terms import EACH, ONE, D, K, M, V, Vector
+from symloss.kernel.goals import STRICT, WEAK, Concave, Equals, Goal, Holds, Shows, Sign, defined, met, require, smooth
+from symloss.kernel.predictions import Predictions, only, predictions
+from symloss.kernel.proofs import rule
+from symloss.kernel.rules.concavity import curvature_form, is_affine, is_vector
+from symloss.kernel.rules.counterexamples import vector_of
+
+
+def on_scores(goal: Holds | Shows | Equals, key: str, truth: int = 1) -> Predictions:
+    """The predictions, if the goal is this statement about a loss on a vector of scores."""
+    require(goal.key == key and not goal.given and goal.loss.definition.is_score_loss, "the rule proves something else")
+    require(not isinstance(goal, Holds) or goal.truth == truth, "the rule proves another verdict")
+    return predictions(goal.loss)
+
+
+def witnessed(goal: Shows, name: str) -> tuple[Expr, ...]:
+    require(goal.loss.ctx.explicit and name in dict(goal.witness), f"the witness has no {name}")
+    return vector_of(goal.loss, dict(goal.witness)[name])
+
+
+def eventually(x: Expr, ctx: Context) -> Goal:
+    """A goal under which the term is positive for all small enough values of `SMALL`."""
+    if SMALL not in tm.symbols(x):
+        return Sign(x, ">", ctx)
+    return Sign(leading(normal(x, near_zero(ctx)), ctx).coefficient, ">", ctx)
+
+
+@rule(Equals)
+def score_derivative(goal: Equals) -> list[Goal]:
+    """Away from kinks, the gradient and the Hessian follow from the rules of differentiation."""
+    require(goal.key in ("gradient", "hessian"), "the rule proves another result")
+    own, names = on_scores(goal, goal.key), (K,) if goal.key == "gradient" else (K, M)
+    loss, ctx, goals = goal.loss, replace(own.ctx, generic=True), list(own.goals)
+    for y in loss.classes:
+        claimed, needs = loss.read(goal.formula, y, ctx)
+        only(claimed, V, tm.Y, *names)
+        goals += met([*needs, *domain.requirements(own.partial(y), ctx, V)])
+        for at in product(loss.classes, repeat=len(names)) if ctx.explicit else [names]:
+            true = own.partial(y)
+            for k in at:
+                true = partial(true, V, k)
+            goals.append(Sign(tm.substitute(claimed, dict(zip(names, at))) - true, "==", ctx))
+    return list(dict.fromkeys(goals))
+
+
+@rule(Holds)
+def convex_in_scores(goal: Holds) -> list[Goal]:
+    """A loss on a convex set of scores is convex if each partial loss is."""
+    own = on_scores(goal, "convex")
+    require(own.is_convex_set, "the scores may not form a convex set")
+    return [*own.goals, *(Concave(-own.partial(y), V, own.ctx) for y in goal.loss.classes)]
+
+
+@rule(Holds, Shows)
+def scores_above_chord(goal: Holds | Shows, y: Expr = ONE, v: Vector = (), u: Vector = ()) -> list[Goal]:
+    """A partial loss is not convex if at the midpoint of two predictions it exceeds the mean of its values there."""
+    own, ctx = on_scores(goal, "convex", 0), near_zero(goal.loss.ctx)
+    if isinstance(goal, Shows):
+        y, v, u = witnessed(goal, "y")[0], witnessed(goal, "v"), witnessed(goal, "u")
+    require(y.is_Integer and pieces.is_class(y, ctx), "no class is named")
+    own.check(v, SMALL)
+    own.check(u, SMALL)
+    points = (own.vector(lambda k: (tm.entry(v, k) + tm.entry(u, k)) / 2), v, u)
+    middle, *ends = (tm.plug(own.partial(y), {V: x}) for x in points)
+    allowed = (g for x in points for g in own.allow(x, ctx))
+    return [*own.goals, *allowed, eventually(middle - sp.Add(*ends) / 2, goal.loss.ctx)]
+
+
+@rule(Holds)
+def scores_bend_down(goal: Holds, y: Expr, v: Vector, d: Vector) -> list[Goal]:
+    """A smooth partial loss on an open set of scores is not convex if a second derivative is negative somewhere."""
+    own, ctx = on_scores(goal, "convex", 0), near_zero(goal.loss.ctx)
+    require(y.is_Integer and pieces.is_class(y, ctx) and own.is_open, "no class is named, or the domain has an edge")
+    own.check(v, SMALL)
+    own.check(d)
+    tangent = [Sign(own.sum(d), "==", ctx)] * own.has_fixed_sum
+    bend = tm.plug(curvature_form(own.partial(y), V), {V: v, D: d})
+    return [*own.smoothness, *own.allow(v, ctx), *own.has_value(d, ctx), *tangent, eventually(-bend, goal.loss.ctx)]
+
+
+@rule(Concave)
+def log_convex(goal: Concave) -> list[Goal]:
+    """Sums, products and non-negative powers of exponentials of convex functions and of non-negative constants have
+    convex logarithms (Boyd and Vandenberghe, Section 3.5), and so are convex too."""
+    x, function = goal.variable, -goal.expr
+    require(goal.strictness == WEAK, "the rule does not give strictness")
+
+    def parts(f: Expr, ctx: Context) -> list[Goal]:
+        if x not in tm.symbols(f):
+            return [Sign(f, ">=", ctx)]
+        if isinstance(f, sp.exp):
+            return [] if is_affine(f.args[0], x) else [Concave(-f.args[0], x, ctx)]
+        if f.is_Pow:
+            require(x not in tm.symbols(f.exp), "an exponent varies")
+            return [Sign(f.exp, ">=", ctx), *parts(f.base, ctx)]
+        if isinstance(f, tm.ClassSum):
+            _, body, guard = f.opened(ctx.symbols)
+            require(x not in tm.symbols(guard), "the range depends on the variable")
+            return parts(body, ctx.when(guard))
+        require(f.is_Add or f.is_Mul, "the function is not built from exponentials")
+        return [g for arg in f.args for g in parts(arg, ctx)]
+
+    return list(dict.fromkeys(parts(function.args[0] if isinstance(function, sp.log) else function, goal.ctx)))
+
+
+@rule(Concave)
+def laplacian_hessian(goal: Concave) -> list[Goal]:
+    """A smooth function is convex if its Hessian H has H_km <= 0 for k != m and rows that sum to zero, because
+    d'Hd = -sum_{k<m} H_km (d_k - d_m)^2. If every H_km < 0, it is strictly so on vectors with a fixed sum."""
+    x, ctx, f = goal.variable, goal.ctx, -goal.expr
+    require(is_vector(goal) and not ctx.generic and goal.strictness <= STRICT, "the variable is not a vector")
+    require(not goal.strictness or x in ctx.centred | ctx.simplex, "the function is affine along shifts")
+    require({K, M, EACH}.isdisjoint(ctx.symbols | tm.symbols(f)), "an index is not new")
+    classes = [sp.Integer(k + 1) for k in range(int(ctx.n))] if ctx.explicit else [K]
+    pairs = [(k, m) for k in classes for m in classes if k < m] if ctx.explicit else [(K, M)]
+    require(all(is_zero(along(partial(f, x, k), x, ONE), ctx) for k in classes), "a row does not sum to zero")
+    apart = ctx if ctx.explicit else ctx.assume((K - M, "!="))
+    entries = (Sign(-partial(partial(f, x, k), x, m), ">" if goal.strictness else ">=", apart) for k, m in pairs)
+    return [*smooth(f, x, ctx), *entries]
+
+
+@rule(Sign)
+def exponentiated(goal: Sign, scale: Expr) -> list[Goal]:
+    """For c > 0, x has the sign of exp(x/c) - 1."""
+    power = sp.exp(goal.expr / scale, evaluate=False)
+    return [*defined(scale, goal.ctx), Sign(scale, ">", goal.ctx), replace(goal, expr=normal(power - 1, goal.ctx))]
