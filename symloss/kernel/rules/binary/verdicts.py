@@ -17,8 +17,8 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, ZERO, V
 from symloss.kernel.goals import Goal, Holds, Shows, Sign, met, require
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.binary_curve import Cell, Curve, Pair, Spot, Traced, ordered
-from symloss.kernel.rules.binary_optimum import Arc, Band, Beaten, is_band, wins
+from symloss.kernel.rules.binary.curve import Cell, Curve, Pair, Spot, Traced, ordered
+from symloss.kernel.rules.binary.optimum import Arc, Band, Beaten, is_band, wins
 from symloss.syntax.tree import entries
 
 HALF = sp.S.Half

@@ -14,8 +14,8 @@ from symloss.algebra.terms import ONE, D, Entry, K, P, T, V, Vector
 from symloss.kernel.goals import STRICT, Concave, Goal, Holds, Shows, Sign, defined, require, smooth
 from symloss.kernel.predictions import Optima, Optimal, Predictions, after, only, predictions
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.optimal_predictions import factors, onto
-from symloss.kernel.rules.score_calculus import eventually, on_scores, witnessed
+from symloss.kernel.rules.vector.calculus import eventually, on_scores, witnessed
+from symloss.kernel.rules.vector.optimum import factors, onto
 from symloss.syntax.tree import Formula
 
 

@@ -18,8 +18,8 @@ from symloss.algebra.terms import ONE, Entry, K, P, T, V, Vector
 from symloss.kernel.goals import Goal, Holds, Shows, Sign, defined, require, smooth
 from symloss.kernel.predictions import Optima, Optimal, Predictions, only, predictions
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.optimal_predictions import factors, onto, with_scores
-from symloss.kernel.rules.score_calculus import on_scores, witnessed
+from symloss.kernel.rules.vector.calculus import on_scores, witnessed
+from symloss.kernel.rules.vector.optimum import factors, onto, with_scores
 from symloss.syntax.tree import Formula
 
 KEY = "classification_calibrated"

@@ -19,8 +19,8 @@ from symloss.algebra.terms import ETA, ONE, ZERO, P, V
 from symloss.kernel.goals import Concave, Equals, Goal, Holds, Shows, Sign, defined, met, require, smooth
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.binary_curve import CLASSES, Cell, Curve, Pair, Traced, risk
-from symloss.kernel.rules.binary_optimum import Band, Root, wins
+from symloss.kernel.rules.binary.curve import CLASSES, Cell, Curve, Pair, Traced, risk
+from symloss.kernel.rules.binary.optimum import Band, Root, wins
 from symloss.kernel.rules.signs import interval, within
 from symloss.syntax import tree as t
 

@@ -17,7 +17,7 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA, ONE, ZERO
 from symloss.kernel.goals import Goal, Sign, defined, require
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.binary_curve import Cell, Curve, Pair, Spot, Traced, constants, ordered, risk
+from symloss.kernel.rules.binary.curve import Cell, Curve, Pair, Spot, Traced, constants, ordered, risk
 from symloss.kernel.rules.signs import within
 
 Band = tuple[Expr, Expr]

@@ -1,0 +1,1 @@
+"""Rules for the calibration of probability losses, and mixability."""

@@ -1,0 +1,1 @@
+"""Rules for piecewise-linear losses, angle-based codes and empirical objectives."""

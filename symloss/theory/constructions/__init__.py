@@ -1,0 +1,5 @@
+"""Passes for losses built from others: from a weight, from pairs of classes, and along a line."""
+
+from symloss.theory.rows import Row
+
+PASSES: tuple[Row, ...] = ()

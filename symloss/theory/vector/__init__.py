@@ -1,0 +1,5 @@
+"""Passes for smooth losses whose prediction is a vector."""
+
+from symloss.theory.rows import Row
+
+PASSES: tuple[Row, ...] = ()
