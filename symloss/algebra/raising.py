@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import lru_cache
+from math import gcd
 
 import sympy as sp
 from sympy import Expr
@@ -100,6 +102,7 @@ def _prominence(x: Expr, names: Names) -> tuple[bool, bool, bool]:
     return x in names and x == min(names, key=names.__getitem__), moving and x != tm.Y, bool(own)
 
 
+@lru_cache(maxsize=1 << 12)
 def _rank(x: Expr) -> int:
     """Numbers come first, then parameters, variables, brackets, functions and sums."""
     base = x.base if x.is_Pow else x
@@ -112,43 +115,88 @@ def _rank(x: Expr) -> int:
     return 3 if base.is_Symbol or isinstance(base, tm.Entry) else 4 if base.is_Add or isinstance(x, sp.exp) else 6
 
 
+@lru_cache(maxsize=1 << 12)
 def _term_order(term: Expr) -> tuple[object, ...]:
+    """Constants first and sums over the classes last; between them p before q, and low powers before high ones."""
     factors = [factor for factor in sp.Mul.make_args(term) if not factor.is_Rational]
     ranks = [_rank(factor) for factor in factors]
-    moving = sp.Mul(*(factor for factor, rank in zip(factors, ranks) if rank > 2))
-    degree = sum(f.exp if f.is_Pow and f.exp.is_Rational else 1 for f in factors)
-    names = sorted(str(x) for x in tm.subterms(moving) if isinstance(x, tm.Entry))
+    moving = [factor for factor, rank in zip(factors, ranks) if rank > 2]
+    degree = sum(f.exp if f.is_Pow and f.exp.is_Rational else 1 for f in moving or factors)
+    parts = [x for factor in moving for x in tm.subterms(factor)]
+    entries = {x for x in parts if isinstance(x, tm.Entry) and not isinstance(x.args[0], tm.Parameter)}
+    vectors = sorted({x.args[0].name for x in entries})
+    classes = sorted({(x.args[1] != tm.Y, len(str(x)), str(x)) for x in entries})
     level = max(ranks, default=0)
-    return level if level > 6 else min(level, 3), degree, names, sp.Mul(*factors).sort_key()
+    return level if level > 6 else min(level, 3), vectors, abs(degree), classes, len(parts), sp.Mul(*factors).sort_key()
+
+
+def _is_negative(term: Expr) -> bool:
+    return bool(term.as_coeff_Mul()[0] < 0)
+
+
+def _opens_with_minus(x: Expr) -> bool:
+    return _is_negative(min(x.args, key=_term_order))
+
+
+def _content(x: Expr) -> Expr:
+    """The number that an author would take out of a sum: 2 (a - b), (a + 3 b)/2."""
+    numbers = [term.as_coeff_Mul()[0] for term in x.args]
+    if not all(number.is_Rational for number in numbers) or len({number.q for number in numbers}) > 1:
+        return ONE
+    return sp.Rational(gcd(*(k.p for k in numbers)) if len({abs(k) for k in numbers}) == 1 else 1, numbers[0].q)
 
 
 def _sum(x: Expr, names: Names) -> t.Node:
+    if _content(x) != 1:
+        return _product(x, names)
     terms = sorted(x.args, key=_term_order)
     if terms[0].is_Rational and all(_rank(f) <= 2 for term in terms for f in sp.Mul.make_args(term)) and x.has(tm.N):
         terms = terms[::-1]
-    first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
-    if terms[0].could_extract_minus_sign() and terms[0].is_Rational:
+    first = next((term for term in terms if not _is_negative(term)), terms[0])
+    if _is_negative(terms[0]) and terms[0].is_Rational and first != terms[0]:
         terms = [*terms[1:], terms[0]]
     terms.remove(first)
-    return t.Add(tuple(to_tree(term, names) for term in (first, *terms)))
+    nodes = [to_tree(term, names) if term == first or not _is_negative(term) else t.Neg(to_tree(-term, names))
+             for term in (first, *terms)]  # fmt: skip
+    return t.Add(tuple(nodes))
+
+
+def _powers(x: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
+    """A number and (base, exponent) pairs, with each bracket turned so that few minus signs are left."""
+    number, rest = x.as_coeff_Mul()
+    powers = []
+    for factor in sorted(sp.Mul.make_args(rest), key=lambda f: (_rank(f), f.as_base_exp()[0].sort_key())):
+        base, exponent = factor.args if factor.is_Pow else (factor, ONE)
+        if base.is_Add and exponent.is_Integer and not is_condition(base):
+            scale = _content(base) if abs(exponent) == 1 else ONE
+            even = exponent % 2 == 0 and _opens_with_minus(base) and _rank(base) > 2
+            scale = -scale if even or all(map(_is_negative, base.args)) else scale
+            number, base = number * scale**exponent, sp.Add(*(term / scale for term in base.args))
+        powers.append((base, exponent))
+    alone = sum(not _is_negative(exponent) for _, exponent in powers) == 1
+    for k, (base, exponent) in enumerate(powers):
+        mixed = base.is_Add and exponent == 1 and any(map(_is_negative, base.args)) and not is_condition(base)
+        if number < 0 and mixed and (alone or _opens_with_minus(base) and _rank(base) > 2):
+            number, powers[k] = -number, (-base, exponent)
+    return number, powers
 
 
 def _product(x: Expr, names: Names) -> t.Node:
-    number, rest = x.as_coeff_Mul()
-    if number < 0:
-        return t.Neg(to_tree(-x, names) if not rest.is_Add else _product(sp.Mul(-number, rest, evaluate=False), names))
-    above: list[t.Node] = [t.number(number.p)] * (number.p != 1)
+    if x is -sp.oo:
+        return t.Neg(t.Const("oo"))
+    number, powers = _powers(x)
+    above: list[t.Node] = [t.number(abs(number.p))] * (abs(number.p) != 1)
     below: list[t.Node] = [t.number(number.q)] * (number.q != 1)
-    for factor in sorted(sp.Mul.make_args(rest), key=lambda f: (_rank(f), f.as_base_exp()[0].sort_key())):
-        base, exponent = factor.args if factor.is_Pow else (factor, ONE)
-        down = exponent.as_coeff_Mul()[0] < 0 and (exponent.is_Rational or len(sp.Mul.make_args(rest)) > 1)
+    for base, exponent in powers:
+        down = _is_negative(exponent) and (exponent.is_Rational or len(powers) > 1)
         exponent = -exponent if down else exponent
         node = to_tree(base, names)
         if exponent != 1:
             node = t.Call("sqrt", (node,)) if exponent == sp.S.Half else t.Pow(node, to_tree(exponent, names))
         (below if down else above).append(node)
     top, bottom = (t.Mul(tuple(part)) if len(part) > 1 else next(iter(part), t.number(1)) for part in (above, below))
-    return t.Div(top, bottom) if below else top
+    node = t.Div(top, bottom) if below else top
+    return t.Neg(node) if number < 0 else node
 
 
 def _entry(x: Expr, names: Names) -> t.Node:
@@ -180,5 +228,22 @@ def _binder(x: tm.Binder, names: Names) -> t.Node:
     inner = {**names, variable: name}
     node = to_tree(body, inner)
     if guard == 1 and isinstance(body, type(x)) and isinstance(node, t.Over):
-        return t.Over(node.operator, node.body, (name, *node.indices), node.condition)
+        return _ascending(t.Over(node.operator, node.body, (name, *node.indices), node.condition), x, names)
     return t.Over(_OPERATOR_NAMES[x.func], node, (name,), None if guard == 1 else to_condition(guard, inner))
+
+
+def _ascending(node: t.Over, x: tm.Binder, names: Names) -> t.Node:
+    """A sum over pairs, written over i < j."""
+    outer, inner, _ = x.opened(names)
+    other, body, guard = inner.opened({*names, outer})
+    if len(node.indices) != 2 or guard not in (tm.IsPositive(outer - other), tm.IsPositive(other - outer)):
+        return node
+    low, high = (other, outer) if guard == tm.IsPositive(outer - other) else (outer, other)
+    first, second = tm.Index(node.indices[0]), tm.Index(node.indices[1])
+    own = {first: first.name, second: second.name}
+    if not own.keys().isdisjoint({*names, *tm.symbols(x)}):
+        own = {low: first.name, high: second.name}
+    else:
+        body = tm.substitute(body, {low: first, high: second})
+    order = t.Compare(("<",), (t.Var(first.name), t.Var(second.name)))
+    return t.Over(node.operator, to_tree(body, {**names, **own}), node.indices, order)

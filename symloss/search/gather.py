@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import sympy as sp
 from sympy import Expr
 
@@ -61,8 +63,37 @@ def coefficients(expr: Expr, atom: Expr, ctx: Context) -> dict[int, Expr]:
 
 
 def shorter(*forms: Expr) -> Expr:
+    """The shortest form; of equals, the first."""
     return min(forms, key=length)
 
 
+@lru_cache(maxsize=1 << 15)
 def length(expr: Expr) -> int:
-    return 1 + sum(map(length, expr.args)) if not isinstance(expr, tm.Entry) and expr != -ONE else 1
+    """About how much a reader must take in: a letter counts 2."""
+    if expr.is_Rational:
+        return 1 + len(str(abs(expr.p))) + (expr.q > 1) * (1 + len(str(expr.q)))
+    if expr.is_Atom:
+        return 2
+    if isinstance(expr, tm.Entry):
+        return 2 + sum(length(index) - 2 for index in expr.args[1:])
+    if expr.is_Add:
+        numbers = {abs(term.as_coeff_Mul()[0]) for term in expr.args}
+        shared = next(iter(numbers)) if len(numbers) == 1 else ONE
+        own = sum(2 + length(term / shared if shared != 1 else term) for term in expr.args) - 2
+        return own + (length(shared) + 1 if shared != 1 else 0)
+    if expr.is_Mul:
+        number, factors = expr.as_coeff_mul()
+        own = 0 if abs(number) == 1 else length(number) - 2 * (abs(number.p) == 1)
+        # p^a/p is no shorter than p^(a - 1).
+        repeated = len(factors) - len({factor.as_base_exp()[0] for factor in factors})
+        return own + 6 * repeated + sum(length(factor) + factor.is_Add for factor in factors)
+    if expr.is_Pow:
+        return length(expr.base) + (
+            1 if expr.exp == -1 else 2 if expr.exp in (sp.S.Half, -sp.S.Half) else length(expr.exp)
+        )
+    if isinstance(expr, tm.Binder):
+        guard = expr.args[2]
+        return 6 + length(expr.args[1]) + (guard != 1) * min(length(guard), 3) + sum(map(length, expr.args[3:]))
+    if isinstance(expr, tm.Greatest) and len(expr.args) == 2 and expr.args[0] == -expr.args[1]:
+        return 2 + length(expr.args[0])
+    return (2 if isinstance(expr, sp.exp) else 4) + sum(map(length, expr.args))

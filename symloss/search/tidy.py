@@ -1,21 +1,223 @@
-"""The form in which an author would print a term. The kernel checks whatever is chosen here."""
+"""The form in which an author would print a term. The kernel checks whatever is chosen here.
+
+The candidates are the term as it stands with its parts tidied, its normal form factored or collected by its most
+complicated atoms, and a split into cases. The shortest wins.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
 from sympy import Expr
 
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
-from symloss.algebra.normal import expanded, normal
+from symloss.algebra.normal import factored, is_zero, normal, rational
 from symloss.algebra.raising import to_tree
-from symloss.search.gather import shorter
+from symloss.algebra.terms import ETA, ONE, ZERO, Entry, P, Q, Unsupported
+from symloss.search.gather import coordinates, length, shorter
+from symloss.search.joining import Shorten, by_cases, class_sum, joined_powers, joined_terms
 from symloss.syntax.tree import Node
 
+EFFORT = 4
+"""How many times a part of a rewritten term is rewritten in its turn."""
+MAX_TERMS = 80
+MAX_LENGTH = 1500
+_PARAMETRIC, _VARIABLE, _FUNCTION, _OVER_CLASSES = range(4)
 
+
+@lru_cache(maxsize=1 << 10)
 def tidy(expr: Expr, ctx: Context) -> Expr:
     """An equal term that is short and natural."""
-    return shorter(expr, normal(expr, ctx), expanded(expr, ctx))
+    expr = sp.S.One * expr
+    if expr.has(tm.UNDEFINED, sp.oo, -sp.oo, sp.nan, sp.zoo):
+        return expr
+    form = _best(expr, ctx, EFFORT)
+    if form == expr or any(True for _ in pieces.switches(expr)) or is_zero(form - expr, ctx):
+        return form
+    # The kernel would not see that the two are equal.
+    with suppress(Unsupported):
+        return shorter(expr, normal(expr, ctx))
+    return expr
 
 
 def show(expr: Expr, ctx: Context, eta: bool = True) -> Node:
-    """The tidy form as a tree."""
-    return to_tree(tidy(expr, ctx))
+    """The tidy form as a tree. With two classes it is in eta = p[1], if `eta` is set and p is the only vector."""
+    if not (ctx.explicit and ctx.n == 2):
+        return to_tree(tidy(expr, ctx))
+    vectors = [x for x in (P, Q) if x in ctx.simplex and x in tm.symbols(expr)]
+    second = {Entry(x, 2): 1 - Entry(x, 1) for x in vectors}
+    form = tm.substitute(tidy(tm.substitute(expr, second), ctx), second)
+    if eta and vectors == [P] and ETA not in tm.symbols(form) and coordinates(form, P) == [Entry(P, 1)]:
+        return to_tree(tm.substitute(form, {Entry(P, 1): ETA}))
+    return to_tree(tm.substitute(form, {first: own for own, first in second.items()}))
+
+
+@lru_cache(maxsize=1 << 14)
+def _best(x: Expr, ctx: Context, effort: int) -> Expr:
+    if x.is_Atom or isinstance(x, Entry | tm.ArgMax):
+        return x
+    forms: list[Expr] = []
+    if effort > 0 and length(x) < MAX_LENGTH and not _is_monomial(x):
+        for view in _views(x, ctx):
+            with suppress(Unsupported):
+                forms += _rewritten(x, ctx, view, effort)
+        with suppress(Unsupported):
+            forms += _cases(x, ctx, effort)
+    if not forms or length(shorter(*forms)) > min(16, length(x) // 3):
+        with suppress(Unsupported):
+            forms.insert(0, _in_parts(x, ctx, effort))
+    return shorter(*forms, x)
+
+
+def _with(effort: int) -> Shorten:
+    return lambda x, ctx: _best(x, ctx, effort) if effort >= 0 else x
+
+
+def _is_monomial(x: Expr) -> bool:
+    bases = (f.base if f.is_Pow and f.exp.is_Integer else f for f in sp.Mul.make_args(x))
+    return all(base.is_Atom or isinstance(base, Entry) for base in bases)
+
+
+def _in_parts(x: Expr, ctx: Context, effort: int) -> Expr:
+    """The same operation on tidy arguments."""
+    if isinstance(x, pieces.PIECEWISE) and (decided := pieces.decide(x, ctx)) != x and length(decided) < length(x):
+        return _best(decided, ctx, effort)
+    if isinstance(x, tm.If):
+        test = _best(x.args[0], ctx, 0)
+        return by_cases(test, *(_best(x.args[k], ctx.when(x.args[0], k == 1), effort) for k in (1, 2)), ctx)
+    if isinstance(x, tm.Over):
+        index, body, guard = x.opened(ctx.symbols)
+        body = _best(body, ctx.when(guard), effort)
+        return class_sum(index, body, guard) if isinstance(x, tm.ClassSum) else x.of(index, body, guard)
+    x = tm.transform(x, lambda arg: _best(arg, ctx, effort), ctx.symbols)
+    return joined_terms(x, ctx, _with(effort - 1)) if x.is_Add else joined_powers(x, ctx, _with(effort - 1))
+
+
+def _views(x: Expr, ctx: Context) -> Iterator[Context]:
+    """The context, and one in which the last entry of a vector is not traded for the others."""
+    yield ctx
+    bound = ctx.simplex | ctx.centred
+    if ctx.explicit and any(x.has(Entry(vector, ctx.n)) for vector in bound):
+        entries = [Entry(vector, k) for vector in tm.ordered(ctx.simplex) for k in range(1, int(ctx.n) + 1)]
+        free = replace(ctx, simplex=frozenset(), centred=frozenset())
+        yield free.assume(*((gap, ">") for entry in entries for gap in (entry, 1 - entry)))
+
+
+@lru_cache(maxsize=1 << 13)
+def _level(x: Expr) -> int:
+    if all(isinstance(s, tm.Parameter) or s == tm.N for s in tm.symbols(x)):
+        return _PARAMETRIC
+    if x.is_Symbol or isinstance(x, Entry) and not x.has(tm.Binder):
+        return _VARIABLE
+    if x.is_Add or x.is_Mul:
+        return max(map(_level, x.args))
+    if x.is_Pow and x.exp.is_Rational and (x.exp.is_Integer or not x.base.is_Add):
+        return _level(x.base)
+    return _OVER_CLASSES if x.has(tm.Binder) else _FUNCTION
+
+
+def _rewritten(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Expr]:
+    """The normal form: factored, and with more and more of its factors multiplied into the longest."""
+    fraction = rational(x, view)
+    if len(fraction.numerator) > 10 * MAX_TERMS or sum(len(f) for f, _ in fraction.factors[1]) > MAX_TERMS:
+        return
+    number, found = factored(x, view)
+    factors = [factor**k for factor, k, _ in found]
+    shorten = _with(effort - 1)
+
+    def product(parts: list[Expr], *more: Expr) -> Expr:
+        powers = (part.args if part.is_Pow and part.exp.is_Integer else (part, ONE) for part in parts)
+        neat = (_polynomial(base, ctx, view, effort) ** k for base, k in powers)
+        return joined_powers(sp.Mul(*neat, *more), ctx, shorten)
+
+    yield product(factors, number)
+    sums = [factor for factor in factors if factor.is_Add]
+    if not sums or len(fraction.numerator) > MAX_TERMS:
+        return
+    main = max(sums, key=lambda factor: (_level(factor), length(factor)))
+    single = [f for f in factors if _level(f) and not f.as_base_exp()[0].is_Add and f.as_numer_denom()[0] == 1]
+    choices = ([main, *single], [f for f in factors if f == main or _level(f)], [*factors, number])
+    for inside in dict.fromkeys(sp.Mul(*choice) for choice in choices):
+        if inside != main:
+            rest = normal(sp.Mul(number, *factors) / inside, view)
+            yield from (product(list(sp.Mul.make_args(rest)), form) for form in _collected(inside, ctx, view, effort))
+
+
+@lru_cache(maxsize=1 << 12)
+def _polynomial(x: Expr, ctx: Context, view: Context, effort: int) -> Expr:
+    """An irreducible factor."""
+    if not x.is_Add:
+        return x if x.is_Atom or isinstance(x, Entry) else _in_parts(x, ctx, effort - 1)
+    if _level(x) == _VARIABLE and ctx.explicit and ctx.n > 2:
+        x = _restored(x, ctx)
+    plain = all(map(_is_monomial, sp.Add.make_args(x)))
+    if plain and (len(x.args) < 3 or len({_level(s) for s in tm.symbols(x) if not isinstance(s, tm.Index)}) == 1):
+        return x
+    return shorter(*_collected(x, ctx, view, effort), x)
+
+
+def _collected(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Expr]:
+    """x as a sum over the monomials in its atoms of some level or higher, with tidy coefficients."""
+    fraction, shorten = rational(x, view), _with(effort - 1)
+    below = sp.Mul.make_args(normal(1 / fraction.expr(fraction.denominator), view))
+    terms = [sp.Mul.make_args(sp.Mul(term, *below)) for term in fraction.terms(fraction.numerator)]
+    seen = []
+    for level in sorted({_level(factor) for term in terms for factor in term} - {_PARAMETRIC} or {0}, reverse=True):
+        groups: dict[Expr, list[Expr]] = {}
+        for term in terms:
+            heavy = sp.Mul(*(factor for factor in term if _level(factor) >= level))
+            groups.setdefault(heavy, []).append(sp.Mul(*(factor for factor in term if _level(factor) < level)))
+        if len(groups) > 1 and list(groups) not in seen and len(groups) <= MAX_TERMS // 4:
+            seen.append(list(groups))
+            parts = (
+                shorten(sp.Add(*light), ctx) * _atoms_tidied(heavy, ctx, effort) for heavy, light in groups.items()
+            )
+            yield joined_terms(sp.Add(*(joined_powers(part, ctx, shorten) for part in parts)), ctx, shorten)
+
+
+def _atoms_tidied(monomial: Expr, ctx: Context, effort: int) -> Expr:
+    powers = (f.args if f.is_Pow and f.exp.is_Integer else (f, ONE) for f in sp.Mul.make_args(monomial))
+    return sp.Mul(*(
+        (_best(base, ctx, effort - 1) if base.is_Add else _polynomial(base, ctx, ctx, effort)) ** k for base, k in powers
+    ))  # fmt: skip
+
+
+def _restored(x: Expr, ctx: Context) -> Expr:
+    """A polynomial with the last entry of each vector brought back, by what the entries sum to."""
+    for vector in tm.ordered((ctx.simplex | ctx.centred) & tm.symbols(x)):
+        entries = [Entry(vector, k) for k in range(1, int(ctx.n) + 1)]
+        total, terms = sp.Add(*entries), sp.Add.make_args(x)
+        degrees = [sum(term.as_powers_dict().get(entry, 0) for entry in entries) for term in terms]
+        constant = sp.Add(*(term for term, k in zip(terms, degrees) if k == 0))
+        if any(k != int(k) or k < 0 for k in degrees) or len(entries) ** max(degrees) > 4 * MAX_TERMS:
+            continue
+        if max(degrees) == 1:
+            gap = total - int(vector in ctx.simplex)
+            shifts = dict.fromkeys((constant, *(-x.coeff(entry) for entry in entries)))
+            x = shorter(x, *(sp.expand_mul(x + shift * gap) for shift in shifts))
+        elif vector in ctx.simplex:
+            raised = [term * total ** (max(degrees) - k) for term, k in zip(terms, degrees) if k]
+            top = sp.expand(sp.Add(*raised))
+            shifts = dict.fromkeys((constant, ZERO, constant - 1))
+            x = shorter(x, *(constant - k + sp.expand(top + k * total ** max(degrees)) for k in shifts))
+    return x
+
+
+def _cases(x: Expr, ctx: Context, effort: int) -> Iterator[Expr]:
+    """The term on each side of its first jump."""
+    tests = [term for term in tm.subterms(x) if isinstance(term, tm.Indicator) and tm.is_closed(term)]
+    if 0 < len(tests) <= 6 and not isinstance(x, tm.Indicator):
+        test, sides = tests[0], []
+        for holds in (True, False):
+            side = ctx.when(test, holds)
+            own = pieces.resolve(tm.substitute(x, {test: int(holds)}), side)
+            if own.has(tm.UNDEFINED):
+                return
+            sides.append(_best(own, side, effort if len(tests) < 4 else effort - 1))
+        yield by_cases(_best(test, ctx, effort - 1), *sides, ctx)
