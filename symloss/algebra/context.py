@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import ceil, floor, inf
 
 import sympy as sp
@@ -126,6 +126,7 @@ class Context:
         return int(self.n if self.n.is_Integer else self.ranges[N].low)
 
 
+@lru_cache(maxsize=1 << 12)
 def linear(expr: Expr) -> tuple[Expr, Fraction, bool] | None:
     """For `a x + b`: x, the root, and whether a > 0."""
     shift, rest = expr.as_coeff_Add()

@@ -7,9 +7,9 @@ An operation encloses its values at the points of its arguments where it has one
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from math import inf
 from typing import Any, NamedTuple
 
@@ -93,15 +93,19 @@ def hull(ends: list[tuple[End, bool]]) -> Interval:
     return Interval(low, high, low_open, not attained)
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
+class precision:
     """Arb's precision is global, so a thread holds a lock for as long as it has changed it."""
-    with _PRECISION_LOCK:
-        saved, flint.ctx.prec = flint.ctx.prec, bits
-        try:
-            yield
-        finally:
-            flint.ctx.prec = saved
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def __enter__(self) -> None:
+        _PRECISION_LOCK.acquire()
+        self.saved, flint.ctx.prec = flint.ctx.prec, self.bits
+
+    def __exit__(self, *_: object) -> None:
+        flint.ctx.prec = self.saved
+        _PRECISION_LOCK.release()
 
 
 def enclose(compute: Callable[[], Any], bits: int) -> Interval:
@@ -122,6 +126,7 @@ def ball(x: End) -> Any:
     return flint.arb(flint.fmpq(value.numerator, value.denominator))
 
 
+@lru_cache(maxsize=8)
 def pi(bits: int) -> Interval:
     return enclose(flint.arb.pi, bits)
 
@@ -150,6 +155,7 @@ def _increasing(function: Callable[[Any], Any], x: Interval, values: Interval, b
     return values.meet(Interval(low, high, x.low_open or low == -inf, x.high_open or high == inf))
 
 
+@lru_cache(maxsize=1 << 12)
 def apply(name: str, x: Interval, bits: int) -> Interval:
     """The values of an elementary function, by its name in Arb."""
     if name == "atan":

@@ -20,6 +20,8 @@ BITS = 200
 Number = Any
 Point = dict[Expr, Any]
 """Values by symbol: a number, a list for a vector, or a function of the indices. `N` is always present."""
+Scope = dict[Any, Any]
+Code = Callable[[Scope], Number]
 _SLOTS = count()
 
 
@@ -48,7 +50,7 @@ def value(expr: Expr, point: Point) -> Number | None:
     """None where the term has no real value."""
     with precision(BITS):
         try:
-            return _compiled(expr)(dict(point))
+            return _compiled(expr)({_key(symbol): x for symbol, x in point.items()})
         except (NoValue, ZeroDivisionError, IndexError, KeyError, OverflowError):
             return None
 
@@ -57,18 +59,27 @@ def values(exprs: list[Expr], point: Point) -> list[Number | None]:
     return [value(expr, point) for expr in exprs]
 
 
+def _key(symbol: sp.Symbol) -> object:
+    """SymPy's symbols are slow to hash, so an evaluation looks its variables up by name."""
+    kind = type(symbol)
+    return symbol.name if kind is sp.Symbol else (kind, symbol.dummy_index if kind is sp.Dummy else symbol.name)
+
+
 def _finite(x: Number) -> Number:
     if not x.is_finite():
         raise NoValue
     return x
 
 
+def _whole_power(base: Number, k: int) -> Number:
+    if type(base) is arb:
+        return _finite(base.abs_upper() ** k * arb(0, 1) if k > 0 and sign_of(base) == 0 else base**k)
+    return (base if type(base) is fmpq else fmpq(base)) ** k if -200 < k < 200 else _finite(arb(base) ** k)
+
+
 def _power(base: Number, exponent: Number) -> Number:
     if not isinstance(exponent, arb) and fmpq(exponent).q == 1:
-        k = int(fmpq(exponent).p)
-        if isinstance(base, arb):
-            return _finite(base.abs_upper() ** k * arb(0, 1) if sign_of(base) == 0 and k > 0 else base**k)
-        return fmpq(base) ** k if abs(k) < 200 else _finite(arb(base) ** k)
+        return _whole_power(base, int(fmpq(exponent).p))
     if sign_of(base) == 0 and exponent > 0:
         return fmpq(0)
     return fmpq(1) if not isinstance(base, arb) and base == 1 else _finite(arb(base) ** arb(exponent))
@@ -80,28 +91,51 @@ def _stand_in(shape: int, order: int, x: Number) -> Number:
 
 
 def _index(x: Number) -> int:
-    return x if isinstance(x, int) else int(fraction(x))
+    return x if type(x) is int else int(x.p) if type(x) is fmpq and x.q == 1 else int(fraction(x))
 
 
 @lru_cache(maxsize=1 << 14)
-def _compiled(x: Expr) -> Callable[[Point], Number]:
+def _compiled(x: Expr) -> Code:
+    """A subterm outside the scope of any sum has one value in an evaluation, however often it occurs."""
+    code = _operation(x)
+    if x.is_Atom or x.is_Mul or isinstance(x, tm.Entry) or not tm.is_closed(x):
+        return code
+    slot = next(_SLOTS)
+
+    def once(at: Scope) -> Number:
+        if slot not in at:
+            at[slot] = code(at)
+        return at[slot]
+
+    return once
+
+
+def _operation(x: Expr) -> Code:
     if x.is_Rational:
         number = exact(x)
         return lambda _: number
     if x is sp.pi or x is sp.E:
         return lambda _: arb.pi() if x is sp.pi else arb(1).exp()
     if x.is_Atom:
-        return operator.itemgetter(x)
+        return operator.itemgetter(_key(x) if x.is_Symbol else x)
     if isinstance(x, tm.Binder):
         return _binder(x)
     args = [_compiled(arg) for arg in x.args]
+    if (x.is_Add or x.is_Mul) and len(args) == 2:
+        a, b = args
+        return (lambda at: a(at) + b(at)) if x.is_Add else (lambda at: a(at) * b(at))
     if x.is_Add or x.is_Mul:
         combine = operator.add if x.is_Add else operator.mul
         return lambda at: reduce(combine, [arg(at) for arg in args])
+    if x.is_Pow and x.exp.is_Integer:
+        k = int(x.exp)
+        return lambda at: _whole_power(args[0](at), k)
     if x.is_Pow:
         return lambda at: _power(args[0](at), args[1](at))
+    if isinstance(x, tm.Entry) and len(args) == 2:
+        return lambda at: _entry(args[0](at), _index(args[1](at)))
     if isinstance(x, tm.Entry):
-        return lambda at: _entry(args[0](at), [_index(index(at)) for index in args[1:]])
+        return lambda at: _entry(args[0](at), *(_index(index(at)) for index in args[1:]))
     if isinstance(x, tm.Indicator):
         return lambda at: fmpq(int(sign_of(args[0](at)) in x.signs))
     if isinstance(x, tm.If):
@@ -109,15 +143,15 @@ def _compiled(x: Expr) -> Callable[[Point], Number]:
     if isinstance(x, tm.Extreme):
         return lambda at: _best([arg(at) for arg in args], x.direction)
     if isinstance(x, tm.Unspecified):
-        return lambda at: _stand_in(at[x.args[0]], int(x.args[1]), args[2](at))
+        return lambda at: _stand_in(args[0](at), int(x.args[1]), args[2](at))
     name = type(x).__name__.lower()
     return lambda at: _finite(getattr(arb(args[0](at)), name)())
 
 
-def _entry(vector: Any, indices: list[int]) -> Number:
-    if min(indices) < 1:
+def _entry(vector: Any, first: int, *more: int) -> Number:
+    if first < 1 or more and min(more) < 1:
         raise NoValue
-    return vector(*indices) if callable(vector) else vector[indices[0] - 1]
+    return vector(first, *more) if callable(vector) else vector[first - 1]
 
 
 def _best(numbers: list[Number], direction: int) -> Number:
@@ -126,23 +160,21 @@ def _best(numbers: list[Number], direction: int) -> Number:
     return reduce(lambda a, b: b if sign_of(b - a) == direction else a, numbers)
 
 
-def _binder(x: tm.Binder) -> Callable[[Point], Number]:
-    variable, (body, guard, *ends) = x.args[0], map(_compiled, x.args[1:])
-    slot = next(_SLOTS) if tm.is_closed(x) and not any(isinstance(s, tm.Index) for s in tm.symbols(x)) else None
+def _binder(x: tm.Binder) -> Code:
+    variable, (body, guard, *ends) = _key(x.args[0]), map(_compiled, x.args[1:])
+    unguarded = x.args[2] == 1
 
-    def integral(at: Point) -> Number:
+    def integral(at: Scope) -> Number:
         low, high = (end(at) for end in ends)
         nodes = (arb.legendre_p_root(48, k, weight=True) for k in range(48))
         total = sum(w * body({**at, variable: low + (high - low) * (root + 1) / 2}) for root, w in nodes)
         return (total * (high - low) / 2) * arb(1, 1e-9)
 
-    def over(at: Point) -> Number:
-        if slot in at:
-            return at[slot]
+    def over(at: Scope) -> Number:
         saved, found = at.get(variable), {}
-        for k in range(1, _index(at[tm.N]) + 1):
+        for k in range(1, _index(at["n"]) + 1):
             at[variable] = k
-            if sign_of(guard(at)):
+            if unguarded or sign_of(guard(at)):
                 found[k] = body(at)
         at[variable] = saved
         if isinstance(x, tm.ClassSum | tm.ClassProduct):
@@ -151,8 +183,6 @@ def _binder(x: tm.Binder) -> Callable[[Point], Number]:
         else:
             best = _best(list(found.values()), -1 if isinstance(x, tm.ClassMin) else 1)
             result = next(k for k in found if found[k] is best) if isinstance(x, tm.ArgMax) else best
-        if slot is not None:
-            at[slot] = result
         return result
 
     return integral if isinstance(x, tm.Integral) else over

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from symloss.kernel.certificates import decode
-from symloss.kernel.goals import Equals, Goal, Holds
+from symloss.kernel.goals import Equals, Goal, Holds, Shows
 from symloss.kernel.proofs import Proof
 from symloss.record.findings import Absent, Step
 from symloss.theory.study import Study
@@ -17,12 +17,19 @@ def _reopened(step: Step, goal: Goal | None = None) -> Proof:
     return Proof(step.rule, goal, certificate, tuple(map(_reopened, step.premises)))
 
 
+def _is_instance(goal: Goal, study: Study) -> bool:
+    return isinstance(goal, Shows) and goal.loss.definition == study.definition
+
+
 def from_finding(study: Study, goal: Goal) -> Proof | None:
     """The proof of a goal that one of the study's findings states, or else a new proof."""
-    if isinstance(goal, Holds | Equals) and goal.loss == study.loss:
+    own = isinstance(goal, Holds | Equals) and goal.loss == study.loss
+    if isinstance(goal, Holds | Equals | Shows) and (own or _is_instance(goal, study)):
         finding = study.find(goal.key, goal.given)
-        if not isinstance(finding, Absent) and finding.proof and study.goals(finding)[0] == goal:
-            return _reopened(finding.proof.premises[0], goal)
+        if not isinstance(finding, Absent) and finding.proof:
+            for stated, step in zip(study.goals(finding), finding.proof.premises):
+                if stated == goal:
+                    return _reopened(step, goal)
     return study.prover.prove(goal)
 
 
