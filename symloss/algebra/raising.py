@@ -152,16 +152,15 @@ def _sum(x: Expr, names: Names) -> t.Node:
     terms = sorted(x.args, key=_term_order)
     if terms[0].is_Rational and all(_rank(f) <= 2 for term in terms for f in sp.Mul.make_args(term)) and x.has(tm.N):
         terms = terms[::-1]
-    first = next((term for term in terms if not _is_negative(term)), terms[0])
-    if _is_negative(terms[0]) and terms[0].is_Rational and first != terms[0]:
+    minus = {term for term in terms if (_powers(term, turn=False)[0] if term.is_Mul else term.as_coeff_Mul()[0]) < 0}
+    first = next((term for term in terms if term not in minus), terms[0])
+    if terms[0] in minus and terms[0].is_Rational and first != terms[0]:
         terms = [*terms[1:], terms[0]]
     terms.remove(first)
-    nodes = [to_tree(term, names) if term == first or not _is_negative(term) else t.Neg(to_tree(-term, names))
-             for term in (first, *terms)]  # fmt: skip
-    return t.Add(tuple(nodes))
+    return t.Add(tuple(_product(x, names, turn=False) if x.is_Mul else to_tree(x, names) for x in (first, *terms)))
 
 
-def _powers(x: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
+def _powers(x: Expr, turn: bool) -> tuple[Expr, list[tuple[Expr, Expr]]]:
     """A number and (base, exponent) pairs, with each bracket turned so that few minus signs are left."""
     number, rest = x.as_coeff_Mul()
     powers = []
@@ -176,17 +175,22 @@ def _powers(x: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
     alone = sum(not _is_negative(exponent) for _, exponent in powers) == 1
     for k, (base, exponent) in enumerate(powers):
         mixed = base.is_Add and exponent == 1 and any(map(_is_negative, base.args)) and not is_condition(base)
-        if number < 0 and mixed and (alone or _opens_with_minus(base) and _rank(base) > 2):
+        if turn and number < 0 and mixed and (alone or _opens_with_minus(base) and _rank(base) > 2):
             number, powers[k] = -number, (-base, exponent)
     return number, powers
 
 
-def _product(x: Expr, names: Names) -> t.Node:
+def _product(x: Expr, names: Names, turn: bool = True) -> t.Node:
     if x is -sp.oo:
         return t.Neg(t.Const("oo"))
-    number, powers = _powers(x)
+    number, powers = _powers(x, turn)
     above: list[t.Node] = [t.number(abs(number.p))] * (abs(number.p) != 1)
     below: list[t.Node] = [t.number(number.q)] * (number.q != 1)
+    if len(powers) == 2 and powers[0][1] == -powers[1][1] and powers[0][1].is_Integer and abs(powers[0][1]) > 1:
+        (over, k), (under, _) = sorted(powers, key=lambda power: -power[1])
+        if under.is_Add and _rank(over) > 2:
+            above.append(t.Pow(t.Div(to_tree(over, names), to_tree(under, names)), t.number(int(k))))
+            powers = []
     for base, exponent in powers:
         down = _is_negative(exponent) and (exponent.is_Rational or len(powers) > 1)
         exponent = -exponent if down else exponent

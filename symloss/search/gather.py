@@ -77,23 +77,40 @@ def length(expr: Expr) -> int:
     if isinstance(expr, tm.Entry):
         return 2 + sum(length(index) - 2 for index in expr.args[1:])
     if expr.is_Add:
-        numbers = {abs(term.as_coeff_Mul()[0]) for term in expr.args}
-        shared = next(iter(numbers)) if len(numbers) == 1 else ONE
-        own = sum(2 + length(term / shared if shared != 1 else term) for term in expr.args) - 2
-        return own + (length(shared) + 1 if shared != 1 else 0)
+        return _length_of_sum(expr)
     if expr.is_Mul:
         number, factors = expr.as_coeff_mul()
-        own = 0 if abs(number) == 1 else length(number) - 2 * (abs(number.p) == 1)
+        own = (number.p < 0) + (0 if abs(number) == 1 else length(number) - 2 * (abs(number.p) == 1))
         # p^a/p is no shorter than p^(a - 1).
         repeated = len(factors) - len({factor.as_base_exp()[0] for factor in factors})
         return own + 6 * repeated + sum(length(factor) + factor.is_Add for factor in factors)
     if expr.is_Pow:
-        return length(expr.base) + (
-            1 if expr.exp == -1 else 2 if expr.exp in (sp.S.Half, -sp.S.Half) else length(expr.exp)
-        )
+        below = expr.exp.is_Rational and expr.exp.p < 0
+        own = 0 if expr.exp == -1 else 2 if expr.exp in (sp.S.Half, -sp.S.Half) else length(expr.exp)
+        return length(expr.base) + own + below * (1 if is_parametric(expr.base) else 3)
     if isinstance(expr, tm.Binder):
         guard = expr.args[2]
         return 6 + length(expr.args[1]) + (guard != 1) * min(length(guard), 3) + sum(map(length, expr.args[3:]))
     if isinstance(expr, tm.Greatest) and len(expr.args) == 2 and expr.args[0] == -expr.args[1]:
         return 2 + length(expr.args[0])
-    return (2 if isinstance(expr, sp.exp) else 4) + sum(map(length, expr.args))
+    if isinstance(expr, sp.log) and expr.args[0].is_Add and any(map(_is_fraction, expr.args[0].args)):
+        return 10 + length(expr.args[0])  # log((1 - p)/p), and not log(1/p - 1)
+    own = -4 if isinstance(expr, tm.If) else 8 if isinstance(expr, tm.Indicator) else 4
+    return (2 if isinstance(expr, sp.exp) else own) + sum(map(length, expr.args))
+
+
+def _length_of_sum(expr: Expr) -> int:
+    numbers, terms = zip(*(term.as_coeff_Mul() for term in expr.args))
+    shared = abs(numbers[0]) if len({abs(k) for k in numbers}) == 1 else ONE
+    own = sum(2 + length(abs(k) / shared * term) for k, term in zip(numbers, terms)) - 2
+    complement = len(terms) == 2 and terms[0] == 1 and numbers[0] == -numbers[1] > 0 and length(terms[1]) == 2
+    own += all(k < 0 for k in numbers) - 2 * bool(complement)
+    return own + (length(shared) + 1 if shared != 1 else 0)
+
+
+def _is_fraction(term: Expr) -> bool:
+    return any(factor.is_Pow and factor.exp == -1 and not is_parametric(factor) for factor in sp.Mul.make_args(term))
+
+
+def is_parametric(expr: Expr) -> bool:
+    return all(isinstance(symbol, tm.Parameter) or symbol == tm.N for symbol in tm.symbols(expr))

@@ -6,6 +6,7 @@ Each function returns a term equal to its argument. `Shorten` tidies the parts t
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import product
 
 import sympy as sp
 from sympy import Expr
@@ -13,6 +14,7 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context, differs, indices_in, is_condition
 from symloss.algebra.domain import has_value
+from symloss.algebra.normal import normal
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, ZERO
 from symloss.search.gather import constant_factor, length, shorter
@@ -25,7 +27,7 @@ def joined_powers(x: Expr, ctx: Context, shorten: Shorten) -> Expr:
     if not x.is_Mul:
         return x
     exponents: dict[Expr, list[Expr]] = {}
-    for factor in x.args:
+    for factor in sp.Mul.make_args(_radicands_matched(x, ctx)):
         base, exponent = (factor, ONE) if factor.is_Rational else factor.as_base_exp()
         exponents.setdefault(base, []).append(exponent)
     powers: list[Expr] = []
@@ -42,6 +44,16 @@ def joined_powers(x: Expr, ctx: Context, shorten: Shorten) -> Expr:
             base = sp.Mul(*(power.base if power.exp == exponent else 1 / power.base for power in own))
             powers = [power for power in powers if power not in own] + [base**exponent]
     return shorter(sp.Mul(*powers), x)
+
+
+def _radicands_matched(x: Expr, ctx: Context) -> Expr:
+    """With a bracket that is a multiple of what stands under a root written as that multiple."""
+    roots = [f.base for f in x.args if f.is_Pow and f.base.is_Add and not f.exp.is_Integer]
+    for factor, radicand in product(x.args, roots):
+        base, k = factor.as_base_exp()
+        if base.is_Add and k.is_Integer and base != radicand and (ratio := normal(base / radicand, ctx)).is_Rational:
+            return sp.Mul(ratio**k, radicand**k, *(other for other in x.args if other != factor))
+    return x
 
 
 def joined_terms(x: Expr, ctx: Context, shorten: Shorten) -> Expr:

@@ -16,11 +16,11 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context
+from symloss.algebra.context import POSITIVE, Context, is_condition
 from symloss.algebra.normal import factored, is_zero, normal, rational
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, Entry, P, Q, Unsupported
-from symloss.search.gather import coordinates, length, shorter
+from symloss.search.gather import coordinates, is_parametric, length, shorter
 from symloss.search.joining import Shorten, by_cases, class_sum, joined_powers, joined_terms
 from symloss.syntax.tree import Node
 
@@ -63,12 +63,23 @@ def _best(x: Expr, ctx: Context, effort: int) -> Expr:
     if x.is_Atom or isinstance(x, Entry | tm.ArgMax):
         return x
     forms: list[Expr] = []
-    if effort > 0 and length(x) < MAX_LENGTH and not _is_monomial(x):
+    # Pieces are told apart first, so that the effort goes into each piece and not into every way of mixing them.
+    tests = [term for term in tm.subterms(x) if isinstance(term, tm.Indicator) and tm.is_closed(term)]
+    tests = [test for test in tests if _level(test.args[0]) and not isinstance(x, tm.Indicator)]
+    if 0 < len(tests) <= (2, 8)[effort > 1] and effort > 0:
+        with suppress(Unsupported):
+            forms.append(_cases(x, tests[0], ctx, effort))
+    effort = min(effort, 1) if len(tests) > 1 else effort
+    if (
+        effort > 0
+        and length(x) < MAX_LENGTH
+        and len(tests) < 3
+        and not _is_monomial(x)
+        and not isinstance(x, tm.Indicator)
+    ):
         for view in _views(x, ctx):
             with suppress(Unsupported):
                 forms += _rewritten(x, ctx, view, effort)
-        with suppress(Unsupported):
-            forms += _cases(x, ctx, effort)
     if not forms or length(shorter(*forms)) > min(16, length(x) // 3):
         with suppress(Unsupported):
             forms.insert(0, _in_parts(x, ctx, effort))
@@ -89,8 +100,10 @@ def _in_parts(x: Expr, ctx: Context, effort: int) -> Expr:
     if isinstance(x, pieces.PIECEWISE) and (decided := pieces.decide(x, ctx)) != x and length(decided) < length(x):
         return _best(decided, ctx, effort)
     if isinstance(x, tm.If):
-        test = _best(x.args[0], ctx, 0)
+        test = _test(x.args[0], ctx)
         return by_cases(test, *(_best(x.args[k], ctx.when(x.args[0], k == 1), effort) for k in (1, 2)), ctx)
+    if isinstance(x, tm.Indicator):
+        return _test(x, ctx)
     if isinstance(x, tm.Over):
         index, body, guard = x.opened(ctx.symbols)
         body = _best(body, ctx.when(guard), effort)
@@ -111,7 +124,7 @@ def _views(x: Expr, ctx: Context) -> Iterator[Context]:
 
 @lru_cache(maxsize=1 << 13)
 def _level(x: Expr) -> int:
-    if all(isinstance(s, tm.Parameter) or s == tm.N for s in tm.symbols(x)):
+    if is_parametric(x):
         return _PARAMETRIC
     if x.is_Symbol or isinstance(x, Entry) and not x.has(tm.Binder):
         return _VARIABLE
@@ -209,15 +222,25 @@ def _restored(x: Expr, ctx: Context) -> Expr:
     return x
 
 
-def _cases(x: Expr, ctx: Context, effort: int) -> Iterator[Expr]:
-    """The term on each side of its first jump."""
-    tests = [term for term in tm.subterms(x) if isinstance(term, tm.Indicator) and tm.is_closed(term)]
-    if 0 < len(tests) <= 6 and not isinstance(x, tm.Indicator):
-        test, sides = tests[0], []
-        for holds in (True, False):
-            side = ctx.when(test, holds)
-            own = pieces.resolve(tm.substitute(x, {test: int(holds)}), side)
-            if own.has(tm.UNDEFINED):
-                return
-            sides.append(_best(own, side, effort if len(tests) < 4 else effort - 1))
-        yield by_cases(_best(test, ctx, effort - 1), *sides, ctx)
+def _cases(x: Expr, test: Expr, ctx: Context, effort: int) -> Expr:
+    """The term on each side of a jump."""
+    sides = []
+    for holds in (True, False):
+        side = ctx.when(test, holds)
+        own = pieces.resolve(tm.substitute(x, {test: int(holds)}), side)
+        if own.has(tm.UNDEFINED, test):
+            raise Unsupported("the cases cannot be told apart")
+        sides.append(_best(own, side, effort))
+    return by_cases(_test(test, ctx), *sides, ctx)
+
+
+def _test(condition: Expr, ctx: Context) -> Expr:
+    """A condition whose comparisons are cleared of their positive factors."""
+    if not isinstance(condition, tm.Indicator):
+        return tm.transform(condition, lambda arg: _test(arg, ctx)) if is_condition(condition) else condition
+    gap = condition.args[0]
+    if not gap.has(*pieces.PIECEWISE):
+        number, factors = factored(gap, ctx)
+        cleared = sp.sign(number) * sp.Mul(*(factor**k for factor, k, mask in factors if mask != POSITIVE))
+        gap = shorter(gap, _best(cleared, ctx, 1))
+    return condition.func(gap)
