@@ -1,6 +1,20 @@
 """Checked proofs as prose: the printed proof is the checked proof."""
 
-from symloss.theory.narration.registry import narrate, narrate_all, narrator
+from symloss.theory.narration import cases, concavity, counterexamples, properness, quadratic_forms  # noqa: F401  (registers the narrators)
+from symloss.theory.narration.registry import citation, narrate, narrate_all, narrator
+from symloss.theory.narration.signs import because, established, inequality, is_routine, side_conditions
 from symloss.theory.narration.statements import describe_goal, verdict_text
 
-__all__ = ["describe_goal", "narrate", "narrate_all", "narrator", "verdict_text"]
+__all__ = [
+    "because",
+    "citation",
+    "describe_goal",
+    "established",
+    "inequality",
+    "is_routine",
+    "narrate",
+    "narrate_all",
+    "narrator",
+    "side_conditions",
+    "verdict_text",
+]

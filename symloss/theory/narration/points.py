@@ -9,9 +9,9 @@ from symloss.record.prose import Math, Text, text
 from symloss.syntax import tree as t
 
 
-def joined(items: Sequence[Text]) -> Text:
+def joined(items: Sequence[Text], last: str = " and ") -> Text:
     """`a, b and c`."""
-    gaps = ["", *[", "] * (len(items) - 2), " and "]
+    gaps = ["", *[", "] * (len(items) - 2), last]
     return tuple(part for gap, item in zip(gaps, items) for part in (gap, *item) if part != "")
 
 

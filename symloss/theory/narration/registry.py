@@ -2,31 +2,132 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import chain, count
+from typing import Any, TypeVar
 
+from symloss.algebra.signs import evident
+from symloss.algebra.terms import Unsupported
+from symloss.kernel.goals import Equals, Holds
 from symloss.kernel.proofs import RULES, Proof
-from symloss.record.prose import Block, say
+from symloss.record.prose import Block, Ref, Text, say, text
+from symloss.theory.narration.properties import asserted
 
 Narrator = TypeVar("Narrator", bound=Callable[[Proof], list[Block]])
-_NARRATORS: dict[str, Callable[[Proof], list[Block]]] = {}
+NARRATORS: dict[str, Callable[[Proof], list[Block]]] = {}
+_IDEAS: dict[str, str] = {}
 
 
-def narrator(*rules: str) -> Callable[[Narrator], Narrator]:
+@dataclass
+class Telling:
+    """What the reader of one proof already has: earlier propositions, earlier steps, and the names in use.
+
+    `proofs` are those of the verdicts stated so far, by key, and `printed` has the left sides of their inequalities.
+    `names` says what the text calls the subject of a goal.
+    """
+
+    proofs: tuple[tuple[str, Proof], ...] = ()
+    printed: dict[object, Any] = field(default_factory=dict)
+    letters: set[str] = field(default_factory=set)
+    told: set[object] = field(default_factory=set)
+    names: dict[object, Any] = field(default_factory=dict)
+
+    def letter(self, wishes: str = "ghGHFKJ") -> str:
+        """A name for a new function."""
+        name = next(x for x in chain(wishes, (f"h_{k}" for k in count(1))) if x not in self.letters)
+        self.letters.add(name)
+        return name if len(name) < 4 else f"h_{{{name[2:]}}}"
+
+    def cited(self, key: str) -> Text:
+        """A reference to the proposition on this verdict, if that proves it for some or all parameter values."""
+        return (Ref(key),) * any(own == key and isinstance(proof.goal, Holds) for own, proof in self.proofs)
+
+    def is_new(self, what: object) -> bool:
+        """True the first time only, for what should be said once."""
+        new = what not in self.told
+        self.told.add(what)
+        return new
+
+
+_CURRENT: ContextVar[Telling | None] = ContextVar("telling", default=None)
+
+
+@contextmanager
+def telling(fresh: Telling | None = None) -> Iterator[Telling]:
+    """The proof that is being told, or a new one."""
+    now = fresh or _CURRENT.get() or Telling()
+    token = _CURRENT.set(now)
+    try:
+        yield now
+    finally:
+        _CURRENT.reset(token)
+
+
+def current() -> Telling:
+    return _CURRENT.get() or Telling()
+
+
+def narrator(*rules: str, idea: str = "") -> Callable[[Narrator], Narrator]:
+    """`idea` is the argument in one sentence, for a proposition whose proof starts with one of these rules."""
+
     def register(function: Narrator) -> Narrator:
-        _NARRATORS.update(dict.fromkeys(rules, function))
+        NARRATORS.update(dict.fromkeys(rules, function))
+        _IDEAS.update(dict.fromkeys(rules if idea else (), idea))
         return function
 
     return register
 
 
+def citation(proof: Proof) -> Text:
+    """A reference to the proposition that has proved this goal, if there is one."""
+    goal = proof.goal
+    if not isinstance(goal, Holds | Equals):
+        return ()
+    if any(premise.goal is None for premise in proof.premises):
+        return (Ref(goal.key),)
+    for stated in (own.goal for _, own in current().proofs if isinstance(own.goal, Holds)):
+        same = (stated.key, stated.given, stated.loss.definition) == (goal.key, goal.given, goal.loss.definition)
+        if (
+            same
+            and isinstance(goal, Holds)
+            and evident(goal.loss.known(stated.truth) - goal.truth, "==", goal.loss.ctx)
+        ):
+            return (Ref(goal.key),)
+    return ()
+
+
 def narrate(proof: Proof) -> list[Block]:
-    """Whole sentences that establish the proof's goal."""
-    if proof.rule in _NARRATORS:
-        return _NARRATORS[proof.rule](proof)
-    statement = " ".join((RULES[proof.rule][1].__doc__ or "").split())
-    return [say("#1", statement), *narrate_all(proof.premises)]
+    """Whole sentences that establish the proof's goal; none if it is routine."""
+    with telling() as now:
+        if source := citation(proof):
+            said = isinstance(proof.goal, Holds) and proof.goal.truth in (0, 1) and now.is_new(proof.goal)
+            return [say("By #1, #2.", source, asserted(proof.goal))] if said else []
+        if proof.rule in NARRATORS:
+            try:
+                return NARRATORS[proof.rule](proof)
+            except Unsupported:
+                pass  # A term that is too large to print must not cost the verdict: the rule's statement stands in.
+        elif isinstance(proof.goal, Equals):
+            return []
+        statement = " ".join((RULES[proof.rule][1].__doc__ or "").split())
+        return [*[say("#1", statement)] * now.is_new(proof.rule), *narrate_all(proof.premises)]
 
 
 def narrate_all(proofs: Iterable[Proof]) -> list[Block]:
-    return [block for proof in proofs for block in narrate(proof)]
+    with telling():
+        return [block for proof in proofs for block in narrate(proof)]
+
+
+def idea_of(proof: Proof) -> Text:
+    """The proof in a sentence or two: the ideas of the topmost steps that have one."""
+
+    def topmost(step: Proof) -> Iterator[str]:
+        if step.rule in _IDEAS:
+            yield _IDEAS[step.rule]
+        else:
+            yield from (idea for premise in step.premises for idea in topmost(premise))
+
+    return text(" ".join(list(dict.fromkeys(topmost(proof)))[:2]))

@@ -1,0 +1,195 @@
+"""Why a verdict on a probability loss fails: at exact points, or along a curve for a whole range of parameters."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
+from symloss.algebra.limits import SMALL, leading, near_zero
+from symloss.algebra.normal import is_zero
+from symloss.algebra.terms import D, P, Vector
+from symloss.kernel.loss import Loss
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules import counterexamples as rules
+from symloss.kernel.rules.concavity import curvature_form
+from symloss.kernel.rules.properness import at_own_vertex, stationarity
+from symloss.record.prose import Block, Display, Math, Row, Text, say, text
+from symloss.theory.narration import wording as w
+from symloss.theory.narration.properness import STATIONARITY, loss_head, mark_inputs, own_vertex, risk_head
+from symloss.theory.narration.properties import adjective
+from symloss.theory.narration.registry import citation, narrate, narrator
+from symloss.theory.narration.signs import argument, because, established, inequality, side_conditions
+
+_LONGEST_NUMBER = 45
+
+
+def values(pairs: list[tuple[str, Expr]], ctx: Context, end: str = ",") -> list[Block]:
+    """A display of named numbers, each exactly if that is short, and in as many decimals as tell them apart."""
+    numbers = [x if x.is_infinite else w.neat(x, ctx) for _, x in pairs]
+    numeric = all(not tm.symbols(x) and not x.is_infinite for x in numbers)
+    decimals = w.decimals(numbers, int(ctx.n)) if numeric and ctx.n.is_Integer else None
+    rows = []
+    for k, ((name, _), x) in enumerate(zip(pairs, numbers)):
+        exact = w.is_short(x, _LONGEST_NUMBER) and all(max(abs(r.p), r.q) < 10**13 for r in x.atoms(sp.Rational))
+        if decimals is None or x.is_Integer and exact:
+            rows.append(Row(Math(name), "=", Math("#1", (w.tree(x),))))
+        elif exact:
+            equal = x.is_Rational and "cdot" not in decimals[k] and sp.Rational(decimals[k]) == x
+            relation = "=" if equal else r"\approx"
+            rows.append(Row(Math(name), "=", Math(f"#1 {relation} {decimals[k]}", (w.tree(x),))))
+        else:
+            rows.append(Row(Math(name), r"\approx", Math(decimals[k])))
+    return [Display(tuple(rows), end)]
+
+
+def _compared(
+    loss: Loss, key: str, p: Vector, q: Vector, y: Expr | None, chord: bool, ctx: Context
+) -> list[tuple[str, Expr]]:
+    """The two sides of the inequality that fails, the one that is too large first."""
+    if key != "convex" and not chord:
+        return [("L(p, p)", rules.risk_at(loss, p, ctx)), ("L(p, q)", rules.conditional_risk(loss, p, q, ctx))]
+    head = loss_head(loss, y) if key == "convex" else risk_head(loss)
+    points = rules._midpoint(p, q), p, q
+    middle, *ends = (
+        rules.partial_at(loss, y, x, ctx) if key == "convex" else rules.risk_at(loss, x, ctx) for x in points
+    )
+    sides = [
+        (rf"{head}\left(\tfrac{{p + q}}{{2}}\right)", middle),
+        (rf"\tfrac{{1}}{{2}} \left({head}(p) + {head}(q)\right)", sp.Add(*ends) / 2),
+    ]
+    return sides if key == "convex" else sides[::-1]
+
+
+def _moral(loss: Loss, key: str, y: Expr | None, chord: bool, tie: bool) -> Text:
+    if key == "convex":
+        return text(f"${loss_head(loss, y)}$ lies above its chord at the midpoint")
+    if not chord:
+        return text("the report $q$ " + ("does as well as the truth $p$" if tie else "beats the truth $p$"))
+    head = risk_head(loss)
+    position = f"${head}$ lies {'on' if tie else 'below'} its chord at the midpoint"
+    if key == "concave":
+        return text(position)
+    strictly = "strictly " * (key == "strictly_proper")
+    return text(f"{position}, whereas ${head}(p) = L(p, p)$ is {strictly}concave for a {strictly}proper loss")
+
+
+def _two_points(proof: Proof, loss: Loss, p: Vector, q: Vector, y: Expr | None, chord: bool) -> list[Block]:
+    key, (*conditions, last) = proof.goal.key, proof.premises
+    ctx = near_zero(last.goal.ctx)
+    sides = _compared(loss, key, p, q, y, chord, ctx)
+    points = text("#1 and #2", w.vector("p", p, ctx), w.vector("q", q, ctx))
+    gap = sides[0][1] - sides[1][1]
+    tie = not gap.is_infinite and key == "strictly_proper" and is_zero(gap, ctx)
+    moral = _moral(loss, key, y, chord, tie)
+    if not tm.symbols(gap) or tie and all(w.is_short(x, 40) for _, x in sides):
+        return [say("For #1,", points), *values(sides, ctx), say("so #1.", moral), *side_conditions(conditions)]
+    left = Math(f"{sides[0][0]} - {sides[1][0]}")
+    lead = text("For #1, ", points)
+    return [*_eventually(lead, left, gap, last), say("So #1.", moral), *side_conditions(conditions)]
+
+
+def _eventually(lead: Text, left: Math, x: Expr, sign: Proof, turn: int = 1) -> list[Block]:
+    """`left`, which is `turn` times x, has the sign that is proved of x, or of its leading coefficient along a curve."""
+    if SMALL not in tm.symbols(x):
+        return established(lead, sign, left, turn)
+    ctx = sign.goal.ctx
+    term = leading(x, ctx)
+    coefficient = w.neat(turn * term.coefficient, ctx)
+    order = SMALL ** w.neat(term.power, ctx) * sp.log(1 / SMALL) ** term.logs
+    if coefficient == 0:
+        return [say(r"#1#2 for all small $\varepsilon > 0$.", lead, (Math(left.template + " = 0", left.args),))]
+    if order == 1:
+        claim = inequality(sign, None, turn) if tm.symbols(coefficient) else text("$#1$", w.tree(coefficient))
+        claim = claim if len(claim) > 1 or not w.is_short(coefficient, 7) or not tm.symbols(coefficient) else ()
+        limit = claim or text(
+            f"$#1 {w.LATEX[sign.goal.relation if turn > 0 else w.MIRRORED[sign.goal.relation]]} 0$", w.tree(coefficient)
+        )
+        sentence = say(r"#1#2 tends to #3 as $\varepsilon \to 0$#4.", lead, (left,), limit, because(sign))
+        return [sentence, *argument(sign)]
+    if not tm.symbols(coefficient):
+        like = Math(rf"{left.template} \sim #{len(left.args) + 1}", (*left.args, w.tree(coefficient * order)))
+        return [say(r"#1#2 as $\varepsilon \to 0$.", lead, (like,))]
+    like = Math(rf"{left.template} \sim C\, #{len(left.args) + 1}", (*left.args, w.tree(order)))
+    return established(text(r"#1#2 as $\varepsilon \to 0$, where ", lead, (like,)), sign, Math("C"), turn)
+
+
+@narrator("two_points", idea="Two points violate the defining inequality.")
+def _chosen_points(proof: Proof) -> list[Block]:
+    c = proof.certificate
+    return _two_points(proof, proof.goal.loss, c["p"], c["q"], c.get("y"), bool(c["chord"]))
+
+
+@narrator("counterexample")
+def _witness(proof: Proof) -> list[Block]:
+    goal, witness = proof.goal, dict(proof.goal.witness)
+    y = rules.vector_of(goal.loss, witness["y"])[0] if "y" in witness else None
+    if goal.key == "fair":
+        return _at_vertex(proof, y)
+    p, q = (rules.vector_of(goal.loss, witness[name]) for name in "pq")
+    return _two_points(proof, goal.loss, p, q, y, bool(proof.certificate.get("chord")))
+
+
+@narrator("unfair", idea="A partial loss does not vanish at its own vertex.")
+def _unfair(proof: Proof) -> list[Block]:
+    return _at_vertex(proof, proof.certificate["y"])
+
+
+def _at_vertex(proof: Proof, y: Expr) -> list[Block]:
+    loss = proof.goal.loss
+    left, lead = own_vertex(loss, y), text(f"At the vertex $e_{{{y}}}$, ")
+    if at_own_vertex(loss, y).is_infinite:
+        return [say("#1#2 is infinite.", lead, (left,))]
+    return established(lead, proof.premises[-1], left)
+
+
+def _place(proof: Proof) -> Text:
+    c, ctx = proof.certificate, near_zero(proof.premises[-1].goal.ctx)
+    return text("#1 and #2", w.vector("p", c["p"], ctx), w.vector("d", c["d"], ctx))
+
+
+def _at(x: Expr, proof: Proof) -> Expr:
+    return tm.plug(rules.flat(x, proof.goal.loss), {P: proof.certificate["p"], D: proof.certificate["d"]})
+
+
+@narrator("not_stationary", idea=f"The conditional risk is not stationary at the honest report {STATIONARITY}.")
+def _not_stationary(proof: Proof) -> list[Block]:
+    loss, (*conditions, last) = proof.goal.loss, proof.premises
+    slope = _at(stationarity(loss, tm.Entry(D, tm.EACH)), proof)
+    rule = (
+        r"If the loss is proper, then $q \mapsto L(p, q)$ is stationary at $q = p$ for every interior $p$ "
+        f"{STATIONARITY}."
+    )
+    lead = text("But for #1, the derivative ", _place(proof))
+    left = Math(rf"\sum_y p_y\, d \cdot \nabla {loss_head(loss, 'y')}(p)")
+    return [say(rule), *_eventually(lead, left, slope, last), *side_conditions(conditions)]
+
+
+@narrator("wrong_curvature", idea="A second derivative has the wrong sign.")
+def _wrong_curvature(proof: Proof) -> list[Block]:
+    goal, y, (*conditions, last) = proof.goal, proof.certificate.get("y"), proof.premises
+    convex = goal.key == "convex"
+    head = loss_head(goal.loss, y) if convex else risk_head(goal.loss)
+    form = _at(curvature_form(rules.curved(goal.loss, goal.key, y), P), proof)
+    left = Math(rf"d^\top \nabla^2 {head}(p)\, d")
+    blocks = _eventually(text("For #1, ", _place(proof)), left, form, last, -1 if convex else 1)
+    moral = f"So ${head}$ is not {'convex' if convex else 'concave'}."
+    rule = [say(f"If the loss is proper, then ${head}(p) = L(p, p)$ is concave.")] * (goal.key == "proper")
+    return [*rule, *blocks, *side_conditions(conditions), say(moral)]
+
+
+@narrator("fails_weaker", idea="The loss is not even proper.")
+def _weaker(proof: Proof) -> list[Block]:
+    if source := citation(proof.premises[0]):
+        return [say("By #1 the loss is not even proper.", source)]
+    return [say("The loss is not even proper."), *narrate(proof.premises[0])]
+
+
+@narrator("fails_on_edge", idea="On an edge the construction is its binary input, which fails.")
+def _on_edge(proof: Proof) -> list[Block]:
+    goal, pair = proof.goal, proof.certificate["pair"]
+    mark_inputs(goal.loss)
+    edge = f"the edge between the classes {pair[0]} and {pair[1]}" if pair else "an edge"
+    lead = f"On {edge} the construction is its binary input plus an affine function, so it is enough that this input"
+    return [say(f"{lead} is not {adjective(goal.key)}."), *narrate(proof.premises[0])]

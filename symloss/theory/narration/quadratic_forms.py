@@ -1,0 +1,161 @@
+"""Quadratic forms in a direction d: sums of squares, the Cauchy-Schwarz inequality, minors and pivots."""
+
+from __future__ import annotations
+
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.terms import EACH, ONE, D, Entry
+from symloss.kernel.goals import Definite
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.quadratic_forms import matrix_of
+from symloss.record.prose import Block, Display, Math, Row, Text, math, say, text
+from symloss.syntax import tree as t
+from symloss.theory.narration import wording as w
+from symloss.theory.narration.points import joined
+from symloss.theory.narration.registry import current, narrate, narrator
+from symloss.theory.narration.signs import argument, because, established, inequality, side_conditions
+
+_LARGEST_MATRIX = 3
+
+
+def _name(proof: Proof) -> tuple[Math, Expr]:
+    """What the form is called, and the positive factor by which that differs from the goal's form."""
+    return current().names.pop(proof.goal, None) or (Math("Q(d)"), ONE)
+
+
+def _written(left: Math, factor: Expr, form: Math, end: str = ".") -> list[Block]:
+    if factor != 1:
+        return [say("Up to a positive factor, #1 is", (left,)), Display((Row(None, "", form),), end)]
+    return [say("Then"), Display((Row(left, "=", form),), end)]
+
+
+def _where(*pairs: tuple[str, Expr], goal: Definite) -> Text:
+    return joined([text(f"${name} = #1$", w.shown(x, goal.ctx)) for name, x in pairs])
+
+
+@narrator("diagonal")
+def _diagonal(proof: Proof) -> list[Block]:
+    goal, (left, factor) = proof.goal, _name(proof)
+    weights, rest = (factor * proof.certificate[key] for key in ("weights", "rest"))
+    weights = w.neat(weights, goal.ctx)
+    number, own = weights.as_independent(EACH, as_Add=False)
+    squares = [w.tree(number * tm.total(own * Entry(D, EACH) ** 2))] * (weights != 0) + [w.tree(rest)] * (rest != 0)
+    if not squares:
+        return [say("Then #1 vanishes.", (left,))]
+    if not w.is_short(weights + rest):
+        lead: list[Block] = [say("Then #1 is a sum of squares with long coefficients.", (left,))]
+    else:
+        lead = _written(left, ONE, Math(" + ".join(("#1", "#2")[: len(squares)]), tuple(squares)), ",")
+    each = (
+        proof.premises[0]
+        if goal.ctx.explicit
+        else next(x for x in proof.premises if x.goal.expr == proof.certificate["weights"])
+    )
+    sign = "positive" if goal.strict else "non-negative"
+    start = "in which" if len(lead) > 1 else "There"
+    return [*lead, say(f"{start} every coefficient is {sign}#1.", because(each)), *side_conditions(proof.premises)]
+
+
+@narrator("cauchy_schwarz")
+def _cauchy_schwarz(proof: Proof) -> list[Block]:
+    goal, c, (left, factor) = proof.goal, proof.certificate, _name(proof)
+    tight = goal.strict and c.get("tight")
+    slack = proof.premises[-2 if tight else -1]
+    rest = " + #1" * (c["rest"] != 0)
+    form = math(rf"\sum_i a_i\, d_i^2 - c \left(\sum_i u_i\, d_i\right)^2{rest}", *[w.tree(c["rest"])] * bool(rest))
+    where = _where(("a_i", c["weights"]), ("u_i", c["vector"]), ("c", c["factor"]), goal=goal)
+    blocks = [*_written(left, factor, form, ","), say("where #1.", where)]
+    blocks += [say("The last term is not negative.")] * bool(rest)
+    blocks += side_conditions([x for x in proof.premises if x is not slack])
+    lead = text(
+        r"As every $a_i > 0$, the Cauchy–Schwarz inequality gives $(\sum_i u_i\, d_i)^2 \le S \sum_i a_i\, d_i^2$ "
+        r"with $S = \sum_i u_i^2/a_i$, and it remains to note that "
+    )
+    blocks += established(lead, slack, Math(r"1 - c\, S"))
+    if tight:
+        blocks.append(
+            say("Equality would need $d$ to be a multiple of $(u_i/a_i)_i$, whose entries do not sum to zero.")
+        )
+    return blocks
+
+
+@narrator("one_exception")
+def _one_exception(proof: Proof) -> list[Block]:
+    goal, c, (left, factor) = proof.goal, proof.certificate, _name(proof)
+    *conditions, bounded, last = proof.premises
+    blocks = _written(left, factor, Math(r"\sum_i a_i\, d_i^2"), ",")
+    blocks.append(
+        say(
+            "where #1. Let $m$ be a most probable class. If $a_m > 0$, then no $a_i$ is #2, and we are done.",
+            _where(("a_i", c["weights"]), goal=goal), "zero or negative" if goal.strict else "negative",
+        )
+    )  # fmt: skip
+    blocks += side_conditions(conditions)
+    lead = text(r"Otherwise put #1, which is positive for $i \ne m$. Then ", _where(("b_i", c["bound"]), goal=goal))
+    blocks += established(lead, bounded, Math(r"a_i\, b_i - 1"))
+    lead = text(
+        r"As $d_m = -\sum_{i \ne m} d_i$, the Cauchy–Schwarz inequality gives "
+        r"$d_m^2 \le B \sum_{i \ne m} a_i\, d_i^2$ with $B = \sum_{i \ne m} b_i$. "
+        r"It remains to note that, for $#1 \ge 1/n$ and $a_m \le 0$, ",
+        w.tree(Entry(c["vector"], tm.M)),
+    )
+    return blocks + established(lead, last, Math(r"1 + a_m\, B"))
+
+
+@narrator("form_lemma")
+def _lemma(proof: Proof) -> list[Block]:
+    *conditions, lemma, form = proof.premises
+    current().names[form.goal] = _name(proof)
+    return [*established("Note first that ", lemma), *side_conditions(conditions), *narrate(form)]
+
+
+def _matrix(proof: Proof) -> list[Block]:
+    """The sentence that introduces the matrix of the form, with the matrix if it is small."""
+    goal, (left, factor) = proof.goal, _name(proof)
+    entries = [[w.neat(x, goal.ctx) for x in line] for line in matrix_of(goal)]
+    size = len(entries)
+    eliminated = text(" once $d_#1$ is eliminated", t.number(size + 1)) if size < goal.ctx.n else ()
+    lead = text("Let $M$ be the matrix of #1#2#3", (left,), eliminated, ", up to a positive factor" * (factor != 1))
+    if size > _LARGEST_MATRIX or not all(w.is_short(x, 36 // size) for line in entries for x in line):
+        return [say("#1.", lead)]
+    cells = r" \\ ".join(" & ".join(f"#{size * i + j + 1}" for j in range(size)) for i in range(size))
+    matrix = Math(rf"\begin{{bmatrix}} {cells} \end{{bmatrix}}", tuple(w.tree(x) for line in entries for x in line))
+    return [say("#1:", lead), Display((Row(Math("M"), "=", matrix),))]
+
+
+def _signs(what: str, proofs: tuple[Proof, ...], end: str) -> list[Block]:
+    """The numbers or terms that have to be positive: in a line if they are short, and one by one otherwise."""
+    if all(x.rule == "evident" and w.is_short(w.neat(x.goal.expr, x.goal.ctx), 14) for x in proofs):
+        values = joined([text("$#1$", w.shown(x.goal.expr, x.goal.ctx)) for x in proofs])
+        reason = next(filter(None, map(because, proofs[::-1])), ())
+        sign = "positive" if all(x.goal.relation == ">" or x.goal.expr.is_positive for x in proofs) else "not negative"
+        return [say(f"Its {what} are #1, which are {sign}#2. {end}", values, reason)]
+    blocks: list[Block] = [
+        say(f"Call its {what} $D_1, D_2$, and so on." if len(proofs) > 2 else f"Call its {what} $D_1$ and $D_2$.")
+    ]
+    for k, own in enumerate(proofs, 1):
+        lead = "Then" if k == 1 else "Finally," if k == len(proofs) else "Next,"
+        blocks += [say(f"{lead} #1#2.", inequality(own, Math(f"D_{{{k}}}")), because(own)), *argument(own)]
+    return [*blocks, say(end)]
+
+
+@narrator("minors")
+def _minors(proof: Proof) -> list[Block]:
+    goal = proof.goal
+    if len(proof.premises) == 1 and goal.ctx.n - (D in goal.ctx.centred) == 1:
+        left, factor = _name(proof)
+        lead = text("Then #1 is $d_1^2$ times ", (left,))
+        return established(lead, proof.premises[0], factor=factor)
+    what = "leading principal minors" if proof.certificate["leading"] else "principal minors"
+    end = f"By Sylvester's criterion $M$ is positive {'semi' * (not goal.strict)}definite."
+    return [*_matrix(proof), *_signs(what, proof.premises, end)]
+
+
+@narrator("pivots")
+def _pivots(proof: Proof) -> list[Block]:
+    blocks = _matrix(proof)
+    if not proof.premises:
+        return [*blocks, say("It is zero.")]
+    end = f"Thus $M$ is positive {'semi' * (not proof.goal.strict)}definite."
+    return [*blocks, *_signs("pivots in Gaussian elimination", proof.premises, end)]

@@ -1,0 +1,67 @@
+"""The function that a step on concavity speaks of: its name, and how it is made from the term in the goal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.kernel.goals import Concave
+from symloss.kernel.proofs import Proof
+from symloss.record.prose import Block, Math, Text
+from symloss.theory.narration import wording as w
+from symloss.theory.narration.registry import current, narrate, telling
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The function `sign * factor * term + rest`, with `factor` positive and `rest` affine: convex if `sign` is -1.
+
+    `head` is LaTeX for its name, if it has one; `known` says that the reader has seen its formula.
+    """
+
+    head: str = ""
+    sign: int = 1
+    known: bool = True
+    factor: Expr = tm.ONE
+    rest: Expr = tm.ZERO
+
+    def whole(self, term: Expr) -> Expr:
+        return self.sign * self.factor * term + self.rest
+
+    def shape(self, goal: Concave) -> str:
+        return "strictly " * bool(goal.strictness) + ("concave" if self.sign > 0 else "convex")
+
+    def named(self) -> Subject:
+        return self if self.head else replace(self, head=current().letter(), known=False)
+
+    def mention(self, goal: Concave, form: Expr | None = None) -> Text:
+        """Its name, its formula, or both; with a `form` of the goal's term, the formula in that form."""
+        if self.head and self.known and form is None:
+            return (Math(self.head),)
+        whole = self.whole(goal.expr if form is None else form)
+        if not w.is_short(whole):
+            return (Math(self.head),) if self.head else ("this function",)
+        if not self.head:
+            return (Math("#1", (w.tree(whole),)),)
+        return (Math(f"{self.head}(#1) = #2", (w.tree(goal.variable), w.tree(whole))),)
+
+    def opening(self, goal: Concave) -> Text:
+        """The same at the start of a sentence, which should not be a symbol."""
+        mention = self.mention(goal)
+        return ("This function",) if isinstance(mention[0], str) else ("The function ", *mention)
+
+
+def about(proof: Proof, subject: Subject) -> list[Block]:
+    """The proof of a `Concave` goal, told of this subject."""
+    with telling() as now:
+        now.names[proof.goal] = subject
+        return narrate(proof)
+
+
+def subject_of(proof: Proof) -> Subject:
+    """With none given, the concavity of -f is told as the convexity of f."""
+    x = proof.goal.expr
+    negative = all(term.could_extract_minus_sign() for term in (x.args if x.is_Add else (x,)))
+    return current().names.pop(proof.goal, None) or Subject(sign=-1 if negative else 1)
