@@ -12,7 +12,7 @@ WORK_ORDER = (
     "partial_loss", "gradient", "hessian", "fair", "concave", "proper", "bayes_risk", "conditional_risk", "regret",
     "canonical_link", "weight", "inverse_link", "link", "strictly_proper", "pairwise_edges", "line_loss", "line_weight",
     "proper_composite", "convex", "classification_calibrated", "cost_calibrated", "psi_transform", "mixability",
-    "prediction_calibrated", "simplex_code", "superprediction_set", "objective",
+    "prediction_calibrated", "simplex_code", "superprediction_set", "objective", *structure.KEYS,
 )  # fmt: skip
 """Cheap findings first, so that a short budget still gives many."""
 

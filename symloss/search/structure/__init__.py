@@ -1,0 +1,1 @@
+"""The search for proofs and counterexamples about the structure of a loss."""
