@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from symloss.algebra.terms import Unsupported
+from symloss.algebra.terms import Term, Unsupported
 from symloss.kernel.goals import Holds, Rejected
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.counterexamples import vector_of
-from symloss.kernel.rules.structure.continuity import limits_from
+from symloss.kernel.rules.structure.continuity import curves, limits_from
 from symloss.record.findings import Named, Verdict
 from symloss.record.prose import Block, say, text
 from symloss.search.structure.witnesses import jumps
 from symloss.theory.structure import support as s
+from symloss.theory.structure.integral import kinks
 from symloss.theory.study import Study
 
 _WHY_CONTINUOUS = {
@@ -28,7 +29,10 @@ def continuous(study: Study, key: str, given: Named) -> Verdict:
         def prove(premise: Holds) -> Proof | None:
             return directly(premise) if isinstance(premise, Holds) else study.prover.prove(premise)
 
-        return study.prover.using("continuous_formulas", goal, {}, prove)
+        proof = study.prover.using("continuous_formulas", goal, {}, prove)
+        if proof is None and goal.loss.n == 2 and not goal.loss.kind.startswith("pairwise"):
+            return study.prover.by("arcs_meet", goal, points=kinks(goal.loss, Term(*curves(goal.loss))))
+        return proof
 
     with suppress(Unsupported, Rejected):
         if proof := s.on_formulas(study, Holds(study.loss, key), directly):

@@ -86,10 +86,11 @@ def _argument(proof: Proof) -> list[Block]:
         lead = say(rf"One partial loss is strictly monotone, because $\ell_{y}'(\eta) = #1$ keeps its sign.", slope)
         return [lead, *narrate_all([last])]
     assert isinstance(last.goal, Definite)
+    sign = "-" * (proof.certificate["side"] < 0)
     return [
         say(rf"With $d = p - q$, the product ${_PRODUCT}$ is the mean of $d \cdot M d$ over the segment from $q$ to "
             r"$p$, where $M$ is the Jacobian of $\ell$. So it is enough that"),
-        Display((row("-" * (proof.certificate["side"] < 0) + r"d \cdot M d", show(last.goal.form, last.goal.ctx, eta=False)),), ""),
+        Display((row(sign + r"d \cdot M d", show(last.goal.form, last.goal.ctx, eta=False)),), ""),
         say(r"is positive whenever $d \ne 0$." if last.goal.strict else "is never negative."),
         *narrate_all([last]),
     ]  # fmt: skip

@@ -52,7 +52,7 @@ VERDICTS = [
     (KINKED, "extremal", "refuted"),
     (ABSTAIN, "extremal", "refuted"),
     ({"bayes_risk": ROUNDED, "classes": 3}, "extremal", "proved"),
-    ({"bayes_risk": ROUNDED, "classes": 2}, "extremal", "refuted"),
+    ({"bayes_risk": "min(2*eta, 1/2, 2 - 2*eta)", "classes": 2}, "extremal", "refuted"),
     ({"bayes_risk": "min(2*p[1], 3*p[2], 6*p[3]) + p[1]", "classes": 3}, "extremal", "proved"),
     ({"bayes_risk": "min(p[1], p[2]) + min(p[2], p[3])", "classes": 3}, "extremal", "refuted"),
 ]

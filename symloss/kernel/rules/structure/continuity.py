@@ -11,13 +11,15 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.continuity import is_continuous
-from symloss.algebra.limits import SMALL, limit_at_zero, near_zero
+from symloss.algebra.limits import SMALL, limit, limit_at_zero, near_zero
 from symloss.algebra.terms import ETA, P
 from symloss.kernel.goals import Goal, Holds, Shows, Sign, defined, met, require
-from symloss.kernel.loss import Loss
+from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.counterexamples import KINDS, partial_at
 from symloss.kernel.rules.properness import LINE, about
+from symloss.kernel.rules.representation import AT_C
+from symloss.kernel.rules.structure.integral import arcs, drops
 from symloss.kernel.rules.structure.order import positive, shown
 
 LIKE_CONTINUITY = ("risk_differentiable", "determined_by_risk")
@@ -38,13 +40,35 @@ def _has_no_jump(x: Expr, loss: Loss) -> bool:
 @rule(Holds)
 def continuous_formulas(goal: Holds) -> list[Goal]:
     """A loss is continuous inside the simplex if its formulas have values there and their branches meet. For a loss
-    made from a risk this is asked of the risk and of its gradient; for a pairwise construction, of each binary input."""
+    made from a risk this is asked of the risk and of its gradient; of a pairwise one, for each binary input."""
     loss = about(goal, ("continuous",), KINDS)
     if loss.kind.startswith("pairwise"):
         return [replace(goal, loss=binary) for binary in dict.fromkeys(loss.pairs.values())]
     terms = [*map(loss.partial, loss.classes), *([loss.risk] if loss.kind == "bayes_risk" else [])]
     require(all(_has_no_jump(x, loss) for x in terms), "a formula may jump")
     return [*met(loss.needs), *dict.fromkeys(g for x in terms for g in defined(x, loss.inside))]
+
+
+@rule(Holds)
+def arcs_meet(goal: Holds, points: tuple[Expr, ...]) -> list[Goal]:
+    """A binary loss is continuous if it is analytic between the `points`, and at each of them has its value as its
+    limit from both sides. For a loss made from a risk this is asked of the risk, whose slopes must agree too."""
+    loss = about(goal, ("continuous",), ("loss", "bayes_risk"))
+    require(loss.n == 2 and loss.ctx.explicit, "the rule is for two classes")
+    goals = met(loss.needs)
+    for curve in curves(loss):
+        goals += [g for _, _, analytic in arcs(loss, curve, points) for g in analytic]
+        sides = [(x, limit(curve, C, x, side, loss.ctx)) for x in points for side in (-1, 1)]
+        require(not any(beside.is_infinite for _, beside in sides), "a limit is not finite")
+        gaps = [tm.substitute(curve, {C: x}) - beside for x, beside in sides]
+        gaps += drops(loss, curve, points) if loss.kind == "bayes_risk" else []
+        goals += [g for gap in gaps for g in (*defined(gap, loss.ctx), Sign(gap, "==", loss.ctx))]
+    return goals
+
+
+def curves(loss: Loss) -> list[Expr]:
+    """The given formulas of a binary loss, as terms in c."""
+    return [tm.plug(x, AT_C) for x in (map(loss.partial, loss.classes) if loss.kind == "loss" else [loss.risk])]
 
 
 def limits_from(loss: Loss, p: tuple[Expr, ...], q: tuple[Expr, ...]) -> list[Expr]:

@@ -48,6 +48,8 @@ def formula(subject, key, text):
         ("vanishing_slope", "stationary", {}, BRIER, {"loss": ["(1 - eta)^2", "eta^2*1001/1000"]}),
         ("continuous_formulas", "continuous", {}, {"loss": ["abs(eta - 1/2)", "0"]}, TENT),
         ("continuous_formulas", "continuous", {}, BRIER, {"bayes_risk": "-sqrt((eta - 1/2)^2)", "classes": 2}),
+        ("arcs_meet", "continuous", {"points": (HALF,)}, {**TENT, "bayes_risk": "-pos(eta - 1/2)^2"}, TENT),
+        ("arcs_meet", "continuous", {"points": (HALF,)}, BRIER, {"loss": ["ind(eta == 1/2)", "0"]}),
         ("continuous_formulas", "continuous", {}, BRIER, {"loss": ["1 if eta == 1/2 else 0", "0"]}),
     ],
 )
