@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         from_weight,
         load,
     )
+    from symloss.api.figures import Figure
     from symloss.api.findings import NotDerived, Result, Ruling, Undecided, Verdict
     from symloss.api.loss import Loss
     from symloss.api.reports import Check, Report, Table, table, verify
@@ -32,7 +33,8 @@ if TYPE_CHECKING:
 __all__ = [
     "from_loss", "from_bayes_risk", "from_weight", "from_pairwise_bayes_risk", "from_pairwise_loss", "from_margin",
     "from_score_loss", "load", "catalog", "table", "verify",
-    "Loss", "Result", "Verdict", "Ruling", "Report", "Check", "Table", "InputError", "NotDerived", "Undecided",
+    "Loss", "Result", "Verdict", "Ruling", "Report", "Check", "Table", "Figure",
+    "InputError", "NotDerived", "Undecided",
     "class_sum", "class_product", "class_max", "class_min", "p", "q", "v", "score", "eta", "c", "n", "y", "i", "j",
 ]  # fmt: skip
 _HOMES = ("syntax.errors", "api.symbols", "api.findings", "api.loss", "api.reports", "api.constructors")

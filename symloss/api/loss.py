@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Generic, TypeVar, overload
 
+from symloss.api.figures import Figure
 from symloss.api.findings import Result, Verdict
 from symloss.api.from_sympy import Translator, exact, expressions_in
 from symloss.api.keywords import table_from
@@ -20,7 +21,9 @@ from symloss.syntax.errors import InputError
 from symloss.worker.schedule import Deadline
 from symloss.worker.session import BUDGET, DIGITS, Point, Session, checked_budget
 from symloss.write.documents import render
+from symloss.write.figures import plates
 from symloss.write.files import write_atomically
+from symloss.write.style import Style
 
 Found = TypeVar("Found")
 
@@ -124,6 +127,32 @@ class Loss:
         if path is not None:
             write_atomically(path, code)
         return code
+
+    def figure(self, kind: str, **options: Any) -> Figure:
+        """One figure. The options are the points `p`, `q`, `cost`, `start` and `end`; `about`, the verdict whose
+        counterexample is wanted; and `width`, `notation` and `grey`."""
+        return self._figures([kind], **options)[0]
+
+    def figures(self, **options: Any) -> dict[str, Figure]:
+        """Every figure that this loss has, by kind."""
+        return {figure.kind: figure for figure in self._figures(None, **options)}
+
+    def _figures(
+        self,
+        kinds: Sequence[str] | None,
+        *,
+        about: str | None = None,
+        width: float | str | None = None,
+        notation: Mapping[str, str] | None = None,
+        grey: bool = False,
+        **points: Any,
+    ) -> list[Figure]:
+        if unknown := points.keys() - {"p", "q", "cost", "start", "end"}:
+            raise TypeError(f"unexpected keyword `{min(unknown)}`; a parameter's value goes in with_parameters")
+        style, chosen = Style(width=width, notation=notation or ()), {name: _point(x) for name, x in points.items()}
+        report = self._session.for_figures(self._deadline(), plates.verdicts_needed(kinds, about))
+        drawings = plates.drawings(report, kinds, about=about, **chosen)
+        return [Figure(plates.Sheet([drawing], report.definition, style, grey)) for drawing in drawings]
 
     def with_classes(self, classes: Any) -> Loss:
         """The same loss for another number of classes."""

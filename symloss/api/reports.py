@@ -33,6 +33,12 @@ def keys_of(only: str | Sequence[str] | None) -> list[str] | None:
     return None if only is None else only.replace(",", " ").split() if isinstance(only, str) else list(only)
 
 
+def _noted(saved: documents.Saved) -> Path:
+    if saved.note:
+        warnings.warn(saved.note, stacklevel=3)
+    return saved.path
+
+
 class _Document:
     def _render(self, format: str, style: Style) -> str:
         raise NotImplementedError
@@ -46,10 +52,7 @@ class _Document:
 
     def save(self, path: File, **style: Any) -> Path:
         """Write the format that the suffix names. Without TeX, a `.pdf` becomes a `.tex`, with a warning."""
-        saved = documents.save_rendered(self.render(documents.format_of(path, Style(**style)), **style), path)
-        if saved.note:
-            warnings.warn(saved.note, stacklevel=2)
-        return saved.path
+        return _noted(documents.save_rendered(self.render(documents.format_of(path, Style(**style)), **style), path))
 
     def __str__(self) -> str:
         return self.render("text")
@@ -83,6 +86,29 @@ class Report(_Document):
 
     def _render(self, format: str, style: Style) -> str:
         return documents.render(self._found, format, style)
+
+    def render(self, format: str = "tex", *, figures: bool | Sequence[str] = False, **style: Any) -> str:
+        """With `figures`, which may be a list of kinds, `html` and `md` hold those too."""
+        if not figures:
+            return super().render(format, **style)
+        from symloss.write.figures import embedding
+
+        return embedding.render(self._found, self._drawings(figures), format, Style(**style))
+
+    def save(self, path: File, *, figures: bool | Sequence[str] = False, **style: Any) -> Path:
+        """With `figures`, a `.tex` or `.md` file gets those as files beside it."""
+        if not figures:
+            return super().save(path, **style)
+        from symloss.write.figures import embedding
+
+        return _noted(embedding.save(self._found, self._drawings(figures), path, Style(**style)))
+
+    def _drawings(self, figures: bool | Sequence[str]) -> list[Any]:
+        from symloss.write.figures import plates
+
+        given = dict(pair for x in self._found.findings for pair in getattr(x, "given", ()))
+        points = {"cost": given.get("cost"), "start": given.get("from"), "end": given.get("to")}
+        return plates.drawings(self._found, None if isinstance(figures, bool) else keys_of(figures), **points)
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -36,6 +36,7 @@ _EXAMPLES = {
   symloss derive --loss "-(1 - p[y])^gamma*log(p[y])" --assume "gamma>=0" --only proper
   symloss derive mine.toml -o mine.tex --fragment --notation n=K --width 8cm --prefix mine
   symloss derive mine.toml --proof mine.json
+  symloss derive logistic --figures -o logistic.html
   symloss derive log brier spherical --jobs 2 -o "{name}.pdf"
 """,
     "line": """\
@@ -55,6 +56,11 @@ exit code: 0 if every statement in the file holds, else 1""",
   symloss catalog
   symloss catalog focal > mine.toml""",
     "table": "  symloss table log brier hinge mine.toml -o comparison.tex",
+    "plot": """\
+  symloss plot log
+  symloss plot log -o log.pdf
+  symloss plot focal --set gamma=2 --figure counterexample -o focal.svg
+  symloss plot weston-watkins -o "ww-{figure}.pdf" --width 8cm --grey""",
     "export": """\
   symloss export softmax --to numpy -o softmax_loss.py
   symloss export focal --inverse-link softmax --set gamma=2 --to torch""",
@@ -94,7 +100,8 @@ def _add_definition(parser: _Parser, several: bool) -> None:
     group.add_argument("--assume", action="append", metavar="CONDITION", help="declare parameters by a condition")
     group.add_argument("--function", action="append", metavar="NAME=SHAPE", help="an unspecified function: g=concave")
     group = parser.add_argument_group("the work")
-    group.add_argument("--only", action="append", metavar="KEY,KEY", help="just these results and verdicts")
+    if parser.get_default("command") != "plot":
+        group.add_argument("--only", action="append", metavar="KEY,KEY", help="just these results and verdicts")
     _add_budget(group)
     group.add_argument("--digits", type=int, default=50, metavar="N", help="of the cross-checks (default 50)")
     if several:
@@ -124,6 +131,18 @@ def _add_output(parser: _Parser, proof: bool) -> None:
     group.add_argument("--bibtex", metavar="FILE", help=r"write the sources' BibTeX entries, and \cite them")
 
 
+def _add_figures(parser: _Parser) -> Any:
+    group = parser.add_argument_group("the figures")
+    if parser.get_default("command") != "plot":
+        group.add_argument("--figures", action="store_true", help="put the loss's figures in the document")
+    group.add_argument("--figure", action="append", metavar="KIND,KIND", help="just these; `plot SOURCE` lists them")
+    group.add_argument("--p", metavar="POINT", help="the true distribution, such as 0.7,0.3")
+    group.add_argument("--q", metavar="POINT", help="the report at which the tangent is drawn")
+    group.add_argument("--about", metavar="VERDICT", help="draw the counterexample to this one")
+    group.add_argument("--grey", "--gray", action="store_true", help="use no colour")
+    return group
+
+
 def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     top = _Parser(prog="symloss", description="Derivations and checked proofs for loss functions.")
     top.add_argument("--version", action="store_true", help="show the version and exit")
@@ -140,12 +159,14 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     _add_definition(parser, several=True)
     _add_output(parser, proof=True)
     parser.add_argument("--cost", metavar="POINT", help="also decide c-calibration, for c such as 1/4,3/4")
+    _add_figures(parser)
 
     parser = command("line", "restrict a loss to a line of the simplex", "[SOURCE] [--from POINT --to POINT] [flags]")
     parser.add_argument("--from", dest="start", metavar="POINT", help="where eta = 0, such as 1,0,0")
     parser.add_argument("--to", dest="end", metavar="POINT", help="where eta = 1; without both, a general line")
     _add_definition(parser, several=False)
     _add_output(parser, proof=True)
+    _add_figures(parser)
 
     parser = command("check", "decide your own claims about a loss", "[SOURCE...] [flags]")
     parser.add_argument("--claim", action="append", metavar="KEY=FORMULA", help="one more claim, beside [claims]")
@@ -164,6 +185,17 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     parser = command("table", "compare losses in one table", "SOURCE... [flags]")
     _add_definition(parser, several=True)
     _add_output(parser, proof=False)
+
+    parser = command("plot", "draw a loss's figures as PDF, SVG or PNG", "[SOURCE...] [-o FILE] [flags]")
+    parser.add_argument("-o", "--output", metavar="FILE", help="one sheet; with {figure} in it, one file a figure")
+    parser.add_argument("--format", choices=("pdf", "svg", "png"), help="if -o is a folder; default: pdf")
+    group = _add_figures(parser)
+    group.add_argument("--cost", metavar="POINT", help="the c of the cells, such as 0.2,0.3,0.5")
+    group.add_argument("--from", dest="start", metavar="POINT", help="where the line starts, such as 1,0,0")
+    group.add_argument("--to", dest="end", metavar="POINT", help="where it ends")
+    group.add_argument("--width", metavar="LENGTH", help="of each figure (default 7.6cm)")
+    group.add_argument("--notation", action="append", metavar="NAME=LATEX", help="such as bayes_risk=H")
+    _add_definition(parser, several=True)
 
     parser = command("export", "write a loss as NumPy or PyTorch code", "[SOURCE] --to numpy|torch [flags]")
     parser.add_argument("--to", dest="target", choices=("numpy", "torch"), default="numpy", help="default: numpy")

@@ -125,6 +125,12 @@ def table(options: Namespace) -> int:
     return _code(found)
 
 
+def plot(options: Namespace) -> int:
+    from symloss.cli.plotting import plot_all
+
+    return plot_all(options)
+
+
 def export(options: Namespace) -> int:
     from symloss.write.code import export_module
 

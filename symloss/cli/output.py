@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from symloss.cli.exits import complain
-from symloss.cli.sources import Outcome, assignments
+from symloss.cli.sources import Outcome, assignments, chosen_figures
 from symloss.record.findings import Absent, Report
 from symloss.report import proof_file
 from symloss.syntax.errors import InputError
@@ -56,7 +56,7 @@ class Output:
         self.options, self.several = options, len(options.sources) > 1
         self.style = Style(
             fragment=options.fragment,
-            notation=_notation(options.notation),
+            notation=notation_of(options.notation),
             width=options.width,
             prefix=options.prefix,
             detail=options.detail,
@@ -64,7 +64,7 @@ class Output:
             bibtex=options.bibtex is not None,
         )
         self.format = options.format or ("tex" if options.fragment else None)
-        names = [options.command] if joint else [_name(source) for source in options.sources] or ["loss"]
+        names = [options.command] if joint else [name_of(source) for source in options.sources] or ["loss"]
         suffix = _SUFFIXES.get(self.format or "", self.format or "tex")
         self.documents = _targets(options.output, names, suffix)
         self.proofs = _targets(getattr(options, "proof", None), names, "json")
@@ -77,6 +77,25 @@ class Output:
             from symloss.write.documents import format_of
 
             format_of(document, self.style)
+        self.figures = self._figures() if getattr(options, "figures", False) or getattr(options, "figure", 0) else None
+
+    def _figures(self) -> dict[str, Any]:
+        from symloss.write.documents import format_of
+        from symloss.write.figures import embedding, plates
+
+        chosen = chosen_figures(self.options)
+        plates.verdicts_needed(chosen["kinds"], chosen["about"])
+        embedding.check_format(format_of(self.documents[0]) if self.documents else self.format, bool(self.documents))
+        return chosen
+
+    def _illustrate(self, report: Report, position: int) -> None:
+        from symloss.write.figures import embedding, plates
+
+        drawings, grey = plates.drawings(report, **self.figures or {}), self.options.grey
+        if self.documents:
+            self.announce(*embedding.save(report, drawings, self.documents[position], self.style, grey))
+        else:
+            print_document(embedding.render(report, drawings, self.format or "", self.style, grey))
 
     def deliver(self, outcomes: Sequence[Outcome]) -> None:
         for k, outcome in enumerate(outcomes):
@@ -86,7 +105,9 @@ class Output:
             warn(outcome, self.several)
             if self.proofs:
                 write_atomically(self.proofs[k], proof_file.dumps(outcome.report))
-            if self.documents:
+            if self.figures is not None:
+                self._illustrate(outcome.report, k)
+            elif self.documents:
                 from symloss.write.documents import save
 
                 self.announce(*save(outcome.report, self.documents[k], self.style))
@@ -137,12 +158,12 @@ def warn(outcome: Outcome, name_source: bool = False) -> None:
         complain(f"{place}the time budget ran out before {', '.join(report.unfinished)}; --budget gives more")
 
 
-def _notation(items: Sequence[str] | None) -> dict[str, str]:
+def notation_of(items: Sequence[str] | None) -> dict[str, str]:
     separate = [part for item in items or () for part in re.split(r"(?<!\\),\s*(?=\w+\s*=[^{}]*(?:{|$))", item)]
     return dict(assignments(separate, "--notation"))
 
 
-def _name(source: str) -> str:
+def name_of(source: str) -> str:
     _, colon, function = source.rpartition(".py:")
     return function if colon else Path(source).stem
 

@@ -10,8 +10,10 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from symloss.cli.arguments import FORMULA_FLAGS, PLAIN_FLAGS
+from symloss.read.formula import read_point
 from symloss.read.loss_file import read_source
 from symloss.record.findings import Report
 from symloss.syntax.errors import InputError
@@ -41,13 +43,21 @@ def assignments(items: Iterable[str] | None, flag: str) -> list[tuple[str, str]]
     return pairs
 
 
-def chosen_keys(options: Namespace) -> list[str] | None:
-    if options.only is None:
+def chosen_keys(options: Namespace, flag: str = "only") -> list[str] | None:
+    if (items := getattr(options, flag)) is None:
         return None
-    keys = [key.replace("-", "_") for item in options.only for key in re.split(r"[,\s]+", item) if key]
+    keys = [key.replace("-", "_") for item in items for key in re.split(r"[,\s]+", item) if key]
     if not keys:
-        raise InputError("--only needs at least one result or verdict")
+        raise InputError(f"--{flag} needs at least one {'result or verdict' if flag == 'only' else 'kind of figure'}")
     return keys
+
+
+def chosen_figures(options: Namespace) -> dict[str, Any]:
+    """The keywords of `plates.drawings`."""
+    texts = {name: getattr(options, name, None) for name in ("p", "q", "cost", "start", "end")}
+    points = {name: read_point(text) for name, text in texts.items() if text is not None}
+    kinds = chosen_keys(options, "figure") or (["line"] if options.command == "line" else None)
+    return {"kinds": kinds, "about": options.about and options.about.replace("-", "_"), **points}
 
 
 def _overrides(options: Namespace) -> dict[str, object]:

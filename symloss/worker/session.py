@@ -83,6 +83,9 @@ class Session:
             if key not in known and self._plan:
                 raise InputError(f"unknown result or verdict `{key[:40]}`.{suggestion(key, known)}")
         applicable = plan.keys if self._plan and plan.work_order else only or plan.keys
+        # A key that no page has, such as `monotone`, is derived when it is named.
+        further = (key for key in only or () if key not in (*applicable, *RESULT_KEYS, *VERDICT_KEYS))
+        applicable = (*applicable, *dict.fromkeys(further))
         tasks = [Task(key) for key in applicable if key not in (*LINE_KEYS, COST_KEY) and (only is None or key in only)]
         if cost is not None:
             if number(0) in self._fitting(cost, "the cost"):
@@ -103,6 +106,11 @@ class Session:
         keys = ["partial_loss"] * (self.definition.kind not in ("loss", *SCORE_KINDS))
         derived = only or ("inverse_link", "gradient", "hessian")
         return self.derive(deadline, [*keys, *derived] if self.definition.is_score_loss else keys)
+
+    def for_figures(self, deadline: Deadline, verdicts: Sequence[str]) -> Report:
+        """The definition with its link resolved, and those of these verdicts that apply."""
+        keys = self.plan(deadline).keys
+        return self.derive(deadline, [key for key in verdicts if key in keys])
 
     def line(
         self, deadline: Deadline, start: Point | None = None, end: Point | None = None, keys: Sequence[str] = LINE_KEYS

@@ -1,0 +1,169 @@
+"""One loss at one setting, in floats: its loss vectors l(x), and the prediction x that minimises p . l(x).
+
+A table of predictions gives the basin, and a local search the digits.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice, pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symloss.numeric.arithmetic import NoValue, OutOfReach, precise
+from symloss.numeric.calculus import combined, dot, moved
+from symloss.numeric.losses import NumericLoss
+from symloss.numeric.minimise import minimise
+from symloss.numeric.samples import Setting, landmarks, simplex_points
+from symloss.syntax.definition import Definition
+
+Array = Any
+_FARTHEST = 1e6
+
+
+class NoFigure(Exception):
+    """This loss has no such figure. The message says why."""
+
+
+class Optimum(NamedTuple):
+    x: list[float]
+    losses: list[float]
+    risk: float
+
+
+def lattice(steps: int, margin: float = 0.0) -> Array:
+    """Points of the triangle, drawn in towards its centre by `margin`."""
+    points = [(a, b, steps - a - b) for a in range(steps + 1) for b in range(steps + 1 - a)]
+    return np.array(points) / steps * (1 - 3 * margin) + margin
+
+
+def unit_interval(count: int) -> Array:
+    """Points inside (0, 1), closer together near its ends. None is a small fraction, where a tie might lie."""
+    return (1 - np.cos(np.pi * (np.arange(count) + 0.5) / count)) / 2 * 0.9996 + 0.0002
+
+
+class Landscape:
+    def __init__(self, definition: Definition, setting: Setting) -> None:
+        self.definition, self.setting, self.n = definition, setting, setting.n
+        self.loss = NumericLoss(definition, setting)
+        self._optima: dict[tuple[float, ...], Optimum] = {}
+        self._latest: list[Optimum] = []
+
+    @cached_property
+    def _precise(self) -> NumericLoss:
+        return NumericLoss(self.definition, self.setting, precise(40))
+
+    def losses(self, x: Sequence[float]) -> list[float]:
+        """The partial losses at a prediction, or NaNs where it is not allowed."""
+        x = [float(entry) for entry in x]
+        with suppress(NoValue):
+            try:
+                return [float(entry) for entry in self.loss.vector(x)] if self.loss.allows(x) else [math.nan] * self.n
+            except OutOfReach:
+                if self.loss.on_simplex:  # a limit on the boundary needs more digits
+                    return [float(a) for a in self._precise.vector([self._precise.arithmetic.number(a) for a in x])]
+        return [math.nan] * self.n
+
+    def risk(self, p: Sequence[float], x: Sequence[float]) -> float:
+        with suppress(NoValue):
+            if max(map(abs, x)) <= _FARTHEST and self.loss.allows(x):
+                value = float(self.loss.risk(p, x))
+                return value if value == value else math.inf
+        return math.inf
+
+    def given_risk(self, p: Sequence[float]) -> float:
+        """The Bayes risk as the definition gives it, concave or not."""
+        with suppress(NoValue):
+            return float(self._precise.given_risk([self._precise.arithmetic.number(float(a)) for a in p]))
+        return math.nan
+
+    def partial_losses(self, p: Sequence[float]) -> list[float]:
+        """At the report `p`; of a loss on scores, at the optimal score for `p`."""
+        return self.optimum(p).losses if self.definition.is_score_loss else self.losses(p)
+
+    def shown(self, x: Sequence[float]) -> list[float]:
+        """A prediction as the formulas have it: a score, and centred if shifts change nothing."""
+        v = [float(entry) for entry in self.loss.score(list(x))]
+        return [entry - sum(v) / len(v) for entry in v] if self.loss.ignores_shifts else v
+
+    def _predictions(self) -> Iterator[list[float]]:
+        loss = self.loss
+        if loss.on_simplex:
+            if self.n <= 3:
+                yield from lattice(24, 1e-4).tolist() if self.n == 3 else ([a, 1 - a] for a in unit_interval(120))
+            yield from ([float(entry) for entry in x] for x in islice(simplex_points(self.n), 12 * self.n))
+            return
+        size = len(loss.basis)
+        step, reach = {1: (0.05, 100), 2: (0.25, 14), 3: (0.5, 5)}.get(size, (1.0, 1))
+        values = [step * k for k in range(-reach, reach + 1)]
+        values += [
+            sign * x for x in ((7, 10, 15, 30, 100, 1000) if size == 1 else (8,)[: size < 4]) for sign in (1, -1)
+        ]
+        if self.definition.domain and size < 4:
+            marks = [float(x) for x in landmarks([self.definition.domain], loss.scope)]
+            values += [*marks, *(a + (b - a) * k / 4 for a, b in pairwise(marks) for k in (1, 2, 3))]
+        for steps in islice(product(dict.fromkeys(values), repeat=size), 7000):
+            yield combined([0.0] * loss.size, loss.basis, steps)
+
+    @cached_property
+    def table(self) -> tuple[list[list[float]], Array]:
+        """Predictions, the smallest first, and their finite loss vectors."""
+        rows = ((x, self.losses(x)) for x in sorted(self._predictions(), key=lambda x: round(dot(x, x), 9)))
+        finite = [(x, losses) for x, losses in rows if all(map(math.isfinite, losses))]
+        if not finite:
+            raise NoFigure("the loss has no finite value at the predictions tried")
+        return [x for x, _ in finite], np.array([losses for _, losses in finite])
+
+    def optimum(self, p: Sequence[float], restarts: int = 0) -> Optimum:
+        """Among equally good predictions, the honest report or the smallest score."""
+        key = tuple(map(float, p))
+        if restarts or key not in self._optima:
+            self._optima[key] = found = self._searched(list(key), restarts)
+            self._latest = [found]
+            if max(map(abs, found.x)) > 500 and self.risk(key, [a / 2 for a in found.x]) > found.risk + 100:
+                raise NoFigure("the conditional risk seems to have no lower bound")
+        return self._optima[key]
+
+    def _searched(self, p: list[float], restarts: int) -> Optimum:
+        predictions, losses = self.table
+        risks = losses @ p
+        tie = 1e-9 * (1 + abs(risks.min()))
+        if self.loss.on_simplex and self._is_local_minimum(p, risks.min() + tie):
+            return self._at(p, p)
+        x = predictions[int(np.argmax(risks <= risks.min() + tie / 1000))]
+        best = self.risk(p, x)
+        for earlier in self._latest:
+            if (risk := dot(p, earlier.losses)) < best - tie:
+                x, best = earlier.x, risk
+        basis, size = self.loss.basis, 0.02 if self.loss.on_simplex else 0.1 * max(1, *map(abs, x))
+        width = 1e-7 if self.n == 2 or restarts else 1e-4
+        for turn in range(restarts + 1):
+            # A turned basis gets past the ridges of a polyhedral risk.
+            turned = [moved(d, basis[(k + 1) % len(basis)], 0.37 * (turn % 3 - 1)) for k, d in enumerate(basis)]
+            risk, there = minimise(
+                lambda z: self.risk(p, z), x, turned if turn else basis, size * 3 ** (turn % 2), width
+            )
+            if risk < best - 1e-14 * (1 + abs(best)):
+                x, best = list(there), risk
+        return self._at(p, x)
+
+    def _is_local_minimum(self, p: list[float], ceiling: float) -> bool:
+        here, step = self.risk(p, p), 1e-3 * min(p)
+        near = (moved(p, d, sign * step) for d in self.loss.basis for sign in (1, -1))
+        return here <= ceiling and all(self.risk(p, x) >= here - 1e-10 * (1 + abs(here)) for x in near)
+
+    def _at(self, p: list[float], x: list[float]) -> Optimum:
+        losses = self.losses(x)
+        return Optimum(x, losses, dot(p, losses))
+
+    def is_attained(self, p: Sequence[float]) -> bool:
+        """Whether the optimum is a minimum, and not a far point on the way to an infimum."""
+        x, _, risk = self.optimum(p)
+        if (size := max(map(abs, x))) < 5:
+            return True
+        nearer, further = (self.risk(p, [scale * a for a in x]) - risk for scale in (0.9, 2))
+        return size < _FARTHEST / 100 and (further > 1e-10 or nearer > 1e-7)
