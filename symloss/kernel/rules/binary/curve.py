@@ -6,7 +6,7 @@ The conditional risk has the slope D(v) (r(v) - eta), where D = l_2' - l_1' is t
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -16,21 +16,24 @@ from sympy import Expr
 from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
-from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, RELATION, Context
-from symloss.algebra.domain import Requirement
+from symloss.algebra.context import Context
 from symloss.algebra.limits import Undetermined, limit
 from symloss.algebra.normal import is_zero, normal
-from symloss.algebra.signs import evident, sign
-from symloss.algebra.terms import ONE, ZERO, P, Q, V
-from symloss.kernel.goals import Goal, Sign, defined, met, require, smooth
+from symloss.algebra.signs import evident
+from symloss.algebra.terms import ZERO
+from symloss.kernel.goals import Goal, defined, met, require, smooth
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
-from symloss.syntax import tree as t
-
-CLASSES = (ONE, sp.Integer(2))
-MAX_KNOTS = 16
-Pair = tuple[Expr, ...]
-Reading = tuple[Pair, list[Requirement]]
+from symloss.kernel.rules.binary.reading import (
+    MAX_KNOTS,
+    Pair,
+    Reading,
+    allowed,
+    losses_at,
+    prediction,
+    reported,
+    settled,
+)
 
 
 def risk(eta: Expr, losses: Pair) -> Expr:
@@ -55,70 +58,6 @@ def ordered(small: Expr, large: Expr, relation: str, ctx: Context) -> list[Goal]
         require(small != sp.oo and large != -sp.oo, "an infinite value is on the wrong side")
         return []
     return met([(large - small, relation, ctx)])
-
-
-def prediction(loss: Loss) -> sp.Symbol:
-    """The score v, or the report q for the first class."""
-    return V if loss.definition.is_score_loss else Q
-
-
-def _at(loss: Loss, x: Expr) -> Loss:
-    return replace(loss, values=(*loss.values, (V, x)))
-
-
-def allowed(loss: Loss, x: Expr, ctx: Context) -> Reading:
-    """The 0/1 term that says whether the prediction x is allowed."""
-    if not loss.definition.is_score_loss:
-        return (tm.IsNonnegative(x) * tm.IsNonnegative(1 - x),), []
-    test, needs = _at(loss, x).read(loss.definition.domain or t.Const("true"), ONE, ctx)
-    return (test,), needs
-
-
-def reported(loss: Loss, x: Expr, ctx: Context) -> Reading:
-    """The probability of the first class that the prediction x hands to a probability loss."""
-    formula = loss.definition.inverse_link
-    if formula is None:
-        return (x,), []
-    eta, needs = _at(loss, x).read(formula, ONE, ctx)
-    if isinstance(formula, tuple) or "y" in t.free_names(formula):
-        needs.append((eta + _at(loss, x).read(formula, CLASSES[1], ctx)[0] - 1, "==", ctx))
-    return (eta,), needs
-
-
-def losses_at(loss: Loss, x: Expr, ctx: Context) -> Reading:
-    """Both partial losses of the prediction x, and what they need in order to have values."""
-    needs: list[Requirement] = []
-    if loss.kind in ("margin", "score_loss"):
-        flips = (1, -1 if loss.kind == "margin" else 1)
-        read = [_at(loss, flip * x).given(y, ctx, {}) for y, flip in zip(CLASSES, flips)]
-    else:
-        (eta,), needs = reported(loss, x, ctx)
-        point = {P: (eta, 1 - eta)}
-        needs += [(share, ">=" if loss.kind == "loss" else ">", ctx) for share in point[P]]
-        if loss.kind == "loss":
-            read = [loss.given(y, ctx, point) for y in CLASSES]
-        else:
-            require(not pieces.varies_in_pieces(loss.risk, P), "the risk may have a kink")
-            read = [(tm.plug(loss.partial(y), point), loss.needs) for y in CLASSES]
-    return tuple(term for term, _ in read), needs + [need for _, own in read for need in own]
-
-
-def _settled(read: Callable[[Context], Reading], x: sp.Symbol, point: Expr, ctx: Context) -> tuple[Pair, list[Goal]]:
-    """The formulas that apply on a whole cell: each switch is to keep the sign that it has at one point."""
-    goals: list[Goal] = []
-    for _ in range(MAX_KNOTS):
-        terms, needs = read(ctx)
-        terms = tuple(pieces.resolve(term, ctx) for term in terms)
-        switches = (s for term in terms for s in pieces.switches(term) if x in tm.symbols(s))
-        switch = next((s for s in switches if sign(s, ctx) not in (NEGATIVE, NULL, POSITIVE)), None)
-        if switch is None:
-            return terms, goals + met(needs)
-        there = tm.substitute(switch, {x: point})
-        if (mask := sign(there, ctx.without(x))) not in (NEGATIVE, NULL, POSITIVE):
-            raise Undetermined(there)
-        goals += [*defined(switch, ctx), Sign(switch, RELATION[mask], ctx)]
-        ctx = ctx.assume((switch, RELATION[mask]))
-    raise tm.Unsupported("the loss has too many pieces")
 
 
 @lru_cache(maxsize=1 << 10)
@@ -171,6 +110,10 @@ class Cell:
     def ratio(self) -> Expr:
         require(self.spread != 0, "the two partial losses have the same slope")
         return normal(self.slopes[1] / self.spread, self.ctx)
+
+    @cached_property
+    def is_flat(self) -> bool:
+        return self.slopes == (0, 0)
 
     @cached_property
     def direction(self) -> int:
@@ -263,7 +206,7 @@ def _is_allowed(curve: Curve, x: Expr, point: Expr, ctx: Context, goals: list[Go
         (test,), needs = allowed(curve.loss, x, known)
         return (test * tm.IsNonnegative(-x) if curve.negative else test,), needs
 
-    (test,), own = _settled(read, prediction(curve.loss), point, ctx)
+    (test,), own = settled(read, prediction(curve.loss), point, ctx)
     if test not in (0, 1):
         raise Undetermined(next(pieces.switches(test), test))
     goals += own
@@ -317,7 +260,7 @@ def _traced(curve: Curve) -> tuple[tuple[Cell | Spot, ...], tuple[Goal, ...]]:
         ctx, point = base.between(x, low, high), inner_point(low, high)
         goals += ordered(low, high, ">", base)
         if _is_allowed(curve, x, point, ctx, goals):
-            terms, own = _settled(lambda known: losses_at(loss, x, known), x, point, ctx)
+            terms, own = settled(lambda known: losses_at(loss, x, known), x, point, ctx)
             goals += own + [goal for term in terms for goal in smooth(term, x, ctx)]
             cells[k] = Cell(x, low, high, base, terms)
     require(cells and len(cells) == max(cells) - min(cells) + 1, "the allowed predictions are not an interval")

@@ -5,7 +5,7 @@ The cells with their end spots form a compact set, so the infimum is taken in a 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy import Expr
@@ -15,9 +15,10 @@ from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA, ONE, ZERO
-from symloss.kernel.goals import Goal, Sign, defined, require
+from symloss.kernel.goals import Goal, defined, met, require, smooth
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.binary.curve import Cell, Curve, Pair, Spot, Traced, constants, ordered, risk
+from symloss.kernel.rules.binary.curve import Cell, Curve, Spot, Traced, constants, ordered, risk
+from symloss.kernel.rules.binary.reading import Pair
 from symloss.kernel.rules.signs import within
 
 Band = tuple[Expr, Expr]
@@ -43,6 +44,17 @@ class Beaten(Goal):
 
 
 @dataclass(frozen=True)
+class Wins(Goal):
+    """For each eta of the band, the infimum of the risk is at the spot `k`, or at the one stationary point of the cell
+    `k`; and if `unique`, nowhere else."""
+
+    curve: Curve
+    band: Band
+    k: int
+    unique: bool
+
+
+@dataclass(frozen=True)
 class Slope(Goal):
     """For each eta of the band, the conditional risk strictly rises (`sign` 1) or falls (-1) across the cell."""
 
@@ -60,6 +72,13 @@ class Root(Goal):
     score: Expr
 
 
+def at_score(cell: Cell, score: Expr) -> Pair:
+    """The partial losses of a prediction in the cell."""
+    losses = tuple(tm.substitute(term, {cell.x: score}) for term in cell.losses)
+    require(not any(term.has(tm.UNDEFINED) for term in losses), "the loss has no value there")
+    return losses
+
+
 def is_band(band: Band, ctx: Context) -> list[Goal]:
     low, high = band
     constants(low, high)
@@ -71,10 +90,11 @@ def throughout(gaps: Pair, band: Band, ctx: Context, strict: bool = True) -> lis
     """Goals under which the mean of two gaps, which is affine in eta, is positive (or not negative) on the band."""
     first, last, middle = (normal(risk(eta, gaps), ctx) for eta in (*band, sp.Add(*band) / 2))
     if strict and 0 in (first, last):
-        return [Sign(first + last, ">", ctx)]
+        return met([(first + last, ">", ctx)])
+    needs = [(first, ">=", ctx), (last, ">=", ctx)]
     if strict and not (evident(first, ">", ctx) or evident(last, ">", ctx)):
-        return [Sign(first, ">=", ctx), Sign(last, ">=", ctx), Sign(middle, ">", ctx)]
-    return [Sign(end, ">" if strict and evident(end, ">", ctx) else ">=", ctx) for end in (first, last)]
+        needs.append((middle, ">", ctx))
+    return met(needs)
 
 
 def covers(cell: Cell, band: Band) -> list[Goal]:
@@ -83,14 +103,18 @@ def covers(cell: Cell, band: Band) -> list[Goal]:
     return [Arc(cell), *ordered(low, band[0], ">=", cell.base), *ordered(band[1], high, ">=", cell.base)]
 
 
-def wins(curve: Curve, band: Band, k: int, unique: bool) -> list[Goal]:
-    """Goals under which the infimum of the risk is at a spot, or at the stationary point of a cell; and if `unique`,
-    nowhere else."""
+@rule(Wins)
+def all_else_is_beaten(goal: Wins) -> list[Goal]:
+    """The cells with their end spots form a compact set, so a minimising sequence converges in some part. A spot with
+    finite losses wins if every other part is beaten. So does a cell whose ratio rises through the band, as the risk
+    then falls from either end to the stationary point."""
+    curve, band, k = goal.curve, goal.band, goal.k
+    own: list[Goal] = []
     if k in curve.cells:
-        own, spared, tie = covers(curve.cell(k), band), (k - 1, k, k + 1), None
+        own, spared, tie = covers(curve.cell(k), band), {k - 1, k, k + 1}, None
     else:
         require(curve.spot(k).finite, "the spot has no value")
-        own, spared, tie = [], (k,), None if unique else k  # type: ignore[assignment]
+        spared, tie = {k}, None if goal.unique else k
     others = (Beaten(curve, band, j, tie) for j in range(len(curve.parts)) if j not in spared)
     return [Traced(curve), *is_band(band, curve.loss.ctx), *own, *others]
 
@@ -99,7 +123,18 @@ def wins(curve: Curve, band: Band, k: int, unique: bool) -> list[Goal]:
 def monotone_ratio(goal: Arc) -> list[Goal]:
     """An analytic ratio whose derivative keeps its sign is constant or strictly monotone."""
     cell, s = goal.cell, goal.cell.direction
-    return [Sign(s * cell.spread, ">", cell.ctx), Sign(s * cell.derived(cell.ratio), ">=", cell.ctx)]
+    return met([(s * cell.spread, ">", cell.ctx), (s * cell.derived(cell.ratio), ">=", cell.ctx)])
+
+
+@rule(Arc)
+def opposed_convex_losses(goal: Arc, scale: Expr) -> list[Goal]:
+    """Let m > 0 be analytic. If l_1'/m and l_2'/m have opposite signs and neither falls, the ratio is monotone. With
+    m = 1 this says that both partial losses are convex; otherwise, that they are so in another variable."""
+    cell, s = goal.cell, goal.cell.direction
+    require(all(x == cell.x or isinstance(x, tm.Parameter) for x in tm.symbols(scale)), "m has another variable")
+    needs = [(scale, ">"), (-s * cell.slopes[0], ">"), (s * cell.slopes[1], ">")]
+    needs += [(cell.derived(slope / scale), ">=") for slope in cell.slopes]
+    return [*smooth(scale, cell.x, cell.ctx), *met((x, relation, cell.ctx) for x, relation in needs)]
 
 
 @rule(Slope)
@@ -130,8 +165,17 @@ def descent_from_spot(goal: Beaten, side: int) -> list[Goal]:
     require(goal.curve.spot(goal.k).finite, "the spot has no value")
     cell = goal.curve.cell(goal.k + side)
     falls = tuple(-side * cell.at_end(slope, -side) for slope in cell.slopes)
-    require(not any(fall.is_infinite for fall in falls), "a slope is infinite")
-    return throughout(falls, goal.band, cell.base)
+    require(-sp.oo not in falls, "the risk may rise infinitely fast")
+    return [] if sp.oo in falls else throughout(falls, goal.band, cell.base)
+
+
+@rule(Beaten)
+def only_maxima(goal: Beaten) -> list[Goal]:
+    """If the spread keeps its sign on a cell and the ratio moves strictly against it, the risk has no local minimum
+    there."""
+    cell = goal.curve.cell(goal.k)
+    s = cell.direction
+    return met([(s * cell.spread, ">", cell.ctx), (-s * cell.derived(cell.ratio), ">", cell.ctx)])
 
 
 @rule(Beaten)
@@ -144,12 +188,29 @@ def infinite_risk(goal: Beaten) -> list[Goal]:
 
 @rule(Beaten)
 def worse_than_spot(goal: Beaten, rival: int, strict: int) -> list[Goal]:
-    """A part is not optimal if its risk exceeds that of a spot."""
-    require(strict or rival == goal.tie, "a tie with this spot is not allowed")
+    """A part is beaten if its risk exceeds that of a spot, or is no less than that of a spot that is beaten."""
     part = goal.curve.parts[goal.k]
     own, ctx = (part.finite, goal.curve.loss.ctx) if isinstance(part, Spot) else (part.losses, part.ctx)
     gaps = tuple(a - b for a, b in zip(own, goal.curve.spot(rival).finite))
-    return throughout(gaps, goal.band, ctx, bool(strict))
+    also = [] if strict or rival == goal.tie else [replace(goal, k=rival)]
+    return [*throughout(gaps, goal.band, ctx, bool(strict)), *also]
+
+
+@rule(Beaten)
+def worse_than_score(goal: Beaten, rival: int, score: Expr, own: Expr | None) -> list[Goal]:
+    """A part is beaten if a prediction in the `rival` cell, which may depend on eta, has a smaller risk. Of a cell
+    whose ratio rises through the band it is enough to compare the stationary point `own`."""
+    part, other = goal.curve.parts[goal.k], goal.curve.cell(rival)
+    ctx = _on_band(Root(other, goal.band, score))
+    goals = [*defined(score, ctx), *within(score, other.low, other.high, ctx)]
+    if isinstance(part, Spot):
+        losses = part.finite
+    elif own is None:
+        losses, ctx = part.losses, part.ctx.between(ETA, *goal.band)
+    else:
+        losses = at_score(part, own)
+        goals += [*covers(part, goal.band), Root(part, goal.band, own)]
+    return [*goals, *met([(risk(ETA, losses) - risk(ETA, at_score(other, score)), ">", ctx)])]
 
 
 @rule(Beaten)

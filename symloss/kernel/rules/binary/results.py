@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import groupby
 
 import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
-from symloss.algebra.limits import limit
 from symloss.algebra.normal import is_zero
-from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, P, V
-from symloss.kernel.goals import Concave, Equals, Goal, Holds, Shows, Sign, defined, met, require, smooth
-from symloss.kernel.loss import Loss
+from symloss.kernel.goals import Concave, Equals, Goal, Sign, met, require
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.binary.curve import CLASSES, Cell, Curve, Pair, Traced, risk
-from symloss.kernel.rules.binary.optimum import Band, Root, wins
+from symloss.kernel.rules.binary.curve import Cell, Curve, Traced, risk
+from symloss.kernel.rules.binary.optimum import Band, Root, Wins, at_score
+from symloss.kernel.rules.binary.reading import CLASSES, Pair
 from symloss.kernel.rules.signs import interval, within
 from symloss.syntax import tree as t
 
@@ -45,7 +42,8 @@ def bands(winners: Winners, start: Expr = ZERO) -> Iterator[tuple[Band, int, Exp
 
 def _agrees(goal: Equals, y: Expr, true: Expr, ctx: Context, vectors: dict[sp.Symbol, tm.Vector]) -> list[Goal]:
     claimed, needs = goal.loss.read(goal.formula, y, ctx, vectors)
-    return [*met(needs), Sign(pieces.resolve(claimed, ctx) - true, "==", ctx)]
+    require(not claimed.has(tm.UNDEFINED), "the formula has no value")
+    return met([*needs, (pieces.resolve(claimed, ctx) - true, "==", ctx)])
 
 
 @rule(Equals)
@@ -70,23 +68,24 @@ def _read_off(goal: Equals, score: Expr, losses: Pair) -> Pair:
 
 @rule(Equals)
 def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> list[Goal]:
-    """The Bayes risk is the risk at the optimum; if that is attained and unique, it is the link, and its partial losses
-    are the proper loss. With no formula for the optimum of a cell, the result is compared at eta = r(v)."""
+    """The Bayes risk is the risk at the optimum; if that is attained, its partial losses are the proper loss, and if
+    it is unique too, it is the link. With no formula for the optimum of a cell, the result is compared at eta = r(v).
+    The ends of the bands count as ties."""
     on_scores = goal.loss.definition.is_score_loss
     by_class = goal.key == "partial_loss" or goal.key == "link" and not on_scores
     _about(goal, ("link", "bayes_risk", *["partial_loss"] * on_scores), {"p", "eta", *"y" * by_class}, by_class)
-    curve, unique, point = Curve(goal.loss, knots), goal.key != "bayes_risk", {P: (ETA, 1 - ETA)}
+    curve, unique, point = Curve(goal.loss, knots), goal.key == "link", {P: (ETA, 1 - ETA)}
     goals: list[Goal] = []
     for band, k, score in bands(winners):
         ctx = goal.loss.ctx.between(ETA, *band)
-        goals += wins(curve, band, k, unique)
+        goals.append(Wins(curve, band, k, unique))
         if k in curve.spots:
-            require(not unique or curve.spot(k).side == 0, "the infimum is not attained")
+            require(goal.key == "bayes_risk" or curve.spot(k).side == 0, "the infimum is not attained")
             results = _read_off(goal, curve.spot(k).at, curve.spot(k).finite)
         elif score is not None:
             cell = curve.cell(k)
             goals.append(Root(cell, band, score))
-            results = _read_off(goal, score, tuple(tm.substitute(f, {cell.x: score}) for f in cell.losses))
+            results = _read_off(goal, score, at_score(cell, score))
         else:
             cell, results = curve.cell(k), ()
             for y, true in zip(CLASSES, _read_off(goal, cell.x, cell.losses)):
@@ -111,6 +110,12 @@ def _ratio_in_band(cell: Cell, band: Band, ctx: Context) -> list[Goal]:
     return goals
 
 
+def served_bands(winners: Winners) -> dict[int, Band]:
+    """For each part that wins, its last run of adjacent bands."""
+    runs = ((k, [band for band, _, _ in run]) for k, run in groupby(bands(winners), key=lambda won: won[1]))
+    return {k: (run[0][0], run[-1][1]) for k, run in runs}
+
+
 def optimal_spots(curve: Curve, winners: Winners) -> Iterator[tuple[Expr, int]]:
     """Spots that are optimal at an end of a band, by the continuity of the risk in eta."""
     for band, k, _ in bands(winners):
@@ -129,8 +134,8 @@ def ratio_is_inverse_link(goal: Equals, knots: tuple[Expr, ...], winners: Winner
     _about(goal, ("inverse_link",), {"v"} if on_scores else {"v", "y"}, not on_scores)
     require(goal.where is None or t.free_names(goal.where) <= {"v"}, "the condition has another variable")
     curve = Curve(loss, knots)
-    goals = [g for band, k, _ in bands(winners) for g in wins(curve, band, k, False)]
-    served = {k: band for band, k, _ in bands(winners)}
+    goals: list[Goal] = [Wins(curve, band, k, False) for band, k, _ in bands(winners)]
+    served = served_bands(winners)
     for k, cell in curve.cells.items():
         point: dict[sp.Symbol, tm.Vector] = {} if on_scores else {V: (cell.x, 1 - cell.x)}
         test, needs = loss.read(goal.where or t.Const("true"), ONE, cell.ctx, point)
@@ -150,12 +155,11 @@ def ratio_is_inverse_link(goal: Equals, knots: tuple[Expr, ...], winners: Winner
 
 
 def _least_risk(curve: Curve, band: Band, k: int, score: Expr | None) -> tuple[Expr, list[Goal]]:
-    goals = wins(curve, band, k, False)
+    goals: list[Goal] = [Wins(curve, band, k, False)]
     if k in curve.spots:
         return risk(ETA, curve.spot(k).finite), goals
     require(score is not None, "the optimal score is not given")
-    losses = tuple(tm.substitute(f, {V: score}) for f in curve.cell(k).losses)
-    return risk(ETA, losses), [*goals, Root(curve.cell(k), band, score)]
+    return risk(ETA, at_score(curve.cell(k), score)), [*goals, Root(curve.cell(k), band, score)]
 
 
 @rule(Equals)
@@ -180,50 +184,3 @@ def excess_of_wrong_sign(goal: Equals, knots: tuple[Expr, ...], winners: Winners
         claimed, needs = loss.read(goal.formula, ONE, ctx)
         goals += [*met(needs), Concave(-claimed, THETA, ctx)]
     return list(dict.fromkeys(goals))
-
-
-def given_link(loss: Loss) -> tuple[Expr, list[Goal]]:
-    """The link with which a probability loss is composed, in eta; and the goals under which it is smooth."""
-    d, ctx, point = loss.definition, loss.ctx.between(ETA, 0, 1), {P: (ETA, 1 - ETA)}
-    require(d.link is not None and d.scalar_score and loss.n == 2, "the loss is not composed with a scalar link")
-    if d.link == t.Var("canonical"):
-        link, needs = tm.plug(loss.partial(CLASSES[1]) - loss.partial(ONE), point), loss.needs
-    else:
-        link, needs = loss.read(d.link or (), ONE, ctx, point)
-    link = pieces.resolve(link, ctx)
-    return link, [*met(needs), *smooth(link, ETA, ctx)]
-
-
-def with_inverse(loss: Loss, inverse: t.Node, direction: int) -> Loss:
-    """The same composition given by an inverse link, on the range of the link."""
-    ends = [limit(given_link(loss)[0], ETA, end, 1 - 2 * end, loss.ctx) for end in (0, 1)][::direction]
-    chain = [
-        t.Var("v") if end is None else to_tree(end) for end in (ends[0], None, ends[1]) if end not in (sp.oo, -sp.oo)
-    ]
-    tests = [t.Compare(("<=",) * (len(chain) - 1), tuple(chain))] * (len(chain) > 1)
-    domain = [*tests, *filter(None, [loss.definition.domain])]
-    joined = t.Logic("and", tuple(domain)) if len(domain) > 1 else next(iter(domain), None)
-    return replace(loss, definition=replace(loss.definition, link=None, inverse_link=inverse, domain=joined))
-
-
-@rule(Holds, Shows, Equals)
-def link_inverted(goal: Holds | Shows | Equals, inverse: t.Node, direction: int) -> list[Goal]:
-    """A smooth, strictly monotone link maps [0, 1] onto the interval between its limits, and a formula that undoes it
-    inside, and is continuous, is its inverse there."""
-    require(direction in (1, -1) and t.free_names(inverse) <= {"v"}, "the inverse is not a formula in the score")
-    link, goals = given_link(goal.loss)
-    loss, ctx = with_inverse(goal.loss, inverse, direction), goal.loss.ctx.between(ETA, 0, 1)
-    ends = [limit(link, ETA, end, 1 - 2 * end, loss.ctx) for end in (0, 1)][::direction]
-    scores = loss.ctx.assume(*((s * (V - end), ">=") for s, end in zip((1, -1), ends) if not end.is_infinite))
-    term, needs = loss.read(inverse, ONE, scores)
-    require(not pieces.may_jump(term, V), "the inverse may jump")
-    undone = tm.substitute(term, {V: link})
-    rising = Sign(direction * derivative(link, ETA), ">=", ctx)
-    return [
-        *goals,
-        *met(needs),
-        rising,
-        *defined(term, scores),
-        Sign(undone - ETA, "==", ctx),
-        replace(goal, loss=loss),
-    ]

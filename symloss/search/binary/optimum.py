@@ -1,0 +1,323 @@
+"""Which prediction is optimal for which eta. The bands are read off at one value of the parameters, and then proved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations, groupby, pairwise
+from math import inf, isfinite, pi, tan
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import domain
+from symloss.algebra import terms as tm
+from symloss.algebra.context import NEGATIVE, NULL, POSITIVE
+from symloss.algebra.limits import Undetermined
+from symloss.algebra.normal import normal
+from symloss.algebra.terms import ETA, ONE, ZERO
+from symloss.kernel.goals import Rejected
+from symloss.kernel.loss import Loss
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.binary.curve import Cell, Curve, Spot, inner_point
+from symloss.kernel.rules.binary.optimum import Arc, Band, Beaten, Root, Slope, Wins
+from symloss.kernel.rules.binary.reading import Pair
+from symloss.kernel.rules.binary.results import Winners
+from symloss.search.binary import tracing as tr
+from symloss.search.binary.solving import solutions
+from symloss.search.gather import length
+from symloss.search.prover import Prover, first, tactic
+from symloss.search.samples import seen_signs
+from symloss.search.values import exact
+
+CLOSE = 1e-11
+
+
+@tactic(Arc)
+def by_ratio(prover: Prover, goal: Arc) -> Proof | None:
+    cell = goal.cell
+    if not tr.looks_arc(cell):
+        if tr.has_ratio(cell):
+            for term in (cell.spread, cell.derived(cell.ratio)):
+                prover.suggest(tm.substitute(term, {cell.x: inner_point(cell.low, cell.high)}))
+        return None
+    methods = [("monotone_ratio", {}), *(("opposed_convex_losses", {"scale": m}) for m in _scales(cell))]
+    if length(cell.derived(cell.ratio)) > 60:
+        methods = [*methods[1:], methods[0]]
+    for rule, certificate in methods:
+        with prover.limited(300):
+            if proof := prover.by(rule, goal, **certificate):
+                return proof
+    return None
+
+
+def _scales(cell: Cell) -> Iterator[Expr]:
+    """Derivatives of other variables in which the partial losses may be convex."""
+    yield ONE
+    inner = (x for term in cell.losses for x in tm.subterms(term) if isinstance(x, sp.exp | sp.erf | sp.atan))
+    for x in list(dict.fromkeys(x for x in inner if cell.x in tm.symbols(x)))[:1]:
+        slope = cell.derived(1 / (1 + x) if isinstance(x, sp.exp) else x)
+        yield slope if seen_signs(slope, cell.ctx) & POSITIVE else -slope
+
+
+@tactic(Slope)
+def by_slope(prover: Prover, goal: Slope) -> Proof | None:
+    def by_span() -> Proof | None:
+        return prover.by("ratio_misses_band", goal) if tr.looks_arc(goal.cell) else None
+
+    def by_ends() -> Proof | None:
+        with prover.limited(150):
+            return prover.by("slope_at_band_ends", goal)
+
+    return by_span() or by_ends()
+
+
+@tactic(Root)
+def by_substitution(prover: Prover, goal: Root) -> Proof | None:
+    return prover.by("score_undoes_the_ratio", goal) or prover.by("score_has_the_ratio", goal)
+
+
+@tactic(Wins)
+def over_all_else(prover: Prover, goal: Wins) -> Proof | None:
+    return prover.by("all_else_is_beaten", goal)
+
+
+@tactic(Beaten)
+def beaten(prover: Prover, goal: Beaten) -> Proof | None:
+    return _directly(prover, goal) or first(_through(prover, goal, rival) for rival in _neighbours(goal))
+
+
+def _directly(prover: Prover, goal: Beaten) -> Proof | None:
+    for rule, certificate in _reasons(goal):
+        with prover.limited(200):
+            if proof := prover.by(rule, goal, **certificate):
+                return proof
+    return None
+
+
+def _neighbours(goal: Beaten) -> list[int]:
+    near = (goal.k + step for step in (-1, 1, -2, 2, -3, 3))
+    return [k for k in near if k in goal.curve.spots and finite(goal.curve.spot(k))]
+
+
+def _through(prover: Prover, goal: Beaten, rival: int) -> Proof | None:
+    """No better than a spot that is beaten for a reason of its own."""
+
+    def prove(own: Beaten) -> Proof | None:
+        return _directly(prover, own) if isinstance(own, Beaten) else prover.prove(own)
+
+    with prover.limited(200):
+        return prover.using("worse_than_spot", goal, {"rival": rival, "strict": 0}, prove)
+
+
+def _reasons(goal: Beaten) -> Iterator[tuple[str, dict[str, object]]]:
+    """The rules by which a part may be beaten, the most natural first."""
+    curve, k = goal.curve, goal.k
+    slopes = [(k, 1), (k, -1)] if k in curve.cells else [(k - 1, 1), (k + 1, -1)]
+    for cell, sign in slopes:
+        if cell in curve.cells and _looks_sloped(curve, cell, goal.band, sign):
+            yield "on_a_slope", {"cell": cell, "sign": sign}
+    if k in curve.spots:
+        yield "infinite_risk", {}
+        yield from (("descent_from_spot", {"side": side}) for side in (1, -1) if k + side in curve.cells)
+    else:
+        yield "only_maxima", {}
+    best = winner(curve, _middle(goal.band, curve.loss))
+    rivals = [j for j in dict.fromkeys((goal.tie, best, *curve.spots)) if j in curve.spots and j != k]
+    for rival in (j for j in rivals if finite(curve.spot(j))):
+        yield "worse_than_spot", {"rival": rival, "strict": int(rival != goal.tie)}
+    if k in curve.cells:
+        cell = curve.cell(k)
+        images = (j for j, c in curve.cells.items() if j != k and tr.is_same(c.low, -cell.high, cell.base))
+        yield from (("worse_than_mirror", {"rival": j}) for j in images)
+    if best in curve.cells and best != k and (scores := roots(curve.cell(best), goal.band)):
+        own = roots(curve.cell(k), goal.band)[:1] if k in curve.cells and tr.looks_arc(curve.cell(k)) else ()
+        yield from (("worse_than_score", {"rival": best, "score": scores[0], "own": x}) for x in (*own, None))
+
+
+def _middle(band: Band, loss: Loss) -> float:
+    return sum(tr.number(end, loss) or 0.0 for end in band) / 2
+
+
+def _looks_sloped(curve: Curve, k: int, band: Band, sign: int) -> bool:
+    cell = curve.cell(k)
+    eta = sp.Add(*band) / 2
+    mask = seen_signs(sign * (eta * cell.slopes[0] + (1 - eta) * cell.slopes[1]), cell.ctx)
+    return bool(mask & POSITIVE)
+
+
+@lru_cache(maxsize=256)
+def roots(cell: Cell, band: Band) -> tuple[Expr, ...]:
+    """Formulas in eta that seem to give the prediction of the cell whose ratio is eta, the shortest first."""
+    ctx, found = cell.base.between(ETA, *band), []
+    both = cell.ctx.between(ETA, *band)
+    equations = [(cell.ratio, ETA)]
+    if 0 not in cell.slopes:
+        equations.insert(0, (normal(-cell.slopes[1] / cell.slopes[0], cell.ctx), ETA / (1 - ETA)))
+    for term, target in equations:
+        for score in solutions(term, target, cell.x, both):
+            gaps = [gap for gap, end in ((score - cell.low, cell.low), (cell.high - score, cell.high))
+                    if not end.is_infinite]  # fmt: skip
+            inside = not any(seen_signs(gap, ctx) & NEGATIVE for gap in gaps)
+            if inside and seen_signs(tm.substitute(cell.ratio, {cell.x: score}) - ETA, ctx) == NULL:
+                found.append(score)
+    return tuple(sorted(dict.fromkeys(found), key=lambda x: (not domain.has_value(x, ctx), length(x))))
+
+
+def finite(spot: Spot) -> Pair | None:
+    with suppress(tm.Unsupported, Rejected):
+        return spot.finite
+    return None
+
+
+def span(cell: Cell) -> Pair | None:
+    return cell.span if tr.looks_arc(cell) else None
+
+
+def cuts(curve: Curve) -> list[tuple[float, Expr]]:
+    """The values of eta at which the winner may change, in order, with 0 and 1."""
+    loss, found = curve.loss, [ZERO, ONE]
+    for cell in filter(tr.has_ratio, curve.cells.values()):
+        with suppress(tm.Unsupported):
+            found += cell.span
+    if not _one_arc(curve):
+        found.append(sp.S.Half)
+        for a, b in combinations(filter(None, map(finite, curve.spots.values())), 2):
+            if (apart := normal(a[0] - b[0] - a[1] + b[1], loss.ctx)) != 0:
+                found.append(normal((b[1] - a[1]) / apart, loss.ctx))
+    kept: list[tuple[float, Expr]] = []
+    for term in found:
+        x = tr.number(term, loss)
+        if x is not None and 0 <= x <= 1 and all(abs(x - other) > CLOSE for other, _ in kept):
+            kept.append((x, term))
+    return sorted(kept, key=lambda cut: cut[0])
+
+
+def _one_arc(curve: Curve) -> bool:
+    return curve.is_continuous and len(curve.cells) == 1 and tr.looks_arc(curve.cell(1))
+
+
+def _covers(cell: Cell, eta: float, loss: Loss) -> bool:
+    ends = [tr.number(end, loss) for end in span(cell) or ()]
+    return bool(ends) and None not in ends and ends[0] < eta < ends[1]  # type: ignore[operator]
+
+
+def _least_in(cell: Cell, eta: float, loss: Loss) -> float | None:
+    """The risk at the stationary point, by bisection."""
+    low, high = (tr.number(end, loss) or 0.0 for end in (cell.low, cell.high))
+
+    def at(share: float) -> dict[Expr, object]:
+        reach = tan(pi * (share - 0.5))
+        if isfinite(low) and isfinite(high):
+            x = low + share * (high - low)
+        else:
+            x = low + share / (1 - share) if isfinite(low) else high - (1 - share) / share if isfinite(high) else reach
+        return {cell.x: exact(Fraction(x))}
+
+    a, b = 0.0, 1.0
+    for _ in range(30):
+        ratio = tr.number(cell.ratio, loss, at((a + b) / 2))
+        if ratio is None:
+            return None
+        a, b = ((a + b) / 2, b) if (ratio - eta) * cell.direction < 0 else (a, (a + b) / 2)
+    return _risk(cell.losses, eta, loss, at((a + b) / 2))
+
+
+def _risk(losses: Pair, eta: float, loss: Loss, at: dict[Expr, object] | None = None) -> float | None:
+    one, other = (tr.number(term, loss, at) for term in losses)
+    return None if one is None or other is None else eta * one + (1 - eta) * other
+
+
+@lru_cache(maxsize=256)
+def winner(curve: Curve, eta: float) -> int | None:
+    """The part that seems optimal; among equals a prediction that is attained, and the one nearest to zero."""
+    loss = curve.loss
+    arcs = []
+    with suppress(tm.Unsupported):
+        arcs = [k for k, cell in curve.cells.items() if _covers(cell, eta, loss)]
+    spots = {k: finite(spot) for k, spot in curve.spots.items() if not {k - 1, k + 1} & set(arcs)}
+    risks = {k: _risk(losses, eta, loss) for k, losses in spots.items() if losses}
+    if len(arcs) == 1 and not risks:
+        return arcs[0]
+    risks |= {k: _least_in(curve.cell(k), eta, loss) for k in arcs}
+    least = min((x for x in risks.values() if x is not None), default=inf)
+    best = [k for k, x in risks.items() if x is not None and x - least <= CLOSE * (1 + abs(least))]
+
+    def rank(k: int) -> tuple[bool, float]:
+        spot = curve.spots.get(k)
+        return (spot.side != 0, abs(tr.number(spot.at, loss) or 0.0)) if spot else (False, 0.0)
+
+    return min(best, key=rank, default=None)
+
+
+@dataclass(frozen=True)
+class Won:
+    """The part `k` is optimal on a band; in a cell, at the `score` if that has a closed form."""
+
+    band: Band
+    k: int
+    score: Expr | None
+    unique: bool
+    proof: Proof
+    root: Proof | None = None
+
+
+@dataclass(frozen=True)
+class Optimum:
+    curve: Curve
+    bands: tuple[Won, ...]
+
+    @property
+    def winners(self) -> Winners:
+        return tuple((won.band[1], won.k, won.score) for won in self.bands)
+
+
+def runs(curve: Curve, start: Expr = ZERO) -> list[tuple[int | None, list[Expr]]]:
+    """Each part that seems to win, with the cuts from the start of its band to the end."""
+    least = float(start)
+    ends = [(least, start), *(cut for cut in cuts(curve) if cut[0] > least + CLOSE)]
+    steps = [(winner(curve, (a + b) / 2), low, high) for (a, low), (b, high) in pairwise(ends)]
+    grouped = ((k, list(run)) for k, run in groupby(steps, key=lambda step: step[0]))
+    return [(k, [run[0][1], *(high for _, _, high in run)]) for k, run in grouped]
+
+
+def won(prover: Prover, curve: Curve, band: Band, k: int) -> Won | None:
+    for unique in (True, False)[: 1 + (k in curve.spots)]:
+        if proof := prover.prove(Wins(curve, band, k, unique)):
+            for score in roots(curve.cell(k), band)[:3] if k in curve.cells else ():
+                with prover.limited(150):
+                    if root := prover.prove(Root(curve.cell(k), band, score)):
+                        return Won(band, k, score, True, proof, root)
+            return Won(band, k, None, unique, proof)
+    return None
+
+
+def optimum_on(prover: Prover, curve: Curve, start: Expr = ZERO) -> Optimum | None:
+    found: list[Won] = []
+    for cell in curve.cells.values():
+        span(cell)  # A limit that depends on the parameters calls for cases at once.
+    for k, ends in runs(curve, start):
+        if k is None:
+            return None
+        for bands in dict.fromkeys((((ends[0], ends[-1]),), tuple(pairwise(ends)))):
+            own = list(filter(None, (won(prover, curve, band, k) for band in bands)))
+            if len(own) == len(bands):
+                found += own
+                break
+        else:
+            return None
+    return Optimum(curve, tuple(found))
+
+
+def optimum(prover: Prover, loss: Loss, *more: Expr, start: Expr = ZERO) -> Optimum:
+    """The optimal predictions for all eta above `start`, with `more` among the knots."""
+    for curve in tr.refinements(prover, loss, *more):
+        try:
+            if found := optimum_on(prover, curve, start):
+                return found
+        except Undetermined as error:
+            prover.suggest(error.term)
+    raise tm.Unsupported("no prediction was shown to minimise the conditional risk")

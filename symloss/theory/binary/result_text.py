@@ -1,0 +1,6 @@
+def told(*a):
+    return ()
+
+
+def missing(*a):
+    return ()
