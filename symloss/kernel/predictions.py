@@ -13,14 +13,15 @@ from itertools import permutations
 import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import pieces
+from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import partial
+from symloss.algebra.calculus import along, derivative, partial
 from symloss.algebra.context import Context, Fact, differs, indices_in
+from symloss.algebra.continuity import solve_linear
 from symloss.algebra.normal import is_zero
 from symloss.algebra.sums import split
-from symloss.algebra.terms import EACH, Entry, K, M, P, T, V, Vector
-from symloss.kernel.goals import Goal, Sign, defined, met, require, smooth
+from symloss.algebra.terms import EACH, D, Entry, K, M, P, T, V, Vector
+from symloss.kernel.goals import Goal, Sign, defined, met, require
 from symloss.kernel.loss import Loss
 from symloss.kernel.rules.concavity import is_affine
 from symloss.kernel.rules.properness import has_derivative
@@ -73,8 +74,8 @@ def inner_loss(loss: Loss, formula: t.Formula | None = None) -> Loss:
 @lru_cache(maxsize=64)
 def predictions(loss: Loss) -> Predictions:
     definition = loss.definition
-    require(not definition.scalar_score and definition.kind != "margin", "the prediction is a number")
     require(definition.link is None and definition.kind != "weight", "the partial losses are not given by a formula")
+    require(not definition.scalar_score and definition.kind != "margin", "the prediction is a number")
     return Predictions(loss)
 
 
@@ -154,7 +155,8 @@ class Predictions:
         report, goals = self.read(loss.definition.inverse_link or (), ctx, V)
         inner = predictions(inner_loss(loss))
         partials = {y: tm.plug(inner.partial(y), {V: report}) for y in loss.classes}
-        return partials, [*inner.goals, *goals, *self.in_simplex(report, ctx)]
+        given = met(inner.loss.needs) if loss.kind == "loss" else inner.goals
+        return partials, [*given, *goals, *self.in_simplex(report, ctx)]
 
     @property
     def goals(self) -> list[Goal]:
@@ -179,9 +181,13 @@ class Predictions:
         """L(p, v)."""
         return self.loss.total(lambda y: Entry(P, y) * self.partial(y))
 
+    def risk_slope(self, k: Expr) -> Expr:
+        return tm.substitute(partial(self.risk, V, K), {K: k})
+
     @property
     def smoothness(self) -> list[Goal]:
-        return [*self.goals, *(g for y in self.loss.classes for g in smooth(self.partial(y), V, self.ctx))]
+        """Goals under which the loss is continuously differentiable, with the derivatives `slope`."""
+        return [*self.goals, *(g for y in self.loss.classes for g in differentiable(self.partial(y), V, self.ctx))]
 
     @cached_property
     def ignores_shifts(self) -> bool:
@@ -190,6 +196,19 @@ class Predictions:
             return False
         shifted = {V: self.vector(lambda k: Entry(V, k) + T)}
         return all(is_zero(tm.plug(x, shifted) - x, self.ctx) for x in self._partials.values())
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """True only if renaming the classes changes nothing."""
+        if self.domain or not self.ctx.explicit:
+            return not self.domain and _names_no_class(self.partial(tm.Y))
+        classes = self.loss.classes
+        orders = ((classes[1], classes[0], *classes[2:]), (*classes[1:], classes[0]))
+        return all(
+            is_zero(tm.plug(self.partial(y), {V: tuple(Entry(V, k) for k in order)}) - self.partial(image), self.ctx)
+            for order in orders
+            for y, image in zip(classes, order)
+        )
 
     @property
     def reduced(self) -> Context:
@@ -233,3 +252,45 @@ def only(x: Expr, *variables: sp.Symbol) -> None:
     functions = {term.args[0] for term in tm.subterms(x) if isinstance(term, tm.Unspecified)}
     free = {s for s in tm.symbols(x) if not isinstance(s, tm.Parameter)} - functions
     require(free <= {tm.N, *variables}, "a term mentions a variable that it must not")
+
+
+def _names_no_class(x: Expr) -> bool:
+    if isinstance(x, Entry):
+        return x.args[0] == V and isinstance(x.args[1], tm.Index)
+    own = tm.ordered(tm.symbols(x))
+    if isinstance(x, tm.IsZero) and len(own) == 2 and all(isinstance(s, tm.Index) for s in own):
+        return bool(x == tm.IsZero(own[0] - own[1]))
+    arguments = x.args[1:] if isinstance(x, tm.Binder) else x.args
+    return not isinstance(x, tm.Index | tm.ArgMax) and all(map(_names_no_class, arguments))
+
+
+def differentiable(x: Expr, variable: sp.Symbol, ctx: Context) -> list[Goal]:
+    """Goals under which the term has a continuous derivative, and the rules of differentiation give it everywhere."""
+    require(_pieces_join(x, variable, ctx), "the formula may have a kink or a jump")
+    return met(domain.requirements(x, ctx, variable))
+
+
+def _pieces_join(x: Expr, variable: sp.Symbol, ctx: Context) -> bool:
+    """Whether every change of piece is that of max(u, 0)^k or |u|^k with k >= 2, or joins branches to first order."""
+    if not pieces.varies_in_pieces(x, variable):
+        return True
+    if x.is_Pow and isinstance(x.base, tm.Extreme) and len(x.base.args) == 2 and x.exp.is_Integer and x.exp > 1:
+        a, b = x.base.args
+        return (0 in (a, b) or a == -b) and _pieces_join(a, variable, ctx) and _pieces_join(b, variable, ctx)
+    if isinstance(x, tm.ClassSum):
+        _, body, guard = x.opened(ctx.symbols)
+        return variable not in tm.symbols(guard) and _pieces_join(body, variable, ctx)
+    if isinstance(x, tm.If):
+        tests = (t for t in tm.subterms(x.args[0]) if isinstance(t, tm.Indicator) and variable in tm.symbols(t))
+        joined = all(_touch(x.args[1] - x.args[2], test.args[0], variable, ctx) for test in tests)
+        return joined and all(_pieces_join(branch, variable, ctx) for branch in x.args[1:])
+    return not isinstance(x, (*pieces.PIECEWISE, tm.Binder)) and all(_pieces_join(a, variable, ctx) for a in x.args)
+
+
+def _touch(gap: Expr, switch: Expr, variable: sp.Symbol, ctx: Context) -> bool:
+    """Whether `gap` and its derivative vanish wherever the affine `switch` does."""
+    entries = [e for e in tm.subterms(switch) if isinstance(e, Entry) and e.args[0] == variable and tm.is_closed(e)]
+    unknown = entries[0] if entries else variable
+    root = solve_linear(switch, unknown, ctx) if is_affine(switch, variable) else None
+    slope = along(gap, variable, Entry(D, EACH)) if entries else derivative(gap, variable)
+    return root is not None and all(is_zero(tm.substitute(x, {unknown: root}), ctx) for x in (gap, slope))

@@ -34,11 +34,11 @@ def witnessed(goal: Shows, name: str) -> tuple[Expr, ...]:
     return vector_of(goal.loss, dict(goal.witness)[name])
 
 
-def eventually(x: Expr, ctx: Context) -> Goal:
-    """A goal under which the term is positive for all small enough values of `SMALL`."""
+def eventually(x: Expr, ctx: Context, relation: str = ">") -> Goal:
+    """A goal under which the term is positive (or for `>=`, else zero) for all small enough values of `SMALL`."""
     if SMALL not in tm.symbols(x):
-        return Sign(x, ">", ctx)
-    return Sign(leading(normal(x, near_zero(ctx)), ctx).coefficient, ">", ctx)
+        return Sign(x, relation, ctx)
+    return Sign(leading(normal(x, near_zero(ctx)), ctx).coefficient, relation, ctx)
 
 
 @rule(Equals)
@@ -91,7 +91,8 @@ def scores_bend_down(goal: Holds, y: Expr, v: Vector, d: Vector) -> list[Goal]:
     own.check(d)
     tangent = [Sign(own.sum(d), "==", ctx)] * own.has_fixed_sum
     bend = tm.plug(curvature_form(own.partial(y), V), {V: v, D: d})
-    return [*own.smoothness, *own.allow(v, ctx), *own.has_value(d, ctx), *tangent, eventually(-bend, goal.loss.ctx)]
+    goals = [*own.goals, *smooth(own.partial(y), V, own.ctx), *own.allow(v, ctx), *own.has_value(d, ctx), *tangent]
+    return [*goals, eventually(-bend, goal.loss.ctx)]
 
 
 @rule(Concave)
@@ -113,6 +114,9 @@ def log_convex(goal: Concave) -> list[Goal]:
             _, body, guard = f.opened(ctx.symbols)
             require(x not in tm.symbols(guard), "the range depends on the variable")
             return parts(body, ctx.when(guard))
+        if isinstance(f, tm.If):
+            require(x not in tm.symbols(f.args[0]), "the choice depends on the variable")
+            return [g for k in (1, 2) for g in parts(f.args[k], ctx.when(f.args[0], k == 1))]
         require(f.is_Add or f.is_Mul, "the function is not built from exponentials")
         return [g for arg in f.args for g in parts(arg, ctx)]
 
@@ -138,5 +142,5 @@ def laplacian_hessian(goal: Concave) -> list[Goal]:
 @rule(Sign)
 def exponentiated(goal: Sign, scale: Expr) -> list[Goal]:
     """For c > 0, x has the sign of exp(x/c) - 1."""
-    power = sp.exp(goal.expr / scale, evaluate=False)
-    return [*defined(scale, goal.ctx), Sign(scale, ">", goal.ctx), replace(goal, expr=normal(power - 1, goal.ctx))]
+    power = normal(sp.exp(goal.expr / scale, evaluate=False) - 1, goal.ctx)
+    return [*defined(scale, goal.ctx), Sign(scale, ">", goal.ctx), *defined(power, goal.ctx), replace(goal, expr=power)]

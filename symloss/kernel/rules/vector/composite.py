@@ -7,15 +7,15 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
+from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL, limit, near_zero
 from symloss.algebra.terms import ONE, D, Entry, K, P, T, V, Vector
-from symloss.kernel.goals import STRICT, Concave, Goal, Holds, Shows, Sign, defined, require, smooth
+from symloss.kernel.goals import STRICT, Concave, Goal, Holds, Shows, Sign, defined, require
 from symloss.kernel.predictions import Optima, Optimal, Predictions, after, only, predictions
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.vector.calculus import eventually, on_scores, witnessed
-from symloss.kernel.rules.vector.optimum import factors, onto
+from symloss.kernel.rules.vector.optimum import always_optimal, factors, onto
 from symloss.syntax.tree import Formula
 
 
@@ -27,13 +27,14 @@ def _about(goal: Optima, claim: str) -> Predictions:
 @rule(Optima)
 def strictly_proper_optima(goal: Optima) -> list[Goal]:
     """For a strictly proper loss, p is the only optimal report for p, and is optimal for nothing else."""
-    require(not goal.loss.definition.is_score_loss, "the loss is not one on probabilities")
+    require(predictions(goal.loss).are_reports, "the loss is not one on probabilities")
     return [Holds(goal.loss, "strictly_proper")]
 
 
 @rule(Optima)
 def optima_through_report(goal: Optima, report: Vector, inner: Formula | None, section: Vector) -> list[Goal]:
-    """A loss that is a probability loss after a bijection, up to idle shifts, onto the open simplex has its optima."""
+    """A loss that is a probability loss after a map onto the open simplex attains its least risk if that one does, and
+    identifies p if that one does. Its optimum is unique if that one's is and the map is one-to-one up to idle shifts."""
     own = predictions(goal.loss)
     base, goals = factors(own, report, inner)
     back = own.same(after(section, P, report), own.whole(V), own.reduced) if goal.claim == "single" else []
@@ -49,40 +50,21 @@ def attained_at_link(goal: Optima, link: Vector) -> list[Goal]:
 
 
 @rule(Optima)
-def no_recession(goal: Optima, p: Vector, v: Vector, floor: Expr) -> list[Goal]:
-    """If the partial losses are convex and bounded below, the risk grows along a ray exactly when one of them does,
-    whatever the interior p. So if one interior p has exactly one optimal prediction, every one has some."""
+def symmetric_recession(goal: Optima, floor: Expr) -> list[Goal]:
+    """A convex loss that is bounded below and treats the classes alike attains its least risk at every interior p, if
+    the scores sum to zero, or their shifts change nothing, or l_y(t, ..., t) tends to infinity at both ends.
+
+    The directions in which no partial loss grows form a convex cone that is closed under permutations, and so a linear
+    space, along which the loss is constant.
+    """
     own, ctx = _about(goal, "attained"), goal.loss.ctx
-    require(not own.are_reports and not own.domain, "the scores do not form a linear space")
-    own.check(p)
-    own.check(v)
+    require(not own.are_reports and own.is_symmetric, "the loss does not treat the classes alike")
     only(floor)
-    return [
-        *own.goals,
-        *defined(floor, ctx),
-        *own.in_simplex(p, ctx),
-        *(Sign(own.partial(y) - floor, ">=", own.ctx) for y in goal.loss.classes),
-        Holds(goal.loss, "convex"),
-        Optimal(goal.loss, p, v, ctx),
-        Optima(goal.loss, "single"),
-    ]
-
-
-@rule(Optima)
-def barrier(goal: Optima, curves: Vector) -> list[Goal]:
-    """If l_y(v) = g_y(v_y), with g_y smooth, infinite at 0 and finite at 1, the risk is least inside the simplex."""
-    own, ctx = _about(goal, "attained"), goal.loss.ctx
-    require(own.are_reports, "the loss is not one on probabilities")
-    own.check(curves, T)
-    goals = list(own.goals)
-    for y in goal.loss.classes:
-        g = tm.entry(curves, y)
-        require(limit(g, T, 0, 1, ctx) == sp.oo and not limit(g, T, 1, -1, ctx).is_infinite, "there is no barrier")
-        goals += [
-            *smooth(g, T, ctx.between(T, 0, 1)),
-            Sign(own.partial(y) - tm.substitute(g, {T: Entry(V, y)}), "==", own.ctx),
-        ]
-    return goals
+    if not own.has_fixed_sum and not own.ignores_shifts:
+        level = tm.plug(own.partial(ONE), {V: own.vector(lambda _: T)})
+        require(all(limit(level, T, s * sp.oo, -s, ctx) == sp.oo for s in (1, -1)), "equal scores may cost little")
+    bounds = (Sign(own.partial(y) - floor, ">=", own.ctx) for y in goal.loss.classes[:1])
+    return [*own.goals, *defined(floor, ctx), *bounds, Holds(goal.loss, "convex")]
 
 
 @rule(Optima)
@@ -95,11 +77,6 @@ def strictly_convex_risk(goal: Optima, risk: Expr) -> list[Goal]:
     return [*own.goals, *defined(risk, ctx), Sign(risk - own.risk, "==", ctx), Concave(-risk, V, ctx, STRICT)]
 
 
-def _always_optimal(own: Predictions, p: Vector) -> list[Goal]:
-    own.check(p, V)
-    return [*own.in_simplex(p, own.ctx), Optimal(own.loss, p, own.whole(V), own.ctx)]
-
-
 @rule(Optima)
 def link_undoes(goal: Optima, inverse: Vector, link: Vector) -> list[Goal]:
     """If v is optimal for r(v) and for nothing else, and a link takes r(v) back to v, each p has at most one optimum."""
@@ -109,7 +86,7 @@ def link_undoes(goal: Optima, inverse: Vector, link: Vector) -> list[Goal]:
     return [
         *own.has_value(link, goal.loss.inside),
         *back,
-        *_always_optimal(own, inverse),
+        *always_optimal(own, inverse),
         Optima(goal.loss, "identified"),
     ]
 
@@ -150,36 +127,35 @@ def scores_match_probabilities(goal: Holds, inverse: Vector) -> list[Goal]:
     """A loss is proper composite if each v is optimal for an interior r(v) and for nothing else, and each interior p
     has exactly one optimal prediction."""
     own = on_scores(goal, "proper_composite")
-    return [*_always_optimal(own, inverse), *(Optima(goal.loss, x) for x in ("identified", "single", "attained"))]
-
-
-def every_class(own: Predictions, ctx: Context) -> list[tuple[Expr, Context]]:
-    """The classes, with the first one apart."""
-    return [(y, ctx) for y in own.loss.classes] if ctx.explicit else [(ONE, ctx), (tm.Y, ctx.assume((tm.Y - 1, ">")))]
+    return [*always_optimal(own, inverse), *(Optima(goal.loss, x) for x in ("identified", "single", "attained"))]
 
 
 @rule(Holds, Shows)
-def dominated_scores(goal: Holds | Shows, v: Vector = (), u: Vector = ()) -> list[Goal]:
-    """A loss is not proper composite if u costs less than v whatever the class: v is then optimal for no p."""
+def dominated_scores(goal: Holds | Shows, v: Vector = (), u: Vector = (), y: Expr = ONE) -> list[Goal]:
+    """A loss is not proper composite if u costs no more than v for any class, and less for the class y: then v is the
+    only optimal prediction for no p."""
     own, ctx = on_scores(goal, "proper_composite", 0), goal.loss.ctx
     if isinstance(goal, Shows):
-        v, u = witnessed(goal, "v"), witnessed(goal, "u")
+        v, u, y = witnessed(goal, "v"), witnessed(goal, "u"), witnessed(goal, "y")[0]
+    require(y.is_Integer and pieces.is_class(y, ctx), "no class is named")
     own.check(v, SMALL)
     own.check(u, SMALL)
-    gaps = (
-        eventually(tm.plug(own.partial(y), {V: v}) - tm.plug(own.partial(y), {V: u}), where)
-        for y, where in every_class(own, ctx)
-    )
+
+    def gap(k: Expr) -> Expr:
+        return tm.plug(own.partial(k), {V: v}) - tm.plug(own.partial(k), {V: u})
+
+    others = [(k, ctx) for k in goal.loss.classes] if ctx.explicit else [(tm.Y, ctx.assume((tm.Y - y, "!=")))]
+    gaps = [eventually(gap(y), ctx), *(eventually(gap(k), where, ">=") for k, where in others if k != y)]
     return [*own.goals, *own.allow(v, near_zero(ctx)), *own.allow(u, near_zero(ctx)), *gaps]
 
 
 @rule(Holds, Shows)
 def two_optimal_scores(goal: Holds | Shows, p: Vector = (), v: Vector = (), u: Vector = ()) -> list[Goal]:
-    """A loss is not proper composite if two predictions with different losses are optimal for one interior p."""
+    """A loss is not proper composite if two predictions that differ by more than a shift are optimal for one interior p."""
     own, ctx = on_scores(goal, "proper_composite", 0), goal.loss.ctx
     if isinstance(goal, Shows):
         p, v, u = (witnessed(goal, name) for name in "pvu")
     for x in (p, v, u):
         own.check(x)
-    gap = tm.plug(own.partial(ONE), {V: v}) - tm.plug(own.partial(ONE), {V: u})
-    return [*own.goals, *own.in_simplex(p, ctx), Sign(gap, "!=", ctx), *(Optimal(goal.loss, p, x, ctx) for x in (v, u))]
+    first, second = (tm.entry(v, k) - tm.entry(u, k) for k in (ONE, 2 * ONE))
+    return [*own.in_simplex(p, ctx), Sign(first - second, "!=", ctx), *(Optimal(goal.loss, p, x, ctx) for x in (v, u))]

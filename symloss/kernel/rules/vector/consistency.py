@@ -1,6 +1,6 @@
 """Rules for the classification calibration (Fisher consistency) of smooth losses on vectors of scores.
 
-A convex risk with exactly one minimiser stays a positive distance above its minimum on any closed set without it.
+For every interior p, the predictions that rank a class first must stay above the Bayes risk unless it is most probable.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
-from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.limits import SMALL, limit_at_zero, near_zero
+from symloss.algebra.sums import split
 from symloss.algebra.terms import ONE, Entry, K, P, T, V, Vector
 from symloss.kernel.goals import Goal, Holds, Shows, Sign, defined, require, smooth
 from symloss.kernel.predictions import Optima, Optimal, Predictions, only, predictions
@@ -25,61 +26,39 @@ from symloss.syntax.tree import Formula
 KEY = "classification_calibrated"
 
 
-def _calibrated(goal: Holds) -> Predictions:
+def calibrated(goal: Holds) -> Predictions:
     require(goal.key == KEY and goal.truth == 1 and not goal.given, "the rule proves another verdict")
     return predictions(goal.loss)
-
-
-def _one_minimiser(goal: Holds) -> list[Goal]:
-    return [Holds(goal.loss, "convex"), Optima(goal.loss, "single"), Optima(goal.loss, "attained")]
-
-
-def is_symmetric(own: Predictions) -> bool:
-    """True only if renaming the classes changes nothing."""
-    if not own.ctx.explicit:
-        return _names_no_class(own.partial(tm.Y))
-    classes = own.loss.classes
-    for order in ((classes[1], classes[0], *classes[2:]), (*classes[1:], classes[0])):
-        moved = {V: tuple(Entry(V, k) for k in order)}
-        if not all(is_zero(tm.plug(own.partial(y), moved) - own.partial(k), own.ctx) for y, k in zip(classes, order)):
-            return False
-    return True
-
-
-def _names_no_class(x: Expr) -> bool:
-    if isinstance(x, Entry):
-        return x.args[0] == V and isinstance(x.args[1], tm.Index)
-    if (
-        isinstance(x, tm.IsZero)
-        and len(own := tm.ordered(tm.symbols(x))) == 2
-        and all(type(s) is tm.Index for s in own)
-    ):
-        return x == tm.IsZero(own[0] - own[1])
-    arguments = x.args[1:] if isinstance(x, tm.Binder) else x.args
-    return not isinstance(x, tm.Index | tm.ArgMax) and all(map(_names_no_class, arguments))
 
 
 def slope_at_tie(own: Predictions) -> tuple[Expr, Context]:
     """D_k l_y - D_y l_y for another class k, where v_k = v_y."""
     y, k, ctx = own.distinct(own.ctx, tm.Y, K)[0]
-    slope = own.slope(y, k) - own.slope(y, y)
+    slope = pieces.resolve(own.slope(y, k) - own.slope(y, y), ctx)
     loose = replace(ctx, centred=frozenset()) if ctx.explicit else ctx
-    if own.are_reports and ctx.explicit:
-        return tm.substitute(slope, {Entry(V, k): Entry(V, y)}), ctx
-    return tm.substitute(normal(slope, loose), {Entry(V, k): Entry(V, y)}), loose
+    if not ctx.explicit:
+        slope = split(slope, ctx)
+    return tm.substitute(slope, {Entry(V, k): Entry(V, y)}), loose
+
+
+def convex_and_symmetric(goal: Holds, own: Predictions) -> list[Goal]:
+    require(own.is_symmetric, "the loss does not treat the classes alike")
+    return [*own.smoothness, Holds(goal.loss, "convex"), Optima(goal.loss, "attained")]
 
 
 @rule(Holds)
 def slope_at_ties(goal: Holds) -> list[Goal]:
-    """The consistency theorem. Let a smooth convex loss treat the classes alike, and let each interior p have exactly
-    one optimal prediction. If D_k l_y > D_y l_y wherever v_k = v_y, then p_y > p_k gives v_y > v_k at the optimum."""
-    own = _calibrated(goal)
-    require(not own.domain and is_symmetric(own), "the loss does not treat the classes alike")
+    """Let a differentiable convex loss treat the classes alike and attain its least risk at every interior p. It is
+    calibrated if D_k l_y > D_y l_y wherever v_k = v_y for two classes k and y.
+
+    For p_y > p_k, the best prediction with v_y <= v_k has v_y = v_k, and the risk falls as v_y rises and v_k falls.
+    """
+    own = calibrated(goal)
     slope, ctx = slope_at_tie(own)
-    return [*own.smoothness, Sign(slope, ">", ctx), *_one_minimiser(goal)]
+    return [*convex_and_symmetric(goal, own), *defined(slope, ctx), Sign(slope, ">", ctx)]
 
 
-def _rises(own: Predictions, vector: Vector, variable: Symbol, curve: Expr, ctx: Context) -> list[Goal]:
+def rises(own: Predictions, vector: Vector, variable: Symbol, curve: Expr, ctx: Context) -> list[Goal]:
     """Goals under which entry k of the vector is h(x_k), for one increasing h that may depend on the whole of x."""
     only(curve, T, variable)
     line = ctx.between(T, 0, 1) if variable in ctx.simplex else ctx
@@ -90,18 +69,19 @@ def _rises(own: Predictions, vector: Vector, variable: Symbol, curve: Expr, ctx:
 @rule(Holds)
 def increasing_link(goal: Holds, link: Vector, curve: Expr) -> list[Goal]:
     """A convex loss is calibrated if the only optimal prediction has entries h(p_y), for an increasing h."""
-    own, ctx = _calibrated(goal), goal.loss.inside
+    own, ctx = calibrated(goal), goal.loss.inside
     own.check(link, P)
-    return [*_rises(own, link, P, curve, ctx), *_one_minimiser(goal)[:2], Optimal(goal.loss, own.whole(P), link, ctx)]
+    unique = [Holds(goal.loss, "convex"), Optima(goal.loss, "single"), Optimal(goal.loss, own.whole(P), link, ctx)]
+    return [*own.has_value(link, ctx), *rises(own, link, P, curve, ctx), *unique]
 
 
 @rule(Holds)
 def same_ranking(goal: Holds, report: Vector, inner: Formula | None, section: Vector, curve: Expr) -> list[Goal]:
     """A calibrated probability loss whose boundary values are its limits stays calibrated after a map onto the open
     simplex that keeps the order of the entries."""
-    own = _calibrated(goal)
+    own = calibrated(goal)
     base, goals = factors(own, report, inner)
-    return [*goals, *onto(own, report, section), *_rises(own, report, V, curve, own.ctx), replace(goal, loss=base)]
+    return [*goals, *onto(own, report, section), *rises(own, report, V, curve, own.ctx), replace(goal, loss=base)]
 
 
 @rule(Holds)
@@ -125,6 +105,14 @@ def penalised_shift(goal: Holds, rest: Formula, penalty: Expr, shift: Expr) -> l
     ]
 
 
+def _misranked(own: Predictions, p: Vector, v: Vector, y: Expr, k: Expr, ctx: Context) -> list[Goal]:
+    """Goals under which p is interior, p_k > p_y, and v ranks y first."""
+    require(all(x.is_Integer and pieces.is_class(x, ctx) for x in (y, k)), "no class is named")
+    own.check(p)
+    lead = own.each(own.vector(lambda j: tm.entry(v, y) - tm.entry(v, j)), ">=", ctx)
+    return [*own.in_simplex(p, ctx), Sign(tm.entry(p, k) - tm.entry(p, y), ">", ctx), *lead]
+
+
 @rule(Holds, Shows)
 def wrong_class_optimal(
     goal: Holds | Shows, p: Vector = (), v: Vector = (), y: Expr = ONE, k: Expr = ONE
@@ -133,13 +121,21 @@ def wrong_class_optimal(
     own, ctx = on_scores(goal, KEY, 0), goal.loss.ctx
     if isinstance(goal, Shows):
         p, v, y, k = witnessed(goal, "p"), witnessed(goal, "v"), witnessed(goal, "y")[0], witnessed(goal, "k")[0]
-    require(all(x.is_Integer and pieces.is_class(x, ctx) for x in (y, k)), "no class is named")
-    own.check(p)
     own.check(v)
-    lead = own.each(own.vector(lambda j: tm.entry(v, y) - tm.entry(v, j)), ">=", ctx)
-    return [
-        *own.in_simplex(p, ctx),
-        *lead,
-        Sign(tm.entry(p, k) - tm.entry(p, y), ">", ctx),
-        Optimal(goal.loss, p, v, ctx),
-    ]
+    return [*_misranked(own, p, v, y, k, ctx), Optimal(goal.loss, p, v, ctx)]
+
+
+@rule(Holds, Shows)
+def ties_reach_floor(goal: Holds | Shows, level: Expr, p: Vector = (), y: Expr = ONE, k: Expr = ONE) -> list[Goal]:
+    """A loss is not calibrated if, along predictions with equal entries, each partial loss tends to its infimum."""
+    own, ctx = on_scores(goal, KEY, 0), goal.loss.ctx
+    if isinstance(goal, Shows):
+        p, y, k = witnessed(goal, "p"), witnessed(goal, "y")[0], witnessed(goal, "k")[0]
+    only(level, SMALL)
+    v = own.vector(lambda _: level)
+    goals = [*own.goals, *own.allow(v, near_zero(ctx)), *_misranked(own, p, v, y, k, ctx)]
+    for j in goal.loss.classes:
+        floor = limit_at_zero(tm.plug(own.partial(j), {V: v}), ctx)
+        require(not floor.is_infinite, "the loss has no finite limit")
+        goals += [*defined(floor, ctx), Sign(own.partial(j) - floor, ">=", own.ctx)]
+    return goals

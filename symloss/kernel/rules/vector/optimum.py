@@ -11,25 +11,22 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import partial
 from symloss.algebra.context import Context, facts_of
-from symloss.algebra.normal import is_zero
-from symloss.algebra.terms import EACH, ONE, Entry, K, P, V, Vector
-from symloss.kernel.goals import Concave, Equals, Goal, Holds, Shows, Sign, defined, met, require
+from symloss.algebra.terms import EACH, Entry, K, P, V, Vector
+from symloss.kernel.goals import Concave, Equals, Goal, Holds, Sign, defined, met, require
 from symloss.kernel.loss import Loss
 from symloss.kernel.predictions import (
     INNER,
-    Optima,
     Optimal,
     Predictions,
     after,
     inner_loss,
     listed,
+    mapped,
     only,
     predictions,
 )
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.concavity import is_affine
 from symloss.syntax import tree as t
 
 
@@ -44,13 +41,19 @@ def under(goal: Equals, variable: sp.Symbol) -> tuple[Predictions, Context]:
     own = predictions(loss)
     ctx = loss.inside if variable == P else own.ctx
     for x, relation in facts:
-        if isinstance(x, tm.ClassMin) and relation == ">" and x.args[2] == 1:
-            ctx = replace(ctx, universal=(*ctx.universal, (x.at(tm.Index("i"))[0], ">")))
-        else:
-            ctx = ctx.assume(
-                *((y, relation) for y in (x.args if isinstance(x, tm.Least) and relation == ">" else (x,)))
-            )
+        ctx = _assuming(ctx, x, relation)
     return own, ctx
+
+
+def _assuming(ctx: Context, x: Expr, relation: str) -> Context:
+    """A lower bound on a minimum, or an upper bound on a maximum, is one on each of its terms."""
+    for term in sp.Add.make_args(x) if relation in (">", ">=") else ():
+        c, extremum = term.as_coeff_Mul()
+        if isinstance(extremum, tm.Least if c > 0 else tm.Greatest):
+            return ctx.assume(*((x - term + c * arg, relation) for arg in extremum.args))
+        if isinstance(extremum, tm.ClassMin if c > 0 else tm.ClassMax) and extremum.args[2] == 1:
+            return replace(ctx, universal=(*ctx.universal, (x - term + c * extremum.at(tm.Index("i"))[0], relation)))
+    return ctx.assume((x, relation))
 
 
 @rule(Equals)
@@ -85,11 +88,11 @@ def loss_at_link(goal: Equals, link: Vector, proper_loss: Vector) -> list[Goal]:
         claimed, needs = own.read(goal.formula, ctx, P)
         goals += [*needs, *own.same(claimed, proper_loss, ctx)]
     else:
-        goals += _is_risk(goal, own.sum(own.vector(lambda y: Entry(P, y) * tm.entry(proper_loss, y))), ctx)
+        goals += is_risk(goal, own.sum(own.vector(lambda y: Entry(P, y) * tm.entry(proper_loss, y))), ctx)
     return [*goals, Optimal(own.loss, own.whole(P), link, ctx)]
 
 
-def _is_risk(goal: Equals, risk: Expr, ctx: Context) -> list[Goal]:
+def is_risk(goal: Equals, risk: Expr, ctx: Context) -> list[Goal]:
     require(not isinstance(goal.formula, tuple), "a risk is one formula")
     claimed, needs = goal.loss.read(goal.formula, tm.Y, ctx)
     only(claimed, P)
@@ -128,35 +131,31 @@ def best_vertex(goal: Equals, cost: Vector, gain: Vector) -> list[Goal]:
         link, needs = own.read(goal.formula, ctx, P)
         goals += [*needs, *own.same(link, own.vector(lambda y: tm.IsZero(tm.entry(worth, y) - best)), ctx)]
     else:
-        goals += _is_risk(goal, own.sum(own.vector(lambda y: tm.entry(cost, y) * Entry(P, y))) - best, ctx)
+        goals += is_risk(goal, own.sum(own.vector(lambda y: tm.entry(cost, y) * Entry(P, y))) - best, ctx)
     return [*goals, *(Concave(own.partial(y), V, own.ctx) for y in loss.classes)]
 
 
 @rule(Optimal)
 def stationary_prediction(goal: Optimal, slope: Vector) -> list[Goal]:
-    """A smooth convex conditional risk is least where its gradient, the `slope`, vanishes; or, if the entries of a
+    """A differentiable convex conditional risk is least where its gradient, the `slope`, vanishes; or, if the entries of a
     prediction have a fixed sum, where all its partial derivatives agree."""
     own = predictions(goal.loss)
     everywhere = own.ctx.inside(P)
     own.check(slope, P, V)
-    at = own.vector(lambda k: tm.plug(tm.entry(slope, k), {P: goal.p, V: goal.v}))
+    at = mapped(slope, lambda x: tm.plug(x, {P: goal.p, V: goal.v}))
     level = listed(at)[0] if goal.ctx.explicit else tm.entry(at, K)
     return [
         *own.smoothness,
         *own.allow(goal.v, goal.ctx),
         *own.has_value(slope, everywhere),
-        *own.same(slope, own.vector(lambda k: _risk_slope(own, k)), everywhere),
+        *own.same(slope, own.vector(own.risk_slope), everywhere),
         *own.each(own.vector(lambda k: tm.entry(at, k) - level * int(own.has_fixed_sum)), "==", goal.ctx),
         Holds(goal.loss, "convex"),
     ]
 
 
-def _risk_slope(own: Predictions, k: Expr) -> Expr:
-    return tm.substitute(partial(own.risk, V, K), {K: k})
-
-
 @rule(Optimal)
-def honest_report(goal: Optimal) -> list[Goal]:
+def truth_is_optimal(goal: Optimal) -> list[Goal]:
     """For a proper loss the truth is an optimal report."""
     own = predictions(goal.loss)
     require(own.are_reports, "the loss is not one on probabilities")
@@ -184,7 +183,8 @@ def through_report(goal: Optimal, report: Vector, inner: t.Formula | None, image
     own = predictions(goal.loss)
     base, goals = factors(own, report, inner)
     own.check(image, P, V)
-    goals += [*own.allow(goal.v, goal.ctx), *own.same(image, after(report, V, goal.v), goal.ctx)]
+    goals += [*own.allow(goal.v, goal.ctx), *own.has_value(image, goal.ctx)]
+    goals += [*own.same(image, after(report, V, goal.v), goal.ctx)]
     return [*goals, Optimal(base, goal.p, image, goal.ctx)]
 
 
@@ -210,71 +210,19 @@ def without_penalty(goal: Optimal, rest: t.Formula, penalty: Expr) -> list[Goal]
     ]
 
 
-def narrowed(loss: Loss, region: t.Node) -> Loss:
-    old = loss.definition.domain
-    return with_scores(loss, domain=region if old is None else t.Logic("and", (old, region)))
-
-
-@rule(Optimal, Optima)
-def local_optimum(goal: Optimal | Optima, region: t.Node) -> list[Goal]:
-    """For a convex loss, a prediction that is optimal within an open region is optimal; so too for the only one."""
-    own, part = predictions(goal.loss), predictions(narrowed(goal.loss, region))
-    added = [fact for fact in part.domain if fact not in own.domain]
-    require(not own.are_reports and set(own.domain) <= set(part.domain), "the region is no part of the scores")
-    require(all(relation in (">", "<") and is_affine(x, V) for x, relation in added), "the region may not be open")
-    if isinstance(goal, Optimal):
-        return [Holds(goal.loss, "convex"), replace(goal, loss=part.loss)]
-    require(goal.claim in ("attained", "single"), "the rule proves another claim")
+@rule(Optimal)
+def optimal_instance(goal: Optimal, inverse: Vector) -> list[Goal]:
+    """If every prediction v is optimal for r(v), then so is the one at hand."""
+    own = predictions(goal.loss)
+    own.check(inverse, V)
     return [
-        Holds(goal.loss, "convex"),
-        *(Optima(part.loss, claim) for claim in dict.fromkeys(("attained", goal.claim))),
+        *own.allow(goal.v, goal.ctx),
+        *own.same(goal.p, after(inverse, V, goal.v), goal.ctx),
+        *always_optimal(own, inverse),
     ]
 
 
-def _left_inverse(loss: Loss, inverse: t.Formula) -> tuple[Predictions, Vector, Vector, list[Goal]]:
-    """The composition with `inverse` in place of the given link; the link; and goals under which `inverse` undoes it."""
-    require(loss.definition.link is not None and not loss.definition.scalar_score, "no vector link is given")
-    own = predictions(replace(loss, definition=replace(loss.definition, link=None, inverse_link=inverse)))
-    link, goals = own.read(loss.definition.link or (), loss.inside, P)
-    report = own.read(inverse, own.ctx, V)[0]
-    back = after(report, V, link)
-    goals += [
-        *own.allow(link, loss.inside),
-        *own.has_value(back, loss.inside),
-        *own.same(back, own.whole(P), loss.inside),
-    ]
-    return own, link, report, goals
-
-
-@rule(Holds, Shows, Equals)
-def inverted_link(goal: Holds | Shows | Equals, inverse: t.Formula) -> list[Goal]:
-    """Composing with a link is composing with its inverse. If the link's range holds just one of each line of shifted
-    scores, the loss is extended along those lines; then the link is another, and convexity needs a flat range."""
-    own, link, report, goals = _left_inverse(goal.loss, inverse)
-    drift = own.vector(lambda k: tm.entry(after(link, P, report), k) - Entry(V, k))
-    if not all(is_zero(x, own.ctx) for x in listed(drift)):
-        shift = tm.entry(drift, ONE)
-        flat = is_zero(partial(partial(shift, V, K), V, tm.M), own.ctx)
-        require(own.ignores_shifts and goal.key != "link" and (flat or goal.key != "convex"), "the link is not onto")
-        goals += own.same(drift, own.vector(lambda _: shift), own.ctx)
-    return [*own.goals, *goals, replace(goal, loss=own.loss)]
-
-
-@rule(Equals, Holds)
-def given_link(goal: Equals | Holds, inverse: t.Formula) -> list[Goal]:
-    """A strictly proper loss composed with a one-to-one link is proper composite on the link's range, with that link."""
-    own, link, report, goals = _left_inverse(goal.loss, inverse)
-    base, ctx = predictions(inner_loss(goal.loss)), goal.loss.inside
-    require(not goal.given, "the rule proves something else")
-    if isinstance(goal, Holds):
-        require(goal.key == "proper_composite" and goal.truth == 1, "the rule proves another verdict")
-    elif goal.key == "bayes_risk":
-        goals += [*base.goals, *_is_risk(goal, base.loss.risk, ctx)]
-    elif goal.key == "inverse_link":
-        require(goal.formula == inverse, "the formula is another")
-    else:
-        require(goal.key in ("link", "partial_loss"), "the rule proves another result")
-        claimed, needs = own.read(goal.formula, ctx, P)
-        true = link if goal.key == "link" else after(own.vector(base.partial), V, own.whole(P))
-        goals += [*base.goals, *needs, *own.same(claimed, true, ctx)]
-    return [*goals, Holds(base.loss, "strictly_proper")]
+def always_optimal(own: Predictions, p: Vector) -> list[Goal]:
+    """Goals under which every prediction v is optimal for the interior point p, a function of v."""
+    own.check(p, V)
+    return [*own.in_simplex(p, own.ctx), Optimal(own.loss, p, own.whole(V), own.ctx)]

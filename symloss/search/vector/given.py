@@ -1,0 +1,93 @@
+"""Tactics for a probability loss composed with a given vector link: invert the link, or use that it is one-to-one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from symloss.algebra.raising import to_tree
+from symloss.algebra.terms import P, Unsupported, V, Vector
+from symloss.kernel.goals import Goal, Holds, Rejected, Shows
+from symloss.kernel.loss import Loss
+from symloss.kernel.predictions import Predictions, after, listed, predictions
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.counterexamples import vector_of
+from symloss.kernel.rules.vector.consistency import KEY
+from symloss.kernel.rules.vector.links import CANONICAL, given_link, has_vector_link, with_inverse
+from symloss.record.findings import Named
+from symloss.search.prover import Prover, tactic
+from symloss.search.vector import refutation
+from symloss.search.vector import views as vw
+from symloss.search.vector.stationary import inverse_on_simplex
+from symloss.search.vector.verdicts import curve_of
+from symloss.syntax import tree as t
+
+
+@dataclass(frozen=True)
+class Inversion:
+    """The inverse of a given link. It is `restricted` if it leaves the simplex for some scores."""
+
+    inverse: t.Formula
+    restricted: int
+
+    def of(self, loss: Loss) -> Loss:
+        return with_inverse(loss, self.inverse, self.restricted)
+
+    def prove(self, prover: Prover, goal: Goal, inner: Callable[[Goal], Proof | None]) -> Proof | None:
+        certificate = {"inverse": self.inverse, "restricted": self.restricted}
+        return prover.using("inverted_vector_link", goal, certificate, inner)
+
+
+def general_link(loss: Loss) -> tuple[Predictions, Vector]:
+    """The probability loss and the link, with one class for all if their formulas allow that."""
+    base, link, _ = given_link(loss)
+    with suppress(Rejected, Unsupported):
+        view = vw.general(base)
+        return view, given_link(replace(loss, ctx=view.loss.ctx))[1]
+    return base, link
+
+
+@lru_cache(maxsize=16)
+def inversion(loss: Loss) -> Inversion | None:
+    with suppress(Rejected, Unsupported):
+        base, link = general_link(loss)
+        for inverse in inverse_on_simplex(base, link):
+            scores = base.loss.ctx.summing_to_zero(V) if loss.definition.scores != "free" else base.loss.ctx
+            return Inversion(vw.as_formula(inverse), int(not vw.all_look(inverse, ">", scores)))
+    return None
+
+
+@tactic(Holds, Shows)
+def through_given_link(prover: Prover, goal: Holds | Shows) -> Proof | None:
+    loss = goal.loss
+    if not has_vector_link(loss.definition) or goal.key not in ("convex", "proper_composite", KEY) or goal.given:
+        return None
+    found = inversion(loss)
+    if isinstance(goal, Holds) and goal.truth == 1 and goal.key == "proper_composite":
+        proof = found and prover.by("one_to_one_link", goal, inverse=found.inverse)
+        if proof := proof or (prover.by("canonical_scores", goal) if loss.definition.link == CANONICAL else None):
+            return proof
+    if isinstance(goal, Holds) and goal.truth == 1 and goal.key == KEY:
+        base, link = general_link(loss)
+        if proof := prover.by("link_keeps_order", goal, curve=loss.known(curve_of(base, link, P))):
+            return proof
+    return found and found.prove(prover, goal, prover.prove)
+
+
+def witnesses(loss: Loss, key: str, given: Named) -> Iterator[Named]:
+    """Those of the composition with the inverse link, with each prediction shifted into the link's range."""
+    if not has_vector_link(loss.definition):
+        yield from refutation.witnesses(loss, key, given)
+    elif loss.ctx.explicit and (found := inversion(loss)):
+        own, link = predictions(found.of(loss)), given_link(loss)[1]
+        ranged = after(link, P, own.read(found.inverse, own.ctx, V)[0])
+
+        def moved(name: str, x: t.Formula) -> t.Formula:
+            if name not in ("v", "u"):
+                return x
+            return tuple(map(to_tree, listed(vw.tidied(after(ranged, V, vector_of(loss, x)), loss.ctx))))
+
+        for witness in refutation.witnesses(own.loss, key, given):
+            yield tuple((name, moved(name, x)) for name, x in witness)

@@ -1,0 +1,124 @@
+"""Exact optimal predictions that refute a verdict: one that ranks a wrong class first, or two for the same p."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import permutations
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.limits import SMALL
+from symloss.algebra.normal import normal
+from symloss.algebra.terms import ONE, ZERO, P, T, Unsupported, V, Vector
+from symloss.kernel.predictions import Predictions, after, listed, mapped
+from symloss.search.concavity import breakpoints
+from symloss.search.samples import looks
+from symloss.search.vector import formulas as fm
+from symloss.search.vector import views as vw
+from symloss.search.vector.optima import multipliers
+from symloss.search.vector.stationary import LEVEL, eliminated, entrywise
+
+LEVELS = (1 / SMALL, -1 / SMALL, ZERO)
+"""The common values of all scores along which a risk may tend to its infimum."""
+_PAIRS = ((ONE, 2 * ONE), (2 * ONE, ONE))
+
+
+def _probabilities(n: int) -> Iterator[tuple[Expr, ...]]:
+    """Interior points, from simple ones to those that are nearly uniform or nearly on a face."""
+    shapes = [(2, 1), (3, 2), (4, 3), (11, 10), (101, 100)] if n == 2 else []
+    shapes += [(3, 2, 1), (8, 7, 5), (4, 3, 3), (12, 11, 10), (10, 9, 1), (102, 101, 100), (50, 49, 1)] * (n > 2)
+    for shape in shapes:
+        weights = (*shape, *[shape[-1]] * (n - len(shape)))
+        orders = dict.fromkeys(permutations(weights)) if n <= 4 else (weights, weights[::-1])
+        yield from (tuple(sp.Rational(w, sum(weights)) for w in order) for order in orders)
+
+
+def _wrong_class(own: Predictions, p: Vector, v: Vector, relation: str) -> dict[str, Vector] | None:
+    """The witness, if a class that is not most probable leads v; for `>`, alone."""
+    ctx, classes = own.loss.ctx, own.loss.classes
+    if vw.all_look(p, ">", ctx) and vw.has_values(v, ctx):
+        for y, k in permutations(classes, 2):
+            leads = all(looks(tm.entry(v, y) - tm.entry(v, j), relation, ctx) for j in classes if j != y)
+            if leads and looks(tm.entry(p, k) - tm.entry(p, y), ">", ctx):
+                likeliest = all(looks(tm.entry(p, k) - x, ">=", ctx) for x in listed(p))
+                if likeliest:
+                    return {"p": vw.tidied(p, ctx), "v": vw.tidied(v, ctx), "y": y, "k": k}
+    return None
+
+
+def _optimal_pairs(own: Predictions) -> Iterator[tuple[Vector, Vector]]:
+    """Exact pairs of a p and a prediction that seems optimal for it."""
+    n = int(own.loss.n)
+    for link in fm.links(own)[:1]:
+        yield from ((p, after(link, P, p)) for p in _probabilities(n))
+    if (p := _at_zero(own)) is not None:
+        yield p, own.vector(lambda _: ZERO)
+    if own.has_fixed_sum and (found := vw.curves(own)):
+        both = tm.Term(*listed(found[0]), *listed(found[1]))
+        for kink in breakpoints(both, T, own.loss.ctx)[:3] if pieces.varies_in_pieces(both, T) else ():
+            v = (*[kink] * (n - 1), -(n - 1) * kink) if looks(kink, ">=", own.loss.ctx) else None
+            v = v or (*[-(n - 2) * kink / 2] * 2, *[kink] * (n - 2))
+            for p in _probabilities(n):
+                if _wrong_class(own, p, v, ">=") and multipliers(own, p, v):
+                    yield p, v
+
+
+def _at_zero(own: Predictions) -> Vector | None:
+    """The p at which equal scores are stationary."""
+    zero = own.vector(lambda _: ZERO)
+    with suppress(Unsupported):
+        if (inverse := fm.inverse_link(own)[0]) is not None:
+            p = after(inverse, V, zero)
+        elif own.ctx.explicit and (
+            weights := eliminated(own, after(own.vector(own.risk_slope), V, zero), own.loss.ctx)
+        ):
+            p = tuple(x / sp.Add(*weights) for x in weights)
+        else:
+            return None
+        if looks(own.sum(p) - 1, "==", own.loss.ctx):
+            return mapped(p, lambda x: normal(x, own.loss.ctx))
+    return None
+
+
+def misrankings(own: Predictions) -> Iterator[dict[str, Vector]]:
+    """Witnesses against calibration, those without a tie first."""
+    pairs = list(_optimal_pairs(own))
+    for relation in (">", ">="):
+        found = (_wrong_class(own, p, v, relation) for p, v in pairs)
+        yield from (witness for witness, _ in zip(filter(None, found), range(3)))
+    if not own.has_fixed_sum and not own.ignores_shifts:
+        yield {"p": next(_probabilities(int(own.loss.n))), "y": 2 * ONE, "k": ONE}
+
+
+def tied_optima(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
+    """Refutations of calibration that hold for all parameter values: equal scores are optimal for an uneven p."""
+    ctx, n = own.loss.ctx, own.loss.n
+    pairs = list(permutations(own.loss.classes, 2)) if ctx.explicit and n <= 4 else _PAIRS
+    if (p := _at_zero(own)) is not None:
+        for y, k in pairs:
+            gap = tm.entry(p, k) - tm.entry(p, y)
+            if not looks(gap, "==", ctx) and not looks(gap, "<=", ctx):
+                yield "wrong_class_optimal", {"p": p, "v": own.vector(lambda _: ZERO), "y": y, "k": k}
+    if not own.has_fixed_sum and not own.ignores_shifts:
+        uneven = own.vector(lambda j: (1 + tm.IsZero(j - 1)) / (n + 1))
+        yield from (("ties_reach_floor", {"level": x, "p": uneven, "y": 2 * ONE, "k": ONE}) for x in LEVELS)
+
+
+def twin_optima(own: Predictions) -> Iterator[tuple[Vector, Vector, Vector]]:
+    """A p and two optimal predictions, where free scores give the same report at several levels of its normaliser."""
+    found = fm.factoring(own) if fm.prefers_factoring(own) and not own.has_fixed_sum else None
+    inverse = found and fm.inverse_link(found.base)[0]
+    if not found or inverse is None or own.ignores_shifts:
+        return
+    view, ctx, n = vw.general(own), own.loss.ctx, own.loss.n
+    report = own.vector(lambda j: (1 + tm.IsZero(j - 1)) / (n + 1))
+    for v in entrywise(view, (fm.factoring(view) or found).report, view.loss.inside):
+        at = after(vw.fit(own, v), P, report)
+        for levels in ((ONE, ONE / 2), (2 * n, 3 * n)):
+            pair = [mapped(at, lambda x: tm.substitute(x, {LEVEL: level})) for level in levels]  # noqa: B023
+            if all(vw.has_values(x, ctx) for x in pair):
+                yield vw.tidied(after(inverse, V, report), ctx), vw.tidied(pair[0], ctx), vw.tidied(pair[1], ctx)

@@ -1,0 +1,199 @@
+"""Tactics for the statements that a prediction is optimal, and that optima exist, are unique and determine p."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.calculus import derivative
+from symloss.algebra.context import differs
+from symloss.algebra.limits import limit
+from symloss.algebra.normal import normal
+from symloss.algebra.terms import ONE, ZERO, Entry, P, T, V, Vector, Y
+from symloss.kernel.goals import Concave, Holds, Sign
+from symloss.kernel.predictions import Optima, Optimal, Predictions, after, listed, predictions
+from symloss.kernel.proofs import Proof
+from symloss.search import properness, refutation  # noqa: F401  (registers the tactics for the inner loss)
+from symloss.search.gather import constant_factor, length, spread
+from symloss.search.prover import Prover, first, tactic
+from symloss.search.samples import looks, looks_concave
+from symloss.search.tidy import tidy
+from symloss.search.vector import formulas as fm
+from symloss.search.vector import views as vw
+from symloss.search.vector.stationary import risk_slope, sums_to_one
+
+
+@tactic(Optimal)
+def prove_optimal(prover: Prover, goal: Optimal) -> Proof | None:
+    own = predictions(goal.loss)
+    methods = (_as_truth, _through_report, _as_instance, _as_stationary, _without_penalty, _term_by_term)
+    return first(method(prover, goal, own) for method in methods)
+
+
+def _as_truth(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
+    return prover.by("truth_is_optimal", goal) if own.are_reports and vw.look_alike(goal.p, goal.v, goal.ctx) else None
+
+
+def _through_report(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
+    found = fm.factoring(own) if fm.prefers_factoring(own) else None
+    if found is None or not fm.is_new(found, own):
+        return None
+    image = after(found.report, V, goal.v)
+    if goal.v != own.whole(V):
+        known = [goal.p, *(after(link, P, goal.p) for link in fm.links(found.base))]
+        image = next((x for x in known if vw.look_alike(x, image, goal.ctx)), image)
+    return prover.by("through_report", goal, report=found.report, inner=found.inner, image=image)
+
+
+def _as_instance(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
+    """A report that is itself a long formula is better treated as an instance of the general one."""
+    if not own.are_reports or goal.v == own.whole(V) or not any(V in tm.symbols(x) for x in listed(goal.v)):
+        return None
+    inverse = whole_inverse(own)
+    return None if inverse is None else prover.by("optimal_instance", goal, inverse=inverse)
+
+
+def _as_stationary(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
+    if not vw.looks_convex(own) or not prover.prove(Holds(goal.loss, "convex")):
+        return None
+    return first(prover.by("stationary_prediction", goal, slope=slope) for slope in _slopes(own))
+
+
+def _slopes(own: Predictions) -> Iterator[Vector]:
+    yield risk_slope(own)
+    yield own.vector(own.risk_slope)
+
+
+def _without_penalty(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
+    found = fm.penalty_of(own)
+    return found and prover.by("without_penalty", goal, rest=found.rest, penalty=found.penalty)
+
+
+def _term_by_term(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
+    found = vw.curves(own)
+    if found is None:
+        return None
+    a, b = found
+    levels = multipliers(own, goal.p, goal.v) if own.has_fixed_sum else [ZERO]
+    with prover.limited(300):
+        return first(prover.by("least_term_by_term", goal, a=a, b=b, multiplier=level) for level in levels)
+
+
+def multipliers(own: Predictions, p: Vector, v: Vector) -> list[Expr]:
+    """The slopes of the terms of the risk on either side of v; for numbers, only one that fits every term."""
+    a, b = vw.curves(own) or (ZERO, ZERO)
+    ctx = own.loss.ctx
+
+    def slope(k: Expr, side: int) -> Expr:
+        term = tm.entry(p, k) * tm.entry(a, k) + (1 - tm.entry(p, k)) * tm.entry(b, k)
+        if any(tm.symbols(x) & {P, V} for x in (*listed(p), *listed(v))):
+            return tm.substitute(derivative(term, T), {T: tm.entry(v, k)})
+        return limit(derivative(term, T), T, tm.entry(v, k), side, ctx)
+
+    classes = own.loss.classes if ctx.explicit else (ONE, 2 * ONE)
+    left, right = ([slope(k, side) for k in classes] for side in (-1, 1))
+    return [x for x in dict.fromkeys(left) if all(looks(x - y, ">=", ctx) for y in left) and
+            all(looks(y - x, ">=", ctx) for y in right)][:1]  # fmt: skip
+
+
+def whole_inverse(own: Predictions) -> Vector | None:
+    """The inverse link, if it seems to give an interior p for every prediction."""
+    p, region = fm.inverse_link(own)
+    return p if p is not None and not region and vw.all_look(p, ">", own.ctx) and sums_to_one(own, p) else None
+
+
+@tactic(Optima)
+def prove_optima(prover: Prover, goal: Optima) -> Proof | None:
+    own = predictions(goal.loss)
+    if fm.looks_honest(own) and (proof := prover.by("strictly_proper_optima", goal)):
+        return proof
+    found = fm.factoring(own) if fm.prefers_factoring(own) else None
+    if found and found.section is not None and fm.is_new(found, own):
+        certificate = {"report": found.report, "inner": found.inner, "section": found.section}
+        if proof := prover.by("optima_through_report", goal, **certificate):
+            return proof
+    return {"attained": _attained, "single": _single, "identified": _identified}[goal.claim](prover, goal, own)
+
+
+def _attained(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
+    if proof := first(prover.by("attained_at_link", goal, link=link) for link in fm.links(own)):
+        return proof
+    if (found := vw.curves(own)) and (proof := prover.by("walls_of_terms", goal, a=found[0], b=found[1])):
+        return proof
+    if own.are_reports or not vw.looks_convex(own) or not own.is_symmetric:
+        return None
+    return first(prover.by("symmetric_recession", goal, floor=floor) for floor in _floors(own))
+
+
+def _floors(own: Predictions) -> Iterator[Expr]:
+    loss = own.partial(own.loss.classes[0])
+    constant = sp.Add(*(term for term in spread(loss, V) if tm.symbols(term).isdisjoint({V, Y})))
+    yield from (x for x in dict.fromkeys((ZERO, constant, -own.loss.n)) if looks(loss - x, ">=", own.ctx))
+
+
+def _single(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
+    inverse = whole_inverse(own)
+    if inverse is not None:
+        if proof := first(prover.by("link_undoes", goal, inverse=inverse, link=link) for link in fm.links(own)):
+            return proof
+    return first(prover.by("strictly_convex_risk", goal, risk=risk) for risk in _risks(own))
+
+
+def _risks(own: Predictions) -> Iterator[Expr]:
+    if found := vw.curves(own):
+
+        def term(k: Expr) -> Expr:
+            a, b = (tm.substitute(tm.entry(curve, k), {T: Entry(V, k)}) for curve in found)
+            return Entry(P, k) * a + (1 - Entry(P, k)) * b
+
+        yield own.sum(own.vector(term))
+    else:
+        yield own.risk
+
+
+def _identified(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
+    view = vw.general(own)
+    ctx = vw.loose(view.ctx)
+
+    def parts(k: Expr) -> tuple[Expr, Expr]:
+        """a_k and c_k, where D_k l_y is -a_k [y = k] + m_y c_k."""
+        y = Y if not ctx.explicit else ONE + (k == 1)
+        other = normal(view.slope(y, k), ctx.when(differs(y, k)))
+        diagonal = tidy(tm.substitute(other, {Y: k}) - view.slope(k, k), ctx)
+        plain = ctx.explicit or view.has_fixed_sum or Y not in tm.symbols(other)
+        return diagonal, ONE if plain else vw.varying(other, k, ctx)
+
+    pairs = [parts(k) for k in view.indices]
+    if not any(Y in tm.symbols(x) for pair in pairs for x in pair):
+        diagonal, column = (vw.fit(own, x if ctx.explicit else x[0]) for x in zip(*pairs))
+        if proof := prover.by("diagonal_slopes", goal, diagonal=diagonal, column=column):
+            return proof
+    return prover.by("markov_slopes", goal)
+
+
+@tactic(Concave)
+def prove_exponential_convexity(prover: Prover, goal: Concave) -> Proof | None:
+    """Log-sum-exp and its kin, where the general tactics have failed."""
+    if goal.variable != V or not goal.expr.has(sp.exp) or not goal.expr.has(Entry):
+        return None
+    if not looks_concave(goal.expr, V, goal.ctx, goal.strictness > 0):
+        return None
+    return (None if goal.strictness else prover.by("log_convex", goal)) or prover.by("laplacian_hessian", goal)
+
+
+@tactic(Sign)
+def prove_logarithmic_sign(prover: Prover, goal: Sign) -> Proof | None:
+    """The sign of a logarithm of a sum less a score, and of a sum of such terms and others of the same sign."""
+    x, ctx = goal.expr, goal.ctx
+    if goal.relation != ">=" or V not in tm.symbols(x) or not x.has(sp.log) or length(x) > 200:
+        return None
+    terms = spread(x, V)
+    spare = sp.Add(*(term for term in terms if not term.has(sp.log) and looks(term, ">=", ctx)))
+    if spare != 0 and looks(x - spare, ">=", ctx):
+        return prover.by("have", goal, lemmas=((sp.Add(*terms) - spare, ">="), (spare, ">=")))
+    scales = [constant_factor(term, V)[0] for term in terms if isinstance(constant_factor(term, V)[1], sp.log)]
+    scale = scales[0] * vw.sign_at_sample(scales[0], ctx) if len(scales) == 1 else ZERO
+    return prover.by("exponentiated", goal, scale=scale) if scale != 0 else None

@@ -1,0 +1,169 @@
+"""Counterexamples for losses on a vector of scores: at exact points, and along curves for all parameter values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain, islice, product
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.limits import SMALL
+from symloss.algebra.raising import to_tree
+from symloss.algebra.terms import ONE, ZERO, D, N, V, Vector
+from symloss.kernel.goals import Holds, Shows
+from symloss.kernel.loss import Loss
+from symloss.kernel.predictions import Predictions, mapped, predictions
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.concavity import curvature_form
+from symloss.kernel.rules.vector.consistency import KEY
+from symloss.record.findings import Named
+from symloss.search.prover import Prover, first, tactic
+from symloss.search.samples import looks, satisfies
+from symloss.search.values import exact, sign_of, value
+from symloss.search.vector import views as vw
+from symloss.search.vector.misranking import LEVELS, misrankings, tied_optima, twin_optima
+from symloss.search.vector.verdicts import is_ours
+
+MAX_CLASSES = 6
+_STEPS = tuple(map(sp.Rational, ("1", "2", "3", "4", "1/2", "8", "1/4", "16", "1/8", "1/32", "64")))
+_TINY = sp.Rational(1, 10**6)
+
+
+def _directions(own: Predictions) -> list[Vector]:
+    """Moves of the first or the second score, or of all; within the constraint, if there is one."""
+    n = own.loss.n
+    units = [own.vector(lambda k, j=j: tm.IsZero(k - j)) for j in (1, 2)]  # type: ignore[misc]
+    if own.has_fixed_sum:
+        swap = own.vector(lambda k: tm.IsZero(k - 1) - tm.IsZero(k - 2))
+        moves = [mapped(units[0], lambda x: n * x - 1), swap]
+    else:
+        moves = [*units, own.vector(lambda _: ONE)]
+    return [_scaled(move, s * ONE) for move in dict.fromkeys(moves) for s in (1, -1)]
+
+
+def _scaled(vector: Vector, factor: Expr) -> Vector:
+    return mapped(vector, lambda x: factor * x)
+
+
+def _loss_at(own: Predictions, y: Expr, v: Vector) -> Expr:
+    return tm.plug(own.partial(y), {V: v})
+
+
+def _near(x: Expr) -> Expr:
+    return tm.substitute(x, {SMALL: _TINY})
+
+
+@tactic(Holds)
+def refute_on_vectors(prover: Prover, goal: Holds) -> Proof | None:
+    """For all the parameter values at hand, which an exact condition needs."""
+    if goal.truth != 0 or not is_ours(goal) or not goal.loss.definition.is_score_loss:
+        return None
+    own = predictions(goal.loss)
+    ways = {"convex": _bends, "proper_composite": _dominations, KEY: tied_optima}[goal.key](own)
+    return first(prover.by(rule, goal, **certificate) for rule, certificate in islice(ways, 8))
+
+
+def _bends(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
+    ctx, form = own.loss.ctx, curvature_form(own.partial(ONE), V)
+    moves = _directions(own)
+    points = [_scaled(moves[0], ZERO), *(_scaled(move, -sp.log(SMALL)) for move in moves)]
+    points += [_scaled(move, step) for step in _STEPS[:2] for move in moves]
+    for v, d in product(points, moves[::2]):
+        bend = tm.plug(form, {V: v, D: d})
+        if not bend.has(tm.UNDEFINED) and vw.all_look(_near(bend), "<", ctx):
+            yield "scores_bend_down", {"y": ONE, "v": v, "d": d}
+    for move, step in product(moves, (*_STEPS[:2], 1 / SMALL)):
+        v, u, middle = (_scaled(move, k * step) for k in (0, 2, 1))
+        gap = 2 * _loss_at(own, ONE, middle) - _loss_at(own, ONE, v) - _loss_at(own, ONE, u)
+        if vw.all_look(_near(gap), ">", ctx):
+            yield "scores_above_chord", {"y": ONE, "v": v, "u": u}
+
+
+def _dominations(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
+    ctx = own.loss.ctx
+    classes = own.loss.classes if ctx.explicit else (ONE, 2 * ONE)
+    steps = [(-sp.log(SMALL), ZERO), (1 / SMALL, ZERO), (2 / SMALL, 1 / SMALL)]
+    for (far, near), move in product(steps, _directions(own)):
+        v, u = _scaled(move, far), _scaled(move, near)
+        gaps = {y: _loss_at(own, y, v) - _loss_at(own, y, u) for y in classes}
+        tiny = _TINY**20 if far.has(sp.log) else sp.Rational(1, 200)
+        seen = {y: tm.substitute(gap, {SMALL: tiny}) for y, gap in gaps.items()}
+        if all(vw.all_look(gap, ">=", ctx) for gap in seen.values()):
+            for y in [y for y, gap in seen.items() if looks(gap, ">", ctx)][:1]:
+                yield "dominated_scores", {"v": v, "u": u, "y": y}
+    yield from (("two_optimal_scores", dict(zip("pvu", found))) for found in twin_optima(own))
+
+
+@tactic(Shows)
+def confirm_on_vectors(prover: Prover, goal: Shows) -> Proof | None:
+    if not is_ours(Holds(goal.loss, goal.key, given=goal.given)) or not goal.loss.definition.is_score_loss:
+        return None
+    names = set(dict(goal.witness))
+    if goal.key == "convex":
+        return prover.by("scores_above_chord", goal)
+    if goal.key == "proper_composite":
+        return prover.by("two_optimal_scores" if "p" in names else "dominated_scores", goal)
+    if "v" in names:
+        return prover.by("wrong_class_optimal", goal)
+    return first(prover.by("ties_reach_floor", goal, level=level) for level in LEVELS)
+
+
+def witnesses(loss: Loss, key: str, given: Named) -> Iterator[Named]:
+    if not loss.ctx.explicit or loss.n > MAX_CLASSES or not vw.is_on_vectors(loss):
+        return
+    own = predictions(loss)
+    for found in {"convex": _chords, "proper_composite": _dominated, KEY: misrankings}[key](own):
+        yield tuple((name, tuple(map(to_tree, x)) if isinstance(x, tuple) else to_tree(x)) for name, x in found.items())
+
+
+class _Table:
+    """The loss vectors of exact predictions; None for one that is not allowed."""
+
+    def __init__(self, own: Predictions) -> None:
+        self.own = own
+        self.rows: dict[Vector, list[object] | None] = {}
+
+    def __getitem__(self, v: Vector) -> list | None:  # type: ignore[type-arg]
+        if v not in self.rows:
+            point = {N: int(self.own.loss.n), V: [exact(x) for x in v]}
+            row = [value(self.own.partial(y), point) for y in self.own.loss.classes]
+            self.rows[v] = row if satisfies(point, self.own.ctx) and not any(x is None for x in row) else None
+        return self.rows[v]
+
+
+def _grid(own: Predictions) -> list[tuple[Expr, ...]]:
+    """Small exact predictions, the simplest first."""
+    moves = _directions(own)
+    n = int(own.loss.n)
+    turned = [(*move[k:], *move[:k]) for move in moves for k in range(n if not own.is_symmetric else 1)]
+    rays = [_scaled(move, step) for step in _STEPS for move in dict.fromkeys(turned)]
+    pairs = [_sum(a, _scaled(b, step)) for step in _STEPS[:4] for a in rays[: 3 * len(moves)] for b in moves[::2]]
+    return list(dict.fromkeys([_scaled(moves[0], ZERO), *rays, *pairs]))  # type: ignore[arg-type]
+
+
+def _sum(a: Vector, b: Vector) -> Vector:
+    return tuple(x + y for x, y in zip(a, b))
+
+
+def _chords(own: Predictions) -> Iterator[dict[str, Vector]]:
+    table, moves = _Table(own), _directions(own)[::2]
+    steps = (*_STEPS[:2], _STEPS[4], _STEPS[8])
+    for step, middle, move in product(steps, _grid(own), moves):
+        v, u = (_sum(middle, _scaled(move, s * step)) for s in (-1, 1))
+        rows = [table[x] for x in (v, middle, u)]
+        for y, (a, m, b) in enumerate(zip(*rows) if None not in rows else (), 1):  # type: ignore[misc]
+            if 2 * m - a - b > 1e-12:
+                yield {"y": sp.Integer(y), "v": v, "u": u}
+
+
+def _dominated(own: Predictions) -> Iterator[dict[str, Vector]]:
+    table = _Table(own)
+    grid = [v for v in _grid(own)[:80] if table[v] is not None]
+    for count, v in enumerate(grid):
+        for worse, better in chain.from_iterable(((v, u), (u, v)) for u in grid[: min(count, 30)]):
+            gaps = [sign_of(a - b) for a, b in zip(table[worse] or (), table[better] or ())]
+            if min(gaps) >= 0 and max(gaps) > 0:
+                yield {"v": worse, "u": better, "y": sp.Integer(gaps.index(1) + 1)}
+    yield from (dict(zip("pvu", found)) for found in twin_optima(own))

@@ -1,0 +1,119 @@
+"""Tactics that prove a loss on a vector of scores convex, proper composite or classification calibrated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sympy import Expr
+
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.normal import expanded
+from symloss.algebra.terms import EACH, ZERO, Entry, N, P, T, V, Vector
+from symloss.kernel.goals import Concave, Goal, Holds
+from symloss.kernel.predictions import INNER, Predictions, listed, predictions
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.concavity import is_affine
+from symloss.kernel.rules.vector.consistency import KEY
+from symloss.search.gather import constant_factor, spread
+from symloss.search.prover import Prover, first, tactic
+from symloss.search.vector import formulas as fm
+from symloss.search.vector import views as vw
+from symloss.search.vector.optima import whole_inverse
+from symloss.search.vector.solving import solutions
+
+MAX_LISTED = 4
+
+
+def is_ours(goal: Holds) -> bool:
+    """Of the verdicts on a probability loss, only the calibration of one that a score loss factors through."""
+    d = goal.loss.definition
+    wanted = goal.key in ("convex", "proper_composite", KEY) if d.is_score_loss else goal.key == KEY and d.name == INNER
+    return wanted and not goal.given and vw.is_on_vectors(goal.loss)
+
+
+def is_piecewise_linear(own: Predictions) -> bool:
+    def linear(x: Expr) -> bool:
+        if is_affine(x, V):
+            return True
+        moving = [arg for arg in x.args if V in tm.symbols(arg)]
+        joins = x.is_Add or isinstance(x, (*pieces.PIECEWISE, tm.ClassSum)) or x.is_Mul and len(moving) == 1
+        return bool(joins) and all(map(linear, moving))
+
+    return all(linear(own.partial(y)) for y in own.loss.classes)
+
+
+@tactic(Holds)
+def prove_on_vectors(prover: Prover, goal: Holds) -> Proof | None:
+    if goal.truth != 1 or not is_ours(goal):
+        return None
+    own, loss = predictions(goal.loss), goal.loss
+    proof = {"convex": _convex, "proper_composite": _composite, KEY: _calibrated}[goal.key](prover, goal, own)
+    can_list = loss.n != N and not loss.ctx.explicit and loss.n <= (MAX_LISTED if goal.key == "convex" else 2)
+    return proof or (prover.by("list_classes", goal) if can_list else None)
+
+
+def _convex(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
+    if not vw.looks_convex(own):
+        return None
+    return prover.using("convex_in_scores", goal, {}, lambda premise: _concave(prover, premise))
+
+
+def _concave(prover: Prover, goal: Goal) -> Proof | None:
+    """A logarithm of a sum of exponentials is recognised as such, before any second derivative is taken."""
+    if not isinstance(goal, Concave) or not goal.expr.has(tm.sp.log) or not goal.expr.has(tm.sp.exp):
+        return prover.prove(goal)
+    if proof := prover.by("log_convex", goal):
+        return proof
+    factor, rest = constant_factor(goal.expr, V)
+    if factor not in (1, -1) and isinstance(rest, tm.sp.log) and vw.sign_at_sample(factor, goal.ctx) < 0:
+        return prover.using("scale", goal, {"factor": -factor, "function": -rest}, lambda x: _concave(prover, x))
+    for form in (goal.expr, expanded(goal.expr, vw.loose(goal.ctx))):
+        terms = spread(form, V)
+        flat = tm.sp.Add(*(term for term in terms if is_affine(term, V)))
+        parts = (*(term for term in terms if not is_affine(term, V)), *[flat] * (flat != 0))
+        if parts != (goal.expr,) and len(parts) < 8:
+            if proof := prover.using("concave_sum", goal, {"parts": parts}, lambda x: _concave(prover, x)):
+                return proof
+    return prover.prove(goal)
+
+
+def _composite(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
+    inverse = whole_inverse(own)
+    return None if inverse is None else prover.by("scores_match_probabilities", goal, inverse=inverse)
+
+
+def curve_of(own: Predictions, vector: Vector, variable: tm.sp.Symbol) -> Expr:
+    """The entry of a vector as a function h(t) of the same entry of the variable, with sums over the classes fixed."""
+    if not isinstance(vector, tuple):
+        return tm.substitute(vector, {Entry(variable, EACH): T})
+    sums = {x: x for x in vw.aggregates(vector, variable)}
+    return tm.substitute(vector[0], sums | {Entry(variable, 1): T})
+
+
+def _calibrated(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
+    if is_piecewise_linear(own) and not own.are_reports:
+        return None
+    return first(prover.by(rule, goal, **certificate) for rule, certificate in _ways(own))
+
+
+def _ways(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
+    view = vw.general(own)
+    found = fm.factoring(own) if fm.prefers_factoring(own) else None
+    if found and found.section is not None and fm.is_new(found, own):
+        general = fm.factoring(view) or found
+        curve = own.loss.known(curve_of(view, general.report, V))
+        yield "same_ranking", {"report": found.report, "inner": found.inner, "section": found.section, "curve": curve}
+    if (terms := vw.curves(own)) and all(len(set(listed(x))) == 1 for x in terms):
+        a, b = (listed(x)[0] for x in terms)
+        yield "falling_terms", {"a": a, "b": b}
+        if ZERO in (a, b) and vw.looks_convex(own):
+            yield "slope_at_zero", {"a": a, "b": b}
+    if vw.looks_convex(own):
+        yield "slope_at_ties", {}
+        for link in fm.links(view):
+            yield "increasing_link", {"link": vw.fit(own, link), "curve": own.loss.known(curve_of(view, link, P))}
+    if penalty := fm.penalty_of(own):
+        shifted = tm.plug(penalty.penalty, {V: own.vector(lambda k: Entry(V, k) + T)})
+        for shift in solutions(tm.transform(shifted, lambda x: x), ZERO, T, own.ctx):
+            yield "penalised_shift", {"rest": penalty.rest, "penalty": penalty.penalty, "shift": shift}

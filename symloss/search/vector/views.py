@@ -1,0 +1,188 @@
+"""Ways of looking at a loss on vectors: with one class for all, without its constraint, on one piece, term by term."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import pieces, signs
+from symloss.algebra import terms as tm
+from symloss.algebra.context import NEGATIVE, POSITIVE, Context
+from symloss.algebra.normal import factored, is_zero, normal
+from symloss.algebra.raising import to_tree
+from symloss.algebra.sums import split
+from symloss.algebra.terms import EACH, ZERO, Entry, P, T, Unsupported, V, Vector, Y
+from symloss.kernel.goals import Rejected
+from symloss.kernel.loss import Loss
+from symloss.kernel.predictions import Predictions, listed, mapped, predictions
+from symloss.kernel.rules.vector.separable import ends
+from symloss.search.gather import coordinates, length
+from symloss.search.samples import looks, looks_concave, points
+from symloss.search.symmetry import numbered
+from symloss.search.tidy import tidy
+from symloss.search.values import sign_of, value
+from symloss.syntax import tree as t
+
+MAX_LENGTH = 2500
+
+
+def is_on_vectors(loss: Loss) -> bool:
+    try:
+        own = predictions(loss)
+        return length(own.partial(loss.classes[0])) < MAX_LENGTH
+    except (Rejected, Unsupported):
+        return False
+
+
+@lru_cache(maxsize=64)
+def general(own: Predictions) -> Predictions:
+    """The same loss with one class for all, if its formulas allow that. What is found there is written out by `fit`."""
+    d = own.loss.definition
+    if own.ctx.explicit and not any(x.arity for x in d.parameters) and not d.table:
+        with suppress(Rejected, Unsupported):
+            view = predictions(replace(own.loss, ctx=replace(own.loss.ctx, explicit=False)))
+            if not numbered(view.partial(Y)):
+                return view
+    return own
+
+
+def fit(own: Predictions, vector: Vector) -> Vector:
+    if isinstance(vector, tuple) or not own.ctx.explicit:
+        return vector
+    return own.vector(lambda k: own.loss.known(tm.entry(vector, k)))
+
+
+def loose(ctx: Context) -> Context:
+    """Without the constraint that scores sum to zero, which would trade the last of them for the others."""
+    return replace(ctx, centred=frozenset())
+
+
+def unconstrained(ctx: Context) -> Context:
+    """For listed classes, with p positive but free, so that no entry is traded for the others."""
+    entries = [Entry(P, k + 1) for k in range(int(ctx.n))] if ctx.explicit else []
+    bounds = ((gap, ">") for x in entries for gap in (x, 1 - x))
+    return replace(ctx, simplex=frozenset()).assume(*bounds) if entries else ctx
+
+
+def tidied(vector: Vector, ctx: Context) -> Vector:
+    return mapped(vector, lambda x: tidy(x, loose(ctx) if ctx.explicit else ctx))
+
+
+def as_formula(vector: Vector) -> t.Formula:
+    return tuple(map(to_tree, vector)) if isinstance(vector, tuple) else to_tree(tm.substitute(vector, {EACH: Y}))
+
+
+def has_values(vector: Vector, ctx: Context) -> bool:
+    """Whether every entry has a value at every sample."""
+    return all(value(x, point) is not None for x in listed(vector) for point in points(ctx, x))
+
+
+def all_look(vector: Vector, relation: str, ctx: Context) -> bool:
+    return has_values(vector, ctx) and all(looks(x, relation, ctx) for x in listed(vector))
+
+
+def look_alike(a: Vector, b: Vector, ctx: Context) -> bool:
+    return all(all_look(x - y, "==", ctx) for x, y in zip(listed(a), listed(b)))
+
+
+@lru_cache(maxsize=64)
+def looks_convex(own: Predictions) -> bool:
+    return all(looks_concave(-own.partial(y), V, own.ctx) for y in own.loss.classes)
+
+
+def varying(x: Expr, index: Expr, ctx: Context) -> Expr:
+    """The factors of x that depend on the class, turned to be positive at the first sample."""
+    kept = sp.Mul(*(f**k for f, k, _ in factored(x, ctx)[1] if index in tm.symbols(f)))
+    kept = sp.Mul(*(f for f in sp.Mul.make_args(kept) if index in tm.symbols(f)))
+    return kept if sign_at_sample(kept, ctx) >= 0 else -kept
+
+
+def sign_at_sample(x: Expr, ctx: Context) -> int:
+    numbers = (value(x, point) for point in points(ctx, x))
+    return next((sign_of(number) for number in numbers if number is not None), 0)
+
+
+def aggregates(terms: Iterable[Expr], vector: sp.Symbol) -> list[Expr]:
+    """The innermost sums over several entries of the vector that single out no class by an index."""
+    found: list[Expr] = []
+    for x in (x for term in terms for x in tm.subterms(term)):
+        spans = isinstance(x, tm.Over) or x.is_Add and len(coordinates(x, vector)) > 1 and numbered(x)
+        whole = not any(isinstance(s, tm.Index) for s in tm.symbols(x))
+        if spans and whole and vector in tm.symbols(x) and x not in found and not x.has(*found):
+            found.append(x)
+    return found
+
+
+def central(x: Expr, own: Predictions, region: list[Expr]) -> Expr:
+    """The piece that holds where all entries of the prediction are 0, or 1/n. Its conditions are added to `region`."""
+    if not pieces.varies_in_pieces(x, V):
+        return x
+
+    def side(switch: Expr) -> int:
+        centre = own.vector(lambda _: 1 / own.loss.n if own.are_reports else ZERO)
+        mask = signs.sign(tm.plug(switch, {V: centre}), own.loss.ctx)
+        if mask not in (POSITIVE, NEGATIVE):
+            raise Unsupported("the loss changes its formula at the centre")
+        region.append(switch if mask == POSITIVE else -switch)
+        return 1 if mask == POSITIVE else -1
+
+    x = tm.transform(x, lambda arg: central(arg, own, region), own.ctx.symbols | tm.symbols(x))
+    if isinstance(x, tm.Indicator) and V in tm.symbols(x):
+        return sp.Integer(side(x.args[0]) in x.signs)
+    if isinstance(x, tm.Extreme) and len(x.args) == 2 and V in tm.symbols(x):
+        return x.args[side(x.args[0] - x.args[1]) != x.direction]
+    if isinstance(x, tm.Extreme | tm.ClassMax | tm.ClassMin | tm.ArgMax) and V in tm.symbols(x):
+        raise Unsupported("the loss changes its formula at the centre")
+    return x
+
+
+@lru_cache(maxsize=64)
+def curves(own: Predictions) -> tuple[Vector, Vector] | None:
+    """The a and b, in t, with l_y(v) = a_y(v_y) + the sum of b_j(v_j) over j != y, if there are such."""
+    with suppress(Rejected, Unsupported):
+        view = general(own)
+        line = view.loss.ctx.between(T, *ends(view))
+        a, b = _listed_curves(view, line) if view.ctx.explicit else _general_curves(view)
+        if not any(tm.symbols(x) & {V, Y} for x in (*listed(a), *listed(b))):
+            return fit(own, tidied(a, line)), fit(own, tidied(b, line))
+    return None
+
+
+def _terms(x: Expr) -> list[Expr]:
+    """The terms of x, with the factors that are free of v multiplied into brackets."""
+    moving = [f for f in sp.Mul.make_args(x) if V in tm.symbols(f)]
+    if len(moving) == 1 and moving[0].is_Add:
+        return [term for arg in moving[0].args for term in _terms(arg * (x / moving[0]))]
+    return [x]
+
+
+def _general_curves(own: Predictions) -> tuple[Expr, Expr]:
+    a = b = ZERO
+    for term in _terms(split(own.partial(Y), own.ctx)):
+        total = next((f for f in sp.Mul.make_args(term) if isinstance(f, tm.ClassSum) and V in tm.symbols(f)), None)
+        if total is None:
+            a += tm.substitute(tm.substitute(term, {Entry(V, Y): T}), {Y: EACH})
+            continue
+        body, guard = total.at(EACH)
+        each = tm.substitute(body * (term / total), {Entry(V, EACH): T})
+        a += tm.substitute(each * guard, {Y: EACH})
+        b += pieces.resolve(each * guard, own.ctx.assume((EACH - Y, "!=")))
+    return a, b
+
+
+def _listed_curves(own: Predictions, line: Context) -> tuple[Vector, Vector]:
+    classes = own.loss.classes
+    parts = {(y, k): ZERO for y in classes for k in classes}
+    for y in classes:
+        for term in _terms(own.partial(y)):
+            entry = next(iter(coordinates(term, V)), Entry(V, y))
+            parts[y, entry.args[1]] += tm.substitute(term, {entry: T})
+    b = {k: [parts[y, k] for y in classes if y != k] for k in classes}
+    if not all(is_zero(x - seen[0], line) for seen in b.values() for x in seen):
+        raise Unsupported("the loss is not a sum of curves")
+    return tuple(parts[y, y] for y in classes), tuple(normal(b[k][0], line) for k in classes)

@@ -1,0 +1,91 @@
+"""What the passes on vectors share: the loss that they work on, and the step from a claim to a told result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from symloss.algebra.terms import Unsupported
+from symloss.kernel.goals import Equals, Goal
+from symloss.kernel.predictions import Predictions, predictions
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.vector.links import has_vector_link
+from symloss.record.findings import Result
+from symloss.record.prose import Block
+from symloss.search.vector.given import inversion
+from symloss.search.vector.views import is_on_vectors
+from symloss.syntax import tree as t
+from symloss.theory.study import Study
+
+WORK = 1500
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A formula, the rule that is to prove it, and the text that follows from the proof."""
+
+    formula: t.Formula
+    rule: str
+    tell: Callable[[Result, Proof], tuple[Block, ...]]
+    certificate: dict[str, Any] = field(default_factory=dict)
+    where: t.Node | None = None
+
+
+@dataclass(frozen=True)
+class Memory:
+    """`told` names the proposition in which a goal was argued; `key` is that of the proposition being written."""
+
+    told: dict[Goal, str]
+    key: str
+
+
+_MEMORY: ContextVar[Memory | None] = ContextVar("vector proofs", default=None)
+
+
+@contextmanager
+def recalling(study: Study, key: str) -> Iterator[None]:
+    token = _MEMORY.set(Memory(study.note("vector arguments", dict), key))
+    try:
+        yield
+    finally:
+        _MEMORY.reset(token)
+
+
+def memory() -> Memory:
+    return _MEMORY.get() or Memory({}, "")
+
+
+def subject(study: Study) -> Predictions:
+    """The loss as a function of the prediction; with a given link, through its inverse."""
+    loss = study.loss
+    if has_vector_link(loss.definition):
+        if (found := inversion(loss)) is None:
+            raise Unsupported("no formula was found for the inverse of the link")
+        loss = found.of(loss)
+    own = predictions(loss)
+    if not is_on_vectors(loss):
+        raise Unsupported("the formula is too long")
+    return own
+
+
+def proved(study: Study, key: str, claims: Iterable[Claim], as_given: bool = False) -> Result | None:
+    """The first claim that the kernel accepts. It is about `subject(study)`, or `as_given` about the study's loss."""
+    prover = study.prover
+    found = inversion(study.loss) if has_vector_link(study.definition) and not as_given else None
+    for claim in claims:
+        result = Result(key, claim.formula, claim.where)
+
+        def apply(goal: Goal, claim: Claim = claim) -> Proof | None:
+            return prover.by(claim.rule, goal, **claim.certificate) if isinstance(goal, Equals) else prover.prove(goal)
+
+        prover.restart(WORK)
+        goal = study.goals(result)[0]
+        if proof := found.prove(prover, goal, apply) if found else apply(goal):
+            with recalling(study, key):
+                return replace(
+                    study.proved(result, proof), text=claim.tell(result, proof.premises[-1] if found else proof)
+                )
+    return None

@@ -1,0 +1,177 @@
+"""What a loss on vectors elicits: the link, the inverse link, the proper loss behind it and the Bayes risk.
+
+Vernet, Williamson and Reid, Proposition 5 and Section 5.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.context import Context, differs
+from symloss.algebra.normal import normal
+from symloss.algebra.raising import comparison, to_tree
+from symloss.algebra.terms import EACH, ONE, Entry, K, P, Unsupported, V, Vector, Y
+from symloss.kernel.goals import Equals, Rejected
+from symloss.kernel.predictions import Predictions, after, listed, mapped
+from symloss.kernel.rules.vector.links import CANONICAL, has_vector_link
+from symloss.kernel.rules.vector.optimum import under
+from symloss.record.findings import Named, Result, Verdict
+from symloss.search.samples import looks_concave
+from symloss.search.tidy import tidy
+from symloss.search.vector import formulas as fm
+from symloss.search.vector import views as vw
+from symloss.search.vector.given import general_link, inversion
+from symloss.search.vector.stationary import sums_to_one
+from symloss.search.vector.verdicts import is_piecewise_linear
+from symloss.syntax import tree as t
+from symloss.theory.premises import by_findings
+from symloss.theory.study import Study
+from symloss.theory.vector import statements as st
+from symloss.theory.vector.claims import Claim, proved, subject
+
+_MISSING = {
+    "inverse_link": "no prediction was shown to be optimal for a probability with a closed form",
+    "link": "the optimal prediction was not found in closed form",
+}
+
+
+def elicited(study: Study, key: str, given: Named) -> Result | None:
+    if has_vector_link(study.definition):
+        if found := proved(study, key, _of_given_link(study, key), as_given=True):
+            return found
+    elif not study.definition.is_score_loss:
+        if key != "bayes_risk" and (found := _identity(study, key)):
+            return found
+        if _is_proved(study, "proper"):
+            raise Unsupported("the honest report is optimal, but it was not shown to be the only one")
+    own = subject(study)
+    if not own.are_reports and is_piecewise_linear(own):
+        return None
+    claims = _inverse_links(own) if key == "inverse_link" else _at_links(study, own, key)
+    if found := proved(study, key, claims):
+        return found
+    raise Unsupported(_MISSING.get(key, _MISSING["link"]))
+
+
+def _is_proved(study: Study, key: str) -> bool:
+    verdict = study.find(key)
+    return isinstance(verdict, Verdict) and verdict.status == "proved"
+
+
+def _identity(study: Study, key: str) -> Result | None:
+    if not _is_proved(study, "proper") or not _is_proved(study, "strictly_proper"):
+        return None
+    result = Result(key, t.Var("p" if key == "link" else "v", (t.Var("y"),)))
+    proof = by_findings(study, "identity_link", study.goals(result)[0])
+    return proof and replace(study.proved(result, proof), text=st.identity(key))
+
+
+def _of_given_link(study: Study, key: str) -> Iterator[Claim]:
+    loss, found = study.loss, inversion(study.loss)
+    base, link = general_link(loss)
+    ctx, inverse = base.loss.inside, found and found.inverse
+    if not fm.looks_honest(base) or inverse is None and (key == "inverse_link" or loss.definition.link != CANONICAL):
+        return
+    if key == "inverse_link" and inverse is not None:
+        yield Claim(inverse, "one_to_one_link", st.of_given_link, {"inverse": inverse})
+        return
+    partials = after(base.vector(base.partial), V, base.whole(P))
+    value = {"link": link, "partial_loss": partials, "bayes_risk": base.loss.risk}[key]
+    yield Claim(vw.as_formula(vw.tidied(value, ctx)), "proper_behind_link", st.of_given_link, {"inverse": inverse})
+
+
+def _positive(own: Predictions, vector: Vector) -> t.Node:
+    """The condition that every entry is positive."""
+    if isinstance(vector, tuple):
+        return _all([comparison(x, ">") for x in vector])
+    shift, rest = vector.as_coeff_Add()
+    scale, entry = rest.as_coeff_Mul()
+    if isinstance(entry, Entry):
+        return comparison(shift + scale * (tm.ClassMin if scale > 0 else tm.ClassMax).of(EACH, entry), ">")
+    return t.Compare((">",), (to_tree(tm.ClassMin.of(EACH, vector)), t.number(0)))
+
+
+def _all(conditions: list[t.Node]) -> t.Node:
+    kept = tuple(dict.fromkeys(conditions))
+    return kept[0] if len(kept) == 1 else t.Logic("and", kept)
+
+
+def _context(own: Predictions, where: t.Node | None, variable: sp.Symbol) -> Context:
+    return under(Equals(own.loss, "", t.number(0), where), variable)[1]
+
+
+def _inverse_links(own: Predictions) -> Iterator[Claim]:
+    view = vw.general(own)
+    p, region = fm.inverse_link(view)
+    if p is None:
+        return
+    conditions: list[t.Node] = []
+    for term in region:
+        indices = [s for s in tm.symbols(term) if isinstance(s, tm.Index)]
+        if len(indices) > 1:
+            return
+        conditions.append(_positive(view, tm.substitute(term, {indices[0]: EACH}) if indices else (term,)))
+    ctx = _context(view, _all(conditions) if conditions else None, V)
+    if not vw.all_look(p, ">", ctx):
+        conditions.append(_positive(view, p))
+    if not sums_to_one(view, p):
+        conditions.append(t.Compare(("==",), (to_tree(view.sum(p)), t.number(1))))
+    yield Claim(vw.as_formula(p), "optimal_for", st.inverse_link, where=_all(conditions) if conditions else None)
+
+
+def _at_links(study: Study, own: Predictions, key: str) -> Iterator[Claim]:
+    view = vw.general(own)
+    if key != "link" and not isinstance(known := study.find("link"), Result):
+        return
+    if own.are_reports and all(looks_concave(view.partial(y), V, view.ctx) for y in view.loss.classes):
+        yield from _at_vertex(own, view, key)
+    for link in fm.links(view):
+        where = _positive(view, link) if own.are_reports and not vw.all_look(link, ">", view.loss.inside) else None
+        if key == "link":
+            yield Claim(vw.as_formula(link), "optimal_link", st.link, where=where)
+        elif known.formula == vw.as_formula(link):  # type: ignore[union-attr]
+            ctx = _context(view, where, P)
+            partials = _proper_loss(view, link, ctx)
+            certificate = {"link": vw.fit(own, link), "proper_loss": vw.fit(own, partials)}
+            risk = view.sum(view.vector(lambda y: Entry(P, y) * tm.entry(partials, y)))  # noqa: B023
+            formula = vw.as_formula(partials if key == "partial_loss" else tidy(risk, ctx))
+            yield Claim(formula, "loss_at_link", st.at_link(vw.as_formula(partials)), certificate, where)
+
+
+def _proper_loss(own: Predictions, link: Vector, ctx: Context) -> Vector:
+    found = fm.factoring(own) if fm.prefers_factoring(own) else None
+    if found and found.section is not None and (inner := fm.links(found.base)):
+        own, link = found.base, inner[0]
+    return vw.tidied(mapped(after(own.vector(own.partial), V, link), lambda x: normal(x, ctx)), ctx)
+
+
+def _at_vertex(own: Predictions, view: Predictions, key: str) -> Iterator[Claim]:
+    loss, ctx = view.loss, view.loss.ctx
+    with suppress(Rejected, Unsupported):
+
+        def at(y: Expr, own_vertex: bool) -> Expr:
+            if ctx.explicit:
+                return loss.given_at(y, loss.vertex(y if own_vertex else ONE + (y == 1)), ctx)
+            where = ctx if own_vertex else ctx.when(differs(Y, K))
+            return tm.substitute(normal(loss.given_at(Y, loss.vertex(Y if own_vertex else K), where), where), {Y: y})
+
+        cost = view.vector(lambda y: at(y, False))
+        gain = view.vector(lambda y: normal(at(y, False) - at(y, True), ctx))
+        if any(K in tm.symbols(x) for x in listed(cost)):
+            return
+        certificate = {"cost": vw.fit(own, cost), "gain": vw.fit(own, gain)}
+        even = len(set(listed(gain))) == 1 and EACH not in tm.symbols(listed(gain)[0])
+        worth = view.vector(lambda y: Entry(P, y) * (ONE if even else tm.entry(gain, y)))
+        best = tm.Greatest(*worth) if isinstance(worth, tuple) else tm.ClassMax.of(EACH, worth)
+        if key == "link":
+            formula = vw.as_formula(mapped(worth, lambda x: tm.IsZero(x - best)))
+        else:
+            paid = tidy(view.sum(view.vector(lambda y: tm.entry(cost, y) * Entry(P, y))), loss.inside)
+            formula = to_tree(paid - best * (listed(gain)[0] if even else ONE))
+        yield Claim(formula, "best_vertex", st.link if key == "link" else st.at_vertex, certificate)

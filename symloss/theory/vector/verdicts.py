@@ -1,0 +1,19 @@
+"""The verdicts on a loss on a vector of scores: convex, proper composite and classification calibrated."""
+
+from __future__ import annotations
+
+from symloss.kernel.rules.vector.links import has_vector_link
+from symloss.record.findings import Named, Verdict
+from symloss.search.vector.given import witnesses
+from symloss.search.vector.verdicts import is_piecewise_linear
+from symloss.theory.study import Study
+from symloss.theory.vector import narrators  # noqa: F401  (registers the narrators)
+from symloss.theory.vector.claims import recalling, subject
+from symloss.theory.verdicts import decide
+
+
+def verdict(study: Study, key: str, given: Named) -> Verdict | None:
+    if not has_vector_link(study.definition) and is_piecewise_linear(subject(study)) and key != "convex":
+        return None
+    with recalling(study, key):
+        return decide(study, key, given, witnesses)
