@@ -1,0 +1,111 @@
+"""What the rules of calibration share: the cost vector, vectors of classes, and results as premises in one case."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.continuity import is_continuous
+from symloss.algebra.limits import SMALL, near_zero
+from symloss.algebra.normal import is_zero
+from symloss.algebra.terms import ONE, N, P
+from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, met, require
+from symloss.kernel.loss import Loss
+from symloss.kernel.proofs import rule
+from symloss.syntax import tree as t
+
+CLASSES, COST, DECODED = "classification_calibrated", "cost_calibrated", "prediction_calibrated"
+Point = tuple[Expr, ...]
+"""A vector; unless the classes are listed, its last entry stands for all the remaining classes."""
+
+
+def on_reports(goal: Holds | Shows, keys: tuple[str, ...], truth: int | None = 1) -> Loss:
+    """The loss, if the goal is one of these verdicts on a probability loss. A `Shows` counts as the truth value 0."""
+    require(goal.key in keys and truth in (None, getattr(goal, "truth", 0)), "the rule proves another verdict")
+    require(not goal.loss.definition.is_score_loss, "the rule is for a probability loss")
+    require(goal.key == COST or not goal.given, "the verdict takes no argument")
+    return goal.loss
+
+
+def exact_point(loss: Loss, formula: t.Formula) -> Point:
+    read = [loss.read(node, ONE, loss.ctx) for node in t.entries(formula)]
+    require(all(not tm.symbols(x) and not met(needs) for x, needs in read), "a point must be exact numbers")
+    return tuple(x for x, _ in read)
+
+
+def cost_of(goal: Holds | Shows) -> Point:
+    """The point c at which the cells meet: the given cost, or the centre."""
+    loss = goal.loss
+    if goal.key != COST:
+        return (1 / loss.n,) * len(loss.classes)
+    require([name for name, _ in goal.given] == ["cost"], "no cost is given")
+    cost = exact_point(loss, goal.given[0][1])
+    require(all(x.is_Rational and x > 0 for x in cost) and sum(cost) == 1, "the cost is not inside the simplex")
+    require(loss.n in (N, len(cost)), "the cost does not fit the classes")
+    return cost
+
+
+def is_central(goal: Holds | Shows) -> bool:
+    return len(set(cost_of(goal))) == 1
+
+
+def constant(x: Expr, *variables: sp.Symbol) -> Expr:
+    """Require a term in the parameters, n and these variables."""
+    free = {s for s in tm.symbols(x) if not isinstance(s, tm.Parameter)}
+    require(free <= {N, *variables}, "a term mentions a variable that it must not")
+    return x
+
+
+def adds_up(loss: Loss, vector: Point, total: int, relation: str = "") -> list[Goal]:
+    """Goals under which a vector, which may move with `SMALL`, has this sum and entries of this sign."""
+    size, ctx = len(vector), near_zero(loss.ctx) if any(x.has(SMALL) for x in vector) else loss.ctx
+    require(size == loss.n if ctx.explicit else 0 < size <= ctx.fewest_classes + 1, "the vector does not fit")
+    require(is_zero(loss.total(lambda y: tm.entry(vector, y)) - total, ctx), f"the entries do not sum to {total}")
+    values = [g for x in vector for g in defined(constant(x, SMALL), ctx)]
+    return values + met((x, relation, ctx) for x in vector if relation)
+
+
+def risk_term(loss: Loss, risk: t.Node) -> tuple[Expr, list[Goal]]:
+    """The Bayes risk as a term, away from ties, and the goal that it is the Bayes risk."""
+    require(isinstance(risk, t.Node), "the Bayes risk is one formula")
+    x = constant(loss.read(risk, ONE, loss.inside)[0], P)
+    return x, [Equals(loss, "bayes_risk", risk)]
+
+
+def also_at_ties(risk: Expr, loss: Loss) -> list[Goal]:
+    """Goals under which a formula for the Bayes risk, which is continuous, holds at ties as well."""
+    require(is_continuous(risk, P, loss.ctx), "the formula for the Bayes risk may jump")
+    return defined(risk, loss.inside)
+
+
+@rule(Holds, Equals)
+def special_case(goal: Holds | Equals, truth: Expr = ONE) -> list[Goal]:
+    """What holds under the assumptions of the definition, or there exactly where `truth` is 1, carries over to
+    hypotheses that imply them."""
+    loss, whole = goal.loss, Loss.of(goal.loss.definition)
+    require(whole.n in (N, loss.n) and (loss.ctx.explicit or not whole.ctx.explicit), "the classes are others")
+    facts = [*whole.ctx.facts, *whole.ctx.universal, *((name - value, "==") for name, value in whole.values)]
+    if loss.ctx.explicit and not whole.ctx.explicit:
+        facts = [*facts[: len(whole.ctx.facts)], *whole.fixing({N: loss.n}).written_out().ctx.facts]
+        facts += [(name - value, "==") for name, value in whole.values]
+    kept = ((loss.known(x), to) for x, to in facts)
+    goals: list[Goal] = [Sign(x, to, loss.ctx) for x, to in kept if (x, to) not in loss.ctx.facts + loss.ctx.universal]
+    if isinstance(goal, Equals):
+        return [*goals, replace(goal, loss=whole)]
+    return [
+        *goals,
+        Sign(loss.known(constant(truth)) - goal.truth, "==", loss.ctx),
+        Holds(whole, goal.key, truth, goal.given),
+    ]
+
+
+@rule(Holds)
+def classes_of_cost(goal: Holds) -> list[Goal]:
+    """A statement about a cost is one about as many classes as the cost has entries."""
+    loss = on_reports(goal, (COST,), None).fixing({N: sp.Integer(len(cost_of(goal)))})
+    require(all(tm.symbols(x) for x, _ in loss.ctx.facts), "the assumptions exclude so many classes")
+    loss = loss.written_out()
+    return [replace(goal, loss=loss, truth=loss.known(goal.truth))]

@@ -1,0 +1,1 @@
+"""The search for proofs of calibration and for the mixability constant."""

@@ -1,0 +1,218 @@
+"""The search for the mixability constant: a kink, or the place where the Bayes risk bends most against the entropy."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+from sympy import Expr
+
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.calculus import derivative
+from symloss.algebra.limits import SMALL, Undetermined, limit, limit_at_zero
+from symloss.algebra.normal import factored, is_zero, normal
+from symloss.algebra.terms import ONE, ZERO, D, N, P, Unsupported
+from symloss.kernel.goals import Definite, Equals, Goal
+from symloss.kernel.loss import C, Loss
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.calibration.mixability import bend_along, entropy_form, on_line, weight_of
+from symloss.kernel.rules.calibration.premises import Point, risk_term
+from symloss.kernel.rules.concavity import curvature_form
+from symloss.search.calibration.earlier import premise
+from symloss.search.concavity import breakpoints
+from symloss.search.grids import crossings
+from symloss.search.prover import Prover, first
+from symloss.search.samples import looks, points
+from symloss.search.tidy import tidy
+from symloss.search.values import Point as Sample
+from symloss.search.values import fraction, value
+from symloss.syntax.tree import Node
+
+MOST_LISTED = 6
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A value of the constant, and the rule and certificate that may prove it."""
+
+    rate: Expr
+    rule: str
+    certificate: dict[str, Any]
+
+
+def carry_out(prover: Prover, goal: Equals, plan: Plan) -> Proof | None:
+    def prove(own: Goal) -> Proof | None:
+        return _dominated(prover, own, goal.loss, plan) if isinstance(own, Definite) else premise(prover, own)
+
+    with prover.limited(300):
+        return prover.using(plan.rule, goal, plan.certificate, prove)
+
+
+def plans(prover: Prover, loss: Loss, risk: Node | None) -> Iterator[Plan]:
+    """Without a `risk` the loss is given by its weight. What the answer depends on is suggested to the prover."""
+    x = None if risk is None else pieces.resolve(risk_term(loss, risk)[0], loss.inside)
+    try:
+        if x is not None and (pieces.varies_in_pieces(x, P) or loss.n == 2):
+            yield from (Plan(ZERO, "kinked_risk", {"risk": risk, "p": p, "d": d}) for p, d in _kinks(loss, x))
+        if loss.n == 2 and loss.ctx.explicit:
+            yield from _binary(prover, loss, risk, x)
+        elif x is not None and not pieces.varies_in_pieces(x, P):
+            yield from _multiclass(prover, loss, risk, x)
+    except Undetermined as error:
+        prover.suggest(error.term)
+
+
+def _kinks(loss: Loss, x: Expr) -> Iterator[tuple[Point, Point]]:
+    if loss.n == 2 and loss.ctx.explicit:
+        yield from (((c, 1 - c), (ONE, -ONE)) for c in breakpoints(on_line(x), C, loss.ctx.between(C, 0, 1)))
+        return
+    size = int(loss.n) if loss.ctx.explicit else 3
+    yield (1 / loss.n,) * size, (ONE, -ONE, *[ZERO] * (size - 2))
+    if loss.ctx.explicit:
+        for p, d in islice(crossings([x], size), 6):
+            yield tuple(sp.Rational(fraction(a)) for a in p), tuple(sp.Rational(fraction(a)) for a in d)
+
+
+def _height(x: Expr, sample: Sample) -> float:
+    found = value(x, sample)
+    return -math.inf if found is None else float(max(min(fraction(found), 10**200), -(10**200)))
+
+
+def _greatest(heights: list[list[float]]) -> int | None:
+    """The first row that is nowhere below another."""
+    tops = [max(column) for column in zip(*heights)]
+    rows = (k for k, row in enumerate(heights) if all(a >= top - 1e-7 * abs(top) for a, top in zip(row, tops)))
+    return next(rows, None)
+
+
+def _turning_points(ratio: Expr, piece: Any, low: Expr, high: Expr) -> Iterator[Expr]:
+    ctx = piece.without(C)
+    slope = derivative(pieces.resolve(ratio, piece), C)
+    for factor in (f for f, k, _ in factored(slope, piece)[1] if k > 0 and C in tm.symbols(f) and f.is_polynomial(C)):
+        for root in (
+            sorted(sp.roots(factor, C), key=sp.default_sort_key) if sp.degree(factor, C) <= 2 else _mirrored(factor)
+        ):
+            if not root.has(sp.I) and looks(root - low, ">", ctx) and looks(high - root, ">", ctx):
+                yield root
+
+
+def _mirrored(factor: Expr) -> list[Expr]:
+    """The roots of a quartic that is a parabola in (c - 1/2)^2."""
+    shifted = sp.Poly(factor.xreplace({C: C + sp.S.Half}), C)
+    if shifted.degree() != 4 or shifted.nth(1) != 0 or shifted.nth(3) != 0:
+        return []
+    squares = sorted(sp.roots(sp.Poly(shifted.all_coeffs()[::2], C)), key=sp.default_sort_key)
+    return [sp.S.Half - sp.sqrt(square) for square in squares]
+
+
+def _binary(prover: Prover, loss: Loss, risk: Node | None, x: Expr | None) -> Iterator[Plan]:
+    ctx, line = loss.ctx, loss.ctx.between(C, 0, 1)
+    weight = loss.weight if x is None else weight_of(loss, x)
+    kinks = tuple(breakpoints(weight if x is None else on_line(x), C, line))
+    weight = weight if x is None else tidy(weight, replace(line, generic=True))
+    ratio, certificate = C * (1 - C) * weight, {"risk": risk, "weight": weight, "points": kinks}
+    peaks, open_ = {}, None
+    for peak, side in ((ZERO, 1), (ONE, -1)):
+        try:
+            peaks[peak, side] = limit(ratio, C, peak, side, ctx)
+        except Undetermined as error:
+            open_ = open_ or error
+    if sp.oo not in peaks.values():
+        if open_:
+            raise open_
+        spans = zip((ZERO, *kinks), (*kinks, ONE))
+        turns = [c for low, high in spans for c in _turning_points(ratio, ctx.between(C, low, high), low, high)]
+        inner = [(sp.S.Half, 1), *((c, 1) for c in turns), *((c, side) for c in kinks for side in (-1, 1))]
+        peaks = {at: limit(ratio, C, *at, ctx) for at in inner} | peaks
+    samples = points(ctx, ratio.xreplace({C: sp.S.Half / 3}))[:12]
+    best = _greatest([[1e300 if top == sp.oo else _height(top, s) for s in samples] for top in peaks.values()])
+    if best is None:
+        for a, b in combinations(peaks.values(), 2):
+            prover.suggest(a - b)
+        return
+    (peak, side), top = list(peaks.items())[best]
+    if top == 0:
+        raise Unsupported("the Bayes risk is affine, so the loss is mixable at every rate")
+    certificate |= {"peak": peak, "side": side}
+    symbolic = any(term.is_Pow and not term.exp.is_Rational for term in tm.subterms(ratio)) or not peak.is_Rational
+    for unimodal in (0,) if top == sp.oo or kinks else (1, 0) if symbolic else (0, 1):
+        yield Plan(_reciprocal(top, loss), "greatest_weight", certificate | {"unimodal": unimodal})
+
+
+def _reciprocal(top: Expr, loss: Loss) -> Expr:
+    return ZERO if top == sp.oo else tidy(1 / top, loss.ctx)
+
+
+def _curves(loss: Loss) -> Iterator[tuple[Point, Point]]:
+    """Lines from the centre to the middle of an edge, a vertex or a facet, and the centre, with a direction."""
+    explicit, n = loss.ctx.explicit, loss.n
+    size = int(n) if explicit else 3 + (loss.ctx.fewest_classes > 2)
+
+    def vector(entries: dict[int, Expr], rest: Expr = ZERO) -> Point:
+        return tuple(entries.get(k, rest) for k in range(size))
+
+    for i, j in combinations(range(size), 2) if explicit else [(0, 1)]:
+        ends = [vector({i: sp.S.Half, j: sp.S.Half}), vector({}, 1 / n)]
+        ends += [vector({k: ONE}) for k in range(size if explicit else size - 1)]
+        ends += [vector({k: ZERO}, 1 / (n - 1)) for k in (i, j)]
+        for end in ends:
+            yield tuple(a + SMALL * (1 / n - a) for a in end), vector({i: ONE, j: -ONE})
+
+
+def _numerical_bend(form: Expr, curve: tuple[Point, Point], sample: Sample) -> float:
+    heights = []
+    for small in (fmpq(1, 10**12), fmpq(1, 10**24)):
+        at = sample | {SMALL: small}
+        p, d = ([value(x[min(k, len(x) - 1)], at) for k in range(sample[N])] for x in curve)
+        heights.append(_height(-form, sample | {P: p, D: d}) / float(fraction(sum(b * b / a for a, b in zip(p, d)))))
+    return 1e300 if heights[1] > 1.2 * heights[0] > 0 else heights[1]
+
+
+def _multiclass(prover: Prover, loss: Loss, risk: Node | None, x: Expr) -> Iterator[Plan]:
+    if loss.ctx.explicit and loss.n > MOST_LISTED:
+        return
+    form, curves = curvature_form(x, P), list(_curves(loss))
+    samples = [s for s in points(loss.inside, x) if s[N] <= max(8, loss.ctx.fewest_classes)]
+    samples = samples[: 6 if tm.symbols(x) - {P} or loss.n == N else 1]
+    heights = [[_numerical_bend(form, curve, s) for s in samples] for curve in curves]
+    best = _greatest(heights) if samples else None
+    leaders = [
+        curves[k] for k in dict.fromkeys(max(range(len(curves)), key=column.__getitem__) for column in zip(*heights))
+    ]
+    if best is None:
+        tops = [limit_at_zero(bend_along(loss, x, *curve), loss.ctx) for curve in leaders[:3]]
+        for a, b in combinations((top for top in tops if top != sp.oo), 2):
+            prover.suggest(a - b)
+        return
+    p, d = curves[best]
+    top = limit_at_zero(bend_along(loss, x, p, d), loss.ctx)
+    if top == 0:
+        raise Unsupported("no place was found at which the Bayes risk is curved")
+    yield Plan(_reciprocal(top, loss), "greatest_curvature", {"risk": risk, "p": p, "d": d})
+
+
+def _dominated(prover: Prover, goal: Definite, loss: Loss, plan: Plan) -> Proof | None:
+    """The curvature of the risk is at most that of the entropy, scaled: pair by pair, or as a matrix."""
+    ctx, entropy = goal.ctx, entropy_form(loss)
+    if is_zero(goal.form, ctx):
+        return prover.by("diagonal", goal, weights=ZERO, rest=ZERO)
+    if not looks(goal.form, ">=", ctx):
+        return None
+    x, top = pieces.resolve(risk_term(loss, plan.certificate["risk"])[0], loss.inside), 1 / plan.rate
+    shares = [top]
+    with suppress(Unsupported):
+        # At a vertex only a multiple of the entropy keeps a curvature that is comparable with it.
+        shares = [normal(top - limit_at_zero(bend_along(loss, x, *list(_curves(loss))[2]), loss.ctx), loss.ctx)]
+    with prover.limited(80):
+        by_pairs = (
+            prover.by("two_classes_at_a_time", goal, share=a, form=normal(a * entropy - goal.form, ctx)) for a in shares
+        )
+        proof = first(by_pairs)
+    return proof or prover.prove(goal)

@@ -1,0 +1,275 @@
+"""Tactics for the calibration of a probability loss, and for the prediction calibration of any loss."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+import sympy as sp
+from flint import fmpq
+from sympy import Expr
+
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.normal import normal
+from symloss.algebra.raising import to_tree
+from symloss.algebra.terms import ONE, Entry, N, P, Unsupported
+from symloss.kernel.goals import Holds, Rejected, Shows
+from symloss.kernel.loss import Loss
+from symloss.kernel.proofs import Proof
+from symloss.kernel.replay import witness_loss
+from symloss.kernel.rules.calibration.cells import largest
+from symloss.kernel.rules.calibration.failures import BestReport
+from symloss.kernel.rules.calibration.mixability import slopes_at
+from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED, Point, cost_of, is_central, risk_term
+from symloss.record.findings import Named, Verdict
+from symloss.search.calibration import reports
+from symloss.search.calibration.earlier import bayes_risk, citing, premise
+from symloss.search.calibration.forms import forms, window
+from symloss.search.gather import length, spread
+from symloss.search.properness import risk_forms
+from symloss.search.prover import Prover, first, tactic
+from symloss.search.samples import looks_concave, points
+from symloss.search.settings import settings
+from symloss.search.tidy import tidy
+from symloss.search.values import fraction, value
+from symloss.syntax import tree as t
+
+WORK = 250
+
+
+def _attempts(prover: Prover, goal: Holds, *methods: Callable[[Prover, Holds], Proof | None]) -> Proof | None:
+    for method in methods:
+        with prover.limited(WORK), suppress(Rejected, Unsupported):
+            if proof := method(prover, goal):
+                return proof
+    return None
+
+
+def _is_binary(loss: Loss) -> bool:
+    return loss.n == 2 and loss.ctx.explicit
+
+
+@tactic(Holds)
+def calibrate(prover: Prover, goal: Holds) -> Proof | None:
+    loss = goal.loss
+    if goal.key not in (CLASSES, COST) or loss.definition.is_score_loss or goal.truth not in (0, 1):
+        return None
+    if goal.truth == 1 and (proof := _attempts(prover, goal, _if_strict)):
+        return proof
+    if goal.key == COST and not loss.ctx.explicit:
+        return prover.by("classes_of_cost", goal)
+    if loss.n == 2 and not loss.ctx.explicit:
+        return prover.by("list_classes", goal)
+    if goal.truth == 1:
+        return _attempts(prover, goal, _at_threshold, _if_proper, _by_order, _by_threshold, _by_excess)
+    return _attempts(prover, goal, _at_threshold, _by_reversal, _by_wrong_cell)
+
+
+def _if_strict(prover: Prover, goal: Holds) -> Proof | None:
+    return citing(prover, "calibrated_if_strict", goal)
+
+
+def _at_threshold(prover: Prover, goal: Holds) -> Proof | None:
+    proper = _is_binary(goal.loss) and premise(prover, Holds(goal.loss, "proper"))
+    return citing(prover, "changes_at_threshold", goal) if proper else None
+
+
+def _if_proper(prover: Prover, goal: Holds) -> Proof | None:
+    loss = goal.loss
+    if loss.kind == "weight" or not looks_concave(loss.risk, P, loss.inside):
+        return None
+    if loss.kind == "bayes_risk" and (part := _zero_one_part(loss, loss.risk)):
+        return citing(prover, "zero_one_part", goal, **part)
+    if loss.kind.startswith("pairwise") and (proof := prover.by("calibrated_pairs", goal)):
+        return proof
+    strictly = goal.key == CLASSES and looks_concave(loss.risk, P, loss.inside, True)
+    return first(citing(prover, "strict_inside", goal, risk=risk) for risk in risk_forms(loss)) if strictly else None
+
+
+def _zero_one_part(loss: Loss, risk: Expr) -> dict[str, Expr] | None:
+    """a and R with risk = R - a max_i p_i: a is the jump in slope at the centre."""
+    if not pieces.varies_in_pieces(risk, P):
+        return None
+    size = int(loss.n) if loss.ctx.explicit else 3
+    behind, ahead = slopes_at(loss, risk, (1 / loss.n,) * size, (ONE, -ONE, *[tm.ZERO] * (size - 2)))
+    rate = normal((behind - ahead) / 2, loss.ctx)
+    rest = normal(risk + rate * largest(loss), loss.inside)
+    if pieces.varies_in_pieces(rest, P):
+        # The pieces cancel case by case, so what is left is the value where class 1 is the most probable.
+        leads = ((Entry(P, 1) - Entry(P, k), ">") for k in loss.classes[1:])
+        rest = pieces.resolve(risk, loss.inside.assume(*leads)) + rate * Entry(P, 1) if loss.ctx.explicit else rest
+    if not loss.ctx.explicit and pieces.varies_in_pieces(rest, P):
+        rest = sp.Add(*spread(risk, P)) + rate * largest(loss)
+    return {"rate": rate, "rest": tidy(rest, loss.inside)} if rate != 0 else None
+
+
+def _by_order(prover: Prover, goal: Holds) -> Proof | None:
+    loss = goal.loss
+    found = forms(loss) if is_central(goal) else ()
+    return first(prover.by("keeps_order", goal, **form, **window(loss, form)) for form in found)
+
+
+def _by_reversal(prover: Prover, goal: Holds) -> Proof | None:
+    return (
+        first(prover.by("reverses_order", goal, **form) for form in forms(goal.loss)) if goal.key == CLASSES else None
+    )
+
+
+def _by_threshold(prover: Prover, goal: Holds) -> Proof | None:
+    return prover.by("optimal_threshold", goal) if _is_binary(goal.loss) else None
+
+
+def _by_excess(prover: Prover, goal: Holds) -> Proof | None:
+    """For a loss with few values, such as the 0-1 loss with its own rule for ties."""
+    loss = goal.loss
+    if loss.kind != "loss" or loss.n == N or loss.n > 4 or not pieces.may_jump(loss.risk, P):
+        return None
+    if not loss.ctx.explicit:
+        return prover.by("list_classes", goal)
+    if any(reports.failures(own, cost_of(goal)) for own in _examples(loss)):
+        return None
+    return prover.by("wrong_class_costs", goal, rate=sp.Rational(1, 100), power=2)
+
+
+def _examples(loss: Loss) -> Iterator[Loss]:
+    for n, values in islice(settings(loss), 1):
+        yield witness_loss(loss, Verdict("", "", witness_classes=n, witness_parameters=values))
+
+
+def _by_wrong_cell(prover: Prover, goal: Holds) -> Proof | None:
+    loss, c = goal.loss, cost_of(goal)
+    if loss.n == N or loss.n > reports.MOST_CLASSES:
+        return None
+    if not loss.ctx.explicit:
+        return prover.by("list_classes", goal)
+    seen = [failure for own in _examples(loss) for failure in reports.failures(own, c)]
+    candidates = seen[:2]
+    if _has_parameters(loss) and loss.kind != "weight":
+        with suppress(Unsupported):
+            p = reports.stationary_at(loss, c)
+            prover.suggest(p[0] - c[0])
+            candidates = [*((p, c, y) for y in loss.classes[:3]), *candidates]
+    proofs = (_with_rival(prover, "wrong_cell", goal, p, y, p=p, q=q, y=y) for p, q, y in candidates)
+    exchanges = reports.exchanges(loss) if goal.key == CLASSES and loss.kind != "weight" else ()
+    free = (_with_rival(prover, "exchange_is_free", goal, p, y, p=p, y=y) for p, y in exchanges)
+    return first(free) or first(proofs) if _has_parameters(loss) else first(proofs) or first(free)
+
+
+def _has_parameters(loss: Loss) -> bool:
+    return any(isinstance(s, tm.Parameter) for s in tm.symbols(loss.weight if loss.kind == "weight" else loss.risk))
+
+
+def _with_rival(prover: Prover, rule: str, goal: Holds | Shows, p: Point, y: Expr, /, **rest: object) -> Proof | None:
+    """Apply a rule with the class whose cell holds p, at one sample of the parameters."""
+    c, loss = cost_of(goal), goal.loss
+    sample = next(iter(points(loss.ctx, *p)), None)
+    heights = [value(x / own, sample) if sample else None for x, own in zip(p, c)]
+    if any(x is None for x in heights):
+        return None
+    rival = max(loss.classes, key=lambda k: fraction(heights[int(k) - 1]))
+    with prover.limited(120):
+        return prover.by(rule, goal, rival=rival, **rest) if rival != y else None
+
+
+@tactic(BestReport)
+def best_report(prover: Prover, goal: BestReport) -> Proof | None:
+    loss = goal.loss
+    if (proof := citing(prover, "as_good_as_truth", goal)) or loss.kind == "weight":
+        return proof
+    methods = [("stationary_report", {"convex": 1}), ("stationary_report", {"convex": 0})]
+    methods += [("no_better_report", {"closed": int(not loss.is_continuous)})]
+    for rule, certificate in methods:
+        with prover.limited(60):
+            if proof := prover.by(rule, goal, **certificate):
+                return proof
+    return None
+
+
+def _named(**vectors: Point | Expr) -> Named:
+    return tuple((name, tuple(map(to_tree, x)) if isinstance(x, tuple) else to_tree(x)) for name, x in vectors.items())
+
+
+def wrong_cells(loss: Loss, key: str, given: Named) -> Iterator[Named]:
+    """Candidate witnesses against calibration, for a loss whose n and parameters are numbers."""
+    if not loss.ctx.explicit or loss.n > reports.MOST_CLASSES:
+        return
+    yield from (_named(p=p, q=q, y=y) for p, q, y in reports.failures(loss, cost_of(Shows(loss, key, (), given))))
+    if key == CLASSES and loss.kind != "weight" and loss.n < 4:
+        yield from (_named(p=p, y=y) for p, y in reports.exchanges(loss))
+
+
+@tactic(Shows)
+def show_failure(prover: Prover, goal: Shows) -> Proof | None:
+    loss, witness = goal.loss, dict(goal.witness)
+    if goal.key == DECODED:
+        risk = bayes_risk(loss)
+        return citing(prover, "flat_across_classes", goal, risk=risk) if risk else None
+    if goal.key not in (CLASSES, COST) or loss.definition.is_score_loss or not {"p", "y"} <= set(witness):
+        return None
+    p, y = (tuple(loss.read(x, ONE, loss.ctx)[0] for x in t.entries(witness[name])) for name in "py")
+    return _with_rival(prover, "wrong_cell" if "q" in witness else "exchange_is_free", goal, p, y[0])
+
+
+@tactic(Holds)
+def decode(prover: Prover, goal: Holds) -> Proof | None:
+    loss = goal.loss
+    if goal.key != DECODED or goal.truth not in (0, 1):
+        return None
+    if loss.n == 2 and not loss.ctx.explicit:
+        return _attempts(prover, goal, _if_strict) or prover.by("list_classes", goal)
+    if goal.truth == 0:
+        return _attempts(prover, goal, _at_half, _by_flat_chord)
+    if loss.definition.is_score_loss:
+        return _attempts(prover, goal, _at_half, _by_shape, _from_margin)
+    return _attempts(prover, goal, _if_strict, _by_order, _at_half, _by_shape)
+
+
+def _at_half(prover: Prover, goal: Holds) -> Proof | None:
+    risk = bayes_risk(goal.loss) if _is_binary(goal.loss) else None
+    return citing(prover, "exposed_at_half", goal, risk=risk) if risk else None
+
+
+def _from_margin(prover: Prover, goal: Holds) -> Proof | None:
+    return citing(prover, "calibrated_margin", goal)
+
+
+def _by_shape(prover: Prover, goal: Holds) -> Proof | None:
+    loss, risk = goal.loss, bayes_risk(goal.loss)
+    if risk is None or next(_flat_chords(loss, risk), None):
+        return None
+    x = risk_term(loss, risk)[0]
+    if part := _zero_one_part(loss, x):
+        return citing(prover, "zero_one_risk", goal, risk=risk, **part)
+    return citing(prover, "strictly_concave_risk", goal, risk=risk) if length(x) < 300 else None
+
+
+def _flat_chords(loss: Loss, risk: t.Node) -> Iterator[tuple[Point, Point]]:
+    """Chords along which the risk seems affine at every sample of n and the parameters."""
+    x, inward = risk_term(loss, risk)[0], fmpq(1, 10**400)
+    samples = points(loss.inside, x)[:4]
+
+    def height(vector: Point, sample: dict[Expr, object]) -> float:
+        n = int(sample[N])  # type: ignore[call-overload]
+        at = [value(tm.entry(vector, min(k + 1, len(vector))), sample) for k in range(n)]
+        found = value(x, {**sample, P: [a + inward * (fmpq(1, n) - a) for a in at]})
+        return float("nan") if found is None else fraction(found)  # type: ignore[return-value]
+
+    for p, q in reports.chords(loss):
+        middle = tuple((a + b) / 2 for a, b in zip(p, q))
+        if samples and all(abs(2 * height(middle, s) - height(p, s) - height(q, s)) < 1e-40 for s in samples):
+            yield p, q
+
+
+def _by_flat_chord(prover: Prover, goal: Holds) -> Proof | None:
+    risk = bayes_risk(goal.loss)
+    found = islice(_flat_chords(goal.loss, risk), 3) if risk else ()
+    return first(citing(prover, "flat_across_classes", goal, risk=risk, p=p, q=q) for p, q in found)
+
+
+def flat_chords(loss: Loss, key: str, given: Named) -> Iterator[Named]:
+    """Candidate witnesses against prediction calibration."""
+    risk = bayes_risk(loss)
+    if risk is not None and loss.ctx.explicit and loss.n <= reports.MOST_CLASSES:
+        yield from (_named(p=p, q=q) for p, q in _flat_chords(loss, risk))

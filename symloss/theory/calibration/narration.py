@@ -1,0 +1,2 @@
+def cells(loss, given):
+    return ()

@@ -1,0 +1,2 @@
+def told(study, claim, proof):
+    return ()

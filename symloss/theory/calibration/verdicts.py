@@ -1,0 +1,33 @@
+"""The verdicts on calibration: for classification, for a given cost, and for prediction from the loss vector."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from symloss.record.findings import Named, Verdict
+from symloss.search.calibration.verdicts import flat_chords, wrong_cells
+from symloss.theory.calibration import narration
+from symloss.theory.calibration.findings import citing, proved_risk
+from symloss.theory.study import Study
+from symloss.theory.verdicts import decide
+
+
+def classification(study: Study, key: str, given: Named) -> Verdict:
+    with citing(study):
+        return decide(study, key, given, wrong_cells)
+
+
+def cost(study: Study, key: str, given: Named) -> Verdict:
+    if study.definition.is_score_loss:
+        reason = "it is defined for a loss on probabilities; ask it of the proper loss behind this one"
+        return Verdict(key, "undecided", reason=reason, given=given)
+    verdict = classification(study, key, given)
+    return replace(verdict, text=(*narration.cells(study.loss, given), *verdict.text)) if verdict.text else verdict
+
+
+def prediction(study: Study, key: str, given: Named) -> Verdict:
+    with citing(study):
+        verdict = decide(study, key, given, flat_chords)
+    if verdict.status == "undecided" and proved_risk(study) is None:
+        return replace(verdict, reason="it is decided from the Bayes risk, for which no formula was found")
+    return verdict
