@@ -92,6 +92,10 @@ def combined(a: Form, factor: Number, b: Form) -> Form:
     return tuple(x + factor * y if y else x for x, y in zip(a, b))
 
 
+def minus(a: Form, b: Form) -> Form:
+    return tuple(x - y for x, y in zip(a, b, strict=True))
+
+
 def scaled(factor: Number, a: Form) -> Form:
     return tuple(factor * x for x in a)
 
@@ -193,12 +197,27 @@ class Field:
             raise Undecided(self.term(x))
         return mask // 2 - 1
 
-    def is_zero(self, form: Form) -> bool:
-        """Whether every entry vanishes; the answer is the same throughout the context."""
-        return not self.is_nonzero(form) and not any(map(self.side, form))
+    def greatest(self, values: Sequence[Number]) -> Number:
+        for x in values:
+            if all(self.holds(x - z, ">=") for z in values):
+                return x
+        return next(x for x in values if all(self.holds(x - z, ">=") or self.side(x - z) > 0 for z in values))
+
+    def is_zero(self, form: Iterable[Number]) -> bool:
+        """Whether it is evident that every entry vanishes."""
+        return all(self.holds(x, "==") for x in form)
+
+    def vector(self, terms: Iterable[Expr]) -> Form:
+        return tuple(map(self.of, terms))
 
     def is_nonzero(self, form: Form) -> bool:
         """Whether it is evident that the entries never all vanish."""
         if any(self.holds(x, "!=") for x in form):
             return True
         return self.holds(sum((x if self.holds(x, ">=") else -x for x in form), NOUGHT), "!=")
+
+    def need_nonzero(self, form: Form, reason: str) -> None:
+        if not self.is_nonzero(form):
+            for x in form:
+                self.side(x)
+            raise Unsupported(reason)

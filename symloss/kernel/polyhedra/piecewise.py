@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import sympy as sp
 from sympy import Expr
@@ -16,10 +15,9 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import is_condition
 from symloss.algebra.terms import Unsupported
 from symloss.kernel.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, combined, dot, scaled, unit
-from symloss.kernel.polyhedra.regions import Cone, Polyhedron
+from symloss.kernel.polyhedra.regions import Polyhedron
 
-Region = TypeVar("Region", Polyhedron, Cone)
-MAX_PIECES = 2500
+MAX_PIECES = 3000
 
 
 @dataclass(frozen=True)
@@ -181,37 +179,34 @@ def value(f: Piecewise, point: Form, field: Field) -> Number:
             total += factor * value(chosen, point, field)
             continue
         values = [value(arg, point, field) for arg in kink.args]
-        best = next((x for x in values if all(field.holds(x - z, ">=") for z in values)), None)
-        if best is None:
-            best = next(x for x in values if all(field.holds(x - z, ">=") or field.side(x - z) > 0 for z in values))
-        total += factor * best
+        total += factor * field.greatest(values)
     return total
 
 
-def pieces(functions: Sequence[Piecewise], region: Region) -> list[tuple[Region, tuple[Form, ...]]]:
+def pieces(functions: Sequence[Piecewise], region: Polyhedron) -> list[tuple[Polyhedron, tuple[Form, ...]]]:
     """Parts whose closures cover the region, each with the affine forms that the functions have on it."""
-    states: list[tuple[Region, tuple[Form, ...]]] = [(region, tuple(f.affine for f in functions))]
+    states: list[tuple[Polyhedron, tuple[Form, ...]]] = [(region, tuple(f.affine for f in functions))]
     uses: dict[Maximum | Choice, list[tuple[int, Number]]] = {}
     for k, f in enumerate(functions):
         for factor, kink in f.kinks:
             uses.setdefault(kink, []).append((k, factor))
     for kink, places in uses.items():
-        states = [(part, _added(forms, places, own)) for whole, forms in states for part, own in _split(kink, whole)]
+        factors = {k: sum((c for at, c in places if at == k), NOUGHT) for k, _ in places}
+        states = [(part, _added(forms, factors, own)) for whole, forms in states for part, own in _split(kink, whole)]
         if len(states) > MAX_PIECES:
             raise Unsupported(f"the formula has more than {MAX_PIECES} affine pieces")
     return states
 
 
-def _added(forms: tuple[Form, ...], places: list[tuple[int, Number]], form: Form) -> tuple[Form, ...]:
-    changed: Mapping[int, Number] = {k: sum((c for at, c in places if at == k), NOUGHT) for k, _ in places}
-    return tuple(combined(own, changed[k], form) if k in changed else own for k, own in enumerate(forms))
+def _added(forms: tuple[Form, ...], factors: Mapping[int, Number], form: Form) -> tuple[Form, ...]:
+    return tuple(combined(own, factors[k], form) if k in factors else own for k, own in enumerate(forms))
 
 
-def _split(kink: Maximum | Choice, region: Region) -> Iterator[tuple[Region, Form]]:
+def _split(kink: Maximum | Choice, region: Polyhedron) -> Iterator[tuple[Polyhedron, Form]]:
     if isinstance(kink, Maximum):
         for whole, forms in pieces(kink.args, region):
             for k, form in enumerate(forms):
-                part: Region | None = whole
+                part: Polyhedron | None = whole
                 for rival in (rival for rival in range(len(forms)) if rival != k):
                     if part is not None:
                         part = part.above(combined(form, -UNIT, forms[rival]), rival < k)
@@ -219,7 +214,7 @@ def _split(kink: Maximum | Choice, region: Region) -> Iterator[tuple[Region, For
                     yield part, form
         return
     for whole, (gap,) in pieces([kink.gap], region):
-        if isinstance(whole, Polyhedron):
+        if not whole.generic:
             _require_equal(kink.then, kink.otherwise, whole.cut(gap).cut(scaled(-UNIT, gap)))
         for sign, branch in ((UNIT, kink.then), (-UNIT, kink.otherwise)):
             if (part := whole.above(scaled(sign, gap), sign > 0)) is not None:

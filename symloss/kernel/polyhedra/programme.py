@@ -5,25 +5,23 @@ A conditional risk that falls along no ray of a cell is least at one of these ve
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
-import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import signs
-from symloss.algebra import terms as tm
-from symloss.algebra.context import NEGATIVE, POSITIVE, Context, indices_in
-from symloss.algebra.terms import ONE, Entry, N, Unsupported, V, Y
+from symloss.algebra.terms import ONE, Unsupported, V, Y
 from symloss.kernel.loss import Loss
-from symloss.kernel.polyhedra.field import NOUGHT, UNIT, Field, Form, Undecided, combined, dot, scaled, unit
+from symloss.kernel.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, combined, dot, scaled
 from symloss.kernel.polyhedra.piecewise import Piecewise, Reader, pieces, value
-from symloss.kernel.polyhedra.regions import Cone, Polyhedron
+from symloss.kernel.polyhedra.reading import is_symmetric, on_blocks, terms_of
+from symloss.kernel.polyhedra.regions import Polyhedron, descending, gap
 
 MAX_LISTED = 12
 MAX_ORBIT = 5040
+Blocks = tuple[Expr, ...]
+"""The sizes of blocks of classes that share one score; none if every class is listed."""
 
 
 @dataclass(frozen=True)
@@ -68,19 +66,39 @@ class Programme:
         for slope in (slope for ray in self.rays for slope in ray.losses):
             self.field.need(slope, ">=", "the conditional risk is unbounded below for some p")
 
-    def cone(self, ordered: bool) -> Cone:
-        return Cone(self.field, self.sizes, ordered)
+    def weights(self, vertex: Vertex) -> Form:
+        """The conditional risk as a linear form in the probabilities of the blocks' members."""
+        return tuple(size * x for size, x in zip(self.sizes, vertex.losses))
+
+    def risk(self, vertex: Vertex, p: Form) -> Number:
+        return dot(self.weights(vertex), p)
+
+    def require_optimal(self, vertex: Vertex, p: Form) -> None:
+        self.require_bounded()
+        own, rest, ordered = self.risk(vertex, p), list(p), list[Number]()
+        while rest and self.symmetric:
+            ordered.append(rest.pop(rest.index(self.field.greatest(rest))))
+        for rival in self.contenders:
+            self.field.need(self.risk(rival, tuple(ordered) or p) - own, ">=", "the scores are not optimal")
 
     @cached_property
     def contenders(self) -> tuple[Vertex, ...]:
-        """The vertices, with those permutations of them that may do as well when p is in decreasing order.
+        """The vertices; if `symmetric`, those permutations of them that may be optimal for decreasing p.
 
-        Increasing losses are the best arrangement; if another ties with them, so does a swap of two neighbours.
+        Increasing losses are the best arrangement; if another ties with it, so does a swap of two neighbours.
         """
-        found = list(self.vertices)
-        for vertex in self.vertices if self.symmetric else ():
-            rising = all(self.field.holds(b - a, ">=") for a, b in pairwise(vertex.losses))
-            found += map(vertex.swapped, range(len(self.sizes) - 1)) if rising else orbit(vertex)
+        if not self.symmetric:
+            return self.vertices
+        found, places = [], range(len(self.sizes) - 1)
+        for vertex in self.vertices:
+            for k in (k for _ in places for k in places):
+                if (fall := vertex.losses[k] - vertex.losses[k + 1]) and self.field.holds(fall, ">="):
+                    vertex = vertex.swapped(k)
+            steps = [b - a for a, b in pairwise(vertex.losses)]
+            if all(self.field.holds(step, ">=") for step in steps):
+                found += [vertex, *(vertex.swapped(k) for k in places if not self.field.holds(steps[k], ">"))]
+            else:
+                found += orbit(vertex)
         return tuple(dict.fromkeys(found))
 
 
@@ -95,129 +113,57 @@ def orbit(vertex: Vertex) -> list[Vertex]:
     return found
 
 
-def is_listed(loss: Loss) -> bool:
-    return loss.ctx.explicit or bool(loss.n.is_Integer and loss.n <= MAX_LISTED)
+def on_edges(weights: Form, ordered: bool) -> Form:
+    """The values of a linear form in p on the edges of the cone of all p, or of the decreasing ones."""
+    return tuple(accumulate(weights)) if ordered else weights
 
 
-def is_symmetric(terms: list[Expr], invariants: set[Expr], vector: sp.Symbol) -> bool:
-    """Whether a swap and a cycle of the classes, which generate all permutations, just permute the terms."""
-    n = len(terms)
-    for image in ([1, 0, *range(2, n)], [*range(1, n), 0]):
-        moved = {vector: tuple(Entry(vector, k + 1) for k in image)}
-        if [tm.plug(x, moved) for x in terms] != [terms[k] for k in image]:
-            return False
-        if {tm.plug(x, moved) for x in invariants} != invariants:
-            return False
-    return True
+def on_wrong_edges(weights: Form, y: int, likelier: int) -> Form:
+    """The same for the cone in which the class `likelier` is at least as probable as y."""
+    return (*weights[:y], weights[y] + weights[likelier], *weights[y + 1 :])
 
 
-@lru_cache(maxsize=128)
-def programme(loss: Loss, ranked: bool = False, blocks: tuple[Expr, ...] = ()) -> Programme:
-    """Of the listed classes or, for a convex loss that treats them alike, of three blocks: by default 1, n - 2 and 1.
+def ends_apart(loss: Loss) -> Blocks:
+    """The first class, those in the middle, and the last."""
+    return ONE, loss.n - 2, ONE
 
-    Other `blocks` add up to n, and a symbol among them is at least 2. If `ranked`, one score is greatest on each cell.
-    """
-    if loss.kind != "score_loss" or loss.definition.is_composed or loss.definition.scalar_score:
-        raise Unsupported("the loss is not given on a vector of scores")
-    if is_listed(loss) and not blocks:
-        loss = loss.written_out()
-        terms, bounds = _terms(loss)
-        reader = Reader(Field.holding([*terms, *bounds], loss.ctx), V, len(terms))
-        sizes, partial_losses = (UNIT,) * len(terms), tuple(map(reader.read, terms))
-        symmetric = is_symmetric(terms, set(bounds), V)
-    else:
-        reader, term, bounds = _on_blocks(loss, blocks or (ONE, loss.n - 2, ONE))
+
+def programme(loss: Loss, blocks: Blocks = (), top: int | None = None) -> Programme:
+    """With `top`, of those scores alone in which that one is greatest. A symmetric table has the first on top."""
+    if top is not None and not 0 <= top < len(_read(loss, blocks).sizes):
+        raise Unsupported("there is no such class")
+    if top and _read(loss, blocks).symmetric:
+        raise Unsupported("the first class stands for all")
+    return _enumerated(_read(loss, blocks), None if _read(loss, blocks).symmetric else top)
+
+
+@lru_cache(maxsize=256)
+def _read(loss: Loss, blocks: Blocks) -> Programme:
+    if blocks:
+        reader, term, bounds = on_blocks(loss, blocks)
         sizes, symmetric = reader.sizes or (), False
         partial_losses = tuple(reader.naming(Y, block).read(term) for block in range(len(sizes)))
-    sums = [Piecewise((*scaled(s, sizes), NOUGHT)) for s in (UNIT, -UNIT) if loss.definition.scores != "free"]
-    domain = (*sums, *map(reader.read, bounds))
-    return _enumerated(Programme(reader.field, sizes, partial_losses, domain, symmetric), ranked)
-
-
-def _terms(loss: Loss) -> tuple[list[Expr], list[Expr]]:
-    """The partial losses, and terms that are >= 0 exactly on the domain."""
-    read = [loss.score(y) for y in loss.classes]
-    if loss.definition.domain is not None:
-        needs = loss.read(loss.definition.domain, ONE, loss.ctx)[1]
-        read.append((ONE, needs))
-    if not all(signs.evident(*need) for _, needs in read for need in needs):
-        raise Unsupported("it is not evident that the loss has a value")
-    known, bounds = loss.ctx.facts + loss.ctx.universal, []
-    for x, relation in (fact for fact in loss.scores.facts + loss.scores.universal if fact not in known):
-        if relation not in (">=", "==") and not x.is_Rational:
-            raise Unsupported("the domain is not closed")
-        if x.is_Rational and signs.evident(x, relation, Context()):
-            continue
-        for bound in (x, -x) if relation == "==" else (x if relation == ">=" else -ONE,):
-            for index in indices_in(bound):
-                bound = tm.ClassMin.of(index, bound)
-            bounds.append(loss.known(bound))
-    return [term for term, _ in read[: len(loss.classes)]], bounds
-
-
-def _on_blocks(loss: Loss, blocks: tuple[Expr, ...]) -> tuple[Reader, Expr, list[Expr]]:
-    if loss.ctx.explicit:
-        raise Unsupported("the classes are listed")
-    if loss.ctx.fewest_classes < 3:
-        raise Undecided(N - 2)
-    (term,), bounds = _terms(loss)
-    for x in (term, *(-bound for bound in bounds)):
-        _require_convex(x, 1, loss.ctx)
-    total = {N: sp.Add(*blocks)}
-    ctx = loss.ctx
-    if total[N] != loss.n:
-        facts = [(tm.substitute(x, total), to) for x, to in ctx.facts if tm.symbols(x) != {N}]
-        ctx = Context(facts=(*facts, *((size - 2, ">=") for size in blocks if size.is_Symbol)))
-    term, *bounds = (tm.substitute(x, total) for x in (term, *bounds))
-    field = Field.holding([term, *bounds, *blocks], ctx)
-    return Reader(field, V, len(blocks), tuple(map(field.of, blocks))), term, bounds
-
-
-def _require_convex(x: Expr, sign: int, ctx: Context) -> None:
-    """That `sign * x` is convex in v, by the rules for sums and maxima."""
-    moving = [arg for arg in x.args if V in tm.symbols(arg)]
-    if not moving or isinstance(x, Entry):
-        return
-    if x.is_Mul and len(moving) == 1:
-        factor = sp.Mul(*(arg for arg in x.args if arg not in moving))
-        mask = signs.sign(factor, ctx)
-        try:
-            for side in (side for side, bit in ((1, POSITIVE), (-1, NEGATIVE)) if mask & bit):
-                _require_convex(moving[0], sign * side, ctx)
-        except Unsupported:
-            if mask & POSITIVE and mask & NEGATIVE:
-                raise Undecided(factor) from None
-            raise
-        return
-    kinds = (sp.Add, tm.If, tm.ClassSum, *((tm.Greatest, tm.ClassMax) if sign > 0 else (tm.Least, tm.ClassMin)))
-    test = x.args[0] if isinstance(x, tm.If) else x.args[2] if isinstance(x, tm.Over) else ONE
-    if not isinstance(x, kinds) or V in tm.symbols(test):
-        raise Unsupported("for every n the loss must be convex by the rules for sums and maxima; fix n")
-    for arg in [x.opened(ctx.symbols)[1]] if isinstance(x, tm.Over) else moving:
-        _require_convex(arg, sign, ctx)
-
-
-def _chambers(d: int, symmetric: bool, ranked: bool) -> Iterator[list[Form]]:
-    def gap(i: int, j: int) -> Form:
-        return combined(unit(i, d + 1), -UNIT, unit(j, d + 1))
-
-    if symmetric or not ranked:
-        yield [gap(k, k + 1) for k in range(d - 1) if symmetric]
     else:
-        yield from ([gap(top, k) for k in range(d) if k != top] for top in range(d))
+        if not loss.n.is_Integer or loss.n > MAX_LISTED:
+            raise Unsupported("there are too many classes to list")
+        terms, bounds = terms_of(own := loss.written_out())
+        reader = Reader(Field.holding([*terms, *bounds], own.ctx), V, len(terms))
+        sizes, partial_losses = (UNIT,) * len(terms), tuple(map(reader.read, terms))
+        symmetric = is_symmetric(terms, set(bounds), V)
+    sums = [Piecewise((*scaled(s, sizes), NOUGHT)) for s in (UNIT, -UNIT) if loss.definition.scores != "free"]
+    return Programme(reader.field, sizes, partial_losses, (*sums, *map(reader.read, bounds)), symmetric)
 
 
-def _enumerated(table: Programme, ranked: bool) -> Programme:
-    field, d, regions = table.field, len(table.sizes), []
-    for walls in _chambers(d, table.symmetric, ranked):
-        regions.append(Polyhedron.space(field, d))
-        for wall in walls:
-            regions[-1] = regions[-1].cut(wall)
+@lru_cache(maxsize=256)
+def _enumerated(table: Programme, top: int | None) -> Programme:
+    field, d = table.field, len(table.sizes)
+    walls = descending(d) if table.symmetric else [gap(top, k, d) for k in range(d) if top is not None and k != top]
+    regions = [Polyhedron.space(field, d).within(walls)]
     for bound in table.domain:
         parts = (part.cut(form) for region in regions for part, (form,) in pieces([bound], region))
         regions = [part for part in parts if not part.is_empty]
     cells = [cell for region in regions for cell in pieces(table.partial_losses, region)]
-    if not cells:
+    if not cells and top is None:
         raise Unsupported("no scores are allowed")
     ones = (UNIT,) * d + (NOUGHT,)
     shifts = all(

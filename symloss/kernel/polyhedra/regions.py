@@ -1,15 +1,21 @@
-"""Regions that hyperplanes cut: polyhedra of scores with their vertices and rays, and open cones of probabilities.
-
-`above(form, strict)` is the part where `form > 0`, or `>= 0`; it is None if that part has a lower dimension.
-"""
+"""Polyhedra, held as their vertices, rays and lines, and cut by one hyperplane at a time."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from functools import reduce
 
-from symloss.algebra.context import NEGATIVE, NULL, POSITIVE
-from symloss.kernel.polyhedra.field import UNIT, Field, Form, combined, dot, scaled, unit
+from symloss.algebra.context import NEGATIVE, POSITIVE
+from symloss.kernel.polyhedra.field import UNIT, Field, Form, Number, combined, dot, scaled, unit
+
+
+def gap(i: int, j: int, dimension: int) -> Form:
+    """The i-th coordinate less the j-th."""
+    return combined(unit(i, dimension + 1), -UNIT, unit(j, dimension + 1))
+
+
+def descending(dimension: int) -> list[Form]:
+    return [gap(k, k + 1, dimension) for k in range(dimension - 1)]
 
 
 @dataclass(frozen=True)
@@ -18,23 +24,36 @@ class Polyhedron:
 
     `generators` are (v, 1) for a vertex and (d, 0) for a ray, none redundant. Each comes with the bits of those among
     the `cuts` inequalities so far that it meets with equality (Motzkin's double description).
+    If `generic`, what happens on a part of lower dimension is of no concern, so functions may jump.
     """
 
     field: Field
     generators: tuple[tuple[Form, int], ...]
     lines: tuple[Form, ...]
     cuts: int = 1
+    generic: bool = False
 
     @classmethod
     def space(cls, field: Field, dimension: int) -> Polyhedron:
         *lines, origin = (unit(k, dimension + 1) for k in range(dimension + 1))
         return cls(field, ((origin, 0),), tuple(lines))
 
+    @classmethod
+    def simplex(cls, field: Field, sizes: Form, ordered: bool) -> Polyhedron:
+        """The probabilities, where `sizes[b]` classes have the b-th; only the decreasing ones if `ordered`."""
+        d, total = len(sizes), (*sizes, -UNIT)
+        walls = descending(d) + [unit(d - 1, d + 1)] if ordered else [unit(k, d + 1) for k in range(d)]
+        return replace(cls.space(field, d).within([*walls, total, scaled(-UNIT, total)]), generic=True)
+
+    def within(self, walls: list[Form]) -> Polyhedron:
+        return reduce(Polyhedron.cut, walls, self)
+
     @property
     def is_empty(self) -> bool:
         return not any(g[-1] for g, _ in self.generators)
 
     def above(self, form: Form, strict: bool) -> Polyhedron | None:
+        """The closure of the part where `form > 0`, or `>= 0`; None if that part has a lower dimension."""
         field = self.field
         if any(field.side(dot(form, line)) for line in self.lines):
             return self.cut(form)
@@ -54,11 +73,13 @@ class Polyhedron:
                 others = (*self.lines[:k], *self.lines[k + 1 :])
                 moved = [(combined(g, -dot(form, g) / slope, line), tight | bit) for g, tight in self.generators]
                 lines = tuple(combined(g, -dot(form, g) / slope, line) for g in others)
-                return Polyhedron(self.field, (*moved, (scaled(side, line), bit - 1)), lines, self.cuts + 1)
+                return replace(
+                    self, generators=(*moved, (scaled(side, line), bit - 1)), lines=lines, cuts=self.cuts + 1
+                )
         values = [dot(form, g) for g, _ in self.generators]
         return self if all(self.field.holds(x, ">=") for x in values) else self._cut_generators(values)
 
-    def _cut_generators(self, values: list[Form]) -> Polyhedron:
+    def _cut_generators(self, values: list[Number]) -> Polyhedron:
         bit, marks = 1 << self.cuts, [tight for _, tight in self.generators]
         rows = [(g, tight, x, self.field.side(x)) for (g, tight), x in zip(self.generators, values)]
         kept = [(g, tight if side else tight | bit) for g, tight, _, side in rows if side >= 0]
@@ -70,40 +91,3 @@ class Polyhedron:
                     g = combined(scaled(x, b), -z, a)
                     kept.append((scaled(UNIT / (g[-1] or x - z), g), common | bit))
         return replace(self, generators=tuple(kept), cuts=self.cuts + 1)
-
-
-@dataclass(frozen=True)
-class Cone:
-    """Probabilities up to scale, `sizes[b]` classes having the b-th; in decreasing order if `ordered`; off ties.
-
-    A row has the values of a linear form on the cone's edges: the unit vectors, or (1, ..., 1, 0, ..., 0) if ordered.
-    `rows` are further conditions: `> 0` where the flag is set, else `>= 0`.
-    """
-
-    field: Field
-    sizes: Form
-    ordered: bool
-    rows: tuple[tuple[Form, bool], ...] = ()
-
-    def row(self, form: Form) -> Form:
-        """Of an affine form in the probabilities, whose constant comes last."""
-        linear = combined(form[:-1], form[-1], self.sizes)
-        return tuple(accumulate(linear)) if self.ordered else linear
-
-    def risk(self, losses: Form) -> Form:
-        """The row of the expected loss."""
-        linear = tuple(size * x for size, x in zip(self.sizes, losses))
-        return tuple(accumulate(linear)) if self.ordered else linear
-
-    def above(self, form: Form, strict: bool) -> Cone | None:
-        row = self.row(form)
-        masks = [self.field.mask(x) for x in row]
-        strict = strict or any(not m & NULL for m in masks)
-        if not any(m & NEGATIVE for m in masks) and (not strict or POSITIVE in masks):
-            return self
-        if not any(m & POSITIVE for m in masks) and strict:
-            return None
-        opposite = scaled(-1, row)
-        if (opposite, True) in self.rows or strict and (opposite, False) in self.rows:
-            return None
-        return self if (row, strict) in self.rows else replace(self, rows=(*self.rows, (row, strict)))

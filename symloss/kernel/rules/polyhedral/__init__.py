@@ -1,1 +1,3 @@
-"""Rules for piecewise-linear losses, angle-based codes and empirical objectives."""
+"""Rules for piecewise-linear losses on a vector of scores."""
+
+from symloss.kernel.rules.polyhedral import optimum, verdicts  # noqa: F401

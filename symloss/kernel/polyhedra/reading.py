@@ -1,0 +1,132 @@
+"""What a loss must be for linear programming to apply: on a closed domain, and for blocks convex and alike in the classes.
+
+If the loss is convex and treats the classes alike, then averaging the scores of equally probable classes does no harm.
+So for p that is constant on blocks of classes it is enough to know the loss on scores that are constant on them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import signs
+from symloss.algebra import terms as tm
+from symloss.algebra.context import NEGATIVE, POSITIVE, Context, indices_in, is_condition
+from symloss.algebra.terms import ONE, Entry, N, Unsupported, V
+from symloss.kernel.loss import Loss
+from symloss.kernel.polyhedra.field import Field, Undecided
+from symloss.kernel.polyhedra.piecewise import Reader
+
+SPARE = (sp.Symbol("a"), sp.Symbol("b"))
+"""Whole numbers, not negative, in the sizes of blocks."""
+
+
+def unlisted(loss: Loss) -> Loss:
+    return replace(loss, ctx=replace(loss.ctx, explicit=False))
+
+
+def terms_of(loss: Loss) -> tuple[list[Expr], list[Expr]]:
+    """The partial losses, and terms that are >= 0 exactly on the domain."""
+    if loss.kind != "score_loss" or loss.definition.is_composed or loss.definition.scalar_score:
+        raise Unsupported("the loss is not given on a vector of scores")
+    read = [loss.score(y) for y in loss.classes]
+    if loss.definition.domain is not None:
+        needs = loss.read(loss.definition.domain, ONE, loss.ctx)[1]
+        read.append((ONE, needs))
+    if not all(signs.evident(*need) for _, needs in read for need in needs):
+        raise Unsupported("it is not evident that the loss has a value")
+    known, bounds = loss.ctx.facts + loss.ctx.universal, []
+    for x, relation in (fact for fact in loss.scores.facts + loss.scores.universal if fact not in known):
+        if relation not in (">=", "==") and not x.is_Rational:
+            raise Unsupported("the domain is not closed")
+        if x.is_Rational and signs.evident(x, relation, Context()):
+            continue
+        for bound in (x, -x) if relation == "==" else (x if relation == ">=" else -ONE,):
+            for index in indices_in(bound):
+                bound = tm.ClassMin.of(index, bound)
+            bounds.append(loss.known(bound))
+    return [term for term, _ in read[: len(loss.classes)]], bounds
+
+
+def is_symmetric(terms: list[Expr], invariants: set[Expr], vector: sp.Symbol) -> bool:
+    """Whether a swap and a cycle of the classes, which generate all permutations, just permute the terms."""
+    n = len(terms)
+    for image in ([1, 0, *range(2, n)], [*range(1, n), 0]):
+        moved = {vector: tuple(Entry(vector, k + 1) for k in image)}
+        if [tm.plug(x, moved) for x in terms] != [terms[k] for k in image]:
+            return False
+        if {tm.plug(x, moved) for x in invariants} != invariants:
+            return False
+    return True
+
+
+def on_blocks(loss: Loss, blocks: tuple[Expr, ...]) -> tuple[Reader, Expr, list[Expr]]:
+    """A reader for blocks of these sizes, the partial loss and the bounds. If their sum is not n, it takes n's place."""
+    loss = unlisted(loss)
+    (term,), bounds = terms_of(loss)
+    for x in (term, *(-bound for bound in bounds)):
+        _require_convex(x, 1, loss.ctx)
+    ctx, total = loss.ctx, {N: sp.Add(*blocks)}
+    if total[N] != loss.n:
+        facts = [(tm.substitute(x, total), to) for x, to in ctx.facts if tm.symbols(x) != {N}]
+        ctx = Context(facts=(*facts, *((size, ">=") for size in SPARE if size in tm.symbols(total[N]))))
+    term, *bounds = (tm.substitute(x, total) for x in (term, *bounds))
+    field = Field.holding([term, *bounds, *blocks], ctx)
+    for size in blocks:
+        field.need(field.of(size), ">", "a block is empty")
+    return Reader(field, V, len(blocks), field.vector(blocks)), term, bounds
+
+
+def arrangements(loss: Loss, cutoff: int, fewest: int) -> list[tuple[Expr, ...]]:
+    """All blocks (a, 1, b) of the n classes with a >= 1 and b >= `fewest`; sizes from `cutoff` on share one entry."""
+    if not 2 <= cutoff <= 6 or loss.n.is_Integer and loss.n > 200:
+        raise Unsupported("there are too many arrangements of the classes")
+    if loss.n.is_Integer:
+        pairs = [(sp.Integer(a), loss.n - 1 - a) for a in range(1, int(loss.n) - fewest)]
+    else:
+        pairs = []
+        firsts, lasts = ([*map(sp.Integer, range(k, cutoff)), cutoff + x] for k, x in zip((1, fewest), SPARE))
+        for a, b in ((a, b) for a in firsts for b in lasts):
+            short = max(loss.ctx.fewest_classes - (a + b + 1).as_coeff_Add()[0], 0)
+            if a.is_Integer != b.is_Integer:
+                pairs.append((a, b + short) if a.is_Integer else (a + short, b))
+            elif not a.is_Integer or not short:
+                pairs.append((a, b))
+    return [(a, ONE, b) if b != 0 else (a, ONE) for a, b in pairs]
+
+
+def _require_convex(x: Expr, sign: int, ctx: Context) -> None:
+    """That `sign * x` is convex in v, by the rules for sums and maxima."""
+    moving = [arg for arg in x.args if V in tm.symbols(arg)]
+    if not moving or isinstance(x, Entry):
+        return
+    if x.is_Mul and len(moving) == 1:
+        factor = sp.Mul(*(arg for arg in x.args if arg not in moving))
+        mask = signs.sign(factor, ctx)
+        try:
+            for side in (side for side, bit in ((1, POSITIVE), (-1, NEGATIVE)) if mask & bit):
+                _require_convex(moving[0], sign * side, ctx)
+        except Unsupported:
+            if mask & POSITIVE and mask & NEGATIVE:
+                raise Undecided(factor) from None
+            raise
+        return
+    kinds = (sp.Add, tm.If, tm.ClassSum, *((tm.Greatest, tm.ClassMax) if sign > 0 else (tm.Least, tm.ClassMin)))
+    test = x.args[0] if isinstance(x, tm.If) else x.args[2] if isinstance(x, tm.Over) else ONE
+    if not isinstance(x, kinds) or V in tm.symbols(test):
+        raise Unsupported("the method for every n needs a loss that is convex by the rules for sums and maxima")
+    for arg in [x.opened(ctx.symbols)[1]] if isinstance(x, tm.Over) else moving:
+        _require_convex(arg, sign, ctx)
+
+
+def is_piecewise_linear(x: Expr) -> bool:
+    """Whether the term is built from the scores by linear combinations, extrema and choices on comparisons of such."""
+    moving = [arg for arg in x.args if V in tm.symbols(arg)]
+    if V not in tm.symbols(x) or isinstance(x, Entry):
+        return not isinstance(x, Entry) or all(V not in tm.symbols(index) for index in x.args[1:])
+    if x.is_Mul and sum(not is_condition(arg) for arg in moving) > 1:
+        return False
+    kinds = (sp.Add, sp.Mul, tm.If, tm.Indicator, tm.Extreme, tm.ClassSum, tm.ClassMax, tm.ClassMin)
+    return isinstance(x, kinds) and all(map(is_piecewise_linear, moving))

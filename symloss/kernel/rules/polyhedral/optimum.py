@@ -1,0 +1,116 @@
+"""The optimal scores of a piecewise-linear loss, and the link, partial losses and Bayes risk that they give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.terms import EACH, ONE, Entry, P, Q, Y
+from symloss.kernel.goals import Equals, Goal, met, require
+from symloss.kernel.loss import Loss
+from symloss.kernel.polyhedra.duality import Mixture, Scores, contests, surplus
+from symloss.kernel.polyhedra.field import Form, dot, minus
+from symloss.kernel.polyhedra.piecewise import Reader, pieces
+from symloss.kernel.polyhedra.programme import Programme, Vertex, ends_apart, programme
+from symloss.kernel.polyhedra.reading import is_symmetric, unlisted
+from symloss.kernel.polyhedra.regions import Polyhedron
+from symloss.kernel.proofs import rule
+from symloss.syntax import tree as t
+
+LARGEST, SMALLEST = (kind.of(EACH, Entry(P, EACH)) for kind in (tm.ClassMax, tm.ClassMin))
+
+
+@dataclass(frozen=True)
+class AmongOptimal(Goal):
+    """For every p, in decreasing order if the loss treats the classes alike, one of these predictions is optimal.
+
+    If `unique`, then away from ties nothing else is, up to shifts that change nothing, and then it sums to zero.
+    If `in_blocks`, a prediction has three scores: of the first class, of all in the middle, and of the last.
+    """
+
+    loss: Loss
+    optimal: tuple[Scores, ...]
+    in_blocks: bool
+    unique: bool = False
+
+
+@rule(AmongOptimal)
+def vertices_dominated(goal: AmongOptimal, mixtures: tuple[tuple[Mixture, ...], ...], cutoff: int = 0) -> list[Goal]:
+    """Let the loss be continuous and piecewise linear on a closed polyhedral domain, and fall along no ray. If for each
+    vertex of its cells a mixture of the given predictions does as well at every p, one of these is always optimal. It
+    is the only one, away from ties, if it starts no flat ray and no other vertex that can be optimal has its risk.
+
+    For n >= 3 classes that a convex loss treats alike, let the predictions give one score to all but the first and
+    the last class. Their risks depend on max p and min p alone. With those two fixed, p is a mixture of vectors with
+    a entries max p, b entries min p and one more; the Bayes risk is concave, so these are the only p to check, and
+    for them it is enough to consider scores that are constant on the three blocks."""
+    require(goal.in_blocks == bool(cutoff), "blocks need a cutoff")
+    for contest, own in zip(contests(goal.loss, goal.optimal, cutoff), mixtures, strict=True):
+        field = contest.table.field
+        contest.table.require_bounded()
+        for vertex, mixture in zip(contest.table.contenders, own, strict=True):
+            row = contest.row(vertex)
+            excess = surplus(field, row, contest.rows, mixture)
+            for other, scores in (
+                zip(contest.rows, contest.scores) if goal.unique and not field.is_nonzero(excess) else ()
+            ):
+                if vertex.loose or not field.is_zero(minus(vertex.scores, scores)):
+                    field.need_nonzero(minus(row, other), "the optimal scores are not unique")
+    return []
+
+
+@rule(Equals)
+def optimal_on_regions(goal: Equals, optimal: tuple[Scores, ...], in_blocks: int = 0) -> list[Goal]:
+    """Let one of some predictions always be optimal. A piecewise-linear formula is the Bayes risk, the partial loss or
+    (if the optimum is unique) the link, if on each of its regions it is the risk, the losses or the scores of one of
+    them which at every corner of the region is as good as the others. For a loss that treats the classes alike, so
+    must the formula; in blocks it may use p only through max p, min p and whether p_y is one of these."""
+    require(goal.key in ("bayes_risk", "partial_loss", "link") and not goal.given, "the rule proves another result")
+    table = programme(goal.loss, ends_apart(goal.loss) if in_blocks else ())
+    field, d = table.field, len(table.sizes)
+    reader = Reader(field, Q if in_blocks else P, d)
+    simplex = Polyhedron.simplex(field, table.sizes, table.symmetric or bool(in_blocks))
+    (test,), goals = _read(goal, goal.where or t.Const("true"), False, table, bool(in_blocks))
+    regions = [region for region, (form,) in pieces([reader.read(test)], simplex) if any(form)]
+    if not regions:
+        return goals
+    terms, needs = _read(goal, goal.formula, goal.key != "bayes_risk", table, bool(in_blocks))
+    chosen, functions = [table.at(field.vector(v)) for v in optimal], [reader.read(x) for x in terms]
+    for region, forms in (piece for whole in regions for piece in pieces(functions, whole)):
+        corners = [g for g, _ in region.generators]
+        matching = (x for x in chosen if field.is_zero(_errors(goal.key, table, x, forms, corners)))
+        require(vertex := next(matching, None), "on some region the formula is that of no optimal prediction")
+        for rival, p in ((rival, p) for rival in chosen for p in corners):
+            field.need(table.risk(rival, p) - table.risk(vertex, p), ">=", "another prediction does better")  # type: ignore[arg-type]
+    return [AmongOptimal(goal.loss, optimal, bool(in_blocks), goal.key == "link"), *goals, *needs]
+
+
+def _errors(key: str, table: Programme, vertex: Vertex, forms: tuple[Form, ...], corners: list[Form]) -> Form:
+    if key == "bayes_risk":
+        return tuple(dot(forms[0], p) - table.risk(vertex, p) for p in corners)
+    true = vertex.scores if key == "link" else vertex.losses
+    return tuple(dot(form, p) - x for form, x in zip(forms, true, strict=True) for p in corners)
+
+
+def _read(
+    goal: Equals, formula: t.Formula, by_class: bool, table: Programme, in_blocks: bool
+) -> tuple[list[Expr], list[Goal]]:
+    """A formula's terms in p; in blocks, in the vector q of the largest, the middle and the smallest probability."""
+    require(by_class or isinstance(formula, t.Node) and "y" not in t.free_names(formula), "the class has no place here")
+    loss = unlisted(goal.loss) if in_blocks else goal.loss.written_out()
+    read = [loss.read(formula, y, loss.ctx) for y in (loss.classes if by_class else (ONE,))]
+    terms, goals = [x for x, _ in read], met(need for _, needs in read for need in needs)
+    if in_blocks:
+        require(Q not in tm.symbols(terms[0]), "the formula has a stray variable")
+        first, last = (tm.IsZero(Entry(P, Y) - end) for end in (LARGEST, SMALLEST))
+        ends = {LARGEST: Entry(Q, 1), SMALLEST: Entry(Q, 3)}
+        terms = [
+            tm.substitute(terms[0], ends | {first: int(k == 0), last: int(k == 2)}) for k in range(1 + 2 * by_class)
+        ]
+        require(all(tm.symbols(x).isdisjoint({P, Y}) for x in terms), "the formula needs more of p than its extremes")
+    elif table.symmetric:
+        alike = is_symmetric(terms, set(), P) if by_class else is_symmetric([ONE] * int(loss.n), set(terms), P)
+        require(alike, "the formula does not treat the classes alike")
+    return terms, goals

@@ -1,0 +1,1 @@
+"""Untrusted: optimal vertices, dual certificates and counterexamples for piecewise-linear losses."""

@@ -1,0 +1,143 @@
+"""Formulas for the Bayes risk, the link and the partial losses, from the optimal vertices.
+
+Where the loss treats the classes alike the vertices are those for decreasing p, and p is sorted by maxima and minima.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra.raising import comparison, to_tree
+from symloss.algebra.terms import Entry, P, Unsupported
+from symloss.kernel.polyhedra.field import Form, Number, Ratio, minus, scaled
+from symloss.kernel.polyhedra.programme import Programme, Vertex, ends_apart, on_edges, programme
+from symloss.kernel.rules.polyhedral.optimum import AmongOptimal
+from symloss.search.polyhedral.simplex import Sample, feasible
+from symloss.syntax import tree as t
+
+MAX_REGIONS, MAX_RISKS = 24, 150
+_OWN = t.Var("p", (t.Var("y"),))
+
+
+def _extreme(operator: str, count: int) -> t.Node:
+    """The largest or the smallest sum of so many probabilities."""
+    names = tuple("ijlrst"[:count])
+    entries = tuple(t.Var("p", (t.Var(name),)) for name in names)
+    if count == 1:
+        return t.Over(operator, entries[0], names)
+    return t.Over(operator, t.Add(entries), names, t.Compare(("<",) * (count - 1), tuple(map(t.Var, names))))
+
+
+@dataclass(frozen=True)
+class Optima:
+    """The predictions of which one is always optimal, and how to write what depends on them."""
+
+    goal: AmongOptimal
+
+    @cached_property
+    def table(self) -> Programme:
+        return programme(self.goal.loss, ends_apart(self.goal.loss) if self.goal.in_blocks else ())
+
+    @cached_property
+    def vertices(self) -> list[Vertex]:
+        return [self.table.at(self.table.field.vector(v)) for v in self.goal.optimal]
+
+    @property
+    def ordered(self) -> bool:
+        return self.table.symmetric or self.goal.in_blocks
+
+    def tree(self, x: Number) -> t.Node:
+        return to_tree(self.table.field.term(x))
+
+    def _terms(self, losses: Form) -> list[tuple[Number, Expr]]:
+        """An expected loss as coefficients of 1 and of sums of the largest and of the smallest probabilities."""
+        d = len(losses)
+        if not self.ordered:
+            base = max(losses, key=losses.count)
+            base = base if losses.count(base) > max(d / 2, losses.count(0)) else 0 * base
+            return [(base, sp.S.One), *((x - base, Entry(P, k + 1)) for k, x in enumerate(losses))]
+        half = d // 2
+        tops = [(losses[k - 1] - losses[k], sp.Symbol(f"max{k}")) for k in range(1, half + 1)]
+        bottoms = [(losses[-k] - losses[-k - 1], sp.Symbol(f"min{k}")) for k in range(1, d - half)]
+        if d == 2 and not losses[0]:
+            return [(losses[1], sp.Symbol("min1"))]
+        return [(losses[half], sp.S.One), *tops, *bottoms]
+
+    def _filled(self, node: t.Node) -> t.Node:
+        sums = (name for name in t.free_names(node) if name[:3] in ("max", "min"))
+        return t.substitute(node, {name: _extreme(name[:3], int(name[3:])) for name in sums})
+
+    def _sum(self, terms: list[tuple[Number, Expr]]) -> Expr:
+        return sp.Add(*(self.table.field.term(c) * x for c, x in terms))
+
+    def risk(self, vertex: Vertex) -> t.Node:
+        terms = [(c, x) for c, x in self._terms(vertex.losses) if c]
+        if len(terms) > 1 and all(c in (terms[0][0], -terms[0][0]) for c, _ in terms):
+            scale = self.table.field.term(terms[0][0])
+            scale, sign = (-scale, -1) if scale.could_extract_minus_sign() else (scale, 1)
+            inner = to_tree(sp.Add(*(sign * x if c == terms[0][0] else -sign * x for c, x in terms)))
+            return self._filled(inner if scale == 1 else t.Mul((to_tree(scale), inner)))
+        return self._filled(to_tree(self._sum(terms)))
+
+    def better(self, vertex: Vertex, rival: Vertex) -> t.Node:
+        """The condition on p under which the first does better, without the common factor of its coefficients."""
+        field, gap = self.table.field, minus(rival.losses, vertex.losses)
+        for c in (c for c in gap if field.holds(c, "!=")):
+            if not any(isinstance(x, Ratio) for x in scaled(1 / c, gap)):
+                gap = scaled(field.side(c) / c, gap)
+                break
+        total = self._sum(self._terms(gap))
+        return self._filled(comparison(total.primitive()[1] if total.is_Add else total, ">"))
+
+    def walls(self, place: int, among: list[int]) -> list[Vertex]:
+        """The rivals that bound a vertex's region; with parameters, all of them."""
+        rows = [on_edges(self.table.weights(x), self.ordered) for x in self.vertices]
+        kept = [k for k in among if k != place]
+        for k in list(kept) if not any(isinstance(x, Ratio) for row in rows for x in row) else ():
+            others = [minus(rows[place], rows[j]) for j in kept if j != k]
+            bounds = [0 * rows[0][0]] * len(others) + [0 * rows[0][0] - 1]
+            if feasible([*others, minus(rows[k], rows[place])], bounds, len(rows[0]), Sample()).point is None:
+                kept.remove(k)
+        return [self.vertices[k] for k in kept]
+
+    def region(self, place: int, among: list[int]) -> t.Node:
+        tests = tuple(dict.fromkeys(self.better(self.vertices[place], x) for x in self.walls(place, among)))
+        return tests[0] if len(tests) == 1 else t.Logic("and", tests) if tests else t.Const("true")
+
+    def _by_rank(self, values: Form) -> t.Node:
+        """The value that goes with the rank of p_y."""
+        d, node = len(values), self.tree(values[-1 if len(values) == 2 else -2])
+        likelier = t.Over("sum", t.Call("ind", (t.Compare((">",), (t.Var("p", (t.Var("i"),)), _OWN)),)), ("i",))
+        tests = [(k - 1, k, t.Compare(("<",), (likelier, t.number(k)))) for k in range(d - 2, 1, -1)]
+        tests += [(d - 1, d - 2, t.Compare(("==",), (_OWN, _extreme("min", 1))))] * (d > 2)
+        for own, other, test in (*tests, (0, 1, t.Compare(("==",), (_OWN, _extreme("max", 1))))):
+            node = t.If(test, self.tree(values[own]), node) if values[own] != values[other] else node
+        return node
+
+    def formula(self, key: str) -> t.Formula:
+        count = len(self.vertices)
+        if count > (MAX_RISKS if key == "bayes_risk" else MAX_REGIONS):
+            raise Unsupported(f"it has {count} pieces, too many to write out")
+        if key == "bayes_risk":
+            return least_of([self.risk(x) for x in self.vertices])
+        tests = [self.region(k, list(range(k, count))) for k in range(count - 1)]
+        vectors = [x.scores if key == "link" else x.losses for x in self.vertices]
+
+        def chain(values: list[t.Node]) -> t.Node:
+            node = values[-1]
+            for test, value in reversed(list(zip(tests, values))):
+                node = node if value == node else t.If(test, value, node)
+            return node
+
+        if self.ordered:
+            return chain([self._by_rank(x) for x in vectors])
+        return tuple(chain([self.tree(x) for x in column]) for column in zip(*vectors))
+
+
+def least_of(risks: list[t.Node]) -> t.Node:
+    kept = tuple(dict.fromkeys(risks))
+    return kept[0] if len(kept) == 1 else t.Call("min", kept)

@@ -1,0 +1,206 @@
+"""The optimal scores of a piecewise-linear loss in prose: the vertices that win, and the mixtures that beat the rest."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import terms as tm
+from symloss.algebra.raising import to_tree
+from symloss.algebra.terms import Entry, P
+from symloss.kernel.polyhedra.duality import Contest, Mixture, contests
+from symloss.kernel.polyhedra.programme import Vertex
+from symloss.kernel.polyhedra.reading import SPARE
+from symloss.record.findings import Absent, Result
+from symloss.record.prose import Block, Display, Math, Text, Theorem, row, say, text
+from symloss.search.conditions import Part
+from symloss.search.polyhedral.formulas import Optima
+from symloss.syntax import tree as t
+from symloss.theory.polyhedral import tables as tb
+
+MAX_SIZE = 130
+"""A longer formula is not printed: its pieces are."""
+
+
+def stated(result: Result, partition: Part) -> tuple[Block, ...]:
+    leaves = tb.by_generality(leaf for leaf in partition.leaves() if leaf.truth)
+    main = tb.optima_of(leaves[0])
+    short = len(leaves) > 1 or sum(map(t.size, t.entries(result.formula))) <= MAX_SIZE
+    if result.key == "bayes_risk":
+        return (_bayes_risk(result, partition, leaves, short),)
+    left = r"\psi_@(p)" if result.key == "link" else r"\lambda_@(p) = \ell_@(\psi(p))"
+    numbers = [f"{{{y + 1}}}" for y in range(len(result.formula))] if isinstance(result.formula, tuple) else ["y"]
+    shown = Display(tuple(row(left.replace("@", y), x) for y, x in zip(numbers, t.entries(result.formula))))
+    if result.key == "partial_loss":
+        lead = r"With $\psi(p)$ optimal for $p$, the proper loss behind the scores [@vernet2011, Proposition 5] is, away from ties,"
+        if not short:
+            return (say(lead + r" the vector $\ell(v^{(j)})$ of least risk in [=bayes_risk]."),)
+        return say(lead), shown
+    shifts = " up to a shift, and those that sum to zero are" if main.table.shifts else ", and they are"
+    lead = "If $#1$, then away" if result.where else "Away"
+    statement = say(f"{lead} from ties the optimal scores are unique{shifts}", result.where or "")
+    pieces = (
+        [shown]
+        if short
+        else [
+            say("the vector of least risk among those of [=bayes_risk]" + ", in the order of $p$" * main.ordered + ".")
+        ]
+    )
+    idea = text("No other vertex has the same risk as an optimal one, and no flat ray starts from it.")
+    proof = [
+        say(
+            "The proof of [=bayes_risk] lists the scores that can be optimal, and their risks decide between them. "
+            "Were there a second optimum on an open set of $p$, then another vertex would have the same risk there, or "
+            "the risk would be constant along a ray; the list of vertices and rays shows that neither happens."
+        )
+    ]
+    return (Theorem("link", (statement, *pieces), tuple(proof), idea),)
+
+
+def no_link(partition: Part) -> Absent:
+    exact = not partition.parts and not (own := tb.optima_of(partition)).goal.in_blocks and not own.table.field.atoms
+    reason = "the optimal scores are not unique" if exact else "the optimal scores could not be shown to be unique"
+    return Absent(
+        "link", reason, (say("No link is given, as #1; [=bayes_risk] has an optimum for every $p$.", reason),)
+    )
+
+
+def _bayes_risk(result: Result, partition: Part, leaves: list[Part], short: bool) -> Theorem:
+    assert isinstance(result.formula, t.Node)
+    main = tb.optima_of(leaves[0])
+    if short:
+        statement: list[Block] = [say("The Bayes risk is"), Display((row(r"\BayesRisk(p)", result.formula),))]
+    else:
+        lead = r"For $p_1 \ge \dots \ge p_n$, the" if main.ordered else "The"
+        statement = [
+            say(lead + r" Bayes risk is the least of the risks $L(p, v^{(j)})$ of these scores."),
+            *_winners(main),
+        ]
+    general = [leaf for leaf in leaves if leaf.loss.values == leaves[0].loss.values]
+    shown = list({tb.optima_of(leaf).goal.optimal: leaf for leaf in reversed(general)}.values())[::-1][: tb.MAX_CASES]
+
+    def tell(leaf: Part) -> list[Block]:
+        own = tb.optima_of(leaf)
+        return (
+            _in_blocks(leaf, own, leaf is shown[0])
+            if own.goal.in_blocks
+            else _listed(leaf, own, leaf is shown[0], short)
+        )
+
+    idea = text(
+        "The risk is least at a vertex of a cell on which it is affine; a mixture of a few does as well as any other."
+    )
+    return Theorem("bayes_risk", tuple(statement), tuple(tb.in_cases(partition, shown, tell)), idea)
+
+
+def _name(own: Optima, place: int) -> Text:
+    return (Math(f"v^{{({place + 1})}}" if len(own.vertices) > 1 else "v^*"),)
+
+
+def _risk(own: Optima, vertex: Vertex) -> t.Node:
+    """In the entries of p, which is decreasing if the loss treats the classes alike."""
+    field, losses = own.table.field, vertex.losses
+    places = (1, 0, own.goal.loss.n) if own.goal.in_blocks else range(1, len(losses) + 1)
+    base = losses[1] if own.goal.in_blocks else max(losses[::-1], key=lambda x: (losses.count(x), not x))
+    return to_tree(sp.Add(field.term(base), *(field.term(x - base) * Entry(P, k) for k, x in zip(places, losses) if k)))
+
+
+def _winners(own: Optima) -> list[Block]:
+    rows = [
+        (_name(own, k), tb.vector(own.table, x.scores), tb.vector(own.table, x.losses), text("$#1$", _risk(own, x)))
+        for k, x in enumerate(own.vertices)
+    ]
+    header = ("", "Scores $v$", r"Losses $\ell(v)$", "Risk $L(p, v)$")
+    if len(rows) > 1 and (
+        table := tb.tabled(header, rows, 40)
+        or tb.tabled((*header[:2], header[3]), [(a, b, d) for a, b, _, d in rows], 40)
+    ):
+        return table
+    shown = [(tb.named(name[0].template, scores), risk) for name, scores, _, risk in rows[:12]]  # type: ignore[union-attr]
+    more = [say("The saved proof lists the other #1.", str(len(rows) - 12))] * (len(rows) > 12)
+    return [*(say("The scores #1 have the risk #2.", *pair) for pair in shown), *more]
+
+
+def _certificates(own: Optima, contest: Contest, mixtures: tuple[Mixture, ...]) -> list[Block]:
+    """The vertices that are not among the winners, each with the mixture that does as well."""
+    field = contest.table.field
+    shift = {x: 2 * x - size for x in SPARE for size in contest.blocks if x in tm.symbols(size)}
+
+    def sized(x: Expr) -> Expr:
+        return sp.factor(tm.substitute(x, shift)) if shift else x
+
+    rows = [
+        (
+            *(tb.terms([sized(field.term(x)) for x in entries]) for entries in (vertex.scores, vertex.losses)),
+            tb.mixed(field, mixture, lambda k: _name(own, k), sized),
+        )
+        for vertex, mixture in zip(contest.table.contenders, mixtures)
+        if contest.blocks or vertex.scores not in contest.scores
+    ]
+    header = ("Vertex", "Losses", "No better than")
+    return tb.tabled(header, rows) or tb.tabled(header[::2], [x[::2] for x in rows])
+
+
+def _listed(leaf: Part, own: Optima, first: bool, with_winners: bool) -> list[Block]:
+    assert leaf.proof is not None
+    table, blocks = own.table, list[Block]()
+    cells, vertices = tb.counted(table.cells, "cell"), tb.counted(len(table.vertices), "vertex", "vertices")
+    if first and table.symmetric:
+        blocks.append(say(r"The loss treats the classes alike, so we may take $p$ in decreasing order."))
+    if first:
+        scores = "the decreasing scores" if table.symmetric else "the scores"
+        blocks.append(say("The kinks cut #1 into #2 on which $L(p, v)$ is affine in $v$.", scores, cells))
+        shifts = ", where we ignore shifts of all scores" * table.shifts
+        least = "It falls along none of their rays, so it" if table.rays else "So it"
+        permuted = ", suitably permuted" * table.symmetric
+        blocks.append(
+            say(
+                "#1 is least at a vertex#2; there #3 #4#5.",
+                least,
+                permuted,
+                "is" if len(table.vertices) == 1 else "are",
+                vertices,
+                shifts,
+            )
+        )
+    blocks += _winners(own) if with_winners else []
+    others = len(table.contenders) - len(own.vertices)
+    if others:
+        contest = contests(leaf.loss, own.goal.optimal, 0)[0]
+        shown = _certificates(own, contest, leaf.proof.certificate["mixtures"][0])
+        corners = "are uniform on the first few classes" if table.symmetric else "are certain of one class"
+        rival = text("a mixture of the $v^{(j)}$" if len(own.vertices) > 1 else "$v^*$")
+        linear = (
+            text(": the risk is linear in $p$, so it is enough to compare them at the $p$ that #1", corners) * first
+        )
+        blocks.append(say("No other vertex does better than #1#2.", rival, linear))
+        blocks += shown or [say("The saved proof has the weights for each.")] * (len(own.vertices) > 1)
+    return blocks
+
+
+def _in_blocks(leaf: Part, own: Optima, first: bool) -> list[Block]:
+    assert leaf.proof is not None
+    certificate, several = leaf.proof.certificate, len(own.vertices) > 1
+    blocks: list[Block] = [say(r"The loss treats the classes alike, so we may take $p_1 \ge \dots \ge p_n$.")] * first
+    blocks += [say("Consider these scores.")] * several + _winners(own)
+    if first:
+        blocks.append(say(
+            "We show that no scores do better. With $p_1$ and $p_n$ fixed, #1, and $p$ is a mixture of vectors that have $a$ entries $p_1$, "
+            "$b$ entries $p_n$ and one entry in between. As the Bayes risk is concave, it is enough to treat those. "
+            "The loss is convex, so the scores may then be averaged over these three blocks of classes, and the risk is least at a "
+            "vertex of a cell on which it is affine in the three scores.",
+            "their risks are fixed" if several else "that risk is fixed",
+        ))  # fmt: skip
+    rival = text("a mixture of the $v^{(j)}$" if several else "$v^*$")
+    contest = contests(leaf.loss, own.goal.optimal, certificate["cutoff"])[-1]
+    shown = _certificates(own, contest, certificate["mixtures"][-1]) if tm.symbols(contest.blocks[0]) else []
+    blocks.append(
+        say(
+            "For all $a$ and $b$, no such vertex does better than #1 at any of the three extreme $p$, nor therefore between them.",
+            rival,
+        )
+    )
+    if shown:
+        a, b = (to_tree(size.as_coeff_Add()[0]) for size in contest.blocks[::2])
+        blocks += [say(r"For $a \ge #1$ and $b \ge #2$ the vertices are as follows.", a, b), *shown]
+    return blocks

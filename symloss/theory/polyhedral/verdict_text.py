@@ -1,0 +1,195 @@
+"""The verdicts on a piecewise-linear loss in prose."""
+
+from __future__ import annotations
+
+from symloss.algebra.raising import to_tree
+from symloss.kernel.goals import Shows
+from symloss.kernel.polyhedra.programme import Programme, ends_apart, programme
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.polyhedral.verdicts import CALIBRATED, mistakes
+from symloss.record.findings import Verdict
+from symloss.record.prose import Block, Paragraph, Text, Theorem, say, text
+from symloss.search.conditions import Part
+from symloss.syntax import tree as t
+from symloss.theory.narration import narrate, narrator
+from symloss.theory.narration.points import joined, named_values
+from symloss.theory.polyhedral import tables as tb
+from symloss.theory.study import Study
+
+_ATTAINED = (
+    "A piecewise-linear risk attains its infimum on the scores that rank a given class first, so the question is "
+    "whether such scores can be optimal when another class is more probable."
+)
+
+
+def _setting(study: Study, verdict: Verdict) -> Text:
+    count = [text("$n = #1$", t.number(verdict.witness_classes))] * (study.definition.classes is None)
+    return joined([*count, *named_values(verdict.witness_parameters, t.Param)])
+
+
+def _example(study: Study, verdict: Verdict, shown: Proof, fresh: bool = False) -> list[Block]:
+    setting = _setting(study, verdict)
+    return [*[say("For example, let #1.", setting, fresh=fresh)] * bool(setting), *narrate(shown)]
+
+
+def _idea(proof: Proof) -> Text:
+    table = _table(proof)
+    return text(
+        "A counterexample has #1.", joined([_shown(table, proof, name) for name in "pqv" if name in proof.certificate])
+    )
+
+
+def calibrated(study: Study, verdict: Verdict, partition: Part, shown: Proof | None = None) -> tuple[Block, ...]:
+    claim = "The loss is classification calibrated" + (" if and only if $#1$." if verdict.condition else ".")
+    leaves = tb.by_generality(partition.leaves())
+    told = [next(leaf for leaf in leaves if leaf.truth is truth) for truth in (True, False)[: 1 + bool(shown)]]
+    proof = (say(_ATTAINED), *tb.in_cases(partition, told, lambda leaf: narrate(leaf.proof) if leaf.proof else []))
+    idea = text("A linear programme tells whether a vertex that ranks a less probable class first can be optimal.")
+    theorem = Theorem(verdict.key, (say(claim, verdict.condition or ""),), proof, idea)
+    return theorem, *(_example(study, verdict, shown, fresh=True) if shown else ())
+
+
+def not_calibrated(study: Study, verdict: Verdict, shown: Proof, always: bool = False) -> tuple[Block, ...]:
+    setting = _setting(study, verdict)
+    statement = say(
+        "For #1, the loss is not classification calibrated."
+        if setting
+        else "The loss is not classification calibrated.",
+        setting,
+    )
+    what = joined(
+        [text("$n$")] * (study.definition.classes is None) + [("the parameters",)] * bool(verdict.witness_parameters)
+    )
+    remark = [say("The same linear programme finds a counterexample for all allowed values of #1.", what, fresh=True)]
+    return Theorem(verdict.key, (statement,), tuple(narrate(shown)), _idea(shown)), *remark * bool(always and what)
+
+
+def not_composite(study: Study, always: Proof, verdict: Verdict, shown: Proof) -> tuple[Block, ...]:
+    example = _example(study, verdict, shown)
+    return (
+        Theorem(verdict.key, (say("The loss is not proper composite."),), (*narrate(always), *example), _idea(shown)),
+    )
+
+
+def _table(proof: Proof) -> Programme:
+    return programme(proof.goal.loss, proof.certificate["blocks"])
+
+
+def _shown(table: Programme, proof: Proof, name: str, letter: str = "") -> Text:
+    return tb.named(letter or name, tb.vector(table, table.field.vector(proof.certificate[name])))
+
+
+def _class(table: Programme, block: int) -> t.Node:
+    return to_tree(table.field.term(sum(table.sizes[:block], table.sizes[0] * 0 + 1)))
+
+
+def _optimal(proof: Proof, table: Programme) -> Text:
+    """Why no scores do better than the certificate's."""
+    vertices = tb.counted(len(table.vertices), "vertex", "vertices")
+    if proof.certificate["blocks"]:
+        return text(
+            "The loss is convex, so equally probable classes may be given equal scores; the risk is then least at a "
+            "vertex of a cell on which it is affine, and none does better"
+        )
+    permuted = ", in any order of the classes," * table.symmetric
+    return text(
+        "The risk is least at a vertex of a cell on which it is affine, and none of these (#1)#2 does better",
+        vertices,
+        permuted,
+    )
+
+
+@narrator("wrong_vertex_optimal")
+def _wrong_vertex(proof: Proof) -> list[Block]:
+    table, certificate = _table(proof), proof.certificate
+    p, v = (table.field.vector(certificate[name]) for name in "pv")
+    y, likelier = certificate["y"], certificate["likelier"]
+    risk = to_tree(table.field.term(table.risk(table.at(v), p)))
+    ranking = "tie class $#1$ with class $#2$ for the first place" if v[y] == v[likelier] else "rank class $#1$ first"
+    points = (_shown(table, proof, name) for name in "pv")
+    if not isinstance(proof.goal, Shows) and sum(map(t.size, map(to_tree, certificate["p"]))) > 60:
+        lead = say("The linear programme has a solution, an interior $p$ at which the scores #2 are optimal.", *points)
+        return [
+            lead,
+            say(f"They {ranking}, although $p_{{#1}} < p_{{#2}}$.", _class(table, y), _class(table, likelier)),
+        ]
+    return [
+        say("At #1, the scores #2 have the risk $#3$. #4.", *points, risk, _optimal(proof, table)),
+        say(
+            f"So $v$ is optimal. But these scores {ranking}, although $p_{{#1}} < p_{{#2}}$.",
+            _class(table, y),
+            _class(table, likelier),
+        ),
+    ]
+
+
+@narrator("falling_ray")
+def _falling_ray(proof: Proof) -> list[Block]:
+    table, certificate = _table(proof), proof.certificate
+    lead = say(
+        r"At #1, the risk tends to $-\infty$ along a ray with the direction #2.",
+        _shown(table, proof, "p"),
+        _shown(table, proof, "direction", "d"),
+    )
+    if proof.goal.key != CALIBRATED:
+        return [lead, say("So no prediction is optimal there.")]
+    classes = (_class(table, certificate[name]) for name in ("y", "likelier"))
+    return [lead, say("On that ray class $#1$ is ranked first, although $p_{#1} < p_{#2}$.", *classes)]
+
+
+@narrator("shared_optimum")
+def _shared_optimum(proof: Proof) -> list[Block]:
+    table = _table(proof)
+    return [
+        say(
+            "The scores #1 are optimal both at #2 and at #3, as no vertex does better there.",
+            *(_shown(table, proof, name) for name in "vpq"),
+        )
+    ]
+
+
+@narrator("finitely_many_optima")
+def _finitely_many(proof: Proof) -> list[Block]:
+    return [say(
+        "A prediction that is the only optimal one is a vertex of a cell on which the loss is affine. There are finitely "
+        "many of these, too few for all $p$."
+    )]  # fmt: skip
+
+
+@narrator("wrong_vertices_dominated")
+def _dominated(proof: Proof) -> list[Block]:
+    whole, certificate = programme(proof.goal.loss), proof.certificate
+    rows = [
+        (
+            *([] if whole.symmetric else [text("$#1$", t.number(y + 1))]),
+            text("$#1$", t.number(k + 1)),
+            tb.vector(table, vertex.scores),
+            tb.mixed(whole.field, mixture, lambda place: tb.terms(certificate["rivals"][place])),
+        )
+        for (table, y, k), mixtures in zip(mistakes(proof.goal.loss), certificate["mixtures"])
+        for vertex, mixture in zip(table.vertices, mixtures)
+    ]
+    y = "1" if whole.symmetric else "y"
+    lead = "By symmetry, let the scores be decreasing" if whole.symmetric else "Let the scores rank class $y$ first"
+    shown = tb.tabled(("$y$", "$k$", "Vertex", "Worse than")[whole.symmetric :], rows)
+    blocks: list[Block] = [say(
+        f"{lead}, and let $p_k > p_{y}$. Among such scores the risk is least at a vertex of a cell on which it is affine. "
+        "Each vertex is worse than one fixed mixture of other scores: the difference is linear in $p$, nowhere "
+        "negative on the edges of the cone of these $p$, and positive on one."
+    )]  # fmt: skip
+    return [*blocks, *(shown or [say("The saved proof lists the #1 mixtures.", str(len(rows)))])]
+
+
+@narrator("wrong_blocks_worse")
+def _blocks_worse(proof: Proof) -> list[Block]:
+    table = programme(proof.goal.loss, ends_apart(proof.goal.loss))
+    optimal = tb.named("v^*", tb.vector(table, table.field.vector(proof.certificate["optimal"])))
+    paragraph: Paragraph = say(
+        "As in the proof of [=bayes_risk], #1 is optimal for all decreasing $p$, so the Bayes risk is linear on these. "
+        "Hence scores that are optimal for an interior $p$ with $a$ most probable classes are also optimal for the $q$ that "
+        "gives those classes twice the weight of the others. Suppose that they rank another class $y$ first. The loss is "
+        "convex, so they stay optimal when averaged over the $a$ classes, and over the rest but for $y$. Yet for each $a < n$, "
+        "every vertex of such scores has a greater risk at $q$ than $v^*$.",
+        optimal,
+    )
+    return [paragraph]

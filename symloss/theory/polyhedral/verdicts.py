@@ -1,0 +1,92 @@
+"""Whether a piecewise-linear loss is classification calibrated, and why it is not proper composite."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from symloss.algebra.terms import ONE, ZERO, Unsupported
+from symloss.kernel.goals import Holds, Rejected, Shows
+from symloss.kernel.loss import Loss
+from symloss.kernel.proofs import Proof
+from symloss.kernel.replay import witness_loss
+from symloss.record.findings import Named, Verdict
+from symloss.search.conditions import condition_of
+from symloss.search.polyhedral.calibration import calibration, refuted, shared_optima, witness_of
+from symloss.search.polyhedral.cases import applied, first_of
+from symloss.search.polyhedral.optimum import either_way
+from symloss.search.settings import settings
+from symloss.theory.polyhedral import verdict_text
+from symloss.theory.polyhedral.scope import applies, cases
+from symloss.theory.study import Study
+
+MAX_SETTINGS, MAX_CLASSES = 12, 8
+Step = Callable[[str, dict[str, Any]], Proof]
+
+
+def _counterexample(
+    study: Study, key: str, regions: list[Loss], search: Callable[[Loss, Step, bool], Proof]
+) -> tuple[Verdict, Proof] | None:
+    for n, parameters in islice((x for region in regions for x in _settings(region)), MAX_SETTINGS):
+        claim = Verdict(key, "refuted", witness_classes=n, witness_parameters=parameters)
+        with suppress(Rejected, Unsupported):
+            loss = witness_loss(study.loss, claim)
+            attempt = partial(search, loss, partial(_shown, loss, key))
+            proof = either_way(loss, partial(attempt, False), partial(attempt, True))
+            return replace(claim, witness=proof.goal.witness), proof
+    return None
+
+
+def _settings(loss: Loss) -> Iterator[tuple[int, Named]]:
+    return (x for x in settings(loss) if x[0] <= max(MAX_CLASSES, loss.ctx.fewest_classes))
+
+
+def _shown(loss: Loss, key: str, rule: str, certificate: dict[str, Any]) -> Proof:
+    return applied(rule, Shows(loss, key, witness_of(certificate)), **certificate)
+
+
+def calibrated(study: Study, key: str, given: Named) -> Verdict | None:
+    if given or not applies(study):
+        return None
+    try:
+        found = cases(study, key, partial(calibration, study.prover))
+    except Unsupported as error:
+        if shown := _counterexample(study, key, [study.loss], refuted):
+            return replace(study.proved(*shown), text=verdict_text.not_calibrated(study, *shown))
+        return Verdict(key, "undecided", reason=str(error))
+    leaves = list(found.partition.leaves())
+    failing = sorted((leaf.loss for leaf in leaves if not leaf.truth), key=lambda loss: loss.ctx.fewest_classes)
+    verdict, proofs = Verdict(key, "proved"), []
+    if failing:
+        if not (shown := _counterexample(study, key, failing, refuted)):
+            return Verdict(key, "undecided", reason="it fails, but no counterexample in rational numbers was found")
+        if len(failing) == len(leaves):
+            return replace(study.proved(*shown), text=verdict_text.not_calibrated(study, *shown, always=True))
+        verdict, proofs = replace(shown[0], status="conditional", condition=condition_of(found.partition)), [shown[1]]
+    try:
+        proof = found.proof(study.goals(verdict)[0])
+    except Unsupported:
+        if not failing or not shown:
+            raise
+        return replace(study.proved(*shown), text=verdict_text.not_calibrated(study, *shown))
+    return replace(
+        study.proved(verdict, proof, *proofs), text=verdict_text.calibrated(study, verdict, found.partition, *proofs)
+    )
+
+
+def composite(study: Study, key: str, given: Named) -> Verdict | None:
+    if given or not applies(study):
+        return None
+
+    def search(loss: Loss, step: Step, in_blocks: bool) -> Proof:
+        blocks = (ONE, loss.n - 1) if in_blocks else ()
+        return first_of(partial(step, *attempt) for attempt in shared_optima(loss, blocks))
+
+    always = applied("finitely_many_optima", Holds(study.loss, key, ZERO))
+    if not (shown := _counterexample(study, key, [study.loss], search)):
+        return Verdict(key, "undecided", reason="the vertices of the loss could not be listed")
+    return replace(study.proved(*shown), text=verdict_text.not_composite(study, always, *shown))
