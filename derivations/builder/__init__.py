@@ -1,0 +1,1 @@
+"""What turns the book's text into LaTeX. It reaches symloss only through the public API."""
