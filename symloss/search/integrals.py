@@ -29,7 +29,7 @@ def breakpoints(expr: Expr, x: sp.Symbol, ctx: Context) -> list[Expr]:
     inside = ctx.between(x, 0, 1)
     found: list[Expr] = []
     for switch in dict.fromkeys(pieces.switches(pieces.resolve(expr, inside))):
-        for root in (root for piece in _branches(switch, x) for root in _roots(piece, x, inside)):
+        for root in (root for piece in branches(switch, x) for root in _roots(piece, x, inside)):
             outside = evident(root, "<=", ctx) or evident(root - 1, ">=", ctx)
             if not outside and not any(is_zero(root - other, ctx) for other in found):
                 found.append(root)
@@ -42,13 +42,13 @@ def breakpoints(expr: Expr, x: sp.Symbol, ctx: Context) -> list[Expr]:
     return sorted([ZERO, *found, ONE], key=cmp_to_key(order))[1:-1]
 
 
-def _branches(expr: Expr, x: sp.Symbol) -> list[Expr]:
+def branches(expr: Expr, x: sp.Symbol) -> list[Expr]:
     """Every formula that some choice of pieces gives."""
     choice = next((e for e in tm.subterms(expr) if isinstance(e, pieces.PIECEWISE[:3]) and x in tm.symbols(e)), None)
     if choice is None:
         return [expr]
     options = (ZERO, ONE) if isinstance(choice, tm.Indicator) else choice.args[isinstance(choice, tm.If) :]
-    found = list(dict.fromkeys(b for option in options for b in _branches(tm.substitute(expr, {choice: option}), x)))
+    found = list(dict.fromkeys(b for option in options for b in branches(tm.substitute(expr, {choice: option}), x)))
     if len(found) > 32:
         raise Unsupported("the formula has too many pieces")
     return found

@@ -52,10 +52,11 @@ def show(expr: Expr, ctx: Context, eta: bool = True) -> Node:
         return to_tree(tidy(expr, ctx))
     vectors = [x for x in (P, Q) if x in ctx.simplex and x in tm.symbols(expr)]
     second = {Entry(x, 2): 1 - Entry(x, 1) for x in vectors}
-    form = tm.substitute(tidy(tm.substitute(expr, second), ctx), second)
-    if eta and vectors == [P] and ETA not in tm.symbols(form) and coordinates(form, P) == [Entry(P, 1)]:
-        return to_tree(tm.substitute(form, {Entry(P, 1): ETA}))
-    return to_tree(tm.substitute(form, {first: own for own, first in second.items()}))
+    first = {complement: own for own, complement in second.items()}
+    form = tidy(tm.substitute(expr, second), ctx)
+    if eta and vectors == [P] and ETA not in tm.symbols(form) and set(coordinates(form, P)) <= {Entry(P, 1), *second}:
+        return to_tree(tm.substitute(tm.substitute(form, second), {Entry(P, 1): ETA}))
+    return to_tree(tm.substitute(form, first))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -167,7 +168,7 @@ def _polynomial(x: Expr, ctx: Context, view: Context, effort: int) -> Expr:
     """An irreducible factor."""
     if not x.is_Add:
         return x if x.is_Atom or isinstance(x, Entry) else _in_parts(x, ctx, effort - 1)
-    if _level(x) == _VARIABLE and ctx.explicit and ctx.n > 2:
+    if _level(x) == _VARIABLE and ctx.explicit and (ctx.n > 2 or len(ctx.simplex) > 1):
         x = _restored(x, ctx)
     plain = all(map(_is_monomial, sp.Add.make_args(x)))
     if plain and (len(x.args) < 3 or len({_level(s) for s in tm.symbols(x) if not isinstance(s, tm.Index)}) == 1):

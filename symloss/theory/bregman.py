@@ -7,35 +7,53 @@ from contextlib import suppress
 
 from sympy import Expr
 
+from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
-from symloss.algebra.normal import is_zero
+from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import ONE, Entry, P, Unsupported, Y
+from symloss.algebra.terms import EACH, ONE, D, Entry, P, Q, Unsupported, Y
 from symloss.kernel.loss import C, Loss
-from symloss.kernel.rules.representation import AT_C, AT_Q, both, domain_of, expectation, link_terms, moved
+from symloss.kernel.rules.representation import (
+    AT_C,
+    AT_Q,
+    both,
+    domain_of,
+    expectation,
+    link_terms,
+    moved,
+    with_vectors,
+)
 from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, Text, row, say, text
+from symloss.search.gather import atoms
 from symloss.search.integrals import breakpoints
 from symloss.search.tidy import show, tidy
 from symloss.syntax import tree as t
 from symloss.theory import formulas as f
+from symloss.theory.partial_losses import typed
 from symloss.theory.study import Study
 
 _REGRET = r"L(p, q) - \BayesRisk(p)"
 
 
 def regret(study: Study, key: str, given: Named) -> Result:
-    partials, risk = f.earlier(study, "partial_loss"), f.earlier(study, "bayes_risk")
+    loss, partials, risk = study.loss, f.earlier(study, "partial_loss"), f.earlier(study, "bayes_risk")
     where = both(risk.where, moved(partials.where, key))
 
-    def claims() -> Iterator[Result]:
-        yield from (Result(key, x, where) for x in _distances(study.loss, partials.formula, risk.formula))
-        for view, (losses, risks) in f.views(study.loss, partials.formula, risk.formula):
-            excess = expectation(view, losses, AT_Q) - f.single(risks)
-            yield Result(key, show(excess, domain_of(view, key, where), eta=False), where)
+    def claims() -> Iterator[f.Claim]:
+        for view, (losses, risks) in f.views(loss, partials.formula, risk.formula):
+            ctx, conditional = domain_of(view, key, where), expectation(view, losses, AT_Q)
+            excess = conditional - f.single(risks)
+            forms = [*_distances(loss, partials.formula, risk.formula), *_in_differences(excess, ctx)]
+            forms.append(show(excess, ctx, eta=False))
+            if pieces.varies_in_pieces(excess, P):
+                forms.append(f.difference(show(conditional, ctx, eta=False), show(f.single(risks), ctx, eta=False)))
+            general = f.alike(loss, view, partials.formula, losses), f.alike(loss, view, risk.formula, risks)
+            for form in sorted(forms, key=t.size):
+                yield Result(key, form, where), {"alike": general if all(general) else None}
         yield Result(key, to_tree(excess), where)
 
     certificate = {"partial_losses": partials.formula, "risk": risk.formula}
@@ -65,6 +83,15 @@ def _distances(loss: Loss, partials: t.Formula, risk: t.Formula) -> Iterator[t.N
                 yield to_tree(guess)
 
 
+def _in_differences(excess: Expr, ctx: Context) -> Iterator[t.Node]:
+    """The regret of a quadratic loss, as a form in the p_i - q_i."""
+    if ctx.explicit and ctx.n > 2 and all(isinstance(x, Entry | tm.Parameter) for x in atoms(excess, ctx)):
+        moving = ctx.summing_to_zero(D)
+        form = normal(tm.plug(excess, {P: Entry(Q, EACH) + Entry(D, EACH)}), moving)
+        if Q not in tm.symbols(form):
+            yield with_vectors(show(form, moving), {"d": lambda i: f.difference(t.Var("p", i), t.Var("q", i))})
+
+
 def is_proper(study: Study) -> bool:
     """Whether the partial losses are known to be those of a proper loss; those of a score loss always are."""
     if study.definition.is_score_loss:
@@ -89,14 +116,18 @@ def regret_text(study: Study, result: Result, reason: Text = ()) -> Result:
 def canonical_link(study: Study, key: str, given: Named) -> Result:
     partials = f.earlier(study, "partial_loss")
 
-    def forms() -> Iterator[t.Formula]:
+    def claims() -> Iterator[f.Claim]:
         for view, (terms,) in f.views(study.loss, partials.formula):
             ctx, links = domain_of(view, key, partials.where), link_terms(view, terms)
-            yield f.per_class(links, lambda x: show(x, ctx))  # noqa: B023
-        yield f.per_class(links, to_tree)
+            general = {"alike": f.alike(study.loss, view, partials.formula, terms)}
+            yield Result(key, f.shown(links, ctx), partials.where), general
+        yield Result(key, f.per_class(links, to_tree), partials.where)
 
-    claims = (Result(key, x, partials.where) for x in forms())
-    result = f.settle(study, claims, "loss_differences", {"partial_losses": partials.formula}, (partials,))
+    result = f.settle(study, claims(), "loss_differences", {"partial_losses": partials.formula}, (partials,))
+    return canonical_link_text(study, result)
+
+
+def canonical_link_text(study: Study, result: Result) -> Result:
     at, n = f.argument(result.formula), study.definition.classes or "n"
     left = rf"\ell_{{{n}}}({at}) - \ell_@({at})"
     rows = f.class_rows(left, result.formula[:-1] if isinstance(result.formula, tuple) else result.formula)
@@ -113,8 +144,9 @@ def weight(study: Study, key: str, given: Named) -> Result | None:
     ctx = domain_of(loss, key, where)
     slope = tidy(derivative(tm.plug(loss.read(risk.formula, ONE, loss.inside)[0], AT_C), C), ctx)
 
-    def forms() -> Iterator[t.Node]:
+    def forms() -> Iterator[t.Formula]:
         if loss.kind == "weight" and is_proper(study) and not study.definition.is_score_loss:
+            yield from typed(loss)
             yield to_tree(loss.weight)
         yield show(-derivative(slope, C), ctx)
 
@@ -123,18 +155,16 @@ def weight(study: Study, key: str, given: Named) -> Result | None:
     assert isinstance(result.formula, t.Node)
     blocks: list[Block] = [say("#1 weight is", f.proviso(result), fresh=True)]
     blocks.append(Display((row(r"w(c) = -\BayesRisk''(c)", result.formula),)))
-    return f.plainly(result, *blocks, *_point_masses(slope, loss.ctx))
+    return f.plainly(result, *blocks, *point_masses(slope, loss.ctx))
 
 
-def _point_masses(slope: Expr, ctx: Context) -> list[Block]:
-    """What the kinks of the Bayes risk add to the weight."""
+def point_masses(slope: Expr, ctx: Context, variable: str = "c", risk: str = r"$\BayesRisk$") -> list[Block]:
+    """What the kinks of a Bayes risk with this slope in c add to the weight."""
     try:
         jumps = [(x, limit(slope, C, x, -1, ctx) - limit(slope, C, x, 1, ctx)) for x in breakpoints(slope, C, ctx)]
-        masses = [text("$#1$ at $c = #2$", show(m, ctx), show(x, ctx)) for x, m in jumps if not is_zero(m, ctx)]
+        kinks = [(show(mass, ctx), show(x, ctx)) for x, mass in jumps if not is_zero(mass, ctx)]
     except Unsupported:
-        return [say(r"At a kink of $\BayesRisk$, the drop in its slope is a point mass of the weight besides.")]
-    if not masses:
-        return []
-    listed = sum(((" and ", *mass) for mass in masses[1:]), masses[0])
-    noun = "a point mass" if len(masses) == 1 else "the point masses"
-    return [say(rf"Where $\BayesRisk$ has a kink, the drop in its slope adds {noun} #1.", listed)]
+        return [say(f"At a kink of {risk}, the drop in its slope is a point mass of the weight besides.")]
+    masses = f.listed([text(f"$#1$ at ${variable} = #2$", *kink) for kink in kinks])
+    noun = "the point mass" if len(kinks) == 1 else "the point masses"
+    return [say(f"Where {risk} has a kink, the drop in its slope adds {noun} #1 to the weight.", masses)] * bool(kinks)

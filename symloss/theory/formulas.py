@@ -12,53 +12,48 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero
+from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ONE, Unsupported, Y
-from symloss.kernel.certificates import decode
-from symloss.kernel.goals import Equals, Goal, Holds
+from symloss.kernel.goals import Goal
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
-from symloss.record.findings import Result, Step, Verdict
+from symloss.kernel.rules.representation import added, unlisted
+from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, Math, Row, Text, Theorem, row, say, text
 from symloss.search.symmetry import numbered, renumbered, rolled
+from symloss.search.tidy import show
 from symloss.syntax import tree as t
+from symloss.theory.premises import from_finding
 from symloss.theory.study import Study
 
 Terms = dict[Expr, Expr]
 """A formula's term for each class; one for all classes has the key `Y`."""
 
 
-def proof_of(study: Study, finding: Result | Verdict) -> Proof:
-    """The proof of an earlier finding, to stand as a premise."""
-    assert finding.proof is not None
-    goal = study.goals(finding)[0]
-    noted = study.note(("proof", finding.key), lambda: None) if isinstance(finding, Result) else None
-    return noted if noted is not None and noted.goal == goal else _unsealed(finding.proof.premises[0], goal)
-
-
-def _unsealed(step: Step, goal: Goal | None = None) -> Proof:
-    certificate = {name: decode(value) for name, value in step.certificate}
-    return Proof(step.rule, goal, certificate, tuple(map(_unsealed, step.premises)))
+Claim = Result | tuple[Result, Mapping[str, Any]]
+"""A candidate, perhaps with entries of the certificate that are its own."""
+WORK = 600
+_SUBJECTS = {"partial_loss": "partial losses were", "bayes_risk": "Bayes risk was"}
+_SUBJECTS |= {"conditional_risk": "conditional risk was", "line_loss": "restricted loss was"}
 
 
 def attempt(
     study: Study, claim: Result, rule: str, certificate: Mapping[str, Any], premises: Iterable[Result | Verdict] = ()
 ) -> Proof | None:
     """Apply a rule to the claim, with earlier findings for those of its premises that they prove."""
-    known = {study.goals(finding)[0]: finding for finding in premises}
+    known = {study.goals(finding)[0] for finding in premises}
 
     def prove(goal: Goal) -> Proof | None:
-        if isinstance(goal, Equals | Holds) and goal in known:
-            return proof_of(study, known[goal])
-        return study.prover.prove(goal)
+        return from_finding(study, goal) if goal in known else study.prover.prove(goal)
 
-    study.prover.restart(600)
+    study.prover.restart(WORK)
     given = {name: value for name, value in certificate.items() if value is not None}
     return study.prover.using(rule, study.goals(claim)[0], given, prove)
 
 
 def settle(
     study: Study,
-    claims: Iterable[Result],
+    claims: Iterable[Claim],
     rule: str,
     certificate: Mapping[str, Any],
     premises: tuple[Result | Verdict, ...] = (),
@@ -66,22 +61,20 @@ def settle(
     """The first claim that the rule proves. One that builds on an unproved premise rests on it, and has no proof."""
     open_ = [x.rests_on if isinstance(x, Result) else (x.key,) * (x.status != "proved") for x in premises]
     rests_on = tuple(dict.fromkeys(key for keys in open_ for key in keys))
-    for claim in claims:
+    for candidate in claims:
+        claim, own = candidate if isinstance(candidate, tuple) else (candidate, {})
         if rests_on:
             return replace(claim, rests_on=rests_on)
-        if proof := attempt(study, claim, rule, certificate, premises):
-            if not claim.given:
-                study.note(("proof", claim.key), lambda: proof)  # noqa: B023
+        if proof := attempt(study, claim, rule, {**certificate, **own}, premises):
             return study.proved(claim, proof)
     raise Unsupported("a formula was found, but the kernel could not confirm it")
 
 
-def earlier(study: Study, key: str) -> Result:
+def earlier(study: Study, key: str, given: Named = ()) -> Result:
     """A result that another is derived from."""
-    found = study.find(key)
+    found = study.find(key, given)
     if not isinstance(found, Result) or found.proof is None and not found.rests_on:
-        what = {"partial_loss": "partial losses were", "bayes_risk": "Bayes risk was"}.get(key, f"result {key} was")
-        raise Unsupported(f"the {what} not found")
+        raise Unsupported(f"the {_SUBJECTS.get(key, f'result {key} was')} not found")
     return found
 
 
@@ -91,7 +84,7 @@ def views(loss: Loss, *formulas: t.Formula) -> Iterator[tuple[Loss, list[Terms]]
     own = [{y: loss.read(formula, y, ctx)[0] for y in loss.classes} for formula in formulas]
     if ctx.explicit and loss.n > 2 and not any(x.arity for x in loss.definition.parameters):
         with suppress(Unsupported):
-            general = replace(loss, ctx=replace(loss.ctx, explicit=False))
+            general = unlisted(loss)
             yield general, [{Y: _general(general, formula, terms, ctx)} for formula, terms in zip(formulas, own)]
     yield loss, own
 
@@ -108,6 +101,24 @@ def _general(loss: Loss, formula: t.Formula, terms: Terms, ctx: Context) -> Expr
     return x
 
 
+def alike(loss: Loss, view: Loss, formula: t.Formula, terms: Terms) -> t.Node | None:
+    """The formula without the numbers of classes, if the view is one in which a class stands for all."""
+    if view == loss:
+        return None
+    if isinstance(formula, t.Node) and not numbered(view.read(formula, Y, loss.inside)[0]):
+        return formula
+    return to_tree(terms[Y])
+
+
+def summands(x: t.Node) -> tuple[t.Node, ...]:
+    return x.terms if isinstance(x, t.Add) else () if x == t.number(0) else (x,)
+
+
+def difference(a: t.Node, b: t.Node) -> t.Node:
+    """a - b, with no bracket around b."""
+    return added([*summands(a), *(x.operand if isinstance(x, t.Neg) else t.Neg(x) for x in summands(b))])
+
+
 def single(terms: Terms) -> Expr:
     """The term of a formula that does not depend on the class."""
     return next(iter(terms.values()))
@@ -115,6 +126,10 @@ def single(terms: Terms) -> Expr:
 
 def per_class(terms: Terms, form: Callable[[Expr], t.Node]) -> t.Formula:
     return form(terms[Y]) if Y in terms else tuple(map(form, terms.values()))
+
+
+def shown(terms: Terms, ctx: Context) -> t.Formula:
+    return per_class(terms, lambda x: show(x, ctx))
 
 
 def argument(formula: t.Formula) -> str:
@@ -134,6 +149,12 @@ def chain(left: str, *steps: tuple[str | Math | t.Node, Text], end: str = ".") -
     """A chain of equations, without the steps that repeat the one before."""
     kept = [step for k, step in enumerate(steps) if not k or step[0] != steps[k - 1][0]]
     return Display(tuple(row(None if k else left, right, reason) for k, (right, reason) in enumerate(kept)), end)
+
+
+def listed(items: list[Text]) -> Text:
+    """a, b and c."""
+    joints = ["", *[", "] * (len(items) - 2), " and "][: len(items)]
+    return tuple(part for joint, item in zip(joints, items) for part in (joint, *item) if part != "")
 
 
 def proviso(result: Result) -> Text:

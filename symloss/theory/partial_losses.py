@@ -10,17 +10,22 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative, partial
-from symloss.algebra.context import Context
+from symloss.algebra.context import Context, mentions
 from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import EACH, ETA, Entry, P, Y
 from symloss.kernel.loss import Loss
-from symloss.kernel.rules.representation import AT_Q, both, domain_of, expectation, moved
+from symloss.kernel.rules.representation import AT_Q, added, both, domain_of, expectation, moved
 from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, math, row, say, text
+from symloss.search.gather import coordinates
+from symloss.search.integrals import branches
+from symloss.search.samples import looks
 from symloss.search.tidy import show, tidy
 from symloss.syntax import tree as t
 from symloss.theory import formulas as f
+from symloss.theory.constructions import on_pairs, pairwise_text
+from symloss.theory.constructions.pair_sums import summed
 from symloss.theory.study import Study
 
 _REPRESENTATION = "[@vernet2011, Proposition 11]"
@@ -36,7 +41,7 @@ def as_loss(loss: Loss) -> t.Formula:
     return turned if isinstance(formula, tuple) else turned[0]
 
 
-def _typed(loss: Loss) -> Iterator[t.Formula]:
+def typed(loss: Loss) -> Iterator[t.Formula]:
     """The definition in its author's own form, unless that has a name for a number in it."""
     formula = as_loss(loss)
     fixed = {x.name for x in loss.definition.parameters if x.value is not None}
@@ -45,7 +50,7 @@ def _typed(loss: Loss) -> Iterator[t.Formula]:
 
 
 def partial_loss(study: Study, key: str, given: Named) -> Result | None:
-    if study.loss.kind == "loss":
+    if study.loss.kind == "loss" or study.loss.kind.startswith("pairwise") and study.loss.n == 2:
         return _restated(study)
     return _from_risk(study) if study.loss.kind == "bayes_risk" else None
 
@@ -54,9 +59,12 @@ def _restated(study: Study) -> Result:
     loss = study.loss
 
     def forms() -> Iterator[t.Formula]:
-        yield from _typed(loss)
+        if loss.kind != "loss":
+            yield f.shown({y: loss.partial(y) for y in loss.classes}, domain_of(loss, "partial_loss"))
+            return
+        yield from typed(loss)
         for view, (terms,) in f.views(loss, as_loss(loss)):
-            yield f.per_class(terms, lambda x, ctx=view.inside: show(x, ctx))  # type: ignore[misc]
+            yield f.shown(terms, view.inside)
         yield as_loss(loss)
 
     result = f.settle(study, (Result("partial_loss", x) for x in forms()), "partial_losses_as_defined", {})
@@ -69,14 +77,15 @@ def _restated(study: Study) -> Result:
 def _from_risk(study: Study) -> Result:
     loss = study.loss
 
-    def claims() -> Iterator[Result]:
+    def claims() -> Iterator[f.Claim]:
         for view, (terms,) in f.views(loss, as_loss(loss)):
             ctx, risk = domain_of(view, "partial_loss"), f.single(terms)
             slopes = {y: tidy(partial(risk, P, y), ctx) for y in view.classes}
             mean = view.total(lambda y: Entry(P, y) * slopes[y])  # noqa: B023
-            formula = f.per_class({y: risk + slope - mean for y, slope in slopes.items()}, lambda x: show(x, ctx))  # noqa: B023
+            formula = f.shown({y: risk + slope - mean for y, slope in slopes.items()}, ctx)
             proof = _two_classes(risk, formula, ctx) if loss.n == 2 else _many_classes(risk, slopes, mean, formula, ctx)
-            yield _told(Result("partial_loss", formula), risk, proof, ctx)
+            general = {"alike": f.alike(loss, view, as_loss(loss), terms)}
+            yield _told(Result("partial_loss", formula), risk, proof, ctx), general
         plain = f.per_class({y: loss.partial(y) for y in loss.classes}, to_tree)
         yield _told(Result("partial_loss", plain), loss.risk, [say(f"Apply {_REPRESENTATION}.")], loss.inside)
 
@@ -115,7 +124,7 @@ def _many_classes(risk: Expr, slopes: f.Terms, mean: Expr, formula: t.Formula, c
     assert isinstance(formula, t.Node)
     slope = show(slopes[Y], ctx)
     mean = tidy(mean, ctx)
-    middle = t.Add((*_summands(slope), *_summands(show(-mean, ctx)))) if mean != 0 else slope
+    middle = added([slope, show(-mean, ctx)])
     reason = text(r"as $\partial_y \BayesRisk(p) = #1$", slope)
     steps = [(general, ()), (math(r"\BayesRisk(p) + #1", middle), reason), (formula, text("collecting terms"))]
     if is_zero(mean - risk, ctx):
@@ -125,18 +134,15 @@ def _many_classes(risk: Expr, slopes: f.Terms, mean: Expr, formula: t.Formula, c
     return [opening, f.chain(r"\ell_y(p)", *steps)]
 
 
-def _summands(x: t.Node) -> tuple[t.Node, ...]:
-    return x.terms if isinstance(x, t.Add) else (x,)
-
-
 def conditional_risk(study: Study, key: str, given: Named) -> Result:
-    partials = f.earlier(study, "partial_loss")
+    loss, partials = study.loss, f.earlier(study, "partial_loss")
     where = moved(partials.where, key)
 
-    def claims() -> Iterator[Result]:
-        for view, (terms,) in f.views(study.loss, partials.formula):
+    def claims() -> Iterator[f.Claim]:
+        for view, (terms,) in f.views(loss, partials.formula):
             risk = expectation(view, terms, AT_Q)
-            yield Result(key, show(risk, domain_of(view, key, where), eta=False), where)
+            general = {"alike": f.alike(loss, view, partials.formula, terms)}
+            yield Result(key, show(risk, domain_of(view, key, where), eta=False), where), general
         yield Result(key, to_tree(risk), where)
 
     certificate = {"partial_losses": partials.formula, "loss_where": partials.where}
@@ -163,18 +169,31 @@ def bayes_risk_if_proper(study: Study, key: str, given: Named) -> Result | None:
 
 def _honest_risk(study: Study, proper: Verdict) -> Result:
     loss, where = study.loss, both(proper.condition)
+    if on_pairs(study.definition):
+        return pairwise_text.bayes_risk(replace(summed(study, "bayes_risk", (proper,)), where=where), loss)
     partials = () if loss.kind == "bayes_risk" else (f.earlier(study, "partial_loss"),)
 
     def forms() -> Iterator[t.Formula]:
-        yield from _typed(loss) if loss.kind == "bayes_risk" else ()
+        yield from typed(loss) if loss.kind == "bayes_risk" else ()
         for view, (terms,) in f.views(loss, partials[0].formula if partials else as_loss(loss)):
             risk = expectation(view, terms, {P: Entry(P, EACH)}) if partials else f.single(terms)
+            neat = tidy(risk, domain_of(view, "bayes_risk"))
+            yield from (show(x, view.inside) for x in _least_piece(neat, view.inside))
             yield show(risk, view.inside)
         yield to_tree(risk)
 
     certificate = {"partial_losses": partials[0].formula} if loss.kind == "weight" else {}
     claims = (Result("bayes_risk", x, where) for x in forms())
     return bayes_risk_text(f.settle(study, claims, "honest_report", certificate, (proper, *partials)), loss)
+
+
+def _least_piece(risk: Expr, ctx: Context) -> Iterator[Expr]:
+    """A concave function that is linear in pieces is the least of them."""
+    if isinstance(risk, tm.If) and not mentions(risk, tm.Binder):
+        own = branches(risk, P)
+        linear = (x for x in own if all(P not in tm.symbols(partial(x, P, e.args[1])) for e in coordinates(x, P)))
+        if len(list(linear)) == len(own) and looks(risk - tm.Least(*own), "==", ctx):
+            yield tm.Least(*own)
 
 
 def bayes_risk_text(result: Result, loss: Loss) -> Result:

@@ -5,7 +5,7 @@ Vernet, Williamson and Reid, Proposition 11 and equation (3).
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -13,7 +13,7 @@ from sympy import Expr
 
 from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import derivative
+from symloss.algebra.calculus import along, derivative
 from symloss.algebra.context import Context
 from symloss.algebra.normal import factored
 from symloss.algebra.terms import EACH, ONE, Entry, P, Q, Y
@@ -24,6 +24,7 @@ from symloss.syntax import tree as t
 
 AT_Q = {P: Entry(Q, EACH)}
 AT_C = {P: (C, 1 - C)}
+_EXPLICIT = ("loss", "bayes_risk", "pairwise_loss", "pairwise_bayes_risk")
 _VARIABLES = {"conditional_risk": (P, Q), "regret": (P, Q), "partial_loss": (P, Y), "canonical_link": (P, Y)}
 _VARIABLES |= {"bayes_risk": (P,), "weight": (C,)}
 
@@ -57,12 +58,13 @@ def term_of(loss: Loss, key: str, formula: t.Formula, y: Expr, ctx: Context) -> 
     return x, off_ties(needs)
 
 
-def claims(goal: Equals, key: str, true: Mapping[Expr, Expr]) -> list[Goal]:
+def claims(goal: Equals, key: str, true: Mapping[Expr, Expr], view: Loss | None = None) -> list[Goal]:
     """Goals under which the claimed formula, and the true term of each class, have the same value."""
     require(goal.key == key and not goal.given, "the rule proves another result")
-    ctx, goals = domain_of(goal.loss, key, goal.where), list[Goal]()
+    loss = view or goal.loss
+    ctx, goals = domain_of(loss, key, goal.where), list[Goal]()
     for y, x in true.items():
-        claimed, needs = term_of(goal.loss, key, goal.formula, y, ctx)
+        claimed, needs = term_of(loss, key, goal.formula, y, ctx)
         goals += [*needs, *off_ties(domain.requirements(x, ctx)), Sign(claimed - x, "==", ctx)]
     return list(dict.fromkeys(goals))
 
@@ -71,6 +73,23 @@ def premise(loss: Loss, key: str, formula: t.Formula, where: t.Node | None) -> d
     """The terms, by class, of a result that is proved as a premise."""
     classes = loss.classes if key == "partial_loss" else (ONE,)
     return {y: term_of(loss, key, formula, y, domain_of(loss, key, where))[0] for y in classes}
+
+
+def unlisted(loss: Loss) -> Loss:
+    """The same loss, with one class standing for all."""
+    return replace(loss, ctx=replace(loss.ctx, explicit=False))
+
+
+def restated(
+    loss: Loss, key: str, formula: t.Formula, where: t.Node | None, general: t.Node | None
+) -> tuple[dict[Expr, Expr], list[Goal]]:
+    """The terms of a result and the premise that states it; or those of an equal formula that names no class."""
+    goals: list[Goal] = [Equals(loss, key, formula, where)]
+    if general is None:
+        return premise(loss, key, formula, where), goals
+    if general != formula:
+        goals += claims(Equals(loss, key, general, where), key, premise(loss, key, formula, where))
+    return premise(unlisted(loss), key, general, where), goals
 
 
 def expectation(loss: Loss, partials: Mapping[Expr, Expr], at: Mapping[sp.Symbol, tm.Vector]) -> Expr:
@@ -97,6 +116,20 @@ def both(*conditions: t.Node | None) -> t.Node | None:
     return t.Logic("and", kept) if len(kept) > 1 else next(iter(kept), None)
 
 
+def added(nodes: Iterable[t.Node]) -> t.Node:
+    """The sum of some formulas, without brackets or zeros."""
+    terms = tuple(x for node in nodes for x in (node.terms if isinstance(node, t.Add) else (node,)) if x != t.number(0))
+    return t.Add(terms) if len(terms) > 1 else next(iter(terms), t.number(0))
+
+
+def with_vectors(node: t.Node, vectors: Mapping[str, Callable[[tuple[t.Node, ...]], t.Node]]) -> t.Node:
+    """Replace the entries of some vectors, all at once, by formulas in their indices that have no other bound name."""
+    node = t.map_children(node, lambda child: with_vectors(child, vectors))
+    return (
+        vectors[node.name](node.indices) if isinstance(node, t.Var) and node.indices and node.name in vectors else node
+    )
+
+
 def on_probabilities(goal: Equals, *kinds: str) -> Loss:
     loss = goal.loss
     require(loss.kind in kinds and not loss.definition.is_score_loss, "the rule is for another kind of loss")
@@ -104,16 +137,24 @@ def on_probabilities(goal: Equals, *kinds: str) -> Loss:
 
 
 @rule(Equals)
-def partial_losses_as_defined(goal: Equals) -> list[Goal]:
-    """The partial losses are those given, or L(p) + (e_y - p) grad L(p) for a given risk L (equation 3)."""
-    loss = on_probabilities(goal, "loss", "bayes_risk")
-    return [*met(loss.needs), *claims(goal, "partial_loss", {y: loss.partial(y) for y in loss.classes})]
+def partial_losses_as_defined(goal: Equals, alike: t.Node | None = None) -> list[Goal]:
+    """The partial losses are those given or summed over pairs, or L(p) + (e_y - p) grad L(p) for a given risk L (equation 3).
+
+    L may be replaced by a formula `alike` that names no class and is equal to it inside the simplex.
+    """
+    loss = on_probabilities(goal, *_EXPLICIT)
+    if alike is None or loss.kind != "bayes_risk":
+        return [*met(loss.needs), *claims(goal, "partial_loss", {y: loss.partial(y) for y in loss.classes})]
+    same = claims(Equals(loss, "bayes_risk", alike), "bayes_risk", {ONE: loss.risk})
+    risk = premise(unlisted(loss), "bayes_risk", alike, None)[ONE]
+    true = risk + along(risk, P, tm.IsZero(EACH - Y) - Entry(P, EACH))
+    return [*met(loss.needs), *same, *claims(goal, "partial_loss", {Y: true}, unlisted(loss))]
 
 
 @rule(Equals)
 def honest_report(goal: Equals, partial_losses: t.Formula | None = None) -> list[Goal]:
     """The Bayes risk of a proper loss is L(p, p). A loss that is given by its weight needs its partial losses."""
-    loss = on_probabilities(goal, *(("loss", "bayes_risk") if partial_losses is None else ("weight",)))
+    loss = on_probabilities(goal, *(_EXPLICIT if partial_losses is None else ("weight",)))
     if partial_losses is None:
         return [Holds(loss, "proper"), *met(loss.needs), *claims(goal, "bayes_risk", {ONE: loss.risk})]
     risk = expectation(loss, premise(loss, "partial_loss", partial_losses, None), {})
@@ -125,12 +166,14 @@ def honest_report(goal: Equals, partial_losses: t.Formula | None = None) -> list
 
 
 @rule(Equals)
-def expected_loss(goal: Equals, partial_losses: t.Formula, loss_where: t.Node | None = None) -> list[Goal]:
-    """The conditional risk is L(p, q), the sum of p_y l_y(q)."""
-    loss = goal.loss
+def expected_loss(
+    goal: Equals, partial_losses: t.Formula, loss_where: t.Node | None = None, alike: t.Node | None = None
+) -> list[Goal]:
+    """The conditional risk is L(p, q), the sum of p_y l_y(q). `alike` restates l without naming a class."""
     require(goal.where == moved(loss_where, goal.key), "the condition is not that of the premise")
-    risk = expectation(loss, premise(loss, "partial_loss", partial_losses, loss_where), AT_Q)
-    return [Equals(loss, "partial_loss", partial_losses, loss_where), *claims(goal, "conditional_risk", {ONE: risk})]
+    view = unlisted(goal.loss) if alike else goal.loss
+    partials, goals = restated(goal.loss, "partial_loss", partial_losses, loss_where, alike)
+    return [*goals, *claims(goal, "conditional_risk", {ONE: expectation(view, partials, AT_Q)}, view)]
 
 
 @rule(Equals)
@@ -140,16 +183,15 @@ def excess_risk(
     risk: t.Node,
     loss_where: t.Node | None = None,
     risk_where: t.Node | None = None,
+    alike: tuple[t.Node, t.Node] | None = None,
 ) -> list[Goal]:
-    """The regret is the sum of p_y l_y(q), less the Bayes risk at p."""
-    loss = goal.loss
+    """The regret is the sum of p_y l_y(q), less the Bayes risk at p. `alike` restates both without naming a class."""
     require(goal.where == both(risk_where, moved(loss_where, goal.key)), "the condition is not that of the premises")
-    conditional = expectation(loss, premise(loss, "partial_loss", partial_losses, loss_where), AT_Q)
-    return [
-        Equals(loss, "partial_loss", partial_losses, loss_where),
-        Equals(loss, "bayes_risk", risk, risk_where),
-        *claims(goal, "regret", {ONE: conditional - premise(loss, "bayes_risk", risk, risk_where)[ONE]}),
-    ]
+    require(alike is None or len(alike) == 2 and all(alike), "both formulas must be restated")
+    view = unlisted(goal.loss) if alike else goal.loss
+    partials, first = restated(goal.loss, "partial_loss", partial_losses, loss_where, alike[0] if alike else None)
+    risks, second = restated(goal.loss, "bayes_risk", risk, risk_where, alike[1] if alike else None)
+    return [*first, *second, *claims(goal, "regret", {ONE: expectation(view, partials, AT_Q) - risks[ONE]}, view)]
 
 
 def link_terms(loss: Loss, partials: Mapping[Expr, Expr]) -> dict[Expr, Expr]:
@@ -158,11 +200,11 @@ def link_terms(loss: Loss, partials: Mapping[Expr, Expr]) -> dict[Expr, Expr]:
 
 
 @rule(Equals)
-def loss_differences(goal: Equals, partial_losses: t.Formula) -> list[Goal]:
-    """The canonical link is l_n(p) - l_y(p)."""
-    loss = goal.loss
-    true = link_terms(loss, premise(loss, "partial_loss", partial_losses, goal.where))
-    return [Equals(loss, "partial_loss", partial_losses, goal.where), *claims(goal, "canonical_link", true)]
+def loss_differences(goal: Equals, partial_losses: t.Formula, alike: t.Node | None = None) -> list[Goal]:
+    """The canonical link is l_n(p) - l_y(p). `alike` restates l without naming a class."""
+    view = unlisted(goal.loss) if alike else goal.loss
+    partials, goals = restated(goal.loss, "partial_loss", partial_losses, goal.where, alike)
+    return [*goals, *claims(goal, "canonical_link", link_terms(view, partials), view)]
 
 
 @rule(Equals)

@@ -1,0 +1,87 @@
+"""The fair binary loss with a weight w: l_1 is the integral of (1 - c) w over [eta, 1], l_2 that of c w over [0, eta].
+
+Vernet, Williamson and Reid, Section 7.
+"""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Expr
+
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.calculus import derivative
+from symloss.algebra.context import Context
+from symloss.algebra.limits import limit
+from symloss.algebra.terms import ETA, ONE, ZERO
+from symloss.kernel.goals import Equals, Goal, Holds, Sign, defined, met, require, smooth
+from symloss.kernel.loss import C, Loss
+from symloss.kernel.proofs import rule
+from symloss.kernel.rules.properness import LINE, about
+from symloss.kernel.rules.representation import on_probabilities
+from symloss.syntax import tree as t
+
+
+def parameters_under(loss: Loss, where: t.Node | None) -> Context:
+    """The hypotheses, with a further condition on the parameters."""
+    if where is None:
+        return loss.ctx
+    require(not t.free_names(where), "the condition is not one on the parameters")
+    return loss.ctx.when(loss.read(where, ONE, loss.ctx)[0])
+
+
+def stretches(points: tuple[Expr, ...], x: Expr, ctx: Context) -> list[Context]:
+    """x in each of the open intervals into which increasing points cut (0, 1)."""
+    ends = (ZERO, *points, ONE)
+    return [
+        ctx.assume(*((x - end if k < place else end - x, ">") for k, end in enumerate(ends)))
+        for place in range(1, len(ends))
+    ]
+
+
+@rule(Equals)
+def integrals_of_weight(goal: Equals, points: tuple[Expr, ...] = ()) -> list[Goal]:
+    """Two functions are the partial losses of the weight w if, between the increasing `points`, they are smooth with
+    the derivatives -(1 - eta) w and eta w; if each has the same finite limit on both sides of every point; and if the
+    first tends to 0 at eta = 1 and the second at eta = 0."""
+    loss = on_probabilities(goal, "weight")
+    require(goal.key == "partial_loss" and not goal.given and loss.ctx.explicit, "the rule proves another result")
+    require(all(isinstance(s, tm.Parameter) for x in points for s in tm.symbols(x)), "a point is not a constant")
+    ctx, ends = parameters_under(loss, goal.where), (ZERO, *points, ONE)
+    goals = [g for low, high in zip(ends, ends[1:]) for g in (*defined(high, ctx), Sign(high - low, ">", ctx))]
+    for y, slope in zip(loss.classes, (ETA - 1, ETA)):
+        own = []
+        for piece, at_c in zip(stretches(points, ETA, ctx), stretches(points, C, ctx)):
+            weight, needs = loss.given(ONE, at_c, {})
+            weight = pieces.resolve(tm.substitute(weight, {C: ETA}), piece)
+            x, more = loss.read(goal.formula, y, piece, LINE)
+            require(all(s == ETA or isinstance(s, tm.Parameter) for s in tm.symbols(x)), "there is a stray variable")
+            own.append(pieces.resolve(x, piece))
+            goals += [*met([*needs, *more]), *smooth(own[-1], ETA, piece)]
+            goals.append(Sign(derivative(own[-1], ETA) - slope * weight, "==", piece))
+        gaps = [(limit(a, ETA, x, -1, ctx), limit(b, ETA, x, 1, ctx)) for x, a, b in zip(points, own, own[1:])]
+        gaps.append((_at_end(own[-1], ONE, ctx) if y == 1 else _at_end(own[0], ZERO, ctx), ZERO))
+        require(not any(value.is_infinite for gap in gaps for value in gap), "an integral diverges")
+        goals += [g for a, b in gaps for g in (*defined(a - b, ctx), Sign(a - b, "==", ctx))]
+    return list(dict.fromkeys(goals))
+
+
+def _at_end(x: Expr, end: Expr, ctx: Context) -> Expr:
+    """The limit at 0 or 1 of a term that has a value nearby. The tail of a convergent integral tends to 0."""
+
+    def is_tail(term: Expr) -> bool:
+        moving = [factor for factor in sp.Mul.make_args(term) if ETA in tm.symbols(factor)]
+        if len(moving) != 1 or not isinstance(moving[0], tm.Integral):
+            return False
+        return set(moving[0].args[3:]) == {ETA, end} and ETA not in tm.symbols(moving[0].args[1])
+
+    return limit(sp.Add(*(term for term in sp.Add.make_args(x) if not is_tail(term))), ETA, end, 1 - 2 * int(end), ctx)
+
+
+@rule(Holds)
+def weight_convexity(goal: Holds, partial_losses: t.Formula) -> list[Goal]:
+    """If its integrals converge, the loss with a smooth weight w is convex if neither -(1 - c) w nor c w decreases."""
+    loss = about(goal, ("convex",), ("weight",))
+    ctx = loss.ctx.between(C, 0, 1)
+    bends = [Sign(derivative(slope * loss.weight, C), ">=", ctx) for slope in (C - 1, C)]
+    return [*met(loss.needs), *smooth(loss.weight, C, ctx), Equals(loss, "partial_loss", partial_losses), *bends]

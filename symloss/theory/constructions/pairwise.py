@@ -1,0 +1,60 @@
+"""Losses built from binary ones (Vernet, Williamson and Reid, Lemmas 20 and 21).
+
+The risk is the sum over i < j of (p_i + p_j) g(p_i/(p_i + p_j)), and a class pays the binary loss of each of its pairs.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from symloss.algebra import terms as tm
+from symloss.algebra.raising import to_tree
+from symloss.algebra.terms import ETA, P
+from symloss.kernel.rules.constructions.pairwise import (
+    edge_risks,
+)
+from symloss.kernel.rules.representation import added
+from symloss.record.findings import Named, Result, Verdict
+from symloss.record.prose import text
+from symloss.search.tidy import tidy
+from symloss.theory import bregman, partial_losses
+from symloss.theory import formulas as f
+from symloss.theory.constructions import pairwise_text
+from symloss.theory.constructions.pair_sums import summed
+from symloss.theory.study import Study
+
+
+def partial_loss(study: Study, key: str, given: Named) -> Result:
+    return pairwise_text.partial_losses(summed(study, key), study.loss)
+
+
+def conditional_risk(study: Study, key: str, given: Named) -> Result:
+    return partial_losses.conditional_risk_text(summed(study, key))
+
+
+def regret(study: Study, key: str, given: Named) -> Result | None:
+    proper, risk = study.find("proper"), study.find("bayes_risk")
+    if (
+        not isinstance(proper, Verdict)
+        or not isinstance(risk, Result)
+        or proper.status != "proved"
+        and not risk.rests_on
+    ):
+        return None
+    result = replace(summed(study, key, (proper,)), where=risk.where)
+    return bregman.regret_text(study, result, text("pair by pair"))
+
+
+def canonical_link(study: Study, key: str, given: Named) -> Result:
+    return bregman.canonical_link_text(study, summed(study, key))
+
+
+def edges(study: Study, key: str, given: Named) -> Result:
+    loss = study.loss
+    ctx = replace(loss.ctx.between(ETA, 0, 1), generic=True)
+    pairs = [loss.pairs[None]] if not loss.ctx.explicit else [loss.pair(*pair) for pair in pairwise_text.pairs(loss)]
+    own = [tm.plug(binary.risk, {P: (ETA, 1 - ETA)}) for binary in pairs]
+    extras = [tidy(x - risk, ctx) for x, risk in zip(edge_risks(loss), own)]
+    nodes = tuple(added([to_tree(tidy(risk, ctx)), to_tree(x)]) for risk, x in zip(own, extras))
+    result = f.settle(study, [Result(key, nodes if loss.ctx.explicit else nodes[0])], "edge_restriction", {})
+    return pairwise_text.edges(result, loss, extras)
