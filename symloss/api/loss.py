@@ -10,7 +10,7 @@ from symloss.api.figures import Figure
 from symloss.api.findings import Result, Verdict
 from symloss.api.from_sympy import Translator, exact, expressions_in
 from symloss.api.keywords import table_from
-from symloss.api.reports import Check, File, Report, keys_of
+from symloss.api.reports import Check, Exercise, File, Report, keys_of
 from symloss.api.vocabulary import Vocabulary
 from symloss.read.formula import read_claim, read_point
 from symloss.read.loss_file import definition_from, table_of
@@ -118,6 +118,10 @@ class Loss:
                 raise InputError(f"{key}: `{foreign[0]}` is not {what}")
             read.append((key, read_claim(definition, key, Translator(vocabulary, definition.classes)(claim))))
         return Check(self._session.check(self._deadline(budget), tuple(read) or definition.claims), self._vocabulary)
+
+    def exercise(self, only: str | Sequence[str] | None = None, *, budget: float | None = None) -> Exercise:
+        """What was proved about this loss, or `only` some of it, as problems with solutions."""
+        return Exercise(self.report(only, budget=budget))
 
     def export(self, to: str = "numpy", path: File | None = None) -> str:
         """The source of a `numpy` or `torch` module with the loss and its derivatives, also written to `path`."""

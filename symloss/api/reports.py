@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,8 +19,10 @@ from symloss.syntax.errors import InputError
 from symloss.worker import session
 from symloss.worker.schedule import Deadline
 from symloss.write import documents
+from symloss.write.compose import report_page
 from symloss.write.files import write_atomically
 from symloss.write.json_report import to_json
+from symloss.write.page import Page
 from symloss.write.style import Style
 
 if TYPE_CHECKING:
@@ -93,7 +95,7 @@ class Report(_Document):
             return super().render(format, **style)
         from symloss.write.figures import embedding
 
-        return embedding.render(self._found, self._drawings(figures), format, Style(**style))
+        return embedding.render(report_page(self._found, Style(**style)), self._sheet(figures, style), format)
 
     def save(self, path: File, *, figures: bool | Sequence[str] = False, **style: Any) -> Path:
         """With `figures`, a `.tex` or `.md` file gets those as files beside it."""
@@ -101,14 +103,15 @@ class Report(_Document):
             return super().save(path, **style)
         from symloss.write.figures import embedding
 
-        return _noted(embedding.save(self._found, self._drawings(figures), path, Style(**style)))
+        return _noted(embedding.save(report_page(self._found, Style(**style)), self._sheet(figures, style), path))
 
-    def _drawings(self, figures: bool | Sequence[str]) -> list[Any]:
+    def _sheet(self, figures: bool | Sequence[str], style: dict[str, Any]) -> Any:
         from symloss.write.figures import plates
 
         given = dict(pair for x in self._found.findings for pair in getattr(x, "given", ()))
         points = {"cost": given.get("cost"), "start": given.get("from"), "end": given.get("to")}
-        return plates.drawings(self._found, None if isinstance(figures, bool) else keys_of(figures), **points)
+        drawings = plates.drawings(self._found, None if isinstance(figures, bool) else keys_of(figures), **points)
+        return plates.Sheet(drawings, self._found.definition, Style(**style))
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -120,6 +123,39 @@ class Report(_Document):
 
     def __repr__(self) -> str:
         return "\n".join(repr(self[key]) for key in self) or "<an empty report>"
+
+
+class _Pages(_Document):
+    def __init__(self, compose: Callable[[Style, int], Page]) -> None:
+        self._compose = compose
+
+    def _render(self, format: str, style: Style) -> str:
+        return documents.render_page(self._compose(style, documents.columns_for(format)), format, style)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Exercise:
+    """`problems` and `solutions` are documents with `render` and `save`; `answers` is the text of the answer file."""
+
+    def __init__(self, report: Report) -> None:
+        from symloss.write.exercises import sheets
+
+        self._report, self._sheets = report, sheets.Exercise(report._found)
+        self.problems, self.solutions = _Pages(self._sheets.problems), _Pages(self._sheets.solutions)
+        self.answers = self._sheets.answers()
+
+    def save(self, path: File, *, figures: bool | Sequence[str] = False, **style: Any) -> list[Path]:
+        """Write the problems to `path`, and the solutions and the answer file beside it."""
+        sheet = self._report._sheet(figures, style) if figures else None
+        return list(map(_noted, self._sheets.save(path, Style(**style), sheet)))
+
+    def __repr__(self) -> str:
+        return str(self.problems)
+
+    def _repr_markdown_(self) -> str:
+        return self.problems.render("md")
 
 
 class Check(_Document):
@@ -147,6 +183,10 @@ class Check(_Document):
 
     def _render(self, format: str, style: Style) -> str:
         return documents.render(self._found, format, style)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `check --json` prints."""
+        return to_json(self._found)
 
     def __repr__(self) -> str:
         # pytest shortens a long repr in the middle, so what failed comes first.

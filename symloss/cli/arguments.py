@@ -37,6 +37,7 @@ _EXAMPLES = {
   symloss derive mine.toml -o mine.tex --fragment --notation n=K --width 8cm --prefix mine
   symloss derive mine.toml --proof mine.json
   symloss derive logistic --figures -o logistic.html
+  symloss derive spherical --exercise -o sheet.pdf
   symloss derive log brier spherical --jobs 2 -o "{name}.pdf"
 """,
     "line": """\
@@ -159,6 +160,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     _add_definition(parser, several=True)
     _add_output(parser, proof=True)
     parser.add_argument("--cost", metavar="POINT", help="also decide c-calibration, for c such as 1/4,3/4")
+    parser.add_argument("--exercise", action="store_true", help="write problems, solutions and an answer file")
     _add_figures(parser)
 
     parser = command("line", "restrict a loss to a line of the simplex", "[SOURCE] [--from POINT --to POINT] [flags]")

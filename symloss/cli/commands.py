@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -43,6 +44,12 @@ def line(options: Namespace) -> int:
     return DONE
 
 
+def _tally(report: Report) -> str:
+    counts = Counter(ruling.status if ruling.claimed else "not answered" for ruling in report.rulings)
+    rest = (f", {counts[word]} {word}" for word in ("refuted", "undecided", "not answered") if counts[word])
+    return f"{counts['proved']} of {len(report.rulings)} claims proved{''.join(rest)}."
+
+
 def check(options: Namespace) -> int:
     output, only, extra = Output(options), chosen_keys(options), assignments(options.claim, "--claim")
 
@@ -61,6 +68,11 @@ def check(options: Namespace) -> int:
     rulings = [(x.source, ruling) for x in found if x.report for ruling in x.report.rulings]
     for source, ruling in rulings if options.output and not options.json else ():
         print(f"{source}: " * output.several + f"{ruling.key}: {ruling.status}")
+    for outcome in () if options.json or (output.format and not options.output) else found:
+        if outcome.report and len(outcome.report.rulings) > 1:
+            print(
+                harmless("\n" * (not options.output) + f"{outcome.source}: " * output.several + _tally(outcome.report))
+            )
     statuses = {ruling.status for _, ruling in rulings}
     return _code(found) or (FALSE if "refuted" in statuses else UNDECIDED if "undecided" in statuses else DONE)
 

@@ -77,6 +77,9 @@ class Output:
             from symloss.write.documents import format_of
 
             format_of(document, self.style)
+        self.exercise = getattr(options, "exercise", False)
+        if self.exercise:
+            self._check_exercise()
         self.figures = self._figures() if getattr(options, "figures", False) or getattr(options, "figure", 0) else None
 
     def _figures(self) -> dict[str, Any]:
@@ -88,14 +91,37 @@ class Output:
         embedding.check_format(format_of(self.documents[0]) if self.documents else self.format, bool(self.documents))
         return chosen
 
-    def _illustrate(self, report: Report, position: int) -> None:
-        from symloss.write.figures import embedding, plates
+    def _sheet(self, report: Report) -> Any:
+        from symloss.write.figures import plates
 
-        drawings, grey = plates.drawings(report, **self.figures or {}), self.options.grey
+        drawings = plates.drawings(report, **self.figures or {})
+        return plates.Sheet(drawings, report.definition, self.style, self.options.grey)
+
+    def _illustrate(self, report: Report, position: int) -> None:
+        from symloss.write.compose import report_page
+        from symloss.write.figures import embedding
+
+        page, figures = report_page(report, self.style), self._sheet(report)
         if self.documents:
-            self.announce(*embedding.save(report, drawings, self.documents[position], self.style, grey))
+            self.announce(*embedding.save(page, figures, self.documents[position]))
         else:
-            print_document(embedding.render(report, drawings, self.format or "", self.style, grey))
+            print_document(embedding.render(page, figures, self.format or ""))
+
+    def _check_exercise(self) -> None:
+        from symloss.write.exercises.sheets import paths_beside
+
+        if not self.documents:
+            raise InputError(
+                "an exercise is three files: add -o FILE.pdf for the problems, and the others go beside it"
+            )
+        beside = [str(path) for document in self.documents for path in paths_beside(document)]
+        check_targets([*self.documents, *self.proofs, *beside], self.options.sources)
+
+    def _set_exercise(self, report: Report, position: int) -> None:
+        from symloss.write.exercises.sheets import Exercise
+
+        for saved in Exercise(report).save(self.documents[position], self.style, self.figures and self._sheet(report)):
+            self.announce(*saved)
 
     def deliver(self, outcomes: Sequence[Outcome]) -> None:
         for k, outcome in enumerate(outcomes):
@@ -105,7 +131,9 @@ class Output:
             warn(outcome, self.several)
             if self.proofs:
                 write_atomically(self.proofs[k], proof_file.dumps(outcome.report))
-            if self.figures is not None:
+            if self.exercise:
+                self._set_exercise(outcome.report, k)
+            elif self.figures is not None:
                 self._illustrate(outcome.report, k)
             elif self.documents:
                 from symloss.write.documents import save

@@ -19,6 +19,8 @@ from symloss.syntax.definition import RESULT_KEYS, VERDICT_KEYS, Definition
 from symloss.syntax.errors import InputError
 
 CLAIM_KEYS = (*RESULT_KEYS, *VERDICT_KEYS)
+UNANSWERED = "?"
+"""A claim that is left blank, as in an exercise's answer file. It is read as the empty list."""
 _PLAIN = re.compile(r"[\w ()\[\]+\-*/^<>=!,.']{1,3000}", re.ASCII)
 _NEVER_PLAIN = re.compile(r"(?<![\w.])[\d.]+(?![eE][-+]?\d)[A-Za-z_]|_[-+] ?[-+]")
 
@@ -101,6 +103,8 @@ def read_claim(definition: Definition, key: str, value: object) -> t.Formula:
     """A claimed result, as a formula in that result's variables, or a claimed verdict, as a condition."""
     if key not in CLAIM_KEYS:
         raise InputError(f"claims: unknown key `{key}`.{suggestion(key, CLAIM_KEYS)}")
+    if isinstance(value, str) and value.strip() in ("", UNANSWERED) or isinstance(value, list | tuple) and not value:
+        return ()
     scope = scope_of(definition).at(key)
     try:
         if key in VERDICT_KEYS:

@@ -21,7 +21,7 @@ from symloss.worker import process, schedule
 from symloss.worker.schedule import Deadline
 
 BUDGET, DIGITS = 20.0, 50
-OUT_OF_TIME = "the time budget ran out"
+OUT_OF_TIME, NO_ANSWER = "the time budget ran out", "no answer was given"
 _COMPARED = (*VERDICT_KEYS, "partial_loss", "bayes_risk")
 _NOT_APPLICABLE = "it does not apply to this loss, or no method for it does"
 Point = tuple[Node, ...]
@@ -131,8 +131,8 @@ class Session:
         if not claims:
             raise InputError("there is nothing to check: give a [claims] table, with lines such as proper = true")
         tasks = [Task(key, claimed=claimed) for key, claimed in claims]
-        answers = self.answer(tasks, deadline)
-        rulings = (answers.get(task) or task.unanswered(OUT_OF_TIME) for task in tasks)
+        answers = self.answer([task for task in tasks if task.claimed], deadline)
+        rulings = (answers.get(x) or x.unanswered(OUT_OF_TIME if x.claimed else NO_ANSWER) for x in tasks)
         return Report((self._plan or self).definition, rulings=tuple(x for x in rulings if isinstance(x, Ruling)))
 
     def _fitting(self, point: Point, what: str) -> Point:

@@ -10,6 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from needs import need_module
 
 from symloss.cli import arguments, main
 from symloss.numeric.evaluate import evaluate
@@ -57,6 +58,9 @@ def test_a_repeated_flag_makes_a_list(run):
     [
         ("derive", "name a loss file"),
         ("derive nothing.toml", "nothing.toml"),
+        ("derive log --exercise", "add -o"),
+        ("derive log --figures", "figures need a document"),
+        ("plot log -o log.jpg", ".pdf, .svg or .png"),
         ("derive --loss", "expected one argument"),
         ("derive --loss --json", "expected one argument"),
         ("derive log --lose x", "unrecognized"),
@@ -176,3 +180,30 @@ def test_the_examples_in_the_help_and_the_manual_parse_and_every_flag_is_in_the_
     assert len(examples) > 20 and all(arguments.parse(shlex.split(line)).command for line in examples)
     flags = {flag for parser in commands.values() for flag in parser._option_string_actions} - {"-h", "--output"}
     assert [flag for flag in sorted(flags) if not re.search(f"`{flag}[ `]", manual)] == []
+
+
+def test_an_exercise_is_set_answered_and_marked(run):
+    Path("brier.toml").write_text(BRIER)
+    code, out, _ = run("derive brier.toml --exercise --only partial_loss,proper,fair,regret -o sheet.md")
+    assert (code, out.split()[1::2]) == (0, ["sheet.md", "sheet-solutions.md", "sheet-answers.toml"])
+    code, out, _ = run("check sheet-answers.toml")
+    assert (code, out.splitlines()[-1]) == (3, "0 of 4 claims proved, 4 not answered.")
+    answers = Path("sheet-answers.toml").read_text()
+    for key, answer in (("partial_loss", r"'\|e_y - p\|^2'"), ("proper", "true"), ("regret", '"(p[1] - q[1])^2"')):
+        answers = answers.replace(f'\n{key} = "?"', f"\n{key} = {answer}")
+    Path("sheet-answers.toml").write_text(answers)
+    code, out, _ = run("check sheet-answers.toml")
+    assert (code, out.splitlines()[-1]) == (1, "2 of 4 claims proved, 1 refuted, 1 not answered.")
+
+
+def test_plot_writes_each_figure_and_one_source_without_it_does_not_stop_the_rest(run):
+    need_module("mpltern")
+    code, out, err = run("plot hinge focal --figure counterexample --about proper -o {name}-{figure}.svg")
+    assert code == 2 and "hinge: this loss has no figure" in err and "The loss is not proper" in out
+    assert os.listdir() == ["focal-counterexample.svg"]
+
+
+def test_figures_go_beside_markdown(run):
+    need_module("mpltern")
+    assert run("derive log --only fair --figure weight -o log.md")[0] == 0
+    assert "![Weight](log-weight.svg)" in Path("log.md").read_text() and Path("log-weight.svg").exists()

@@ -102,15 +102,17 @@ def _named(points: list[tuple[str, tuple[t.Node, ...]]]) -> Text:
 def _dishonest(landscape: Landscape, verdict: Verdict) -> Drawing:
     points = _pair(verdict)
     p, q = (np.array(floats(entries)) for _, entries in points)
-    honest, other = (dot(p, landscape.losses(x)) for x in (p, q))
-    if landscape.definition.is_score_loss or not np.isfinite(honest + other):
-        raise NoFigure("its risks are not finite")
+    honest, saving = landscape.gain(points[0][1], points[1][1])
+    other, gain = honest - saving, saving > 1e-9 * (1 + abs(honest))
+    if not np.isfinite(other):
+        raise NoFigure("a risk at its witness is infinite")
+    if not gain and (verdict.key == "proper" or abs(saving) > 1e-13):
+        raise NoFigure("the gain is too slight to see")
     # Beyond these steps the chord leaves the simplex.
     least = max(-0.3, *(-a / (b - a) for a, b in zip(p, q) if b > a))
     most = min(2.0, *(a / (a - b) for a, b in zip(p, q) if b < a))
     steps = np.linspace(least, most, 302)[1:-1]
     risks = np.array([dot(p, landscape.losses(p + h * (q - p))) for h in steps])
-    gain = honest - other > 1e-13 * (1 + abs(honest))
     low, high = window(risks[(steps >= 0) & (steps <= 1)], [honest, other] * 99)
     reports = lattice(60, 1e-3) if landscape.n == 3 and gain else None
     gains = None if reports is None else honest - np.array([landscape.losses(x) for x in reports]) @ p
@@ -122,7 +124,7 @@ def _dishonest(landscape: Landscape, verdict: Verdict) -> Drawing:
         axes.fill_between(steps, risks, honest, where=risks < honest, color=canvas.shades(3)[1], lw=0)
         canvas.mark(axes, (0, honest), "p")
         canvas.mark(axes, (1, other), "q", (0, 9))
-        axes.set(ylim=(low - 0.08 * (high - low), high + (0.4 if gains is None else 1.2) * (high - low)))
+        axes.set(ylim=(low - 0.08 * (high - low), high + (0.4 if gains is None else 1.7) * (high - low)))
         axes.ticklabel_format(axis="y", useOffset=bool(high - low < 1e-3 * abs(high)))
         canvas.legend(axes)
         if reports is not None:
@@ -131,9 +133,7 @@ def _dishonest(landscape: Landscape, verdict: Verdict) -> Drawing:
             inset.plot(*np.array([p, q]).T, "o-", color="black", lw=0.6, ms=2)
 
     if gain:
-        lead = text(
-            "The loss is not proper: for #1, the report $q$ costs #2 less", _named(points), rounded(honest - other)
-        )
+        lead = text("The loss is not proper: for #1, the report $q$ costs #2 less", _named(points), rounded(saving))
         rest = " than the honest one." + " The reports that do better are shaded in the triangle." * (gains is not None)
     else:
         lead, rest = (

@@ -5,24 +5,16 @@ from __future__ import annotations
 import os
 import re
 from base64 import b64encode
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from symloss.record.findings import Report
 from symloss.syntax.errors import InputError
 from symloss.write import documents, page
-from symloss.write.compose import report_page
 from symloss.write.figures import KINDS
 from symloss.write.figures.plates import POINTS, Sheet
 from symloss.write.files import write_atomically
 from symloss.write.pdf import TexError, compile_tex
-from symloss.write.style import Style
-
-if TYPE_CHECKING:
-    from symloss.write.figures.scene import Drawing
 
 _GAP = 16.0
 
@@ -32,19 +24,17 @@ def check_format(format: str | None, has_file: bool) -> None:
         raise InputError("figures need a document: write it to a .pdf, .tex, .html or .md file")
 
 
-def render(report: Report, drawings: Sequence[Drawing], format: str, style: Style, grey: bool = False) -> str:
+def render(whole: page.Page, figures: Sheet, format: str) -> str:
     """HTML or Markdown that holds its figures."""
     check_format(format, has_file=False)
-    return _illustrated(report, drawings, format, style, grey, None)[0]
+    return _illustrated(whole, figures, format, None)[0]
 
 
-def save(
-    report: Report, drawings: Sequence[Drawing], path: str | os.PathLike[str], style: Style, grey: bool = False
-) -> documents.Saved:
-    format, target = documents.format_of(path, style), Path(path)
+def save(whole: page.Page, figures: Sheet, path: str | os.PathLike[str]) -> documents.Saved:
+    format, target = documents.format_of(path, figures.style), Path(path)
     check_format(format, has_file=True)
     stem = re.sub(r"[^A-Za-z0-9-]+", "-", target.stem).strip("-") or "figure"
-    content, files = _illustrated(report, drawings, format, style, grey, None if format == "html" else stem)
+    content, files = _illustrated(whole, figures, format, None if format == "html" else stem)
     if target.suffix.lower() == ".pdf":
         with suppress(TexError):  # the LaTeX is then written, and the note says why
             return documents.Saved(write_atomically(path, compile_tex(content, files)[0]))
@@ -54,15 +44,14 @@ def save(
     return saved
 
 
-def _illustrated(
-    report: Report, drawings: Sequence[Drawing], format: str, style: Style, grey: bool, stem: str | None
-) -> tuple[str, dict[str, bytes]]:
+def _illustrated(whole: page.Page, figures: Sheet, format: str, stem: str | None) -> tuple[str, dict[str, bytes]]:
     """The document, and the files that it names; with no `stem` for their names, it holds the figures itself."""
+    style = figures.style
     across = 2 if style.points >= 2 * 170 + _GAP else 1
     points = min((style.points - _GAP * (across - 1)) / across, POINTS * 1.15)
     kind, files, pictures = "pdf" if format == "tex" else "svg", {}, []
-    for number, drawing in enumerate(drawings, 1):
-        sheet = Sheet([drawing], report.definition, replace(style, width=points), grey)
+    for number, drawing in enumerate(figures.drawings, 1):
+        sheet = replace(figures, drawings=[drawing], style=replace(style, width=points))
         if stem is None:
             source = "data:image/svg+xml;base64," + b64encode(sheet.encoded(kind)).decode()
         else:
@@ -70,7 +59,6 @@ def _illustrated(
         lead = () if style.fragment else (f"Figure {number}. ",)  # a manuscript numbers its own
         pictures.append(page.Picture(source, points, KINDS[drawing.kind], (*lead, *sheet.caption_spans())))
     plates = [page.Plate(tuple(pictures[k : k + across])) for k in range(0, len(pictures), across)]
-    whole = report_page(report, style)
     elements = list(whole.elements)
     at = next((k for k, x in enumerate(elements) if x == page.Heading("Numerical cross-checks")), len(elements))
     elements[at:at] = [page.Heading("Figures"), *plates] if plates else []

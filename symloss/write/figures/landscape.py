@@ -16,9 +16,11 @@ import numpy as np
 
 from symloss.numeric.arithmetic import NoValue, OutOfReach, precise
 from symloss.numeric.calculus import combined, dot, moved
+from symloss.numeric.evaluate import evaluate
 from symloss.numeric.losses import NumericLoss
 from symloss.numeric.minimise import minimise
 from symloss.numeric.samples import Setting, landmarks, simplex_points
+from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 
 Array = Any
@@ -51,6 +53,8 @@ class Landscape:
         self.definition, self.setting, self.n = definition, setting, setting.n
         self.loss = NumericLoss(definition, setting)
         self._optima: dict[tuple[float, ...], Optimum] = {}
+        # A loss that is given by its Bayes risk comes from finite differences.
+        self._noise = 1e-6 if definition.kind.endswith("bayes_risk") else 1e-9
         self._latest: list[Optimum] = []
 
     @cached_property
@@ -80,6 +84,12 @@ class Landscape:
         with suppress(NoValue):
             return float(self._precise.given_risk([self._precise.arithmetic.number(float(a)) for a in p]))
         return math.nan
+
+    def gain(self, p: Sequence[t.Node], q: Sequence[t.Node]) -> tuple[float, float]:
+        """L(p, p), and how much less the report q costs, from exact points."""
+        truth, report = ([evaluate(x, arithmetic=self._precise.arithmetic) for x in point] for point in (p, q))
+        honest, other = (self._precise.risk(truth, x) for x in (truth, report))
+        return float(honest), float(honest - other)
 
     def partial_losses(self, p: Sequence[float]) -> list[float]:
         """At the report `p`; of a loss on scores, at the optimal score for `p`."""
@@ -131,7 +141,7 @@ class Landscape:
     def _searched(self, p: list[float], restarts: int) -> Optimum:
         predictions, losses = self.table
         risks = losses @ p
-        tie = 1e-9 * (1 + abs(risks.min()))
+        tie = self._noise * (1 + abs(risks.min()))
         if self.loss.on_simplex and self._is_local_minimum(p, risks.min() + tie):
             return self._at(p, p)
         x = predictions[int(np.argmax(risks <= risks.min() + tie / 1000))]
@@ -154,7 +164,7 @@ class Landscape:
     def _is_local_minimum(self, p: list[float], ceiling: float) -> bool:
         here, step = self.risk(p, p), 1e-3 * min(p)
         near = (moved(p, d, sign * step) for d in self.loss.basis for sign in (1, -1))
-        return here <= ceiling and all(self.risk(p, x) >= here - 1e-10 * (1 + abs(here)) for x in near)
+        return here <= ceiling and all(self.risk(p, x) >= here - self._noise / 10 * (1 + abs(here)) for x in near)
 
     def _at(self, p: list[float], x: list[float]) -> Optimum:
         losses = self.losses(x)

@@ -143,7 +143,8 @@ def _room(corners: Array, width: float, height: float) -> tuple[Array, float, fl
         x, y = math.cos(math.radians(angle)), math.sin(math.radians(angle))
         needed = (width * np.abs(inward @ (x, y)) + height * np.abs(inward @ (-y, x))) / 2
         fit = (clearance / needed).min(axis=1)
-        best.append((points[np.argmax(fit)], angle, float(fit.max())))
+        central = np.minimum(fit, 1.5) - 0.01 * np.abs(points - corners.mean(axis=0)).sum(axis=1)
+        best.append((points[np.argmax(central)], angle, float(fit.max())))
     centre, angle, fit = best[0] if best[0][2] > 1.05 else max(best, key=lambda x: x[2])
     return centre, angle, min(max(fit / 1.1, 0.6), 1)
 
@@ -159,7 +160,9 @@ def _minimisers(landscape: Landscape) -> list[Optimum]:
         for p in places:
             seen.add(tuple(p.round(9)))
             best = _tidied(landscape, p, landscape.optimum(p, restarts=3))
-            if all(p @ x.losses > best.risk + 1e-6 * (1 + abs(best.risk)) for x in found):
+            size = 1 + abs(best.risk)
+            distinct = all(np.abs(np.subtract(x.losses, best.losses)).max() > 1e-4 * size for x in found)
+            if distinct and all(p @ x.losses > best.risk + 1e-6 * size for x in found):
                 found.append(best)
             if len(found) > 2 * MOST_REGIONS:
                 raise NoFigure("the minimiser takes more than a few values, so the risk is not seen to be polyhedral")

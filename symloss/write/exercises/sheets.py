@@ -1,0 +1,121 @@
+"""The three files of an exercise. Problem k has the same number in each."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from symloss.read.formula import UNANSWERED
+from symloss.read.loss_file import table_of
+from symloss.record.findings import Finding, Report
+from symloss.record.prose import Math, Ref, say
+from symloss.syntax.errors import InputError
+from symloss.write import documents, outline
+from symloss.write.compose import notation_for, typeset
+from symloss.write.exercises import questions
+from symloss.write.figures import embedding
+from symloss.write.figures.plates import Sheet
+from symloss.write.files import write_atomically
+from symloss.write.opening import glossary, opening
+from symloss.write.page import Draft, Heading, Page
+from symloss.write.style import Style
+from symloss.write.typeset import parts_of
+
+
+def paths_beside(path: str | os.PathLike[str]) -> tuple[Path, Path]:
+    """Where the solutions and the answer file of this problem sheet go. Answers written there are never replaced."""
+    sheet = Path(path)
+    if sheet.suffix.lower() in (".json", ".bib"):
+        raise InputError("an exercise is written as .pdf, .tex, .html, .md or .txt")
+    answers = sheet.with_name(f"{sheet.stem}-answers.toml")
+    if answers.is_file():
+        claims = answers.read_text("utf-8", "replace").partition("[claims]")[2]
+        if not claims or re.search(r'(?m)^\s*\w+\s*=(?!\s*"\?")', claims):
+            raise InputError(f"{answers} is not an empty answer file, and would be overwritten; move it away")
+    return sheet.with_name(f"{sheet.stem}-solutions{sheet.suffix}"), answers
+
+
+@dataclass(frozen=True)
+class Exercise:
+    report: Report
+
+    def __post_init__(self) -> None:
+        if not questions.problems(self.report):
+            raise InputError("nothing was proved about this loss that could be set as a problem")
+
+    def problems(self, style: Style, columns: int = 0) -> Page:
+        d, asked = self.report.definition, questions.problems(self.report)
+        blocks: list[Draft] = [say("#1", questions.instructions(d, asked), fresh=True)]
+        for k, finding in enumerate(asked, 1):
+            blocks += (Heading(f"Problem {k}"), say("#1", questions.question(finding, d), fresh=True))
+        return self._page("Problems", blocks, style, columns)
+
+    def solutions(self, style: Style, columns: int = 0) -> Page:
+        d, asked, blocks = self.report.definition, questions.problems(self.report), list[Draft]()
+        for k, finding in enumerate(asked, 1):
+            blocks += (Heading(f"Problem {k}"), say("#1", questions.question(finding, d), fresh=True))
+            blocks += outline.finding_blocks(finding, d, style)
+        cited = list(self._cited(asked))
+        blocks += [Heading("Results used above")] * bool(cited)
+        blocks += (block for finding in cited for block in outline.finding_blocks(finding, d, style))
+        return self._page("Solutions", blocks, style, columns, outline.aliases([*asked, *cited]))
+
+    def _cited(self, asked: Sequence[Finding]) -> Iterator[Finding]:
+        """The findings that a solution refers to, directly or not, and that are no problems themselves."""
+        shown = list(asked)
+        for finding in shown:
+            keys = {part.label.split(":")[0] for part in parts_of(finding.text) if isinstance(part, Ref)}
+            for other in self.report.findings:
+                if other.key in keys and other not in shown and questions.is_established(other):
+                    shown.append(other)
+                    yield other
+
+    def _page(
+        self, kind: str, blocks: Sequence[Draft], style: Style, columns: int, aliases: Mapping[str, str] | None = None
+    ) -> Page:
+        d = self.report.definition
+        head = list(opening(d))
+        maths = [part for part in parts_of([*head, *blocks]) if isinstance(part, Math)]
+        notes = glossary(d, maths, notation_for([d], maths, style).shortened)
+        title = f"{d.name}: {kind.lower()}" if d.name else f"{kind} on a loss"
+        return typeset(title, [*head, *notes, *blocks], [d], style, columns, aliases)
+
+    def save(self, path: str | os.PathLike[str], style: Style, figures: Sheet | None = None) -> list[documents.Saved]:
+        """The problems go to `path`. Figures go with the solutions, since they show some of the answers."""
+        format, (solutions, answers) = documents.format_of(path, style), paths_beside(path)
+
+        def written(page: Page, target: str | os.PathLike[str]) -> documents.Saved:
+            return documents.save_rendered(documents.render_page(page, format, style), target)
+
+        columns = documents.columns_for(format)
+        solved = self.solutions(style, columns)
+        return [
+            written(self.problems(style, columns), path),
+            embedding.save(solved, figures, solutions) if figures else written(solved, solutions),
+            documents.Saved(write_atomically(answers, self.answers())),
+        ]
+
+    def answers(self) -> str:
+        """A loss file whose claims are left blank."""
+        d = self.report.definition
+        table = table_of(replace(d, claims=()))
+        lines = [f'# Write each answer in place of its "{UNANSWERED}". Then `symloss check` on this file marks them.']
+        lines += [f"{key} = {_toml(value)}" for key, value in table.items() if not isinstance(value, dict)]
+        for key, entries in ((key, value) for key, value in table.items() if isinstance(value, dict)):
+            lines += ["", f"[{key}]", *(f"{_key(name)} = {_toml(value)}" for name, value in entries.items())]
+        lines += ["", "[claims]", '# A formula is plain, as in "1 - sum(p[i]^2 for i)", or LaTeX in single quotes.']
+        for k, finding in enumerate(questions.problems(self.report), 1):
+            lines += ["", f"# Problem {k}: {questions.answer_form(finding, d)}", f'{finding.key} = "{UNANSWERED}"']
+        return "\n".join(lines) + "\n"
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"\w+", name, re.ASCII) else _toml(name)
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
