@@ -97,9 +97,8 @@ def with_one_score(prover: Prover, goal: Holds | Shows) -> Proof | None:
         return None if formula is None else prover.by("weight_integrated", goal, partial_losses=formula)
     if d.link is None:
         return _TACTICS[goal.key](prover, goal)
-    if goal.key == "convex" and isinstance(goal, Holds) and goal.truth == 1:
-        if proof := prover.by("convex_through_link", goal, direction=direction_of(loss)):
-            return proof
+    if goal.key == "convex" and (proof := prover.by("convex_through_link", goal, direction=direction_of(loss))):
+        return proof
     return first(prover.by(rule, goal, **certificate) for rule, certificate, _ in restatements(loss, goal.key))
 
 

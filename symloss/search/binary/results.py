@@ -1,4 +1,4 @@
-"""Candidate formulas for the results on a loss whose prediction is one number, with the certificates that prove them."""
+"""Candidate formulas for the results on a loss whose prediction is one number, with their certificates."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
+from symloss.algebra.calculus import derivative
 from symloss.algebra.context import NULL, Context
 from symloss.algebra.normal import normal
 from symloss.algebra.raising import to_tree
@@ -22,7 +23,7 @@ from symloss.kernel.rules.binary.reading import CLASSES, Pair
 from symloss.kernel.rules.binary.results import HALF, THETA, optimal_spots, served_bands
 from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr
-from symloss.search.binary.forms import in_cases, shown
+from symloss.search.binary.forms import in_cases, in_theta, shown
 from symloss.search.prover import Prover
 from symloss.search.samples import seen_signs
 from symloss.syntax import tree as t
@@ -68,7 +69,9 @@ def _derivative(prover: Prover, loss: Loss, key: str) -> Draft:
     cells = curve.cells.values()
 
     def term(cell: Cell, y: int) -> t.Node:
-        return shown((cell.slopes if key == "gradient" else cell.curvatures)[y], cell.ctx)
+        if key == "hessian":
+            return shown(cell.curvatures[y], cell.ctx)
+        return shown(cell.slopes[y], cell.ctx, derivative(cell.losses[y], cell.x))
 
     both = tuple(in_cases(_V, [(cell.high, term(cell, y)) for cell in cells]) for y in (0, 1))
     return Draft((both[0],) * (both[0] == both[1]) or (both,), "derivative_by_cells", {"knots": curve.knots}, curve)
@@ -235,8 +238,7 @@ def _psi_transform(prover: Prover, loss: Loss, key: str) -> Draft:
                 raise NoSuchResult(NO_CLOSED_FORM, best, right)
         gap = risk(ETA, optimal_losses(wrong, other)) - risk(ETA, optimal_losses(best, right))
         low, high = (2 * end - 1 for end in right.band)
-        term = tm.substitute(normal(gap, _on(right, loss)), {ETA: (1 + THETA) / 2})
-        pieces.append((normal(high, loss.ctx), shown(term, loss.ctx.between(THETA, low, high))))
+        pieces.append((normal(high, loss.ctx), in_theta(gap, _on(right, loss), loss.ctx.between(THETA, low, high))))
     draft = _drafted(best, "excess_of_wrong_sign", iter([in_cases(t.Var("theta"), pieces)]))
     return replace(draft, certificate={**draft.certificate, "wrong": wrong.winners}, wrong=wrong)
 

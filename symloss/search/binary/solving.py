@@ -109,6 +109,8 @@ class _Solver:
         inner, unit = sp.Mul(*(base ** (k * common) for base, k in shares.items())), unit / common
         if unit == 1:
             return [(inner, target / scale)] if len(shares) == 1 else []
+        if seen_signs(unit, self.ctx) == NEGATIVE and target != 0:
+            scale, target, unit = 1 / scale, 1 / target, normal(-unit, self.ctx)
         if seen_signs(scale, self.ctx) == POSITIVE and not unit.is_Rational:
             return [(inner, normal(scale ** (-1 / unit), self.ctx) * target ** (1 / unit))]
         return [(inner, root) for root in self.roots(target / scale, unit)]

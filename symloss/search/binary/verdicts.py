@@ -103,7 +103,6 @@ def _bends(curve: Curve) -> Iterator[Refutation]:
         places = [(x, 1, 0) for x, mask in masks if mask == NEGATIVE][:1]
         exponential = any(isinstance(x, sp.exp) for x in tm.subterms(curvature))
         places += [(None, end, int(exponential and at.is_infinite)) for end, at in ((-1, cell.low), (1, cell.high))]
-        places += [(x, 1, 0) for x, mask in masks if mask & NEGATIVE and mask & POSITIVE][:1]
         yield from (("bends_down", {"y": y, "k": k, "v": x, "end": e, "scale": s}, None) for x, e, s in places)
 
 
@@ -142,17 +141,9 @@ def chords(curve: Curve) -> Iterator[Refutation]:
 def composite(prover: Prover, goal: Holds | Shows) -> Proof | None:
     curve = tr.traced(prover, goal.loss)
     if isinstance(goal, Holds) and goal.truth == 1:
-        curves = islice(tr.refinements(prover, goal.loss), 4)
-        wanted = (
-            c for c in curves if c is curve or c.knots != tr.traced(prover, goal.loss, sp.S.Zero).knots or _dips(curve)
-        )
-        return first(prover.by("ratio_is_bijection", goal, knots=c.knots) for c in wanted)
+        finer = (tr.traced(prover, goal.loss, *more(curve)) for more in (lambda _: (), tr.turning_points))
+        return first(prover.by("ratio_is_bijection", goal, knots=own.knots) for own in finer)
     return refuted(prover, goal, curve, not_composite(curve))
-
-
-def _dips(curve: Curve) -> bool:
-    """Whether the spread vanishes inside a cell."""
-    return any(tm.substitute(cell.spread, {V: 0}) == 0 for cell in curve.cells.values())
 
 
 def not_composite(curve: Curve) -> Iterator[Refutation]:
