@@ -209,7 +209,8 @@ def _dominated(prover: Prover, goal: Definite, loss: Loss, plan: Plan) -> Proof 
     shares = [top]
     with suppress(Unsupported):
         # At a vertex only a multiple of the entropy keeps a curvature that is comparable with it.
-        shares = [normal(top - limit_at_zero(bend_along(loss, x, *list(_curves(loss))[2]), loss.ctx), loss.ctx)]
+        entropic = limit_at_zero(bend_along(loss, x, *list(_curves(loss))[2]), loss.ctx)
+        shares = list(dict.fromkeys([top, normal(top - entropic, loss.ctx)]))
     with prover.limited(80):
         by_pairs = (
             prover.by("two_classes_at_a_time", goal, share=a, form=normal(a * entropy - goal.form, ctx)) for a in shares

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 import sympy as sp
 from flint import fmpq
@@ -12,9 +12,10 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.normal import normal
+from symloss.algebra.calculus import derivative
+from symloss.algebra.normal import factored, normal
 from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import ONE, Entry, N, P, Unsupported
+from symloss.algebra.terms import ONE, Entry, N, P, T, Unsupported
 from symloss.kernel.goals import Holds, Rejected, Shows
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
@@ -29,7 +30,7 @@ from symloss.search.calibration.earlier import bayes_risk, citing, premise
 from symloss.search.calibration.forms import forms, window
 from symloss.search.gather import length, spread
 from symloss.search.properness import risk_forms
-from symloss.search.prover import Prover, first, tactic
+from symloss.search.prover import Prover, first, is_parametric, tactic
 from symloss.search.samples import looks_concave, points
 from symloss.search.settings import settings
 from symloss.search.tidy import tidy
@@ -107,8 +108,13 @@ def _zero_one_part(loss: Loss, risk: Expr) -> dict[str, Expr] | None:
 
 def _by_order(prover: Prover, goal: Holds) -> Proof | None:
     loss = goal.loss
-    found = forms(loss) if is_central(goal) else ()
-    return first(prover.by("keeps_order", goal, **form, **window(loss, form)) for form in found)
+    for form in forms(loss) if is_central(goal) else ():
+        if proof := prover.by("keeps_order", goal, **form, **window(loss, form)):
+            return proof
+        if _has_parameters(loss) and length(form["outer"]) < 60:
+            slope = factored(derivative(form["outer"], T), loss.ctx.between(T, 0, 1))[1]
+            prover.splitters[:0] = [x for x, _, _ in slope if is_parametric(x) and x not in prover.splitters]
+    return None
 
 
 def _by_reversal(prover: Prover, goal: Holds) -> Proof | None:
@@ -124,7 +130,7 @@ def _by_threshold(prover: Prover, goal: Holds) -> Proof | None:
 def _by_excess(prover: Prover, goal: Holds) -> Proof | None:
     """For a loss with few values, such as the 0-1 loss with its own rule for ties."""
     loss = goal.loss
-    if loss.kind != "loss" or loss.n == N or loss.n > 4 or not pieces.may_jump(loss.risk, P):
+    if loss.kind != "loss" or loss.n == N or loss.n > 3 or not pieces.may_jump(loss.risk, P) or length(loss.risk) > 150:
         return None
     if not loss.ctx.explicit:
         return prover.by("list_classes", goal)
@@ -145,16 +151,19 @@ def _by_wrong_cell(prover: Prover, goal: Holds) -> Proof | None:
     if not loss.ctx.explicit:
         return prover.by("list_classes", goal)
     seen = [failure for own in _examples(loss) for failure in reports.failures(own, c)]
-    candidates = seen[:2]
+    candidates, suggested = seen[:2], list(prover.splitters)
     if _has_parameters(loss) and loss.kind != "weight":
         with suppress(Unsupported):
             p = reports.stationary_at(loss, c)
-            prover.suggest(p[0] - c[0])
+            suggested = [*(a - b for a, b in zip(p[:-1], c) if tm.symbols(a)), *suggested]
             candidates = [*((p, c, y) for y in loss.classes[:3]), *candidates]
-    proofs = (_with_rival(prover, "wrong_cell", goal, p, y, p=p, q=q, y=y) for p, q, y in candidates)
+    shown = (_with_rival(prover, "wrong_cell", goal, p, y, p=p, q=q, y=y) for p, q, y in candidates)
     exchanges = reports.exchanges(loss) if goal.key == CLASSES and loss.kind != "weight" else ()
     free = (_with_rival(prover, "exchange_is_free", goal, p, y, p=p, y=y) for p, y in exchanges)
-    return first(free) or first(proofs) if _has_parameters(loss) else first(proofs) or first(free)
+    proof = first(chain(free, shown) if _has_parameters(loss) else chain(shown, free))
+    # Where one example stops working is no threshold of the verdict.
+    prover.splitters = suggested
+    return proof
 
 
 def _has_parameters(loss: Loss) -> bool:

@@ -16,7 +16,7 @@ from symloss.kernel.goals import Equals, Goal, Sign
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.record.findings import Absent, Named, Result
-from symloss.search.calibration.mixability import Plan, carry_out, plans
+from symloss.search.calibration.mixability import MOST_LISTED, Plan, carry_out, plans
 from symloss.search.gather import length
 from symloss.search.prover import Prover
 from symloss.search.samples import seen_signs
@@ -58,10 +58,11 @@ def mixability(study: Study, key: str, given: Named) -> Result | Absent:
 
 def _solved(prover: Prover, loss: Loss, risk: Node | None, depth: int) -> Cases | None:
     prover.splitters = []
-    own = loss.written_out() if loss.n == 2 else loss
-    for plan in plans(prover, own, risk):
-        if carry_out(prover, Equals(own, "mixability", to_tree(plan.rate)), plan):
-            return Cases(loss, plan.rate, plan)
+    listed = [loss.written_out()] if loss.n != tm.N and loss.n <= MOST_LISTED else []
+    for own in dict.fromkeys([loss] * (loss.n != 2) + listed):
+        for plan in plans(prover, own, risk):
+            if carry_out(prover, Equals(own, "mixability", to_tree(plan.rate)), plan):
+                return Cases(own, plan.rate, plan)
     on = _splitter(prover.splitters, loss) if depth < MAX_DEPTH and prover.work > 0 else None
     if on is None:
         return None
@@ -100,7 +101,7 @@ def _joined(on: Expr, parts: dict[str, Cases]) -> Expr:
 
 
 def _assembled(prover: Prover, goal: Equals, cases: Cases) -> Proof | None:
-    if cases.plan is not None and goal.loss.n == 2 and not goal.loss.ctx.explicit:
+    if cases.plan is not None and cases.loss.ctx.explicit and not goal.loss.ctx.explicit:
         return prover.using("list_classes", goal, {}, lambda own: _assembled(prover, own, cases))
     if cases.plan is not None:
         return carry_out(prover, goal, cases.plan)

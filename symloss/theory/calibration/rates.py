@@ -1,2 +1,125 @@
-def told(study, claim, proof):
-    return ()
+"""The mixability constant in words: the bound on the curvature, and the place at which it is reached."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symloss.algebra import pieces
+from symloss.algebra import terms as tm
+from symloss.algebra.limits import SMALL, limit, limit_at_zero, near_zero
+from symloss.algebra.terms import D, P
+from symloss.kernel.loss import C
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.calibration.mixability import bend_along, slopes_at
+from symloss.kernel.rules.calibration.premises import risk_term
+from symloss.kernel.rules.concavity import curvature_form
+from symloss.record.findings import Result
+from symloss.record.prose import Block, Math, Theorem, display, row, say, text
+from symloss.syntax import tree as t
+from symloss.theory.narration import established, narrate, narrator, side_conditions
+from symloss.theory.narration import wording as w
+from symloss.theory.narration.registry import Telling, telling
+from symloss.theory.study import Study
+
+_BINARY = r"$1/\beta$ is the supremum of $m(c) = c\, (1 - c)\, w(c)$, with $w = -\BayesRisk''$"
+_GENERAL = (
+    r"$1/\beta$ is the supremum of $Q_p(d) / \sum_i (d_i^2/p_i)$ over interior $p$ and directions $d$ that sum to zero,"
+    r" with $Q_p(d) = -d^\top \nabla^2 \BayesRisk(p)\, d$"
+)
+
+
+def told(study: Study, result: Result, proof: Proof) -> tuple[Block, ...]:
+    definition = study.definition
+    name = r"\beta" if all(x.name != "beta" for x in definition.parameters) else r"\beta^*"
+    if result.formula == t.number(0):
+        statement: tuple[Block, ...] = (say("The loss is not mixable at any positive rate."),)
+    elif t.size(t.entries(result.formula)[0]) <= 12:
+        statement = (say(f"The mixability constant of the loss is ${name} = #1$.", *t.entries(result.formula)),)
+    else:
+        statement = (say("The mixability constant of the loss is"), display(row(name, t.entries(result.formula)[0])))
+    criterion = (_BINARY if definition.classes == 2 else _GENERAL).replace(r"\beta", name)
+    if all(step.rule not in ("greatest_weight", "greatest_curvature") for step in proof):
+        lead = r"The Bayes risk of a mixable loss is no more curved than a multiple of the entropy [@vanerven2012]."
+    else:
+        lead = f"For the largest rate ${name}$ at which a loss is mixable, {criterion} [@vanerven2012]."
+    with telling(Telling(letters={"m", *(x.name for x in definition.parameters)})):
+        steps = (say(lead), *narrate(proof))
+    idea = text("Compare the curvature of the Bayes risk with that of the entropy.")
+    return (Theorem(result.key, statement, steps, idea),)
+
+
+@narrator("kinked_risk")
+def _kink(proof: Proof) -> list[Block]:
+    c, loss = proof.certificate, proof.goal.loss
+    behind, ahead = (w.shown(x, loss.ctx) for x in slopes_at(loss, risk_term(loss, c["risk"])[0], c["p"], c["d"]))
+    place = text("At #1, in the direction #2,", w.vector("p", c["p"], loss.ctx), w.vector("d", c["d"], loss.ctx))
+    place = text(r"At $\eta = #1$", w.tree(c["p"][0])) if loss.n == 2 and c["d"] == (1, -1) else place
+    return [
+        say(r"#1 the slope of $\BayesRisk$ drops from $#2$ to $#3$, a kink that no rate allows.", place, behind, ahead)
+    ]
+
+
+@narrator("greatest_weight")
+def _weight(proof: Proof) -> list[Block]:
+    c, ctx = proof.certificate, proof.goal.loss.ctx
+    ratio, peak = C * (1 - C) * c["weight"], c["peak"]
+    top, shown = limit(ratio, C, peak, c["side"], ctx), w.neat(ratio, replace(ctx.between(C, 0, 1), generic=True))
+    blocks: list[Block] = [say("Here $m(c) = #1$.", w.tree(shown))] if w.is_short(shown) else []
+    if top == sp.oo:
+        return [*blocks, say(r"It is unbounded as $c \to #1$.", w.tree(peak))]
+    if c["points"] and c["risk"] is not None:
+        blocks.append(say(r"The slope of $\BayesRisk$ has no jump where its pieces meet."))
+    if C not in tm.symbols(shown):
+        return blocks
+    is_limit = peak in (0, 1) or peak in c["points"]
+    reached = text(
+        r"tends to $#1$ as $c \to #2$" if is_limit else "is $#1$ at $c = #2$", w.shown(top, ctx), w.tree(peak)
+    )
+    if not c["unimodal"]:
+        bounds = [x for x in proof.premises[-1:] if not c["points"]]
+        steps = [
+            b for x in bounds for b in established("No value is greater: ", x, Math("#1 - m(c)", (w.shown(top, ctx),)))
+        ]
+        return [
+            *blocks,
+            say("It #1.", reached),
+            *(steps or [say("No piece has a greater value."), *side_conditions(proof.premises)]),
+        ]
+    sides = [s for s, end in ((1, 0), (-1, 1)) if peak != end]
+    for lead, side, slope in zip(("We have ", "Likewise "), sides, proof.premises[-len(sides) :]):
+        blocks += established(lead, slope, Math("m'(c)"), side)
+    return [*blocks, say("So $m$ is greatest where it #1.", reached)]
+
+
+@narrator("greatest_curvature")
+def _curvature(proof: Proof) -> list[Block]:
+    c, loss = proof.certificate, proof.goal.loss
+    risk, ctx = pieces.resolve(risk_term(loss, c["risk"])[0], loss.inside), near_zero(loss.ctx)
+    top = limit_at_zero(bend_along(loss, risk, c["p"], c["d"]), loss.ctx)
+    form = w.neat(-curvature_form(risk, P), loss.inside.summing_to_zero(D))
+    blocks: list[Block] = [say("Here"), display(row("Q_p(d)", w.tree(form)))] if w.is_short(form, 120) else []
+    curve = text("#1 and #2", w.vector("p", c["p"], ctx), w.vector("d", c["d"], ctx))
+    moves = any(x.has(SMALL) for x in c["p"])
+    if top == sp.oo:
+        return [*blocks, say(r"For #1, the ratio is unbounded as $\varepsilon \to 0$.", curve)]
+    if w.neat(proof.premises[-1].goal.form, proof.premises[-1].goal.ctx) == 0:
+        return [*blocks, say("So the ratio is $#1$ throughout.", w.shown(top, ctx))]
+    reached = r"For #1, the ratio tends to $#2$ as $\varepsilon \to 0$." if moves else "For #1, the ratio is $#2$."
+    bound = say(r"It remains to see that $#1 \sum_i (d_i^2/p_i) - Q_p(d)$ is never negative.", w.shown(top, ctx))
+    bound = say(r"It remains to see that $\sum_i (d_i^2/p_i) - Q_p(d)$ is never negative.") if top == 1 else bound
+    return [*blocks, say(reached, curve, w.shown(top, ctx)), bound, *narrate(proof.premises[-1])]
+
+
+@narrator("two_classes_at_a_time")
+def _pairs(proof: Proof) -> list[Block]:
+    ctx, share, form = proof.goal.ctx, proof.certificate["share"], proof.certificate["form"]
+    lead = say(
+        r"That is $a \sum_i (d_i^2/p_i) - R(d)$, with $a = #1$ and the non-negative form $R(d) = #2$. By the"
+        r" Cauchy–Schwarz inequality the sum is at least $(\sum_i |d_i|)^2$. Among the directions with"
+        r" $\sum_i |d_i| = 2$, the convex $R$ is greatest at some $e_k - e_m$, and there it is at most $4a$.",
+        w.shown(share, ctx),
+        w.shown(form, ctx),
+    )
+    return [lead, *side_conditions(proof.premises)]

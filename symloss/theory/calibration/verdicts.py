@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from symloss.record.findings import Named, Verdict
 from symloss.search.calibration.verdicts import flat_chords, wrong_cells
-from symloss.theory.calibration import narration
+from symloss.theory.calibration import decoders, narration
 from symloss.theory.calibration.findings import citing, proved_risk
 from symloss.theory.study import Study
 from symloss.theory.verdicts import decide
@@ -30,4 +30,4 @@ def prediction(study: Study, key: str, given: Named) -> Verdict:
         verdict = decide(study, key, given, flat_chords)
     if verdict.status == "undecided" and proved_risk(study) is None:
         return replace(verdict, reason="it is decided from the Bayes risk, for which no formula was found")
-    return verdict
+    return replace(verdict, text=(decoders.MEANING, *verdict.text)) if verdict.text else verdict

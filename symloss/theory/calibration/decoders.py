@@ -1,0 +1,93 @@
+"""The proofs of prediction calibration in words: the decoder, or two probabilities that none can tell apart."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symloss.kernel.goals import Shows
+from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.calibration.decoders import chord_heights, tangent_at_half
+from symloss.kernel.rules.calibration.premises import exact_point, risk_term
+from symloss.record.prose import Block, say
+from symloss.theory.calibration.narration import DECODER, source, split_risk
+from symloss.theory.narration import narrate, narrator
+from symloss.theory.narration import wording as w
+from symloss.theory.narration.counterexamples import values
+from symloss.theory.narration.subjects import Subject, about
+
+MEANING = say(
+    r"A loss is prediction calibrated if a class can be decoded from each vector $z$ in the convex hull of its loss"
+    r" vectors so that, for every $p$, the risk $p \cdot z$ of the wrongly decoded ones stays a positive distance above"
+    r" the Bayes risk [@vernet2011, Definition 4].",
+    fresh=True,
+)
+
+
+@narrator("strictly_concave_risk", idea="The Bayes risk is strictly concave on the closed simplex.")
+def _strictly_concave(proof: Proof) -> list[Block]:
+    lead = say(r"Take $\BayesRisk$ from [=bayes_risk].")
+    return [lead, *about(proof.premises[-1], Subject(r"\BayesRisk")), say(DECODER)]
+
+
+@narrator("zero_one_risk", idea="The excess risk is at least a multiple of that of the 0-1 loss.")
+def _zero_one(proof: Proof) -> list[Block]:
+    decoder = (
+        r"For a loss vector $z$, the minimax theorem gives a distribution $\mu$ with"
+        r" $p \cdot z - \BayesRisk(p) \ge a\, (\max_i p_i - \mu \cdot p)$ for all $p$. Decode $z$ as a class $k$ with the"
+        r" largest $\mu_k$. Then the excess risk is at least $a\, (\max_i p_i - p_k)/n$."
+    )
+    return [say(r"Take $\BayesRisk$ from [=bayes_risk]."), *split_risk(proof), say(decoder)]
+
+
+@narrator("exposed_at_half", idea="It depends on whether a supporting line touches the Bayes risk at one half alone.")
+def _exposed(proof: Proof) -> list[Block]:
+    loss = proof.goal.loss
+    slope = w.shown(tangent_at_half(loss, risk_term(loss, proof.certificate["risk"])[0])[0], loss.ctx)
+    if proof.goal.truth == 1:
+        words = (
+            r"By [=bayes_risk], the supporting line of $\BayesRisk$ at $\eta = 1/2$ with the slope $#1$ touches it there"
+            r" alone. Decode $z$ as class 1 if $z_1 - z_2 < #1$, and otherwise as class 2. The risk of a wrongly decoded"
+            r" $z$ is then at least the height of that line at $\eta$."
+        )
+    else:
+        words = (
+            r"By [=bayes_risk], $\BayesRisk$ has the slope $#1$ at $\eta = 1/2$, and is affine on one side of that point."
+            r" The loss vectors that are optimal just on the other side must be decoded as its class, yet they come"
+            r" arbitrarily near to being optimal throughout the affine piece."
+        )
+    return [say(words, slope)]
+
+
+@narrator("calibrated_margin", idea="With two classes it follows from classification calibration.")
+def _margin(proof: Proof) -> list[Block]:
+    calibrated = proof.premises[-1]
+    blocks = (
+        [say("By #1 the loss is classification calibrated.", source(calibrated))]
+        if source(calibrated)
+        else narrate(calibrated)
+    )
+    words = (
+        r"So no score is nearly optimal on both sides of $\eta = 1/2$, and a supporting line of $\BayesRisk$, of slope"
+        r" $s$ say, touches it at that point alone. Decode $z$ as class 1 if $z_1 - z_2 < s$. The risk of a wrongly"
+        r" decoded $z$ is then at least the height of that line."
+    )
+    return [*blocks, say(words)]
+
+
+@narrator("flat_across_classes", idea="The Bayes risk is affine between points with different most probable classes.")
+def _flat(proof: Proof) -> list[Block]:
+    goal, loss = proof.goal, proof.goal.loss
+    p, q = (exact_point(loss, dict(goal.witness)[x]) if isinstance(goal, Shows) else proof.certificate[x] for x in "pq")
+    a, b, middle = chord_heights(loss, risk_term(loss, proof.certificate["risk"])[0], p, q)[0]
+    sides = [
+        (r"\BayesRisk\left(\tfrac{p + q}{2}\right)", middle),
+        (r"\tfrac{1}{2} \left(\BayesRisk(p) + \BayesRisk(q)\right)", sp.Add(a, b) / 2),
+    ]
+    return [
+        say("Take #1 and #2. By [=bayes_risk],", w.vector("p", p, loss.ctx), w.vector("q", q, loss.ctx)),
+        *values(sides, loss.ctx),
+        say(
+            "so a loss vector that is nearly optimal at the midpoint is nearly optimal at both $p$ and $q$. They have"
+            " different most probable classes, and a decoder is wrong for one of them."
+        ),
+    ]
