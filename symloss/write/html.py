@@ -18,6 +18,7 @@ from symloss.write.page import (
     Listing,
     Notice,
     Page,
+    Plate,
     Prose,
     Spans,
     Statement,
@@ -85,6 +86,12 @@ def _element(element: Element) -> str:
             tags = ["th"] + ["td"] * len(rows)
             lines = ("".join(f"<{tag}>{_spans(cell)}</{tag}>" for cell in row) for tag, row in zip(tags, rows))
             return f'<div class="scroll"><table class="data">{"".join(f"<tr>{x}</tr>" for x in lines)}</table></div>'
+        case Plate(pictures):
+            return "".join(
+                f'<figure><img src="{escape(x.source)}" alt="{escape(x.title)}">'
+                f"<figcaption>{_spans(x.caption)}</figcaption></figure>"
+                for x in pictures
+            )
         case Statement(link, body, proof, sketch):
             lead, out = f"<p><strong>{link.kind} {link.number}.</strong>", _elements(body)
             out = f"{lead} {out[3:]}" if out.startswith("<p>") else f"{lead}</p>\n{out}"

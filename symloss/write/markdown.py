@@ -16,6 +16,7 @@ from symloss.write.page import (
     Listing,
     Notice,
     Page,
+    Plate,
     Prose,
     Spans,
     Statement,
@@ -88,6 +89,8 @@ def _element(element: Element) -> str:
         case Tabular(rows):
             lines = ["| " + " | ".join(map(_spans, row)) + " |" for row in rows]
             return "\n".join([lines[0], "|" + " --- |" * len(rows[0]), *lines[1:]])
+        case Plate(pictures):
+            return "\n\n".join(f"![{_escape(x.title)}]({x.source})\n\n{_spans(x.caption)}" for x in pictures)
         case Statement(link, body, proof, sketch):
             out = _elements(body, f"**{link.kind} {link.number}.**")
             lead = "*Idea of the proof.*" if sketch else "*Proof.*"

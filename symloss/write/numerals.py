@@ -32,7 +32,12 @@ def _scaled(value: Fraction) -> t.Node | None:
     guess = len(str(value.numerator)) - len(str(value.denominator))
     for power in range(guess + 1, guess - 3, -1):
         digits = value / Fraction(10) ** power
-        if digits.denominator == 1 and digits < 100 and (power >= 5 or power <= -4):
+        if (
+            digits.denominator == 1
+            and digits < 100
+            and digits % 10
+            and (power >= 5 or guess <= -4 and value < Fraction(1, 1000))
+        ):
             ten = t.Pow(t.number(10), t.number(power))
             return ten if digits == 1 else t.Mul((t.Num(digits), ten))
     return None

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from symloss.record.findings import Absent, Finding, Named, Report, Result, Ruling, Verdict
+from symloss.record.findings import Absent, CrossCheck, Finding, Named, Report, Result, Ruling, Verdict
+from symloss.record.properties import property_clause, property_noun
 from symloss.record.prose import Block, Display, Math, Paragraph, Ref, Table, Text, Theorem, say, text
 from symloss.syntax import tree as t
 from symloss.syntax.definition import VERDICT_KEYS, Definition
@@ -20,19 +21,48 @@ def body(report: Report, style: Style) -> list[Draft]:
     """All that follows the opening definition."""
     d = report.definition
     blocks: list[Draft] = [_withheld(x) for x in report.findings if not isinstance(x, Absent) and x.withheld]
-    blocks += _summary(report)
+    blocks += _summary(report) if style.summary else ()
+    decided = {x.key for x in report.findings if isinstance(x, Verdict) and x.status == "conditional"}
     for finding in report.findings:
-        if isinstance(finding, Absent) or not finding.withheld:
+        if isinstance(finding, Result) and finding.where:
+            # The condition under which the verdict holds is part of the result, so nothing is assumed.
+            finding = replace(finding, rests_on=tuple(key for key in finding.rests_on if key not in decided))
+        if not _is_open(finding) and (isinstance(finding, Absent) or not finding.withheld):
             blocks += finding_blocks(finding, d, style)
-    if report.unfinished:
-        missing = listed([(words.noun(key),) for key in report.unfinished])
-        blocks.append(say("The time budget ran out before #1 could be settled.", missing, fresh=True))
+    blocks += _left_open(report, style)
     if report.rulings:
         blocks.append(Heading("Claims"))
         blocks += (block for ruling in report.rulings for block in ruling_blocks(ruling, d, style))
     if style.cross_checks:
         blocks += _cross_checks(report, narrow=style.points < 300)
     return blocks
+
+
+def _is_open(finding: Finding) -> bool:
+    """An `Absent` with a text is a remark: it has something to say, though no formula."""
+    if isinstance(finding, Absent):
+        return not finding.text
+    return isinstance(finding, Verdict) and finding.status == "undecided" and not finding.withheld
+
+
+def _left_open(report: Report, style: Style) -> list[Draft]:
+    """What was not settled stands apart, so that the derivation above it can be pasted whole."""
+    blocks: list[Draft] = []
+    missing: dict[str, list[Text]] = {}
+    for finding in filter(_is_open, report.findings):
+        if isinstance(finding, Absent):
+            missing.setdefault(finding.reason, []).append((words.noun(finding.key),))
+        else:
+            blocks += finding_blocks(finding, report.definition, style)
+    blocks += (_not_found(listed(nouns, " or "), reason) for reason, nouns in missing.items())
+    if report.unfinished:
+        late = listed([(words.noun(key),) for key in report.unfinished])
+        blocks.append(say("The time budget ran out before #1 could be settled.", late, fresh=True))
+    return [Heading("Left open"), *blocks] if blocks and not all(map(_is_open, report.findings)) else blocks
+
+
+def _not_found(what: Text, reason: str) -> Block:
+    return say("No formula was found for #1#2", what, _because(reason), fresh=True)
 
 
 def aliases(findings: Iterable[Finding]) -> dict[str, str]:
@@ -55,7 +85,7 @@ def _summary(report: Report) -> Iterator[Block]:
         note = (" (rests on z3)",) if verdict.trusts and not verdict.withheld else ()
         place: Text = (Ref(verdict.key),) if verdict.key in stated else ()
         rows.append(((words.title(verdict.key),), answer(verdict) + note, place))
-    rows += [((words.title(key),), ("out of time",), ()) for key in report.unfinished if key in VERDICT_KEYS]
+    rows += [((words.title(key),), ("out of time",), ()) for key in report.unfinished if property_noun(key)]
     if len(rows) > 1:
         columns = 3 if any(row[2] for row in rows) else 2
         yield Table((("Property",), ("Verdict",), ("See",))[:columns], tuple(row[:columns] for row in rows))
@@ -77,18 +107,16 @@ def _withheld(finding: Result | Verdict) -> Notice:
 
 def finding_blocks(finding: Finding, d: Definition, style: Style) -> list[Draft]:
     if isinstance(finding, Absent):
-        lead = say("No formula was found for #1#2", words.noun(finding.key), _because(finding.reason), fresh=True)
-        return list(_at_depth(finding.text, style)) or [lead]
+        return list(_at_depth(finding.text, style)) or [_not_found((words.noun(finding.key),), finding.reason)]
     if finding.withheld:
         return [_withheld(finding)]
     if isinstance(finding, Verdict) and finding.status == "undecided":
-        lead = say("It is undecided whether #1#2", words.clause(finding.key), _because(finding.reason), fresh=True)
+        lead = say("It is undecided whether #1#2", property_clause(finding.key), _because(finding.reason), fresh=True)
         return [lead, *_at_depth(finding.text, style)]
     blocks = list(_at_depth(finding.text or tuple(_bare_statement(finding, d)), style))
     if isinstance(finding, Result) and finding.rests_on:
-        hypothesis = say(
-            "Assume that #1, which was not decided.", listed([(words.clause(x),) for x in finding.rests_on])
-        )
+        assumed = listed([(property_clause(x),) for x in finding.rests_on])
+        hypothesis = say("Assume that #1#2.", assumed, "" if finding.where else ", which was not decided")
         if isinstance(first := blocks[0], Theorem):
             blocks[0] = replace(first, statement=(hypothesis, *first.statement))
         else:
@@ -136,7 +164,7 @@ def _bare_statement(finding: Result | Verdict, d: Definition) -> Iterator[Block]
         yield say("Where $#1$, #2", finding.where, subject) if finding.where else say("#1", words.capitalised(subject))
         yield Display(words.result_rows(finding.key, finding.formula, d))
         return
-    claim, point = words.clause(finding.key), _point(finding.witness, finding.witness_parameters)
+    claim, point = property_clause(finding.key), _point(finding.witness, finding.witness_parameters)
     if finding.status == "refuted":
         yield say("It is false that #1.", claim)
     elif finding.condition:
@@ -149,8 +177,11 @@ def _bare_statement(finding: Result | Verdict, d: Definition) -> Iterator[Block]
 
 def ruling_blocks(ruling: Ruling, d: Definition, style: Style) -> Iterator[Block]:
     claimed, key = ruling.claimed, ruling.key
+    if not claimed:
+        yield say("No answer was given on #1.", words.noun(key), fresh=True)
+        return
     if key in VERDICT_KEYS and not isinstance(claimed, tuple):
-        claim = text("it is false that #1" if claimed == t.Const("false") else "#1", words.clause(key))
+        claim = text("it is false that #1" if claimed == t.Const("false") else "#1", property_clause(key))
         claim += () if isinstance(claimed, t.Const) else text(" if and only if $#1$", claimed)
         yield say("The claim that #1 is #2.", claim, ruling.status, fresh=True)
     else:
@@ -182,6 +213,14 @@ def _numeral(written: str) -> Text:
     return (Math(match[1] + (rf" \cdot 10^{{{match[2]}{match[3]}}}" if match[3] else "")),)
 
 
+def _error(check: CrossCheck) -> Text:
+    """Guard digits may agree too, but nothing is claimed beyond the digits that were asked for."""
+    power = re.fullmatch(r"[\d.]+e-(\d+)", check.error)
+    if power and check.digits and int(power[1]) > check.digits:
+        return (Math(f"< 10^{{-{check.digits}}}"),)
+    return _numeral(check.error)
+
+
 def _cross_checks(report: Report, narrow: bool) -> Iterator[Draft]:
     checks = [(x.key, x.check) for x in report.findings if not isinstance(x, Absent) and x.check]
     if not checks:
@@ -193,7 +232,7 @@ def _cross_checks(report: Report, narrow: bool) -> Iterator[Draft]:
             (", ".join(map(str, check.classes)),),
             (str(check.points or ""),),
             (str(check.digits or ""),),
-            _numeral(check.error),
+            _error(check),
             (check.outcome.upper() if check.outcome == "disagrees" else check.outcome,),
         ]
         for key, check in checks

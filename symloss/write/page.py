@@ -83,8 +83,25 @@ class Statement:
     sketch: bool = False
 
 
+@dataclass(frozen=True)
+class Picture:
+    """A drawn figure: `source` is a file's name or a data URI, and `points` is its width."""
+
+    source: str
+    points: float
+    title: str
+    caption: Spans
+
+
+@dataclass(frozen=True)
+class Plate:
+    """Figures side by side."""
+
+    pictures: tuple[Picture, ...]
+
+
 Draft = Block | Heading | Notice
-Element = Heading | Notice | Prose | Equations | Listing | Tabular | Statement
+Element = Heading | Notice | Prose | Equations | Listing | Tabular | Plate | Statement
 
 
 @dataclass(frozen=True)

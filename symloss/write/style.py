@@ -27,6 +27,7 @@ class Style:
     width: float | str | None = None
     prefix: str = ""
     detail: str = "proofs"
+    summary: bool = True
     cross_checks: bool = True
     bibtex: bool = False
 

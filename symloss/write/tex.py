@@ -20,6 +20,7 @@ from symloss.write.page import (
     Listing,
     Notice,
     Page,
+    Plate,
     Prose,
     Spans,
     Statement,
@@ -38,7 +39,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \theoremstyle{remark}
 \newtheorem{remark}{Remark}
 \newcommand{\BayesRisk}{\underline{L}}
-\allowdisplaybreaks
+\allowdisplaybreaks \setlength{\jot}{5pt}
 \tolerance=2000 \emergencystretch=0.4\textwidth
 """
 _WIDE_PAPER = "\\setlength{\\paperwidth}{\\dimexpr\\textwidth+2in\\relax}\\pdfpagewidth=\\paperwidth\n"
@@ -47,7 +48,7 @@ _FRAGMENT = r"""% Needs \usepackage{amsmath,amssymb,amsthm,booktabs}.
 \ifcsname remark\endcsname\else{\theoremstyle{remark}\newtheorem{remark}{Remark}}\fi
 \providecommand{\BayesRisk}{\underline{L}}
 \begingroup
-\allowdisplaybreaks
+\allowdisplaybreaks \setlength{\jot}{5pt}
 \tolerance=2000 \emergencystretch=0.4\linewidth
 """
 
@@ -126,7 +127,7 @@ class _Writer:
                     out += rf"{kind}~\ref{{{self.prefix}{label}}}"
                 case Cite(source, place) if source in SOURCES and (self.style.bibtex or not self.style.fragment):
                     note = f"[{re.sub(r' (?=[0-9])', '~', escape(place))}]" if place else ""
-                    out += rf"\cite{note}{{{source}}}"
+                    out = re.sub(r"(?<!\\) $", "~", out) + rf"\cite{note}{{{source}}}"
                 case Cite():
                     out += f"({escape(in_words(span))})".replace("al. ", r"al.\ ")
                 case str():
@@ -170,6 +171,13 @@ class _Writer:
                 return "\\begin{itemize}\n" + rows + r" \qedhere" * ends_in_text + "\n\\end{itemize}"
             case Tabular():
                 return self.table(element)
+            case Plate(pictures):
+                boxes = (
+                    rf"\begin{{minipage}}[t]{{{x.points:.1f}pt}}\includegraphics[width=\linewidth]{{{x.source}}}\par"
+                    rf"\small {self.spans(x.caption)}\end{{minipage}}"
+                    for x in pictures
+                )
+                return "\\begin{center}\n" + "\\hfill\n".join(boxes) + "\n\\end{center}"
             case Statement(link, body, proof, sketch):
                 name = link.kind.lower()
                 out = f"\\begin{{{name}}}\\label{{{self.prefix}{link.label}}}\n{self.elements(body)}\n\\end{{{name}}}"

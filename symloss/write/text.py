@@ -20,6 +20,7 @@ from symloss.write.page import (
     Listing,
     Notice,
     Page,
+    Plate,
     Prose,
     Spans,
     Statement,
@@ -126,6 +127,8 @@ def _element(element: Element, columns: int) -> list[TextLine]:
             return [line for item in items for line in _indented(_elements(item, columns - 4), "  • ", "    ")]
         case Tabular():
             return [TextLine("  " + line, "table") for line in _table(element)]
+        case Plate(pictures):
+            return [line for x in pictures for line in _wrapped(literal(x.caption), columns)]
         case Statement(link, body, proof, sketch):
             lines = _elements([Prose((f"{link.kind} {link.number}.",)), *body], columns)
             if proof:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from symloss.record.properties import property_noun
 from symloss.record.prose import Math, Row
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
@@ -18,17 +19,20 @@ _RESULTS = {
     "hessian": ("Hessian", r"\partial_k \partial_m \ell_y(v)"),
     "mixability": ("mixability constant", r"\beta"),
     "psi_transform": ("calibration function", r"\psi(\theta)"),
+    "conditional_risk": ("conditional risk", "L(p, q)"),
     "line_loss": ("loss along the line", r"\tilde\ell_y(\eta)"),
+    "line_weight": ("weight along the line", r"w(\eta)"),
+    "jacobian": ("matrix M", "M_{yk}(p)"),
+    "fair_part": ("fair part", r"\ell_y(p) - \ell_y(e_y)"),
+    "point_masses": ("point masses of the weight", "m(c)"),
 }
-_VERDICTS = {
-    "concave": ("concavity", "the risk is concave"),
-    "proper": ("properness", "the loss is proper"),
-    "strictly_proper": ("strict properness", "the loss is strictly proper"),
-    "fair": ("fairness", "the loss is fair"),
-    "convex": ("convexity", "the partial losses are convex"),
-    "proper_composite": ("the composite representation", "the loss is proper composite"),
-    "classification_calibrated": ("classification calibration", "the loss is classification calibrated"),
+_TOPICS = {
+    "pairwise_edges": "loss on each edge",
+    "simplex_code": "simplex code",
+    "superprediction_set": "superprediction set",
+    "objective": "training objective",
 }
+_TITLES = {"risk_differentiable": "differentiable risk", "determined_by_risk": "determined by its risk"}
 _SCALAR_SIDES = {
     "link": r"\psi(\eta)",
     "inverse_link": r"\psi^{-1}(v)",
@@ -37,21 +41,17 @@ _SCALAR_SIDES = {
 }
 
 
-def adjective(key: str) -> str:
-    return key.replace("_", " ")
+def _name(key: str) -> str:
+    return _RESULTS[key][0] if key in _RESULTS else _TOPICS.get(key, key.replace("_", " "))
 
 
 def noun(key: str) -> str:
     """With its article, if it takes one."""
-    return _VERDICTS[key][0] if key in _VERDICTS else "the " + (_RESULTS[key][0] if key in _RESULTS else adjective(key))
+    return property_noun(key) or f"the {_name(key)}"
 
 
 def title(key: str) -> str:
-    return capitalised(_RESULTS[key][0] if key in _RESULTS else adjective(key))
-
-
-def clause(key: str) -> str:
-    return _VERDICTS[key][1] if key in _VERDICTS else f"the loss is {adjective(key)}"
+    return capitalised(_TITLES.get(key) or _name(key))
 
 
 def capitalised(words: str) -> str:
@@ -63,7 +63,7 @@ def reference_in_words(label: str) -> str:
     key = label.split(":")[0]
     if key in _RESULTS:
         return f"the formula for {noun(key)}"
-    return f"the result on {noun(key)}" if key in _VERDICTS else "a separate result"
+    return f"the result on {noun(key)}" if property_noun(key) or key in _TOPICS else "a separate result"
 
 
 def equations(left: str, formula: t.Formula) -> tuple[Row, ...]:

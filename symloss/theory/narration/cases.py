@@ -1,66 +1,128 @@
-"""Cases on the parameters and on n: a tree of splits is told as one list, with the empty cases left out."""
+"""Cases on the parameters and on n. A tree of splits is told as a list, and what its cases share is said once."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Fact
 from symloss.algebra.signs import evident
-from symloss.kernel.goals import Holds, Sign
+from symloss.kernel.goals import Sign
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
-from symloss.record.prose import Block, Items, Ref, Text, say, text
+from symloss.record.prose import Block, Display, Items, Paragraph, Ref, Text, say, text
+from symloss.search.conditions import Part, condition_of
 from symloss.theory.narration import wording as w
-from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import citation, current, narrate, narrate_all, narrator, telling
 from symloss.theory.narration.signs import side_conditions
 
-Case = tuple[tuple[Fact, ...], Proof]
+Blocks = tuple[Block, ...]
 
 
-def _leaves(proof: Proof, facts: tuple[Fact, ...] = ()) -> Iterator[Case]:
-    if proof.rule == "parameter_cases" and not (facts and citation(proof)):
-        on, relations = proof.certificate["on"], proof.certificate["relations"]
-        for relation, part in zip(relations, proof.premises[-len(relations) :]):
-            yield from _leaves(part, (*facts, (on, relation)))
-    elif proof.rule == "truth_value":
-        yield from _leaves(proof.premises[-1], facts)
-    elif proof.rule != "no_such_parameters":
-        yield facts, proof
+@dataclass(frozen=True, eq=False)
+class _Case:
+    facts: tuple[Fact, ...]
+    proof: Proof
+    blocks: Blocks
+
+    @property
+    def holds(self) -> bool:
+        return bool(getattr(self.proof.goal, "truth", 1) != 0)
 
 
-def _heading(facts: tuple[Fact, ...], whole: Loss, part: Loss) -> Text:
-    """The hypotheses of a case, without those that the others imply."""
-    kept = [_sharp(fact) for fact in facts]
+def _parts(proof: Proof) -> list[tuple[str, Proof]]:
+    relations = proof.certificate["relations"] if proof.rule == "parameter_cases" else ()
+    parts = zip(relations, proof.premises[-len(relations) :])
+    return [(relation, x.premises[-1] if x.rule == "truth_value" else x) for relation, x in parts]
+
+
+def _leaves(proof: Proof, facts: tuple[Fact, ...] = ()) -> Iterator[_Case]:
+    for relation, part in _parts(proof):
+        own = (*facts, (proof.certificate["on"], relation))
+        if _parts(part):
+            yield from _leaves(part, own)
+        elif part.rule != "no_such_parameters":
+            with telling(current().branch(own)):
+                blocks = tuple(narrate(part))
+            yield _Case(own, part, blocks)
+
+
+def _heading(root: Proof, cases: list[_Case]) -> Text:
+    """The hypotheses under which one of these cases applies."""
+    if len(cases) == 1:
+        return w.stated(_essential(cases[0].facts, root.goal.loss, cases[0].proof.goal.loss))
+
+    def partition(proof: Proof) -> Part:
+        if parts := _parts(proof):
+            return Part(proof.goal.loss, on=proof.certificate["on"], parts=tuple((r, partition(x)) for r, x in parts))
+        return Part(proof.goal.loss, None if proof.rule == "no_such_parameters" else proof in (x.proof for x in cases))
+
+    return text("$#1$", condition_of(partition(root)))
+
+
+def _essential(facts: tuple[Fact, ...], whole: Loss, part: Loss) -> list[Fact]:
+    """Without the hypotheses that the others imply."""
+    kept = list(facts)
     if part.n != whole.n:
         kept = [(tm.N - part.n, "=="), *(fact for fact in kept if tm.symbols(fact[0]) != {tm.N})]
     for fact in list(kept):
         others = [other for other in kept if other != fact]
         if others and fact[1] != "==" and evident(*fact, whole.ctx.assume(*others)):
             kept = others
-    return w.stated(kept)
+    return kept
 
 
-def _sharp(fact: Fact) -> Fact:
-    """`n >= 3` for `n > 2`."""
-    x, relation = fact
-    return (x - 1, ">=") if relation == ">" and (x - tm.N).is_Integer else fact
+def _ends_sentence(block: Block) -> bool:
+    if isinstance(block, Paragraph):
+        return isinstance(block.text[-1], str) and block.text[-1].endswith(".")
+    return not isinstance(block, Display) or block.end == "."
+
+
+def shared_ends(texts: list[Blocks]) -> tuple[Blocks, list[Blocks], Blocks]:
+    """The whole sentences with which all the texts start, what is left of each, and those with which all end."""
+    first, room = texts[0], min(map(len, texts)) - 1
+    start = max(
+        k
+        for k in range(max(room, 0) + 1)
+        if not k or _ends_sentence(first[k - 1]) and all(x[:k] == first[:k] for x in texts)
+    )
+    end = max(
+        k
+        for k in range(max(room - start, 0) + 1)
+        if not k or all(x[-k:] == first[-k:] and _ends_sentence(x[-k - 1]) for x in texts)
+    )
+    return first[:start], [x[start : len(x) - end] for x in texts], first[len(first) - end :]
+
+
+def _told(root: Proof, cases: list[_Case]) -> tuple[Blocks, list[Blocks], Blocks]:
+    """What the cases say before they part, an item for each that differs, and what they say afterwards."""
+    groups: dict[Blocks, list[_Case]] = {}
+    for case in cases:
+        groups.setdefault(case.blocks, []).append(case)
+    if len(groups) == 1:
+        return cases[0].blocks, [], ()
+    start, middles, end = shared_ends(list(groups))
+    return start, [(say("Let #1.", _heading(root, own)), *rest) for own, rest in zip(groups.values(), middles)], end
 
 
 @narrator("parameter_cases")
 def _cases(proof: Proof) -> list[Block]:
-    outer, groups = current(), dict[tuple[Block, ...], list[Text]]()
-    for facts, leaf in _leaves(proof):
-        # Each case stands alone: it may use the same letters, and repeats nothing but itself.
-        with telling(replace(outer, letters=set(outer.letters), told=set(outer.told), names=dict(outer.names))):
-            blocks = tuple(narrate(leaf))
-        groups.setdefault(blocks, []).append(_heading(facts, proof.goal.loss, leaf.goal.loss))
-    items = tuple((say("Let #1.", joined(headings, ", or ")), *blocks) for blocks, headings in groups.items())
-    if len(items) == 1:
-        return list(next(iter(groups)))
-    return [say("We distinguish cases."), Items(items)]
+    cases = list(_leaves(proof))
+    sides = [side for truth in (True, False) if (side := [case for case in cases if case.holds == truth])]
+    if len(sides) == 1:
+        start, items, end = _told(proof, cases)
+        return [*start, *[say("We distinguish cases."), Items(tuple(items))] * bool(items), *end]
+    blocks: list[Block] = []
+    for side, lead in zip(sides, ("Suppose that #1.", "Conversely, suppose that #1.")):
+        start, items, end = _told(proof, side)
+        blocks += [
+            say(lead, _heading(proof, side), fresh=bool(blocks)),
+            *start,
+            *[Items(tuple(items))] * bool(items),
+            *end,
+        ]
+    return blocks
 
 
 @narrator("no_such_parameters")
@@ -75,6 +137,8 @@ def _unsaid(proof: Proof) -> list[Block]:
 
 @narrator("integrated")
 def _integrated(proof: Proof) -> list[Block]:
-    lead = text("The partial losses are those of #1.", (Ref("partial_loss"),))
-    own = isinstance(proof.goal, Holds) and citation(proof.premises[-1])
-    return [*[say("#1", lead)] * (not own and current().is_new("integrated")), *narrate(proof.premises[-1])]
+    lead = say("The partial losses are those of #1.", (Ref("partial_loss"),))
+    return [
+        *[lead] * (not citation(proof.premises[-1]) and current().is_new("integrated")),
+        *narrate(proof.premises[-1]),
+    ]

@@ -16,9 +16,10 @@ from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.concavity import ABSENT
 from symloss.record.prose import Block, Items, Math, Text, say, text
 from symloss.theory.narration import wording as w
+from symloss.theory.narration.inequalities import plainest
 from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import current, narrate, narrator
-from symloss.theory.narration.signs import Function, because, established, side_conditions
+from symloss.theory.narration.signs import Function, established, is_routine, on_range, side_conditions
 from symloss.theory.narration.subjects import Subject, about, subject_of
 
 _MOST_LISTED = 4
@@ -59,10 +60,9 @@ def _declared(proof: Proof) -> list[Block]:
 @narrator("scale")
 def _scale(proof: Proof) -> list[Block]:
     subject, factor = subject_of(proof), proof.certificate["factor"]
-    *conditions, positive, inner = proof.premises
-    said = tm.symbols(factor) and (because(positive) or positive.rule != "evident")
-    blocks = established("Note that ", positive) if said else []
-    return [*blocks, *side_conditions(conditions), *about(inner, replace(subject, factor=subject.factor * factor))]
+    *conditions, inner = proof.premises
+    said = side_conditions(conditions, "Note that ")
+    return [*said, *about(inner, replace(subject, factor=subject.factor * factor, near=subject.near and not said))]
 
 
 def _core(proof: Proof) -> Proof:
@@ -151,7 +151,7 @@ def _compose(proof: Proof) -> list[Block]:
     if not inner:
         form = subject.sign * _applied(head, c["inner"])
         mention = _equated(subject, goal, form)
-        return [*blocks, say("As the argument is affine, #1 is #2.", mention, subject.shape(goal))]
+        return [*blocks, say("#1 #2 is #3.", "So" if blocks else "Likewise", mention, subject.shape(goal))]
     direction = "increasing" if subject.sign * c["slope"] > 0 else "decreasing"
     lead = text(f"Moreover ${head}$ is {'strictly ' * bool(goal.strictness)}{direction}, as ")
     blocks += established(lead, proof.premises[-2], Function(head, c["name"], 1), subject.sign * c["slope"])
@@ -185,6 +185,11 @@ def _separable(proof: Proof) -> list[Block]:
         blocks += about(parts[0], Subject(head, subject.sign, known=False))
         total = text(rf"$\sum_i {head}(#1)$", w.tree(Entry(x, EACH)))
         return [*blocks, _conclusion(subject, goal, reason=text(", since it has the curvature of #1", total))]
+    curved = list({own.goal.expr: own for own in parts if _core(own).rule != "affine"}.values())
+    if len(curved) > 1 and all(
+        own.rule == "second_derivative" and all(map(is_routine, own.premises)) for own in curved
+    ):
+        return [*blocks, _entry_by_entry(proof, subject)]
     terms = []
     strongest = {own.goal.expr: own for own in sorted(parts, key=lambda own: own.goal.strictness)}
     for k, own in enumerate(parts):
@@ -196,7 +201,22 @@ def _separable(proof: Proof) -> list[Block]:
         blocks += told
         terms.append(subject.sign * _applied(head, at))
     form = sp.Add(*terms) if goal.ctx.explicit else subject.sign * tm.total(subject.sign * terms[0])
-    return [*blocks, say("So #1 is #2.", _equated(subject, goal, form), subject.shape(goal))]
+    return [
+        *blocks,
+        say("#1 #2 is #3.", "So" if blocks else "Likewise", _equated(subject, goal, form), subject.shape(goal)),
+    ]
+
+
+def _entry_by_entry(proof: Proof, subject: Subject) -> Block:
+    goal, found = proof.goal, list[Expr]()
+    for k, own in enumerate(_parts(proof), 1):
+        second = -subject.sign * subject.factor * own.premises[-1].goal.expr if own.premises else tm.ZERO
+        second = plainest(second, ">=", own.premises[-1].goal.ctx) if second != 0 else second
+        found.append(tm.substitute(second, {own.goal.variable: Entry(goal.variable, k)}))
+    values = joined([text("$#1$", w.tree(x)) for x in found])
+    values = text("all $#1$", w.tree(found[0])) if len(set(found)) == 1 else values
+    lead = "#1 is #2, as it is a sum of functions of one entry each, whose second derivatives are #3."
+    return say(lead, subject.opening(goal), subject.shape(goal), values)
 
 
 def _curvature(proof: Proof, sign: Proof, subject: Subject, shape: str) -> list[Block]:
@@ -240,14 +260,13 @@ def _glue(proof: Proof) -> list[Block]:
     blocks: list[Block] = [say("We take #1 piece by piece.", subject.mention(goal))]
     items = []
     for own in pieces:
-        where, piece = w.range_of(own.goal.ctx, x), replace(subject, known=True)
+        where, piece = w.range_of(own.goal.ctx, x), replace(subject, known=True, near=True)
         formula = piece.mention(own.goal, w.neat(own.goal.expr, own.goal.ctx))
-        current().names["range"] = w.over(own.goal.ctx, x)
         if _core(own).rule == "affine":
             items.append((say("For #1, #2 is affine.", where, formula),))
-        else:
+            continue
+        with on_range(w.over(own.goal.ctx, x)):
             items.append((say("For #1, #2.", where, formula), *about(own, piece)))
-    current().names["range"] = None
     blocks.append(Items(tuple(items)))
     for joint in joints:
         point, ctx = joint.certificate["point"], joint.premises[-3].goal.ctx
@@ -266,7 +285,7 @@ def _on_the_line(proof: Proof) -> list[Block]:
     subject, x = subject_of(proof), proof.goal.variable
     subject = replace(subject, rest=tm.plug(subject.rest, {x: (ETA, 1 - ETA)}))
     lead = [say(r"Write $#1 = (\eta, 1 - \eta)$.", w.tree(x))] * current().is_new("on the line")
-    return [*lead, *about(proof.premises[0], subject)]
+    return [*lead, *about(proof.premises[0], replace(subject, near=subject.near and not lead))]
 
 
 @narrator("hessian", idea="The second derivative has the right sign in every direction.")
@@ -275,10 +294,10 @@ def _hessian(proof: Proof) -> list[Block]:
     *conditions, form = proof.premises
     left = Math(rf"{'-' * (subject.sign > 0)}d^\top \nabla^2 {subject.head}(#1)\, d", (w.tree(goal.variable),))
     current().names[form.goal] = left, subject.factor
-    directions = r"with $\sum_i d_i = 0$" if tm.D in form.goal.ctx.centred else ""
     lead = [say("Let #1.", subject.mention(goal))] * (not subject.known)
-    lead += [say(f"Let $d$ be a direction {directions}".strip() + ".")] * current().is_new("direction")
-    closed = ", on every face, as this form does not depend on the point" * (goal.strictness == STRICT_ON_FACES)
+    closed = ", and as the form does not depend on the point, it is so on every face" * (
+        goal.strictness == STRICT_ON_FACES
+    )
     last = _conclusion(replace(subject, known=True), goal, reason=closed)
     return [*lead, *side_conditions(conditions), *narrate(form), last]
 
@@ -290,7 +309,7 @@ def _faces(proof: Proof) -> list[Block]:
         say("We show that #1 is #2 inside every face of the simplex.", subject.mention(goal), subject.shape(goal))
     ]
     conditions = side_conditions([x for x in proof.premises if isinstance(x.goal, Sign)])
-    subject = replace(subject, known=True)
+    subject = replace(subject, known=True, near=False)
     if goal.ctx.explicit:
         items = tuple(tuple(_face(own, subject, goal)) for own in parts)
         return [*blocks, *conditions, Items(items)]
@@ -299,7 +318,7 @@ def _faces(proof: Proof) -> list[Block]:
         lead = "On a face, let $n$ count the classes that remain and $z$ those that have probability $0$; there #1."
         blocks.append(say(lead, replace(subject, rest=tm.ZERO).mention(own, own.expr) + _aside(subject)))
     else:
-        blocks.append(say("On a face it is the same function of fewer classes, so it is enough to look inside."))
+        blocks.append(say("On a face it is the same function of fewer classes."))
     return [*blocks, *conditions, *about(parts[0], subject)]
 
 

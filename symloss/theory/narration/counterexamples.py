@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 from sympy import Expr
 
@@ -9,6 +11,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL, leading, near_zero
 from symloss.algebra.normal import is_zero
+from symloss.algebra.signs import evident
 from symloss.algebra.terms import D, P, Vector
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
@@ -17,30 +20,40 @@ from symloss.kernel.rules.concavity import curvature_form
 from symloss.kernel.rules.properness import at_own_vertex, stationarity
 from symloss.record.prose import Block, Display, Math, Row, Text, say, text
 from symloss.theory.narration import wording as w
+from symloss.theory.narration.inequalities import against_zero, because, plainest
 from symloss.theory.narration.properness import STATIONARITY, loss_head, mark_inputs, own_vertex, risk_head
-from symloss.theory.narration.properties import adjective
-from symloss.theory.narration.registry import citation, narrate, narrator
-from symloss.theory.narration.signs import argument, because, established, inequality, side_conditions
+from symloss.theory.narration.registry import citation, narrate, narrator, settled
+from symloss.theory.narration.signs import argument, established, hard, side_conditions
 
 _LONGEST_NUMBER = 45
+_NEEDS_CONCAVITY = "whereas the risk of the honest report is concave for every proper loss."
+
+
+def _number(x: Expr, decimal: str | None) -> list[tuple[str, Math]]:
+    """The exact value, if it is short, and the decimal, each with its relation to what stands before it."""
+    short = w.is_short(x, _LONGEST_NUMBER) and all(max(abs(r.p), r.q) < 10**8 for r in x.atoms(sp.Rational))
+    exact = ("=", Math("#1", (w.fraction_of(x) if x.is_Rational and x.q > 1 else w.tree(x),)))
+    if decimal is None or x.is_Integer and short:
+        return [exact]
+    equal = x.is_Rational and "cdot" not in decimal and sp.Rational(decimal) == x
+    return [*[exact] * short, ("=" if equal else r"\approx", Math(decimal))]
+
+
+def _in_a_row(name: str, forms: list[tuple[str, Math]]) -> Row:
+    (relation, first), *rest = forms
+    return Row(
+        Math(name), relation, Math(first.template + "".join(f" {to} {x.template}" for to, x in rest), first.args)
+    )
 
 
 def values(pairs: list[tuple[str, Expr]], ctx: Context, end: str = ",") -> list[Block]:
     """A display of named numbers, each exactly if that is short, and in as many decimals as tell them apart."""
     numbers = [x if x.is_infinite else w.neat(x, ctx) for _, x in pairs]
+    if len(pairs) == 2 and numbers[0] == numbers[1] and w.is_short(numbers[0], _LONGEST_NUMBER):
+        return [Display((Row(Math(pairs[0][0]), "=", Math(pairs[1][0] + " = #1", (w.tree(numbers[0]),))),), end)]
     numeric = all(not tm.symbols(x) and not x.is_infinite for x in numbers)
-    decimals = w.decimals(numbers, int(ctx.n)) if numeric and ctx.n.is_Integer else None
-    rows = []
-    for k, ((name, _), x) in enumerate(zip(pairs, numbers)):
-        exact = w.is_short(x, _LONGEST_NUMBER) and all(max(abs(r.p), r.q) < 10**13 for r in x.atoms(sp.Rational))
-        if decimals is None or x.is_Integer and exact:
-            rows.append(Row(Math(name), "=", Math("#1", (w.tree(x),))))
-        elif exact:
-            equal = x.is_Rational and "cdot" not in decimals[k] and sp.Rational(decimals[k]) == x
-            relation = "=" if equal else r"\approx"
-            rows.append(Row(Math(name), "=", Math(f"#1 {relation} {decimals[k]}", (w.tree(x),))))
-        else:
-            rows.append(Row(Math(name), r"\approx", Math(decimals[k])))
+    decimals = (w.decimals(numbers) if numeric else None) or [None] * len(numbers)
+    rows = (_in_a_row(name, _number(x, decimal)) for (name, _), x, decimal in zip(pairs, numbers, decimals))
     return [Display(tuple(rows), end)]
 
 
@@ -56,42 +69,58 @@ def _compared(
         rules.partial_at(loss, y, x, ctx) if key == "convex" else rules.risk_at(loss, x, ctx) for x in points
     )
     sides = [
-        (rf"{head}\left(\tfrac{{p + q}}{{2}}\right)", middle),
+        (rf"{head}\left(\tfrac{{1}}{{2}} (p + q)\right)", middle),
         (rf"\tfrac{{1}}{{2}} \left({head}(p) + {head}(q)\right)", sp.Add(*ends) / 2),
     ]
     return sides if key == "convex" else sides[::-1]
 
 
-def _moral(loss: Loss, key: str, y: Expr | None, chord: bool, tie: bool) -> Text:
+def _moral(loss: Loss, key: str, y: Expr | None, chord: bool, gap: str) -> Text:
     if key == "convex":
         return text(f"${loss_head(loss, y)}$ lies above its chord at the midpoint")
     if not chord:
-        return text("the report $q$ " + ("does as well as the truth $p$" if tie else "beats the truth $p$"))
+        return text(
+            "the report $q$ "
+            + {"=": "does as well as", ">=": "does no worse than", ">": "beats"}[gap]
+            + " the truth $p$"
+        )
     head = risk_head(loss)
-    position = f"${head}$ lies {'on' if tie else 'below'} its chord at the midpoint"
+    side = {"=": "on", ">=": "on or below", ">": "below"}[gap]
+    position = f"${head}$ lies {side} its chord at the midpoint"
     if key == "concave":
         return text(position)
     strictly = "strictly " * (key == "strictly_proper")
     return text(f"{position}, whereas ${head}(p) = L(p, p)$ is {strictly}concave for a {strictly}proper loss")
 
 
+def _premises(proof: Proof) -> list[Proof]:
+    """If the decisive sign was proved as a lemma and is then evident, the lemma's proof stands in its place."""
+    *conditions, last = proof.premises
+    for lemma in hard(conditions) if last.rule == "evident" else ():
+        if lemma.goal.relation == last.goal.relation and is_zero(lemma.goal.expr - last.goal.expr, last.goal.ctx):
+            return [*(x for x in conditions if x is not lemma), replace(lemma, goal=last.goal)]
+    return [*conditions, last]
+
+
 def _two_points(proof: Proof, loss: Loss, p: Vector, q: Vector, y: Expr | None, chord: bool) -> list[Block]:
-    key, (*conditions, last) = proof.goal.key, proof.premises
+    key, (*conditions, last) = proof.goal.key, _premises(proof)
     ctx = near_zero(last.goal.ctx)
     sides = _compared(loss, key, p, q, y, chord, ctx)
     points = text("#1 and #2", w.vector("p", p, ctx), w.vector("q", q, ctx))
     gap = sides[0][1] - sides[1][1]
     tie = not gap.is_infinite and key == "strictly_proper" and is_zero(gap, ctx)
-    moral = _moral(loss, key, y, chord, tie)
+    unsure = key == "strictly_proper" and not tie and last.goal.relation == ">=" and not evident(gap, ">", ctx)
+    moral = _moral(loss, key, y, chord, "=" if tie else ">=" if unsure else ">")
     if not tm.symbols(gap) or tie and all(w.is_short(x, 40) for _, x in sides):
-        return [say("For #1,", points), *values(sides, ctx), say("so #1.", moral), *side_conditions(conditions)]
+        return [say("Take #1. Then", points), *values(sides, ctx), say("so #1.", moral), *side_conditions(conditions)]
     left = Math(f"{sides[0][0]} - {sides[1][0]}")
-    lead = text("For #1, ", points)
-    return [*_eventually(lead, left, gap, last), say("So #1.", moral), *side_conditions(conditions)]
+    small = text(r" for small $\varepsilon$,") if SMALL in tm.symbols(gap) else ()
+    blocks = [say("Take #1.", points), *_eventually(("Then ",), left, gap, last)]
+    return [*blocks, *side_conditions(conditions), say("So#1 #2.", small, moral)]
 
 
 def _eventually(lead: Text, left: Math, x: Expr, sign: Proof, turn: int = 1) -> list[Block]:
-    """`left`, which is `turn` times x, has the sign that is proved of x, or of its leading coefficient along a curve."""
+    """`left`, which is `turn` times x, has the sign proved of x, or of its leading coefficient along a curve."""
     if SMALL not in tm.symbols(x):
         return established(lead, sign, left, turn)
     ctx = sign.goal.ctx
@@ -101,11 +130,8 @@ def _eventually(lead: Text, left: Math, x: Expr, sign: Proof, turn: int = 1) -> 
     if coefficient == 0:
         return [say(r"#1#2 for all small $\varepsilon > 0$.", lead, (Math(left.template + " = 0", left.args),))]
     if order == 1:
-        claim = inequality(sign, None, turn) if tm.symbols(coefficient) else text("$#1$", w.tree(coefficient))
-        claim = claim if len(claim) > 1 or not w.is_short(coefficient, 7) or not tm.symbols(coefficient) else ()
-        limit = claim or text(
-            f"$#1 {w.LATEX[sign.goal.relation if turn > 0 else w.MIRRORED[sign.goal.relation]]} 0$", w.tree(coefficient)
-        )
+        relation = sign.goal.relation if turn > 0 else w.MIRRORED[sign.goal.relation]
+        limit = against_zero(plainest(coefficient, relation, ctx), relation)
         sentence = say(r"#1#2 tends to #3 as $\varepsilon \to 0$#4.", lead, (left,), limit, because(sign))
         return [sentence, *argument(sign)]
     if not tm.symbols(coefficient):
@@ -155,33 +181,39 @@ def _at(x: Expr, proof: Proof) -> Expr:
 
 @narrator("not_stationary", idea=f"The conditional risk is not stationary at the honest report {STATIONARITY}.")
 def _not_stationary(proof: Proof) -> list[Block]:
-    loss, (*conditions, last) = proof.goal.loss, proof.premises
+    loss, (*conditions, last) = proof.goal.loss, _premises(proof)
     slope = _at(stationarity(loss, tm.Entry(D, tm.EACH)), proof)
-    rule = (
-        r"If the loss is proper, then $q \mapsto L(p, q)$ is stationary at $q = p$ for every interior $p$ "
-        f"{STATIONARITY}."
-    )
-    lead = text("But for #1, the derivative ", _place(proof))
+    rule = rf"For a proper loss, $q \mapsto L(p, q)$ is stationary at $q = p$ for every interior $p$ {STATIONARITY}."
     left = Math(rf"\sum_y p_y\, d \cdot \nabla {loss_head(loss, 'y')}(p)")
-    return [say(rule), *_eventually(lead, left, slope, last), *side_conditions(conditions)]
+    blocks = [say(rule), say("But take #1.", _place(proof)), *_eventually(("Then the derivative ",), left, slope, last)]
+    return [*blocks, *side_conditions(conditions)]
 
 
 @narrator("wrong_curvature", idea="A second derivative has the wrong sign.")
 def _wrong_curvature(proof: Proof) -> list[Block]:
-    goal, y, (*conditions, last) = proof.goal, proof.certificate.get("y"), proof.premises
+    goal, y, (*conditions, last) = proof.goal, proof.certificate.get("y"), _premises(proof)
     convex = goal.key == "convex"
     head = loss_head(goal.loss, y) if convex else risk_head(goal.loss)
     form = _at(curvature_form(rules.curved(goal.loss, goal.key, y), P), proof)
     left = Math(rf"d^\top \nabla^2 {head}(p)\, d")
-    blocks = _eventually(text("For #1, ", _place(proof)), left, form, last, -1 if convex else 1)
-    moral = f"So ${head}$ is not {'convex' if convex else 'concave'}."
-    rule = [say(f"If the loss is proper, then ${head}(p) = L(p, p)$ is concave.")] * (goal.key == "proper")
-    return [*rule, *blocks, *side_conditions(conditions), say(moral)]
+    blocks = [say("Take #1.", _place(proof)), *_eventually(("Then ",), left, form, last, -1 if convex else 1)]
+    moral = f"So ${head}$ is not {'convex' if convex else 'concave'}"
+    if goal.key != "proper":
+        return [*blocks, *side_conditions(conditions), say(moral + ".")]
+    if source := settled(replace(goal, key="concave")):
+        return [say(f"By #1, ${head}$ is not concave, {_NEEDS_CONCAVITY}", source)]
+    honest = [say(f"Let ${head}(p) = L(p, p)$.")] * (goal.loss.kind == "loss" and head == r"\BayesRisk")
+    return [*honest, *blocks, *side_conditions(conditions), say(f"{moral}, {_NEEDS_CONCAVITY}")]
 
 
-@narrator("fails_weaker", idea="The loss is not even proper.")
+@narrator("fails_weaker")
 def _weaker(proof: Proof) -> list[Block]:
-    if source := citation(proof.premises[0]):
+    source = citation(proof.premises[0])
+    if proof.goal.key == "proper":
+        if source:
+            return [say(f"By #1, ${risk_head(proof.goal.loss)}$ is not concave, {_NEEDS_CONCAVITY}", source)]
+        return [say("The Bayes risk of a proper loss is concave."), *narrate(proof.premises[0])]
+    if source:
         return [say("By #1 the loss is not even proper.", source)]
     return [say("The loss is not even proper."), *narrate(proof.premises[0])]
 
@@ -192,4 +224,4 @@ def _on_edge(proof: Proof) -> list[Block]:
     mark_inputs(goal.loss)
     edge = f"the edge between the classes {pair[0]} and {pair[1]}" if pair else "an edge"
     lead = f"On {edge} the construction is its binary input plus an affine function, so it is enough that this input"
-    return [say(f"{lead} is not {adjective(goal.key)}."), *narrate(proof.premises[0])]
+    return [say(f"{lead} is not {goal.key.replace('_', ' ')}."), *narrate(proof.premises[0])]

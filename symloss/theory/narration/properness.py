@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from sympy import Expr
 
@@ -13,12 +12,12 @@ from symloss.algebra.terms import ETA, ONE, Entry, K, P
 from symloss.kernel.goals import Concave, Holds, Sign
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import Proof
-from symloss.kernel.rules.properness import LINE, at_own_vertex, unfolded
-from symloss.record.prose import Block, Display, Items, Math, Ref, row, say, text
+from symloss.kernel.rules.properness import LINE, unfolded
+from symloss.record.prose import Block, Display, Items, Math, Ref, Text, row, say, text
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.points import joined
-from symloss.theory.narration.registry import citation, current, narrate, narrator
-from symloss.theory.narration.signs import Function, established, restated, side_conditions
+from symloss.theory.narration.registry import citation, current, narrate, narrator, telling
+from symloss.theory.narration.signs import Function, established, is_routine, restated, side_conditions
 from symloss.theory.narration.subjects import Subject, about
 
 REPRESENTATION, STATIONARITY = "[@vernet2011, Proposition 11]", "[@vernet2011, Corollary 10]"
@@ -65,6 +64,11 @@ def _supergradient(proof: Proof) -> list[Block]:
     return [*narrate(concave), *side_conditions(conditions), last]
 
 
+def _balance(loss: Loss) -> Text:
+    one, two = (w.primed(loss_head(loss, y), 1) for y in (1, 2))
+    return text(rf"$\eta\, {one}(\eta) + (1 - \eta)\, {two}(\eta) = 0$")
+
+
 def _stationarity(loss: Loss) -> list[Block]:
     """The calculation that an author would show. The kernel has checked that its result is zero."""
     if loss.ctx.explicit and loss.n == 2:
@@ -73,10 +77,10 @@ def _stationarity(loss: Loss) -> list[Block]:
             w.neat(derivative(tm.plug(unfolded(loss.partial(y), loss.inside), LINE), ETA), ctx) for y in loss.classes
         ]
         lead = [say(r"Write $p = (\eta, 1 - \eta)$.")] * current().is_new("on the line")
-        balance = text(rf"$\eta\, {heads[0]}'(\eta) + (1 - \eta)\, {heads[1]}'(\eta) = 0$")
+        balance = _balance(loss)
         if not all(map(w.is_short, slopes)):
             return [*lead, say("Differentiating gives #1.", balance)]
-        both = joined([text(rf"${head}'(\eta) = #1$", w.tree(x)) for head, x in zip(heads, slopes)])
+        both = joined([text(rf"${w.primed(head, 1)}(\eta) = #1$", w.tree(x)) for head, x in zip(heads, slopes)])
         return [*lead, say("As #1, we have #2.", both, balance)]
     ctx, k = loss.inside, ONE if loss.ctx.explicit else K
     slopes = [
@@ -85,11 +89,7 @@ def _stationarity(loss: Loss) -> list[Block]:
     ]
     if len(set(slopes)) == 1 and K not in tm.symbols(slopes[0]) and w.is_short(slopes[0], 60):
         return [say(r"Inside the simplex, $\sum_y p_y\, \partial_k \ell_y(p) = #1$ for every $k$.", w.tree(slopes[0]))]
-    return [
-        say(
-            r"Inside the simplex, differentiating shows that $\sum_y p_y\, \partial_k \ell_y(p)$ is the same for every $k$."
-        )
-    ]
+    return [say(r"Inside the simplex, $\sum_y p_y\, \partial_k \ell_y(p)$ is the same for every $k$.")]
 
 
 def _honest_risk(loss: Loss, concave: Proof) -> Block:
@@ -109,13 +109,14 @@ def _honest_risk(loss: Loss, concave: Proof) -> Block:
 )
 def _stationary(proof: Proof) -> list[Block]:
     loss, (*conditions, concave) = proof.goal.loss, proof.premises
+    current().recalled(concave.goal.expr)
     return [
         *_stationarity(loss),
         say(r"So $q \mapsto L(p, q)$ is stationary at $q = p$.")
         if _mark(loss) is None
         else say("So the honest report is stationary."),
         _honest_risk(loss, concave),
-        *about(concave, Subject(risk_head(loss))),
+        *about(concave, Subject(risk_head(loss), near=True)),
         *side_conditions(conditions),
         say(f"Stationarity and concavity together make {the_loss(loss)} proper {STATIONARITY}."),
     ]
@@ -129,7 +130,7 @@ def _binary_pieces(proof: Proof) -> list[Block]:
     one, two, head = loss_head(loss, 1), loss_head(loss, 2), risk_head(loss)
     points = joined([text("$#1$", w.tree(x)) for x in proof.certificate["points"]])
     current().is_new("on the line")
-    balance = text(rf"$\eta\, {one}'(\eta) + (1 - \eta)\, {two}'(\eta) = 0$")
+    balance = _balance(loss)
     where = text("Away from #1", points) if points else text("Inside $(0, 1)$")
     blocks = [
         say(rf"Write $p = (\eta, 1 - \eta)$ and ${head}(\eta) = \eta\, {one}(\eta) + (1 - \eta)\, {two}(\eta)$."),
@@ -145,8 +146,26 @@ def _binary_pieces(proof: Proof) -> list[Block]:
 @narrator("by_definition", idea="The regret is compared with zero directly.")
 def _by_definition(proof: Proof) -> list[Block]:
     *conditions, regret = proof.premises
-    lead = "We check the definition on the closed simplex, with the last entries of $p$ and $q$ eliminated: "
-    return [*established(text(lead), regret, Math("L(p, q) - L(p, p)")), *side_conditions(conditions)]
+    lead = "We check the definition on the closed simplex, with the last entries of $p$ and $q$ eliminated."
+    values = list(dict.fromkeys(w.neat(x.goal.expr, x.goal.ctx) for x in _regions(regret)))
+    if regret.rule != "cases" or not is_routine(regret):
+        blocks = established("We have ", regret, Math("L(p, q) - L(p, p)"))
+    elif len(values) <= 9 and all(w.is_short(x, 30) for x in values):
+        listed = joined([text("$#1$", w.tree(x)) for x in values], " or ")
+        each = "According to the pieces that apply, $L(p, q) - L(p, p)$ is #1"
+        blocks = [say(f"{each}, and the conditions of these pieces make it non-negative each time.", listed)]
+    else:
+        each = f"In each of the {len(list(_regions(regret)))} cases for the pieces that apply"
+        blocks = [say(f"{each}, their conditions give $L(p, q) \\ge L(p, p)$.")]
+    return [say(lead), *blocks, *side_conditions(conditions)]
+
+
+def _regions(proof: Proof) -> Iterator[Proof]:
+    if proof.rule == "cases":
+        for case in proof.premises[-len(proof.certificate["relations"]) :]:
+            yield from _regions(case)
+    elif proof.rule != "impossible":
+        yield proof
 
 
 def _skeleton(proof: Proof) -> Iterator[Proof]:
@@ -160,14 +179,15 @@ def _sharpened(strict: Proof) -> list[Block]:
     """If an earlier proposition has the same proof with weak inequalities: those that are now strict."""
 
     def shape(step: Proof) -> object:
-        return (step.goal.expr, step.goal.ctx) if isinstance(step.goal, Sign) else (step.rule, dict(step.certificate))
+        return step.goal.expr if isinstance(step.goal, Sign) else (step.rule, dict(step.certificate))
 
     steps = list(_skeleton(strict))
     for key, earlier in current().proofs:
-        for twin in (x for x in earlier if x.goal == replace(strict.goal, strictness=0)):
+        for twin in (x for x in earlier if isinstance(x.goal, Concave) and x.goal.expr == strict.goal.expr):
             others = list(_skeleton(twin))
             if list(map(shape, steps)) == list(map(shape, others)):
-                changed = {a.goal: a for a, b in zip(steps, others) if isinstance(a.goal, Sign) and a.goal != b.goal}
+                signs = ((a, b) for a, b in zip(steps, others) if isinstance(a.goal, Sign))
+                changed = {a.goal: a for a, b in signs if a.goal.relation != b.goal.relation}
                 return restated(text("In the proof of #1, ", (Ref(key),)), list(changed.values()))
     return []
 
@@ -182,12 +202,12 @@ def _strictly(proof: Proof) -> list[Block]:
         ]
         if again := _sharpened(concave):
             return [*lead, *again]
-        formula = [_honest_risk(loss, concave)] * (loss.kind == "loss")
-        return [*lead, *formula, *about(concave, Subject(head)), *side_conditions(conditions)]
+        formula = [_honest_risk(loss, concave)] * (loss.kind == "loss" and not current().recalled(concave.goal.expr))
+        return [*lead, *formula, *about(concave, Subject(head, near=bool(formula))), *side_conditions(conditions)]
     last = say("A proper loss with a strictly concave Bayes risk is strictly proper.")
     if _mark(loss) is not None and (source := current().cited("proper")):
-        lead = [say("The binary loss is proper, by the proof of #1.", source)]
-        return [*lead, *(_sharpened(concave) or about(concave, Subject(head))), last]
+        enough = f"By the proof of #1 the binary loss is proper, and it is strictly so if ${head}$ is strictly concave."
+        return [say(enough, source), *(_sharpened(concave) or about(concave, Subject(head)))]
     return [*narrate(proper), *about(concave, Subject(head)), *side_conditions(conditions), last]
 
 
@@ -245,21 +265,24 @@ def own_vertex(loss: Loss, y: Expr) -> Math:
 def _fair(proof: Proof) -> list[Block]:
     loss = proof.goal.loss
     if loss.kind.startswith("pairwise"):
-        lead = text(
-            "At the vertex $e_y$, each pair with $y$ reports $y$ with certainty, and the sum of their losses is $0$."
-        )
+        lead = "At the vertex $e_y$, the pairs with $y$ report $y$ with certainty, and their losses sum to zero."
+    elif loss.kind == "bayes_risk":
+        lead = r"At a vertex $\ell_y(e_y) = \BayesRisk(e_y)$, and $\BayesRisk$ vanishes at every vertex."
     else:
-        values = {at_own_vertex(loss, y) for y in loss.classes}
-        value = text("$#1$", w.tree(0)) if values == {0} or len(values) > 1 else text("$#1 = 0$", w.tree(values.pop()))
-        what = r"$\ell_y(e_y) = \BayesRisk(e_y)$, which is" if loss.kind == "bayes_risk" else "the formula gives"
-        lead = text(f"At the vertex $e_y$, {what} #1.", value)
-    return [say("#1", lead), *side_conditions(proof.premises)]
+        lead = r"Put $p = e_y$ in $\ell_y(p)$, or take the limit where that has no value."
+    return [say(lead), *side_conditions(proof.premises)]
 
 
 @narrator("convex_inside")
 def _convex(proof: Proof) -> list[Block]:
-    loss, blocks = proof.goal.loss, list[Block]()
-    parts = [x for x in proof.premises if isinstance(x.goal, Concave)]
-    told = [tuple(about(x, Subject(loss_head(loss, y), -1))) for y, x in zip(loss.classes, parts)]
-    blocks += [Items(tuple(told))] if len(told) > 2 else [block for own in told for block in own]
-    return [*[say("We take the partial losses in turn.")] * (len(told) > 2), *blocks, *side_conditions(proof.premises)]
+    loss, parts = proof.goal.loss, [x for x in proof.premises if isinstance(x.goal, Concave)]
+    conditions = side_conditions(proof.premises)
+    if len(parts) > 2:
+        alike = set()
+        for own in parts:
+            with telling(current().branch()):
+                alike.add(tuple(about(own, Subject(loss_head(loss, "y"), -1))))
+        if len(alike) == 1:
+            return [say("Let $y$ be any class."), *alike.pop(), *conditions]
+    told = (about(x, Subject(loss_head(loss, y), -1)) for y, x in zip(loss.classes, parts))
+    return [*(block for own in told for block in own), *conditions]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from sympy import Expr
 
 from symloss.algebra import terms as tm
+from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ONE, D, Entry
 from symloss.kernel.goals import Definite
 from symloss.kernel.proofs import Proof
@@ -12,11 +13,16 @@ from symloss.kernel.rules.quadratic_forms import matrix_of
 from symloss.record.prose import Block, Display, Math, Row, Text, math, say, text
 from symloss.syntax import tree as t
 from symloss.theory.narration import wording as w
+from symloss.theory.narration.inequalities import because
 from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import current, narrate, narrator
-from symloss.theory.narration.signs import argument, because, established, inequality, side_conditions
+from symloss.theory.narration.signs import established, side_conditions
 
 _LARGEST_MATRIX = 3
+_CAUCHY_SCHWARZ = (
+    r"As every $a_i > 0$, the Cauchy–Schwarz inequality gives $(\sum_i u_i\, d_i)^2 \le S \sum_i a_i\, d_i^2$ "
+    r"with $S = \sum_i u_i^2/a_i$."
+)
 
 
 def _name(proof: Proof) -> tuple[Math, Expr]:
@@ -24,75 +30,76 @@ def _name(proof: Proof) -> tuple[Math, Expr]:
     return current().names.pop(proof.goal, None) or (Math("Q(d)"), ONE)
 
 
-def _written(left: Math, factor: Expr, form: Math, end: str = ".") -> list[Block]:
-    if factor != 1:
-        return [say("Up to a positive factor, #1 is", (left,)), Display((Row(None, "", form),), end)]
-    return [say("Then"), Display((Row(left, "=", form),), end)]
+def _for_d(goal: Definite) -> Text:
+    return text(r"For $d$ with $\sum_i d_i = 0$" if D in goal.ctx.centred else "For every $d$")
+
+
+def _folded(proof: Proof) -> tuple[Math, Expr, Text]:
+    """The name of the form, the factor that goes into its coefficients, and the words for one that cannot."""
+    left, factor = _name(proof)
+    if evident(factor, ">", proof.goal.ctx):
+        return left, factor, text("#1,", _for_d(proof.goal))
+    return left, ONE, text("#1, and up to a factor that is not negative,", _for_d(proof.goal))
 
 
 def _where(*pairs: tuple[str, Expr], goal: Definite) -> Text:
-    return joined([text(f"${name} = #1$", w.shown(x, goal.ctx)) for name, x in pairs])
+    return joined([text(f"${name} = #1$", w.tree(w.neat(x, goal.ctx), "_" in name)) for name, x in pairs])
 
 
 @narrator("diagonal")
 def _diagonal(proof: Proof) -> list[Block]:
-    goal, (left, factor) = proof.goal, _name(proof)
-    weights, rest = (factor * proof.certificate[key] for key in ("weights", "rest"))
-    weights = w.neat(weights, goal.ctx)
+    goal, c, (left, factor, lead) = proof.goal, proof.certificate, _folded(proof)
+    weights, rest = w.neat(factor * c["weights"], goal.ctx), factor * c["rest"]
     number, own = weights.as_independent(EACH, as_Add=False)
     squares = [w.tree(number * tm.total(own * Entry(D, EACH) ** 2))] * (weights != 0) + [w.tree(rest)] * (rest != 0)
     if not squares:
-        return [say("Then #1 vanishes.", (left,))]
+        return [say("#1 #2 vanishes.", lead, (left,))]
+    reason = next((because(x) for x in proof.premises if x.goal.expr == c["weights"]), ())
+    signs = text(f"every coefficient is {'positive' if goal.strict else 'non-negative'}#1", reason)
     if not w.is_short(weights + rest):
-        lead: list[Block] = [say("Then #1 is a sum of squares with long coefficients.", (left,))]
+        blocks: list[Block] = [say("#1 #2 is a sum of squares, in which #3.", lead, (left,), signs)]
     else:
-        lead = _written(left, ONE, Math(" + ".join(("#1", "#2")[: len(squares)]), tuple(squares)), ",")
-    each = (
-        proof.premises[0]
-        if goal.ctx.explicit
-        else next(x for x in proof.premises if x.goal.expr == proof.certificate["weights"])
-    )
-    sign = "positive" if goal.strict else "non-negative"
-    start = "in which" if len(lead) > 1 else "There"
-    return [*lead, say(f"{start} every coefficient is {sign}#1.", because(each)), *side_conditions(proof.premises)]
+        form = Math(" + ".join(("#1", "#2")[: len(squares)]), tuple(squares))
+        blocks = [say("#1", lead), Display((Row(left, "=", form),), ","), say("in which #1.", signs)]
+    return [*blocks, *side_conditions(proof.premises)]
 
 
 @narrator("cauchy_schwarz")
 def _cauchy_schwarz(proof: Proof) -> list[Block]:
-    goal, c, (left, factor) = proof.goal, proof.certificate, _name(proof)
+    goal, c, (left, factor, lead) = proof.goal, proof.certificate, _folded(proof)
     tight = goal.strict and c.get("tight")
     slack = proof.premises[-2 if tight else -1]
-    rest = " + #1" * (c["rest"] != 0)
-    form = math(rf"\sum_i a_i\, d_i^2 - c \left(\sum_i u_i\, d_i\right)^2{rest}", *[w.tree(c["rest"])] * bool(rest))
-    where = _where(("a_i", c["weights"]), ("u_i", c["vector"]), ("c", c["factor"]), goal=goal)
-    blocks = [*_written(left, factor, form, ","), say("where #1.", where)]
-    blocks += [say("The last term is not negative.")] * bool(rest)
-    blocks += side_conditions([x for x in proof.premises if x is not slack])
-    lead = text(
-        r"As every $a_i > 0$, the Cauchy–Schwarz inequality gives $(\sum_i u_i\, d_i)^2 \le S \sum_i a_i\, d_i^2$ "
-        r"with $S = \sum_i u_i^2/a_i$, and it remains to note that "
-    )
-    blocks += established(lead, slack, Math(r"1 - c\, S"))
+    conditions = side_conditions(x for x in proof.premises if x is not slack)
+    if source := current().recalled((left, c["weights"], c["vector"], c["factor"], c["rest"])):
+        blocks = established(text("In the notation of the proof of #1, ", source), slack, Math(r"1 - c\, S"))
+    else:
+        rest = [w.tree(factor * c["rest"])] * (c["rest"] != 0)
+        form = math(r"\sum_i a_i\, d_i^2 - c \left(\sum_i u_i\, d_i\right)^2" + " + #1" * len(rest), *rest)
+        where = _where(("a_i", factor * c["weights"]), ("u_i", c["vector"]), ("c", factor * c["factor"]), goal=goal)
+        blocks = [say("#1", lead), Display((Row(left, "=", form),), ","), say("where #1.", where)]
+        blocks += [*[say("The last term is not negative.")] * len(rest), *conditions, say(_CAUCHY_SCHWARZ)]
+        blocks += established("It remains to note that ", slack, Math(r"1 - c\, S"))
     if tight:
-        blocks.append(
-            say("Equality would need $d$ to be a multiple of $(u_i/a_i)_i$, whose entries do not sum to zero.")
-        )
+        equality = "Equality in the Cauchy–Schwarz inequality would need $d$ to be a multiple of $(u_i/a_i)_i$"
+        blocks.append(say(f"{equality}, whose entries do not sum to zero."))
     return blocks
 
 
 @narrator("one_exception")
 def _one_exception(proof: Proof) -> list[Block]:
-    goal, c, (left, factor) = proof.goal, proof.certificate, _name(proof)
+    goal, c, (left, factor, lead) = proof.goal, proof.certificate, _folded(proof)
     *conditions, bounded, last = proof.premises
-    blocks = _written(left, factor, Math(r"\sum_i a_i\, d_i^2"), ",")
+    blocks: list[Block] = [say("#1", lead), Display((Row(left, "=", Math(r"\sum_i a_i\, d_i^2")),), ",")]
     blocks.append(
         say(
             "where #1. Let $m$ be a most probable class. If $a_m > 0$, then no $a_i$ is #2, and we are done.",
-            _where(("a_i", c["weights"]), goal=goal), "zero or negative" if goal.strict else "negative",
+            _where(("a_i", factor * c["weights"]), goal=goal), "zero or negative" if goal.strict else "negative",
         )
     )  # fmt: skip
     blocks += side_conditions(conditions)
-    lead = text(r"Otherwise put #1, which is positive for $i \ne m$. Then ", _where(("b_i", c["bound"]), goal=goal))
+    lead = text(
+        r"Otherwise put #1, which is positive for $i \ne m$. Then ", _where(("b_i", c["bound"] / factor), goal=goal)
+    )
     blocks += established(lead, bounded, Math(r"a_i\, b_i - 1"))
     lead = text(
         r"As $d_m = -\sum_{i \ne m} d_i$, the Cauchy–Schwarz inequality gives "
@@ -101,6 +108,20 @@ def _one_exception(proof: Proof) -> list[Block]:
         w.tree(Entry(c["vector"], tm.M)),
     )
     return blocks + established(lead, last, Math(r"1 + a_m\, B"))
+
+
+@narrator("running_totals")
+def _running_totals(proof: Proof) -> list[Block]:
+    goal, c, (left, factor, lead) = proof.goal, proof.certificate, _folded(proof)
+    if source := current().recalled((left, c["weights"], c["inclusive"])):
+        blocks: list[Block] = [say("In the proof of #1, every $a_i$ is positive.", source)]
+    else:
+        total = r"j \le i" if c["inclusive"] else "j < i"
+        form = Row(left, "=", Math(rf"\sum_i a_i \left(\sum_{{{total}}} d_j\right)^2"))
+        where = _where(("a_i", factor * c["weights"]), goal=goal)
+        blocks = [say("#1", lead), Display((form,), ","), say("where #1 is positive.", where)]
+    blocks += side_conditions(proof.premises)
+    return blocks + [say("The running totals determine $d$, so the form vanishes only at $d = 0$.")] * goal.strict
 
 
 @narrator("form_lemma")
@@ -113,10 +134,13 @@ def _lemma(proof: Proof) -> list[Block]:
 def _matrix(proof: Proof) -> list[Block]:
     """The sentence that introduces the matrix of the form, with the matrix if it is small."""
     goal, (left, factor) = proof.goal, _name(proof)
+    if source := current().recalled((left, goal.form)):
+        return [say("Let $M$ be the matrix in the proof of #1.", source)]
     entries = [[w.neat(x, goal.ctx) for x in line] for line in matrix_of(goal)]
     size = len(entries)
-    eliminated = text(" once $d_#1$ is eliminated", t.number(size + 1)) if size < goal.ctx.n else ()
-    lead = text("Let $M$ be the matrix of #1#2#3", (left,), eliminated, ", up to a positive factor" * (factor != 1))
+    lead = text("Let $M$ be the matrix of the form #1#2", (left,), ", up to a positive factor" * (factor != 1))
+    if size < goal.ctx.n:
+        lead += text(r", with $d_#1$ eliminated by $\sum_i d_i = 0$", t.number(size + 1))
     if size > _LARGEST_MATRIX or not all(w.is_short(x, 36 // size) for line in entries for x in line):
         return [say("#1.", lead)]
     cells = r" \\ ".join(" & ".join(f"#{size * i + j + 1}" for j in range(size)) for i in range(size))
@@ -136,7 +160,7 @@ def _signs(what: str, proofs: tuple[Proof, ...], end: str) -> list[Block]:
     ]
     for k, own in enumerate(proofs, 1):
         lead = "Then" if k == 1 else "Finally," if k == len(proofs) else "Next,"
-        blocks += [say(f"{lead} #1#2.", inequality(own, Math(f"D_{{{k}}}")), because(own)), *argument(own)]
+        blocks += established(lead + " ", own, Math(f"D_{{{k}}}"))
     return [*blocks, say(end)]
 
 
@@ -145,7 +169,7 @@ def _minors(proof: Proof) -> list[Block]:
     goal = proof.goal
     if len(proof.premises) == 1 and goal.ctx.n - (D in goal.ctx.centred) == 1:
         left, factor = _name(proof)
-        lead = text("Then #1 is $d_1^2$ times ", (left,))
+        lead = text("#1, #2 is $d_1^2$ times ", _for_d(goal), (left,))
         return established(lead, proof.premises[0], factor=factor)
     what = "leading principal minors" if proof.certificate["leading"] else "principal minors"
     end = f"By Sylvester's criterion $M$ is positive {'semi' * (not goal.strict)}definite."

@@ -1,14 +1,15 @@
-"""Each rule's sentence. A narrator turns one step of a checked proof into prose, and calls `narrate` on its premises."""
+"""Each rule's sentence. A narrator turns one step of a checked proof into prose and calls `narrate` on its premises."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from typing import Any, TypeVar
 
+from symloss.algebra.context import Fact
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import Unsupported
 from symloss.kernel.goals import Equals, Holds
@@ -23,17 +24,29 @@ _IDEAS: dict[str, str] = {}
 
 @dataclass
 class Telling:
-    """What the reader of one proof already has: earlier propositions, earlier steps, and the names in use.
+    """What the reader of the proof of the verdict `key` already has."""
 
-    `proofs` are those of the verdicts stated so far, by key, and `printed` has the left sides of their inequalities.
-    `names` says what the text calls the subject of a goal.
-    """
-
+    key: str = ""
     proofs: tuple[tuple[str, Proof], ...] = ()
+    """Those of the verdicts stated so far, by key."""
     printed: dict[object, Any] = field(default_factory=dict)
+    """What these and this proof have printed, for a later one to refer to."""
     letters: set[str] = field(default_factory=set)
     told: set[object] = field(default_factory=set)
     names: dict[object, Any] = field(default_factory=dict)
+    """What the text calls the subject of a goal."""
+    case: tuple[Fact, ...] = ()
+    range: Text = ()
+
+    def branch(self, case: tuple[Fact, ...] = ()) -> Telling:
+        """For a case, which stands alone: it may use the same letters as another, and relies on no other."""
+        own = {"letters": set(self.letters), "told": set(self.told), "names": dict(self.names)}
+        return replace(self, case=(*self.case, *case), **own)  # type: ignore[arg-type]
+
+    def recalled(self, what: object) -> Text:
+        """A proof of strictness refers to the proposition that has printed the same for the weak property."""
+        key = self.printed.setdefault(what, self.key) if self.key in ("concave", "proper") else self.printed.get(what)
+        return (Ref(key),) if key and self.key == "strictly_proper" else ()
 
     def letter(self, wishes: str = "ghGHFKJ") -> str:
         """A name for a new function."""
@@ -88,13 +101,14 @@ def citation(proof: Proof) -> Text:
         return ()
     if any(premise.goal is None for premise in proof.premises):
         return (Ref(goal.key),)
+    return settled(goal) if isinstance(goal, Holds) else ()
+
+
+def settled(goal: Holds) -> Text:
+    """A reference to an earlier verdict that gives this one the same truth under the goal's hypotheses."""
     for stated in (own.goal for _, own in current().proofs if isinstance(own.goal, Holds)):
         same = (stated.key, stated.given, stated.loss.definition) == (goal.key, goal.given, goal.loss.definition)
-        if (
-            same
-            and isinstance(goal, Holds)
-            and evident(goal.loss.known(stated.truth) - goal.truth, "==", goal.loss.ctx)
-        ):
+        if same and evident(goal.loss.known(stated.truth) - goal.truth, "==", goal.loss.ctx):
             return (Ref(goal.key),)
     return ()
 

@@ -1,29 +1,27 @@
-"""Inequalities. A routine one is stated and no more; a hard one is followed by the steps that the kernel checked."""
+"""Proofs of inequalities. A routine one is stated and no more; a hard one is followed by its checked steps."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import reduce
+from math import inf
 
-import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import signs
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
-from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, SIGNS, Context
-from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.normal import normal
 from symloss.kernel.goals import Sign
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.signs import interval
 from symloss.record.prose import Block, Items, Math, Text, say, text
-from symloss.search.gather import length
-from symloss.search.prover import is_parametric
 from symloss.theory.narration import wording as w
+from symloss.theory.narration.inequalities import against_zero, because, inequality
 from symloss.theory.narration.points import joined
-from symloss.theory.narration.registry import NARRATORS, current, narrate, narrator, telling
+from symloss.theory.narration.registry import current, narrate, narrator, telling
 
-_HARD = ("monotone", "bisection", "no_roots", "z3")
+_DECIDED = ("bisection", "no_roots", "z3")
 _BOOKKEEPING = ("evident", "have", "termwise", "cases", "eliminate", "impossible", "between")
 
 
@@ -38,168 +36,141 @@ class Function:
 
     @property
     def math(self) -> Math:
-        primes = "'" * self.order if self.order < 4 else f"^{{({self.order})}}"
-        return Math(f"{self.head}{primes}(#1)", (w.tree(self.variable),))
+        return Math(f"{w.primed(self.head, self.order)}(#1)", (w.tree(self.variable),))
 
 
 def is_routine(proof: Proof) -> bool:
     """Whether a reader needs no argument: each step only rearranges or splits, and none brings in a new bound."""
-    if proof.rule == "between" and proof.certificate["scaled"] or proof.rule == "have" and "form" in proof.certificate:
+    if proof.rule == "between" and proof.certificate["scaled"] or proof.rule == "have" and _form(proof) is not None:
         return all(x.rule == "evident" for x in proof.premises) and w.is_short(proof.goal.expr, 16)
     return proof.rule in _BOOKKEEPING and all(map(is_routine, proof.premises))
 
 
-def _visible(x: Expr, ctx: Context) -> int:
-    """The signs that a reader can read off the term as it is written."""
-    if w.is_short(x, 9):
-        return signs.sign(x, ctx)
-    if x.is_Add:
-        masks = [_visible(arg, ctx) for arg in x.args]
-        either = reduce(int.__or__, masks)
-        return ANY if either & POSITIVE and either & NEGATIVE else signs.sign(x, ctx)
-    if x.is_Mul or x.is_Pow and not x.exp.is_even:
-        hidden = any(_visible(arg, ctx) | NULL == ANY for arg in (x.args if x.is_Mul else x.args[:1]))
-        return ANY if hidden else signs.sign(x, ctx)
-    return signs.sign(x, ctx)
+def _form(proof: Proof) -> Expr | None:
+    return proof.certificate.get("form")
 
 
-def _plainest(x: Expr, relation: str, ctx: Context) -> Expr:
-    """Of the forms of a term, a short one that shows its sign."""
-    tidy = w.neat(x, ctx)
-    if not w.is_short(tidy) or not _visible(tidy, ctx) & ~SIGNS[relation]:
-        return tidy
-    forms = (form for form in (normal(x, ctx), x) if length(form) <= 2 * length(tidy) + 10)
-    return next((form for form in forms if not _visible(form, ctx) & ~SIGNS[relation]), tidy)
-
-
-def because(proof: Proof) -> Text:
-    """`, because alpha > 1`: the hypotheses on the parameters without which an evident sign would not be so."""
-    goal = proof.goal
-    own = {s for s in tm.symbols(goal.expr) if is_parametric(s)} if proof.rule == "evident" else set()
-    facts = [f for f in goal.ctx.facts if is_parametric(f[0]) and own & tm.symbols(f[0]) and w.is_short(f[0], 12)]
-    ctx, needed = goal.ctx, []
-    for fact in facts if len(facts) <= 4 and w.is_short(goal.expr) and goal.relation != "==" else ():
-        fewer = replace(ctx, facts=tuple(other for other in ctx.facts if other != fact))
-        if signs.evident(goal.expr, goal.relation, fewer):
-            ctx = fewer
-        else:
-            needed.append(fact)
-    return text(", because #1", w.stated(needed)) if needed else ()
-
-
-def inequality(proof: Proof, left: Math | None = None, sign: int = 1, factor: Expr = tm.ONE) -> Text:
-    """`left = term > 0`, where left is the goal's term times `sign` and a positive `factor`."""
-    goal = proof.goal
-    relation = goal.relation if sign > 0 else w.MIRRORED[goal.relation]
-    x = _plainest(sign * factor * goal.expr, relation, goal.ctx)
-    relation = {">=": ">", "<=": "<"}.get(relation, relation) if x.is_Rational and x else relation
-    if left is None:
-        if not w.is_short(x):
-            return text(f"a term that is too long to print is {w.SIGN_WORDS[relation]}")
-        return text("$#1$", w.compared(x, relation)) if w.is_short(x, 7) else _against_zero("", (), x, relation)
-    if x == 0 or not w.is_short(x):
-        return (Math(f"{left.template} {'=' if x == 0 else w.LATEX[relation]} 0", left.args),)
-    return _against_zero(left.template + " = ", left.args, x, relation)
-
-
-def _against_zero(lead: str, args: tuple, x: Expr, relation: str) -> Text:  # type: ignore[type-arg]
-    return (Math(f"{lead}#{len(args) + 1} {w.LATEX[relation]} 0", (*args, w.tree(x))),)
+@contextmanager
+def on_range(where: Text) -> Iterator[None]:
+    """Inside, this range of the variables has been stated and is not repeated."""
+    with telling() as now:
+        outer, now.range = now.range, where or now.range
+        yield
+        now.range = outer
 
 
 def established(
     lead: str | Text, proof: Proof, left: Function | Math | None = None, sign: int = 1, factor: Expr = tm.ONE
 ) -> list[Block]:
     """A sentence that starts with `lead` and states the inequality on its range, and then the argument for it."""
-    goal = proof.goal
+    goal, where = proof.goal, w.over(proof.goal.ctx, proof.goal.expr)
     name = replace(left, sign=sign) if isinstance(left, Function) and factor == 1 else None
+    if left is None and proof.rule == "monotone" and goal not in current().told:
+        left = name = Function(current().letter("hGHFKJ"), proof.certificate["variable"], 0, sign)
     claim = inequality(proof, left.math if isinstance(left, Function) else left, sign, factor)
-    where = w.over(goal.ctx, goal.expr)
-    where = where if where != current().names.get("range") else ()
-    with telling() as now:
-        now.printed[goal.expr, goal.ctx] = left, sign, factor
-        now.names["range"] = where or now.names.get("range")
+    claim += where if where != current().range and tm.symbols(w.neat(goal.expr, goal.ctx)) else ()
+    current().printed.setdefault(goal.expr, (left, sign, factor))
+    with on_range(where):
         if reason := _in_a_clause(proof):
-            return [say("#1#2#3, #4.", lead, claim, where, reason)]
-        return [say("#1#2#3#4.", lead, claim, where, because(proof)), *argument(proof, name)]
+            return [say("#1#2, #3.", lead, claim, reason)]
+        return [say("#1#2#3.", lead, claim, because(proof)), *argument(proof, name)]
 
 
 def restated(lead: Text, proofs: list[Proof]) -> list[Block]:
     """Inequalities that an earlier proposition printed in a weaker form; nothing, unless it printed them all."""
-    printed = [current().printed.get((x.goal.expr, x.goal.ctx)) for x in proofs]
+    printed = [current().printed.get(x.goal.expr) for x in proofs]
     if not all(printed):
         return []
     leads = [text("#1the inequality is in fact strict: ", lead), *[("Likewise ",)] * len(proofs)]
-    return [block for own, x, how in zip(leads, proofs, printed) for block in established(own, x, *how)]
+    return [block for own, x, how in zip(leads, proofs, printed) for block in established(own, x, *how or ())]
 
 
 def _in_a_clause(proof: Proof) -> Text:
     """The reason, if it is one appeal to a decision procedure."""
-    while (inner := _passed_on(proof)) is not None:
-        proof = inner
-    if proof.rule == "z3":
-        return ("as z3 confirms",)
-    if proof.rule == "bisection":
-        return ("by interval arithmetic on a subdivision of that range",)
-    if proof.rule == "no_roots":
-        span = bounds(proof.certificate["variable"], proof.goal.ctx)
-        return (f"as Sturm's theorem finds no {'root there' if span[:2] != (-sp.oo, sp.oo) else 'real root'}",)
-    return ()
+    inner = _reduced(proof)
+    if inner.rule not in _DECIDED or _ratio(inner, proof) is None:
+        return ()
+    if inner.rule == "no_roots":
+        whole_line = bounds(inner.certificate["variable"], inner.goal.ctx)[:2] == (-inf, inf)
+        return (f"as Sturm's theorem finds no {'real root' if whole_line else 'root there'}",)
+    return ("as z3 confirms" if inner.rule == "z3" else "by interval arithmetic on a subdivision of that range",)
 
 
-def _passed_on(proof: Proof) -> Proof | None:
-    """The one hard premise, if it is the goal itself up to a constant factor."""
-    hard = [x for x in proof.premises if not is_routine(x)]
-    if proof.rule != "have" or len(hard) != 1 or "form" in proof.certificate:
-        return None
-    return hard[0] if normal(hard[0].goal.expr / proof.goal.expr, proof.goal.ctx).is_Rational else None
+def _reduced(proof: Proof) -> Proof:
+    """The one hard inequality that is left when the factors of evident sign are cancelled."""
+    while proof.rule == "have" and _form(proof) is None:
+        rest = [x for x in proof.premises if not is_routine(x)]
+        if len(rest) != 1:
+            break
+        proof = rest[0]
+    return proof
+
+
+def _ratio(a: Proof, b: Proof) -> Expr | None:
+    ratio = tm.ONE if a is b else normal(a.goal.expr / b.goal.expr, b.goal.ctx)
+    return ratio if ratio.is_Rational else None
 
 
 def argument(proof: Proof, name: Function | None = None) -> list[Block]:
     """Why an inequality that has just been stated holds."""
     with telling() as now:
-        if is_routine(proof) or not now.is_new(proof.goal):
+        if is_routine(proof) or proof.goal in now.told:
             return []
         if reason := _in_a_clause(proof):
-            return [say("This holds, #1.", reason)]
-        step = _STEPS.get(proof.rule)
-        return step(proof, name) if step else narrate(proof) if NARRATORS.get(proof.rule) is not _sign else []
+            blocks: list[Block] = [say("This holds, #1.", reason)]
+        else:
+            blocks = _STEPS[proof.rule](proof, name) if proof.rule in _STEPS else narrate(proof)
+        now.told.add(proof.goal)
+        return blocks
 
 
-def hard(proofs: tuple[Proof, ...] | list[Proof]) -> list[Proof]:
+def hard(proofs: Iterable[Proof]) -> list[Proof]:
     """Those inequalities among the proofs that need an argument and have not had one."""
-    signs_only = (x for x in proofs if isinstance(x.goal, Sign))
-    return [x for x in signs_only if not is_routine(x) and x.goal not in current().told]
+    return [x for x in proofs if isinstance(x.goal, Sign) and not is_routine(x) and x.goal not in current().told]
 
 
-def side_conditions(proofs: tuple[Proof, ...] | list[Proof], lead: str = "Here ") -> list[Block]:
-    return [block for x in hard(proofs) if hard([x]) for block in established(lead, x)]
+def side_conditions(proofs: Iterable[Proof], lead: str = "Here ") -> list[Block]:
+    blocks: list[Block] = []
+    for proof in proofs:
+        blocks += established("Also " if blocks else lead, proof) if hard([proof]) else []
+    return blocks
 
 
-@narrator(*_HARD, *_BOOKKEEPING)
+@narrator("monotone", *_DECIDED, *_BOOKKEEPING)
 def _sign(proof: Proof) -> list[Block]:
     return side_conditions([proof], "We have ")
 
 
 def _have(proof: Proof, name: Function | None) -> list[Block]:
-    goal, (*lemmas, last) = proof.goal, proof.premises
-    if (inner := _passed_on(proof)) is not None:
-        ratio = normal(inner.goal.expr / goal.expr, goal.ctx)
+    if (inner := _reduced(proof)) is not proof:
+        if (ratio := _ratio(inner, proof)) is None:
+            return established("Cancelling factors of known sign leaves ", inner)
         return argument(inner, replace(name, sign=name.sign * int(ratio)) if name and abs(ratio) == 1 else None)
-    if "form" not in proof.certificate:
-        needed = hard(lemmas)
-        lead = "Indeed, the other factors have evident signs, and " if len(needed) == 1 else "Among its factors, "
-        blocks = [x for k, own in enumerate(needed) for x in established("Further, " if k else lead, own)]
-        return blocks + argument(last, name)
-    form = proof.certificate["form"] * (name.sign if name else 1)
+    *lemmas, last = proof.premises
+    if (form := _form(proof)) is None:
+        return [*side_conditions(lemmas, "Indeed, "), *argument(last, name)]
+    if last.rule == "have" and _form(last) is not None and not hard(lemmas):
+        return _have(last, name)
     if not w.is_short(form):
-        return [say("Indeed, expand it."), *side_conditions(lemmas), *argument(last)]
-    subject = (Math(f"{name.math.template} = #2", (*name.math.args, w.tree(form))),) if name else ()
-    lead = say("Indeed, #1.", subject or text("up to a constant factor the term equals $#1$", w.tree(form)))
-    return [lead, *side_conditions(lemmas), *argument(last, name)]
+        return [say("Multiply it out."), *side_conditions(lemmas), *argument(last)]
+    rewritten = against_zero(form, proof.goal.relation)
+    if last.rule == "termwise" and not hard(lemmas):
+        with on_range(()):
+            return [say("This can be written as #1, which holds term by term.", rewritten), *_term(last.premises[0])]
+    reason = ", where each term has that sign" * (form.is_Add and is_routine(last))
+    return [
+        say("This can be written as #1#2.", rewritten, reason),
+        *side_conditions(lemmas, "In particular "),
+        *argument(last, name),
+    ]
+
+
+def _term(proof: Proof) -> list[Block]:
+    return [] if is_routine(proof) else established("Indeed, ", _reduced(proof))
 
 
 def _termwise(proof: Proof, name: Function | None) -> list[Block]:
-    return established("Term by term, ", proof.premises[0])
+    return established("This holds term by term, as ", _reduced(proof.premises[0]))
 
 
 def _cases(proof: Proof, name: Function | None) -> list[Block]:
@@ -208,13 +179,13 @@ def _cases(proof: Proof, name: Function | None) -> list[Block]:
     easy = [label for label, x in cases if is_routine(x)]
     items = []
     for label, own in (case for case in cases if not is_routine(case[1])):
-        if own.goal.expr == proof.goal.expr:
-            current().names["range"] = w.over(own.goal.ctx, own.goal.expr)
-            reason = _in_a_clause(own)
-            items.append([say("It holds for #1, #2.", label, reason)] if reason else [say("Let #1.", label)])
-            items[-1] += [] if reason else argument(own, name)
-        else:
-            items.append(established(text("If #1, it reads ", label), own))
+        with on_range(w.over(own.goal.ctx, own.goal.expr)):
+            if own.goal.expr != proof.goal.expr:
+                items.append(established(text("If #1, it reads ", label), own))
+            elif reason := _in_a_clause(own):
+                items.append([say("It holds for #1, #2.", label, reason)])
+            else:
+                items.append([say("Let #1.", label), *argument(own, name)])
     blocks: list[Block] = [say("This is clear if #1.", joined(easy, " or "))] * bool(easy)
     return blocks + (items[0] if len(items) == 1 else [Items(tuple(map(tuple, items)))] * bool(items))
 
@@ -235,16 +206,28 @@ def _monotone(proof: Proof, name: Function | None) -> list[Block]:
     *conditions, start, slope = proof.premises
     if name is None or name.variable != x:
         name = Function(current().letter("hGHFKJ"), x)
-        known = w.is_short(goal.expr) and not is_zero(goal.expr, goal.ctx)
-        lead = text("Indeed, $#1(#2) = #3$".replace("#1", name.head), "", w.tree(x), w.shown(goal.expr, goal.ctx))
-        lead = lead if known else text("Indeed, this term, #1,", (name.math,))
+        formula = Math(name.math.template + " = #2", (*name.math.args, w.shown(goal.expr, goal.ctx)))
+        lead = text("Indeed, #1", (formula,)) if w.is_short(goal.expr) else text("Indeed, this term, #1,", (name.math,))
     else:
         lead = text("Indeed, #1", (name.math,))
     end = interval(x, goal.ctx)[side < 0]
-    limit = w.shown(name.sign * start.goal.expr, start.goal.ctx)
-    opening = text(r"#1 tends to $#2$ as $#3 \to #4$, and ", lead, limit, w.tree(x), w.tree(end))
-    derivative = established(opening, slope, replace(name, order=name.order + 1), name.sign * side)
-    return [*derivative, *side_conditions([start], "As for the limit, "), *side_conditions(conditions)]
+    limits, starts = [text("#1 tends to #2", lead, _limit(start, name))], [start]
+    name = replace(name, order=name.order + 1, sign=name.sign * side)
+    # Of a chain of derivatives only the limits are printed, and the last derivative.
+    while slope.rule == "monotone" and (slope.certificate["variable"], slope.certificate["side"]) == (x, side):
+        *more, start, slope = slope.premises
+        limits.append(text("#1 to #2", (name.math,), _limit(start, name)))
+        conditions, starts = [*conditions, *more], [*starts, start]
+        name = replace(name, order=name.order + 1, sign=name.sign * side)
+    opening = text(r"#1 as $#2 \to #3$, and ", joined(limits), w.tree(x), w.tree(end))
+    derivative = established(opening, slope, name, name.sign)
+    return [*derivative, *side_conditions(starts, "As for the limit, "), *side_conditions(conditions)]
+
+
+def _limit(start: Proof, name: Function) -> Text:
+    x = w.neat(name.sign * start.goal.expr, start.goal.ctx)
+    relation = start.goal.relation if name.sign > 0 else w.MIRRORED[start.goal.relation]
+    return text("$#1$", w.tree(x)) if x.is_Rational else against_zero(x, relation)
 
 
 def _between(proof: Proof, name: Function | None) -> list[Block]:
@@ -253,18 +236,15 @@ def _between(proof: Proof, name: Function | None) -> list[Block]:
     if not proof.certificate["scaled"]:
         if is_routine(last):
             return side_conditions(conditions)
-        renamed = replace(name, variable=new) if name and name.variable == term else None
-        put = say("Put $#1 = #2$.", w.tree(new), w.tree(term))
-        return [*side_conditions(conditions), put, *argument(last, renamed)]
+        put = text("With $#1 = #2$ this is ", w.tree(new), w.tree(term))
+        return [*side_conditions(conditions), *established(put, last)]
     less, ctx = w.LATEX[w.MIRRORED[relation]], proof.goal.ctx
     chain = [x for x in (low, term, high) if not x.is_infinite]
     bound = Math(f" {less} ".join(f"#{k + 1}" for k in range(len(chain))), tuple(w.shown(x, ctx) for x in chain))
     value = (high - new) if low.is_infinite else low + new * (1 if high.is_infinite else w.neat(high - low, ctx))
     blocks: list[Block] = [say("Use the #1 #2.", "bounds" if len(chain) == 3 else "bound", (bound,))]
-    for condition in hard(conditions):
-        reason = _in_a_clause(condition)
-        blocks += established("Here ", condition) if reason or len(chain) == 3 else argument(condition)
-    current().names["range"] = None
+    blocks += argument(hard(conditions)[0]) if len(chain) == 2 and len(hard(conditions)) == 1 else []
+    blocks += side_conditions(conditions)
     return blocks + established(text("With $#1 = #2$, the claim becomes ", w.tree(term), w.tree(value)), last)
 
 

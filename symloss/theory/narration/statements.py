@@ -11,6 +11,7 @@ from symloss.algebra.terms import Unsupported, symbols
 from symloss.kernel.goals import Concave, Definite, Equals, Holds, Shows, Sign
 from symloss.kernel.proofs import Proof
 from symloss.record.findings import Verdict
+from symloss.record.properties import property_clause
 from symloss.record.prose import Block, Paragraph, Ref, Text, Theorem, say, text
 from symloss.search.prover import is_parametric
 from symloss.syntax import tree as t
@@ -18,7 +19,7 @@ from symloss.syntax.definition import Definition
 from symloss.syntax.plain import to_text
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.points import joined, named_values
-from symloss.theory.narration.properties import adjective, capitalised, clause
+from symloss.theory.narration.properties import capitalised, clause
 from symloss.theory.narration.registry import Telling, idea_of, narrate, narrate_all, telling
 
 if TYPE_CHECKING:
@@ -40,8 +41,10 @@ def verdict_text(study: Study, verdict: Verdict, *proofs: Proof) -> tuple[Block,
     earlier = ((other.key, proof) for other, proof in stated.values() if other.key != key)
     letters = {x.name for x in d.parameters} | {x.name for x in d.functions}
     letters |= {"g"} if d.kind.startswith("pairwise") else set()
-    with telling(Telling(tuple(earlier), study.note("printed inequalities", dict), letters)):
-        blocks = _refuted(d, verdict, proofs, stated) if verdict.status == "refuted" else _proved(d, verdict, proofs)
+    with telling(Telling(key, tuple(earlier), study.note("printed inequalities", dict), letters)):
+        weaker = stated.get(("proper", ())) if key == "strictly_proper" else None
+        inherited = weaker is not None and _same_setting(weaker[0], verdict)
+        blocks = (_refuted if verdict.status == "refuted" else _proved)(d, verdict, proofs, inherited)
     if proofs:
         stated[key, verdict.given] = verdict, proofs[0]
     return blocks
@@ -52,7 +55,7 @@ def _setting(d: Definition, verdict: Verdict) -> Text:
     return joined([*count, *named_values(verdict.witness_parameters, t.Param)])
 
 
-def _proved(d: Definition, verdict: Verdict, proofs: tuple[Proof, ...]) -> tuple[Block, ...]:
+def _proved(d: Definition, verdict: Verdict, proofs: tuple[Proof, ...], inherited: bool) -> tuple[Block, ...]:
     claim = capitalised(clause(verdict.key, True, d, verdict.given))
     general = [proof for proof in proofs if not isinstance(proof.goal, Shows)]
     idea = idea_of(general[0]) if general else ()
@@ -61,17 +64,16 @@ def _proved(d: Definition, verdict: Verdict, proofs: tuple[Proof, ...]) -> tuple
         return (Theorem(verdict.key, (statement,), tuple(narrate_all(general)), idea),)
     statement = say("#1 if and only if $#2$.", claim, verdict.condition)
     theorem = Theorem(verdict.key, (statement,), tuple(narrate_all(general)), idea)
+    if inherited:
+        return (theorem,)
     example = [block for proof in proofs if proof not in general for block in narrate(proof)]
     return theorem, say("For a counterexample, let #1.", _setting(d, verdict), fresh=True), *example
 
 
-def _refuted(
-    d: Definition, verdict: Verdict, proofs: tuple[Proof, ...], stated: dict[object, tuple[Verdict, Proof]]
-) -> tuple[Block, ...]:
+def _refuted(d: Definition, verdict: Verdict, proofs: tuple[Proof, ...], inherited: bool) -> tuple[Block, ...]:
     claim, setting = clause(verdict.key, False, d, verdict.given), _setting(d, verdict)
     statement = say("For #1, #2.", setting, claim) if setting else say("#1.", capitalised(claim))
-    weaker = stated.get(("proper", ())) if verdict.key == "strictly_proper" else None
-    if weaker and _same_witness(weaker[0], verdict):
+    if inherited:
         reason = text("By #1 it is not even proper.", (Ref("proper"),))
         return (Theorem(verdict.key, (statement,), (Paragraph(reason),), reason),)
     points = joined(list(named_values(verdict.witness)))
@@ -79,8 +81,9 @@ def _refuted(
     return (Theorem(verdict.key, (statement,), tuple(narrate_all(proofs)), idea),)
 
 
-def _same_witness(a: Verdict, b: Verdict) -> bool:
-    return all(getattr(a, x) == getattr(b, x) for x in ("witness", "witness_classes", "witness_parameters"))
+def _same_setting(a: Verdict, b: Verdict) -> bool:
+    """Whether both verdicts fail for the same n and parameters."""
+    return bool(a.witness) and (a.witness_classes, a.witness_parameters) == (b.witness_classes, b.witness_parameters)
 
 
 def describe_goal(goal: object) -> str:
@@ -103,9 +106,9 @@ def _described(goal: object) -> str:
         case Definite(form, ctx, strict):
             return f"the quadratic form {_plain(w.neat(form, ctx))} in d is positive {'semi' * (not strict)}definite"
         case Holds(_, key, truth):
-            return f"the {'risk' if key == 'concave' else 'loss'} is {'not ' * (truth == 0)}{adjective(key)}"
+            return property_clause(key, truth != 0)
         case Shows(_, key):
-            return f"the point found shows that the loss is not {adjective(key)}"
+            return f"the point found shows that {property_clause(key, False)}"
         case Equals(_, key, formula):
             return f"the {key.replace('_', ' ')} is {', '.join(map(to_text, t.entries(formula)))}"
     return "an auxiliary statement about the loss holds"

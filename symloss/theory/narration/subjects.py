@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from sympy import Expr
 
 from symloss.algebra import terms as tm
+from symloss.algebra.pieces import PIECEWISE
 from symloss.kernel.goals import Concave
 from symloss.kernel.proofs import Proof
 from symloss.record.prose import Block, Math, Text
+from symloss.search.gather import shorter
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.registry import current, narrate, telling
 
@@ -18,7 +20,8 @@ from symloss.theory.narration.registry import current, narrate, telling
 class Subject:
     """The function `sign * factor * term + rest`, with `factor` positive and `rest` affine: convex if `sign` is -1.
 
-    `head` is LaTeX for its name, if it has one; `known` says that the reader has seen its formula.
+    `head` is LaTeX for its name, if it has one; `known` says that the reader has seen its formula, and `near` that
+    this was in the last sentence.
     """
 
     head: str = ""
@@ -26,6 +29,7 @@ class Subject:
     known: bool = True
     factor: Expr = tm.ONE
     rest: Expr = tm.ZERO
+    near: bool = False
 
     def whole(self, term: Expr) -> Expr:
         return self.sign * self.factor * term + self.rest
@@ -41,6 +45,7 @@ class Subject:
         if self.head and self.known and form is None:
             return (Math(self.head),)
         whole = self.whole(goal.expr if form is None else form)
+        whole = shorter(whole, w.neat(whole, goal.ctx)) if form is None and not whole.has(*PIECEWISE) else whole
         if not w.is_short(whole):
             return (Math(self.head),) if self.head else ("this function",)
         if not self.head:
@@ -49,6 +54,8 @@ class Subject:
 
     def opening(self, goal: Concave) -> Text:
         """The same at the start of a sentence, which should not be a symbol."""
+        if self.near:
+            return ("It",)
         mention = self.mention(goal)
         return ("This function",) if isinstance(mention[0], str) else ("The function ", *mention)
 

@@ -41,10 +41,21 @@ def names_in(*terms: Expr) -> dict[Expr, str]:
     return names
 
 
-def tree(x: Expr | int) -> t.Node:
-    """The term as it stands."""
+def tree(x: Expr | int, indexed: bool = False) -> t.Node:
+    """The term as it stands. If it is `indexed` by i, even without depending on it, no sum in it runs over i."""
     x = tm.substitute(sp.Integer(x) if isinstance(x, int) else x, {ABSENT: sp.Symbol("z")})
-    return to_tree(x, names_in(x))
+    return to_tree(x, names_in(x, *[tm.EACH] * indexed))
+
+
+def fraction_of(x: Expr) -> t.Node:
+    """A rational number that is to be printed as a fraction, though a decimal would be shorter."""
+    return t.Div(t.Mul((t.number(x.p),)), t.number(x.q)) if x > 0 else t.Neg(fraction_of(-x))
+
+
+def primed(head: str, order: int) -> str:
+    """LaTeX for a derivative of the function with this name."""
+    head = f"({head})" if "^" in head and order else head
+    return head + ("'" * order if order < 4 else f"^{{({order})}}")
 
 
 def neat(x: Expr, ctx: Context) -> Expr:
@@ -75,6 +86,8 @@ def conditions(facts: Iterable[Fact]) -> list[t.Node]:
     """The facts as comparisons; two bounds on one term become a chain, and the weaker of two bounds is dropped."""
     sharpest: dict[object, tuple[Expr, t.Node]] = {}
     for x, relation in facts:
+        if relation == ">" and (x - tm.N).is_Integer:
+            x, relation = x - 1, ">="
         node = compared(x, relation)
         assert isinstance(node, t.Compare)
         side = node.operators[0][0]
@@ -121,7 +134,8 @@ def vector(name: str, entries: tm.Vector, ctx: Context) -> Text:
     kept = list(entries)
     while (len(entries) > 6 or not ctx.n.is_Integer) and len(kept) > 1 and kept[-1] == kept[-2]:
         kept.pop()
-    nodes = [shown(x, ctx) for x in kept]
+    small = all(x.is_Rational and x.q <= 1000 for x in kept)
+    nodes = [fraction_of(x) if small and x.q > 100 else shown(x, ctx) for x in kept]
     if len(nodes) > 9:
         return text(f"${name}$ with the entries #1", joined([text("$#1$", x) for x in nodes]))
     places = [f"#{k + 1}" for k in range(len(nodes))]

@@ -1,0 +1,73 @@
+"""Rewrite the generated half of trusted.md from the kernel's own docstrings: `python docs/trusted.py`."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from symloss.kernel import replay
+from symloss.kernel.proofs import RULES
+
+PAGE = Path(__file__).with_suffix(".md")
+MARK = "<!-- The rest of this page is written by docs/trusted.py. -->\n"
+_PACKAGE = Path(replay.__file__).parents[1]
+_RULES = "symloss.kernel.rules."
+
+
+def _prose(thing: object) -> str:
+    """A docstring as one line of Markdown."""
+    parts = " ".join((inspect.getdoc(thing) or "").split()).split("`")
+    return "`".join(part if k % 2 else re.sub(r"([\\*_<|\[])", r"\\\1", part) for k, part in enumerate(parts))
+
+
+def _sizes() -> Iterator[str]:
+    topics = sorted(x.parent.name for x in _PACKAGE.glob("kernel/rules/*/__init__.py"))
+    parts = [
+        ("Formula trees", "syntax/*.py"),
+        ("Algebra", "algebra/*.py"),
+        ("Goals, the meaning of a definition, and replay", "kernel/*.py"),
+        ("Exact polyhedra", "kernel/polyhedra/*.py"),
+        ("General rules", "kernel/rules/*.py"),
+        *((f"Rules: {topic}", f"kernel/rules/{topic}/*.py") for topic in topics),
+    ]
+    yield "## Size\n\nLines are counted with comments and docstrings but without blank lines, to the nearest hundred.\n"
+    yield "| Part | Files | Lines | Rules |\n| --- | --- | ---: | ---: |"
+    total = 0
+    for name, pattern in parts:
+        files = list(_PACKAGE.glob(pattern))
+        lines = sum(bool(line.strip()) for x in files for line in x.read_text(encoding="utf-8").splitlines())
+        count = sum(Path(inspect.getfile(function)) in files for _, function, _ in RULES.values())
+        total += lines
+        yield f"| {name} | `symloss/{pattern}` | {round(lines, -2):,} | {count or ''} |"
+    yield f"| All | | {round(total, -2):,} | {len(RULES)} |\n"
+
+
+def _goals() -> Iterator[str]:
+    yield "## Goals\n\nA goal is a statement for all values of the symbols that its hypotheses allow.\n"
+    yield "| Goal | Says |\n| --- | --- |"
+    kinds = {kind for kinds, _, _ in RULES.values() for kind in kinds}
+    for kind in sorted(kinds, key=lambda x: (x.__module__, x.__name__)):
+        yield f"| `{kind.__name__}` | {_prose(kind)} |"
+    yield ""
+
+
+def _rules() -> Iterator[str]:
+    yield "## Rules\n\nEach rule is listed with the goals that it can prove. Its hypotheses become goals in their turn."
+    modules = {function.__module__ for _, function, _ in RULES.values()}
+    for module in sorted(modules, key=lambda name: (name.count("."), name)):
+        yield f"\n### {module.removeprefix(_RULES).replace('.', '/')}\n\n{_prose(sys.modules[module])}\n"
+        for name, (kinds, function, _) in RULES.items():
+            if function.__module__ == module:
+                yield f"- `{name}` ({', '.join(kind.__name__ for kind in kinds)}). {_prose(function)}"
+
+
+def page() -> str:
+    head = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
+    return head + MARK + "\n" + "\n".join([*_sizes(), *_goals(), *_rules()]) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8", newline="\n")
