@@ -29,6 +29,7 @@ from symloss.syntax import tree as t
 
 INNER = "inner loss"
 """The name of a loss that a proof introduces."""
+_PLACE = tm.Index("place")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,10 @@ class Optimal(Goal):
 @dataclass(frozen=True)
 class Optima(Goal):
     """`attained`: every interior p has an optimal prediction. `single`: it has at most one, up to shifts that change
-    nothing. `identified`: a prediction is optimal for at most one p. Reports on the boundary are left out here."""
+    nothing. `identified`: a prediction is optimal for at most one p. `served`: each is optimal for some interior p.
+
+    Reports on the boundary are left out here.
+    """
 
     loss: Loss
     claim: str
@@ -61,6 +65,29 @@ def mapped(vector: Vector, change: Callable[[Expr], Expr]) -> Vector:
 def after(outer: Vector, variable: sp.Symbol, inner: Vector) -> Vector:
     """A vector of terms in `variable`, at the point `inner`."""
     return mapped(outer, lambda x: tm.plug(x, {variable: inner}))
+
+
+def spelt_out(formula: t.Formula, name: str, vector: t.Formula) -> t.Formula:
+    """The formula with each entry of the named vector replaced by that of `vector`, a formula in y or a list."""
+
+    def entry(index: t.Node) -> t.Node:
+        if not isinstance(vector, tuple):
+            return t.substitute(vector, {"y": index})
+        own = [t.substitute(x, {"y": t.number(k)}) for k, x in enumerate(vector, 1)]
+        if index in (numbers := [t.number(k + 1) for k in range(len(own))]):
+            return own[numbers.index(index)]
+        result = own[-1]
+        for k in range(len(vector) - 1, 0, -1):
+            result = t.If(t.Compare(("==",), (index, t.number(k))), own[k - 1], result)
+        return result
+
+    def spelt(node: t.Node) -> t.Node:
+        if isinstance(node, t.Var) and node.name == name and node.indices:
+            return entry(node.indices[0])
+        require(not isinstance(node, t.Over) or "n" not in node.indices, "an index hides the number of classes")
+        return t.map_children(node, spelt)
+
+    return tuple(map(spelt, formula)) if isinstance(formula, tuple) else spelt(formula)
 
 
 def inner_loss(loss: Loss, formula: t.Formula | None = None) -> Loss:
@@ -174,7 +201,7 @@ class Predictions:
         return self._partials[y] if self.ctx.explicit else tm.substitute(self._partials[tm.Y], {tm.Y: y})
 
     def slope(self, y: Expr, k: Expr) -> Expr:
-        return partial(self.partial(y), V, k)
+        return tm.substitute(partial(self.partial(y), V, _PLACE), {_PLACE: k})
 
     @cached_property
     def risk(self) -> Expr:
@@ -182,7 +209,7 @@ class Predictions:
         return self.loss.total(lambda y: Entry(P, y) * self.partial(y))
 
     def risk_slope(self, k: Expr) -> Expr:
-        return tm.substitute(partial(self.risk, V, K), {K: k})
+        return tm.substitute(partial(self.risk, V, _PLACE), {_PLACE: k})
 
     @property
     def smoothness(self) -> list[Goal]:

@@ -29,7 +29,7 @@ from symloss.search.vector.stationary import risk_slope, sums_to_one
 @tactic(Optimal)
 def prove_optimal(prover: Prover, goal: Optimal) -> Proof | None:
     own = predictions(goal.loss)
-    methods = (_as_truth, _through_report, _as_instance, _as_stationary, _without_penalty, _term_by_term)
+    methods = (_as_truth, _through_report, _as_stationary, _without_penalty, _term_by_term)
     return first(method(prover, goal, own) for method in methods)
 
 
@@ -46,14 +46,6 @@ def _through_report(prover: Prover, goal: Optimal, own: Predictions) -> Proof | 
         known = [goal.p, *(after(link, P, goal.p) for link in fm.links(found.base))]
         image = next((x for x in known if vw.look_alike(x, image, goal.ctx)), image)
     return prover.by("through_report", goal, report=found.report, inner=found.inner, image=image)
-
-
-def _as_instance(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
-    """A report that is itself a long formula is better treated as an instance of the general one."""
-    if not own.are_reports or goal.v == own.whole(V) or not any(V in tm.symbols(x) for x in listed(goal.v)):
-        return None
-    inverse = whole_inverse(own)
-    return None if inverse is None else prover.by("optimal_instance", goal, inverse=inverse)
 
 
 def _as_stationary(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
@@ -115,7 +107,13 @@ def prove_optima(prover: Prover, goal: Optima) -> Proof | None:
         certificate = {"report": found.report, "inner": found.inner, "section": found.section}
         if proof := prover.by("optima_through_report", goal, **certificate):
             return proof
-    return {"attained": _attained, "single": _single, "identified": _identified}[goal.claim](prover, goal, own)
+    methods = {"served": _served, "identified": _identified, "attained": _attained, "single": _single}
+    return methods[goal.claim](prover, goal, own)
+
+
+def _served(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
+    inverse = whole_inverse(own)
+    return None if inverse is None else prover.by("served_by_inverse", goal, inverse=inverse)
 
 
 def _attained(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
@@ -136,9 +134,9 @@ def _floors(own: Predictions) -> Iterator[Expr]:
 
 def _single(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
     inverse = whole_inverse(own)
-    if inverse is not None:
-        if proof := first(prover.by("link_undoes", goal, inverse=inverse, link=link) for link in fm.links(own)):
-            return proof
+    links = fm.links(own) if inverse is not None else ()
+    if proof := first(prover.by("link_undoes", goal, inverse=inverse, link=link) for link in links):
+        return proof
     return first(prover.by("strictly_convex_risk", goal, risk=risk) for risk in _risks(own))
 
 
@@ -162,7 +160,7 @@ def _identified(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
         """a_k and c_k, where D_k l_y is -a_k [y = k] + m_y c_k."""
         y = Y if not ctx.explicit else ONE + (k == 1)
         other = normal(view.slope(y, k), ctx.when(differs(y, k)))
-        diagonal = tidy(tm.substitute(other, {Y: k}) - view.slope(k, k), ctx)
+        diagonal = tidy(tm.substitute(other, {Y: k}) - normal(view.slope(k, k), ctx), ctx)
         plain = ctx.explicit or view.has_fixed_sum or Y not in tm.symbols(other)
         return diagonal, ONE if plain else vw.varying(other, k, ctx)
 

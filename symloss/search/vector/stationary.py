@@ -160,7 +160,7 @@ def eliminated(own: Predictions, slope: Vector, ctx: Context) -> tuple[Expr, ...
 def inverses(own: Predictions, report: Vector) -> Iterator[Vector]:
     """Predictions, as functions of p, at which the function `report` of v is p. They look right at the samples."""
     ctx = own.loss.inside
-    for guess in islice(_inverse_guesses(own, report, ctx), 24):
+    for guess in islice(_inverse_guesses(own, report, vw.unconstrained(ctx)), 24):
         with suppress(Unsupported):
             if _looks_inverse(own, report, guess, ctx):
                 yield guess
@@ -195,7 +195,7 @@ def _inverse_guesses(own: Predictions, report: Vector, ctx: Context) -> Iterator
         if own.are_reports and not any(x.has(tm.UNDEFINED) for x in listed(plain)):
             with suppress(Unsupported):
                 weights = _reduced(plain, ctx) if isinstance(plain, tuple) else vw.varying(plain, EACH, ctx)
-                yield plain if looks(own.sum(plain) - 1, "==", ctx) else shares(own, weights, ctx)
+                yield plain if looks(own.sum(plain) - 1, "==", own.loss.inside) else shares(own, weights, ctx)
         elif own.has_fixed_sum or own.ignores_shifts:
             with suppress(Unsupported):
                 yield centred(own, plain, ctx)
@@ -219,6 +219,8 @@ def _constraints(own: Predictions, report: Vector, v: Vector) -> Iterator[tuple[
 
 def centred(own: Predictions, v: Vector, ctx: Context) -> Vector:
     """The shift of v that sums to zero."""
+    if isinstance(v, sp.log) and (share := tidy(v.args[0], ctx)).is_Add:
+        return sp.log(share) - own.sum(sp.log(share)) / own.loss.n
     if not isinstance(v, tuple):
         factor = sp.Mul(*(f**k for f, k, _ in factored(v, ctx)[1] if EACH not in tm.symbols(f)))
         moving = sp.Add(*(x for x in sp.Add.make_args(expanded(v / factor, ctx)) if EACH in tm.symbols(x)))

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
+import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import pieces
+from symloss.algebra import pieces, signs
 from symloss.algebra import terms as tm
+from symloss.algebra.bounds import bounds
+from symloss.algebra.context import NULL
 from symloss.algebra.normal import expanded
-from symloss.algebra.terms import EACH, ZERO, Entry, N, P, T, V, Vector
-from symloss.kernel.goals import Concave, Goal, Holds
+from symloss.algebra.terms import EACH, ONE, ZERO, Entry, N, P, T, Unsupported, V, Vector
+from symloss.kernel.goals import Concave, Goal, Holds, Rejected
 from symloss.kernel.predictions import INNER, Predictions, listed, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.concavity import is_affine
@@ -49,6 +53,8 @@ def prove_on_vectors(prover: Prover, goal: Holds) -> Proof | None:
         return None
     own, loss = predictions(goal.loss), goal.loss
     proof = {"convex": _convex, "proper_composite": _composite, KEY: _calibrated}[goal.key](prover, goal, own)
+    if proof is None and loss.definition.is_score_loss and not _seems_to_hold(own, goal.key):
+        _suggest_exceptions(prover, goal)
     can_list = loss.n != N and not loss.ctx.explicit and loss.n <= (MAX_LISTED if goal.key == "convex" else 2)
     return proof or (prover.by("list_classes", goal) if can_list else None)
 
@@ -61,29 +67,46 @@ def _convex(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
 
 def _concave(prover: Prover, goal: Goal) -> Proof | None:
     """A logarithm of a sum of exponentials is recognised as such, before any second derivative is taken."""
-    if not isinstance(goal, Concave) or not goal.expr.has(tm.sp.log) or not goal.expr.has(tm.sp.exp):
+    if not isinstance(goal, Concave) or not goal.expr.has(sp.log) or not goal.expr.has(sp.exp):
         return prover.prove(goal)
     if proof := prover.by("log_convex", goal):
         return proof
     factor, rest = constant_factor(goal.expr, V)
-    if factor not in (1, -1) and isinstance(rest, tm.sp.log) and vw.sign_at_sample(factor, goal.ctx) < 0:
+    if factor not in (1, -1) and isinstance(rest, sp.log) and vw.sign_at_sample(factor, goal.ctx) < 0:
         return prover.using("scale", goal, {"factor": -factor, "function": -rest}, lambda x: _concave(prover, x))
     for form in (goal.expr, expanded(goal.expr, vw.loose(goal.ctx))):
         terms = spread(form, V)
-        flat = tm.sp.Add(*(term for term in terms if is_affine(term, V)))
+        flat = sp.Add(*(term for term in terms if is_affine(term, V)))
         parts = (*(term for term in terms if not is_affine(term, V)), *[flat] * (flat != 0))
-        if parts != (goal.expr,) and len(parts) < 8:
-            if proof := prover.using("concave_sum", goal, {"parts": parts}, lambda x: _concave(prover, x)):
-                return proof
+        fits = parts != (goal.expr,) and len(parts) < 8
+        if fits and (proof := prover.using("concave_sum", goal, {"parts": parts}, lambda x: _concave(prover, x))):
+            return proof
     return prover.prove(goal)
 
 
 def _composite(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
-    inverse = whole_inverse(own)
-    return None if inverse is None else prover.by("scores_match_probabilities", goal, inverse=inverse)
+    return None if whole_inverse(own) is None else prover.by("scores_match_probabilities", goal)
 
 
-def curve_of(own: Predictions, vector: Vector, variable: tm.sp.Symbol) -> Expr:
+def _suggest_exceptions(prover: Prover, goal: Holds) -> None:
+    """Values of a parameter, 0, 1 or an end of its range, at which a verdict that fails elsewhere seems to hold."""
+    loss = goal.loss
+    free = [tm.Parameter(x.name) for x in loss.definition.parameters if not x.arity]
+    for x in (x for x in free if loss.known(x) == x):
+        ends = (sp.Rational(end) for end, is_open in bounds(x, loss.ctx).ends() if not is_open)
+        for value in (c for c in dict.fromkeys((*ends, ZERO, ONE)) if signs.sign(x - c, loss.ctx) & NULL):
+            with suppress(Rejected, Unsupported):
+                if _seems_to_hold(predictions(loss.assuming(x - value, "==")), goal.key):
+                    prover.suggest(x - value)
+
+
+def _seems_to_hold(own: Predictions, key: str) -> bool:
+    if key == KEY:
+        return own.is_symmetric
+    return vw.looks_convex(own) if key == "convex" else whole_inverse(own) is not None
+
+
+def curve_of(own: Predictions, vector: Vector, variable: sp.Symbol) -> Expr:
     """The entry of a vector as a function h(t) of the same entry of the variable, with sums over the classes fixed."""
     if not isinstance(vector, tuple):
         return tm.substitute(vector, {Entry(variable, EACH): T})
@@ -115,5 +138,5 @@ def _ways(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
             yield "increasing_link", {"link": vw.fit(own, link), "curve": own.loss.known(curve_of(view, link, P))}
     if penalty := fm.penalty_of(own):
         shifted = tm.plug(penalty.penalty, {V: own.vector(lambda k: Entry(V, k) + T)})
-        for shift in solutions(tm.transform(shifted, lambda x: x), ZERO, T, own.ctx):
+        for shift in solutions(shifted, ZERO, T, own.ctx):
             yield "penalised_shift", {"rest": penalty.rest, "penalty": penalty.penalty, "shift": shift}

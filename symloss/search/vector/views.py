@@ -70,7 +70,27 @@ def unconstrained(ctx: Context) -> Context:
 
 
 def tidied(vector: Vector, ctx: Context) -> Vector:
-    return mapped(vector, lambda x: tidy(x, loose(ctx) if ctx.explicit else ctx))
+    return mapped(vector, lambda x: neat(x, ctx))
+
+
+def neat(x: Expr, ctx: Context) -> Expr:
+    """The tidy form; for listed classes one that treats them alike, unless that is much longer."""
+    form = tidy(x, loose(ctx) if ctx.explicit else ctx)
+    if ctx.explicit and P in ctx.simplex and ctx.n > 2:
+        free = tidy(x, unconstrained(loose(ctx)))
+        form = free if 3 * length(free) <= 4 * length(form) else form
+    return _with_products(form)
+
+
+def _with_products(x: Expr) -> Expr:
+    """With exp(c times a sum of logarithms) written as a power of a product."""
+    if not x.has(sp.exp):
+        return x
+    x = tm.transform(x, _with_products, tm.symbols(x))
+    for total in sp.Mul.make_args(x.args[0]) if isinstance(x, sp.exp) else ():
+        if isinstance(total, tm.ClassSum) and isinstance(total.args[1], sp.log):
+            return tm.ClassProduct(total.args[0], total.args[1].args[0], total.args[2]) ** (x.args[0] / total)
+    return x
 
 
 def as_formula(vector: Vector) -> t.Formula:

@@ -15,9 +15,10 @@ from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import partial
 from symloss.algebra.context import Context
+from symloss.algebra.normal import normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import Entry, K, M, P, Unsupported, V, Vector
-from symloss.kernel.predictions import Predictions
+from symloss.kernel.predictions import Predictions, spelt_out
 from symloss.kernel.proofs import Proof
 from symloss.record.findings import Named, Result
 from symloss.record.prose import Block, Display, say, text
@@ -32,7 +33,6 @@ from symloss.theory.study import Study
 from symloss.theory.vector.claims import Claim, proved, subject
 
 _SIDES = {"gradient": r"\partial_k \ell_@(v)", "hessian": r"\partial_k \partial_m \ell_@(v)"}
-_SIGMOID = sp.Symbol("sigmoid_")
 MAX_LISTED_ENTRIES = 64
 
 
@@ -52,7 +52,7 @@ def _claims(own: Predictions, key: str) -> Iterator[Claim]:
     def claim(terms: list[Expr], report: Vector | None = None) -> Claim:
         short = tuple(map(to_tree, terms)) if ctx.explicit else to_tree(terms[0])
         shares = None if report is None else vw.as_formula(report)
-        formula = short if shares is None else _with_report(short, shares)
+        formula = short if shares is None else spelt_out(short, "p", shares)
         return Claim(formula, "score_derivative", bind(_told, own, short, shares))
 
     forms = []
@@ -79,7 +79,8 @@ def _derived(x: Expr, names: tuple[Expr, ...]) -> Expr:
 
 def _neat(x: Expr, names: tuple[Expr, ...], ctx: Context) -> Expr:
     if not ctx.explicit:
-        return tidy(x, ctx) if length(x) < 1200 else x
+        kinked = pieces.varies_in_pieces(x, V) or pieces.varies_in_pieces(x, P)
+        return tidy(x if kinked else normal(x, ctx), ctx)
     if ctx.n ** (len(names) + 1) > MAX_LISTED_ENTRIES:
         raise Unsupported("there are too many entries to tidy")
     return _by_entries(x, names, ctx)
@@ -110,26 +111,6 @@ def _by_entries(x: Expr, names: tuple[Expr, ...], ctx: Context) -> Expr:
         return tm.entry(tuple(cases((*at, k)) for k in classes), names[len(at)])
 
     return cases(())
-
-
-def _with_report(formula: t.Formula, report: t.Formula) -> t.Formula:
-    """The formula with each p[i] written out as the function of v that it stands for."""
-
-    def entry(index: t.Node) -> t.Node:
-        if not isinstance(report, tuple):
-            return t.substitute(report, {"y": index})
-        if isinstance(index, t.Num):
-            return report[int(index.value) - 1]
-        result = report[-1]
-        for k in range(len(report) - 1, 0, -1):
-            result = t.If(t.Compare(("==",), (index, t.number(k))), report[k - 1], result)
-        return result
-
-    def written(node: t.Node) -> t.Node:
-        is_entry = isinstance(node, t.Var) and node.name == "p" and node.indices
-        return entry(node.indices[0]) if is_entry else t.map_children(node, written)  # type: ignore[attr-defined]
-
-    return tuple(map(written, formula)) if isinstance(formula, tuple) else written(formula)
 
 
 def _told(own: Predictions, short: t.Formula, report: t.Formula | None, result: Result, _: Proof) -> tuple[Block, ...]:

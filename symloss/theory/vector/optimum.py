@@ -16,17 +16,18 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context, differs
 from symloss.algebra.normal import normal
 from symloss.algebra.raising import comparison, to_tree
-from symloss.algebra.terms import EACH, ONE, Entry, K, P, Unsupported, V, Vector, Y
+from symloss.algebra.terms import EACH, ONE, Entry, K, P, Q, Unsupported, V, Vector, Y
 from symloss.kernel.goals import Equals, Rejected
-from symloss.kernel.predictions import Predictions, after, listed, mapped
+from symloss.kernel.predictions import Predictions, after, listed, mapped, spelt_out
 from symloss.kernel.rules.vector.links import CANONICAL, has_vector_link
 from symloss.kernel.rules.vector.optimum import under
 from symloss.record.findings import Named, Result, Verdict
-from symloss.search.samples import looks_concave
+from symloss.search.samples import looks, looks_concave
 from symloss.search.tidy import tidy
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
 from symloss.search.vector.given import general_link, inversion
+from symloss.search.vector.optima import whole_inverse
 from symloss.search.vector.stationary import sums_to_one
 from symloss.search.vector.verdicts import is_piecewise_linear
 from symloss.syntax import tree as t
@@ -46,9 +47,10 @@ def elicited(study: Study, key: str, given: Named) -> Result | None:
         if found := proved(study, key, _of_given_link(study, key), as_given=True):
             return found
     elif not study.definition.is_score_loss:
-        if key != "bayes_risk" and (found := _identity(study, key)):
+        honest = study.loss.kind != "loss" or fm.looks_honest(subject(study))
+        if honest and key != "bayes_risk" and (found := _identity(study, key)):
             return found
-        if _is_proved(study, "proper"):
+        if honest and _is_proved(study, "proper"):
             raise Unsupported("the honest report is optimal, but it was not shown to be the only one")
     own = subject(study)
     if not own.are_reports and is_piecewise_linear(own):
@@ -111,6 +113,11 @@ def _inverse_links(own: Predictions) -> Iterator[Claim]:
     p, region = fm.inverse_link(view)
     if p is None:
         return
+    found = fm.factoring(view) if fm.prefers_factoring(view) else None
+    if found and fm.is_new(found, view) and (inner := whole_inverse(found.base)) is not None:
+        report, inverse = vw.as_formula(found.report), vw.as_formula(inner)
+        certificate = {"report": report, "inner": found.inner, "inverse": inverse}
+        yield Claim(spelt_out(inverse, "v", report), "inverse_through_report", st.inverse_link, certificate)
     conditions: list[t.Node] = []
     for term in region:
         indices = [s for s in tm.symbols(term) if isinstance(s, tm.Index)]
@@ -137,18 +144,34 @@ def _at_links(study: Study, own: Predictions, key: str) -> Iterator[Claim]:
             yield Claim(vw.as_formula(link), "optimal_link", st.link, where=where)
         elif known.formula == vw.as_formula(link):  # type: ignore[union-attr]
             ctx = _context(view, where, P)
-            partials = _proper_loss(view, link, ctx)
+            partials, risk = _proper_loss(view, link, ctx)
             certificate = {"link": vw.fit(own, link), "proper_loss": vw.fit(own, partials)}
-            risk = view.sum(view.vector(lambda y: Entry(P, y) * tm.entry(partials, y)))  # noqa: B023
-            formula = vw.as_formula(partials if key == "partial_loss" else tidy(risk, ctx))
+            formula = vw.as_formula(partials if key == "partial_loss" else risk)
             yield Claim(formula, "loss_at_link", st.at_link(vw.as_formula(partials)), certificate, where)
 
 
-def _proper_loss(own: Predictions, link: Vector, ctx: Context) -> Vector:
+def _proper_loss(own: Predictions, link: Vector, ctx: Context) -> tuple[Vector, Expr]:
+    """The loss at the link, and its mean under p."""
     found = fm.factoring(own) if fm.prefers_factoring(own) else None
-    if found and found.section is not None and (inner := fm.links(found.base)):
+    if found and found.section is not None and fm.is_new(found, own) and (inner := fm.links(found.base)):
         own, link = found.base, inner[0]
-    return vw.tidied(mapped(after(own.vector(own.partial), V, link), lambda x: normal(x, ctx)), ctx)
+    # A distribution that the link takes the logarithm of is kept whole, under the name q.
+    logs = (x.args[0] for x in tm.subterms(link) if isinstance(x, sp.log)) if not isinstance(link, tuple) else ()
+    share = next((x for x in logs if x.is_Add and EACH in tm.symbols(x) and looks(own.sum(x) - 1, "==", ctx)), None)
+    if share is not None:
+        link, ctx = _named(link, share), ctx.inside(Q)
+    free = vw.unconstrained(ctx)
+    partials = vw.tidied(mapped(after(own.vector(own.partial), V, link), lambda x: normal(x, free)), ctx)
+    risk = vw.neat(normal(own.sum(own.vector(lambda y: Entry(P, y) * tm.entry(partials, y))), free), ctx)
+    return (partials, risk) if share is None else (after(partials, Q, share), tm.plug(risk, {Q: share}))
+
+
+def _named(x: Expr, share: Expr) -> Expr:
+    """The term with q[i] in the place of each instance of `share`."""
+    for index in (s for s in tm.symbols(x) if isinstance(s, tm.Index)):
+        if x == tm.substitute(share, {EACH: index}):
+            return Entry(Q, index)
+    return tm.transform(x, lambda arg: _named(arg, share), tm.symbols(x))
 
 
 def _at_vertex(own: Predictions, view: Predictions, key: str) -> Iterator[Claim]:

@@ -33,8 +33,8 @@ def strictly_proper_optima(goal: Optima) -> list[Goal]:
 
 @rule(Optima)
 def optima_through_report(goal: Optima, report: Vector, inner: Formula | None, section: Vector) -> list[Goal]:
-    """A loss that is a probability loss after a map onto the open simplex attains its least risk if that one does, and
-    identifies p if that one does. Its optimum is unique if that one's is and the map is one-to-one up to idle shifts."""
+    """A loss that is a probability loss after a map onto the open simplex shares each claim on optima with it; for
+    uniqueness, the map must be one-to-one up to idle shifts."""
     own = predictions(goal.loss)
     base, goals = factors(own, report, inner)
     back = own.same(after(section, P, report), own.whole(V), own.reduced) if goal.claim == "single" else []
@@ -122,12 +122,18 @@ def markov_slopes(goal: Optima) -> list[Goal]:
     return [*own.smoothness, *(Sign(row, "==", own.ctx) for row in rows), *rates]
 
 
+@rule(Optima)
+def served_by_inverse(goal: Optima, inverse: Vector) -> list[Goal]:
+    """The p for which a prediction is optimal is given by a formula."""
+    return always_optimal(_about(goal, "served"), inverse)
+
+
 @rule(Holds)
-def scores_match_probabilities(goal: Holds, inverse: Vector) -> list[Goal]:
-    """A loss is proper composite if each v is optimal for an interior r(v) and for nothing else, and each interior p
-    has exactly one optimal prediction."""
-    own = on_scores(goal, "proper_composite")
-    return [*always_optimal(own, inverse), *(Optima(goal.loss, x) for x in ("identified", "single", "attained"))]
+def scores_match_probabilities(goal: Holds) -> list[Goal]:
+    """A loss is proper composite if each prediction is optimal for an interior p and for nothing else, and each
+    interior p has exactly one optimal prediction."""
+    on_scores(goal, "proper_composite")
+    return [Optima(goal.loss, claim) for claim in ("served", "identified", "attained", "single")]
 
 
 @rule(Holds, Shows)

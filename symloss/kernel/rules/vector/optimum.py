@@ -25,6 +25,7 @@ from symloss.kernel.predictions import (
     mapped,
     only,
     predictions,
+    spelt_out,
 )
 from symloss.kernel.proofs import rule
 from symloss.syntax import tree as t
@@ -210,16 +211,17 @@ def without_penalty(goal: Optimal, rest: t.Formula, penalty: Expr) -> list[Goal]
     ]
 
 
-@rule(Optimal)
-def optimal_instance(goal: Optimal, inverse: Vector) -> list[Goal]:
-    """If every prediction v is optimal for r(v), then so is the one at hand."""
-    own = predictions(goal.loss)
-    own.check(inverse, V)
-    return [
-        *own.allow(goal.v, goal.ctx),
-        *own.same(goal.p, after(inverse, V, goal.v), goal.ctx),
-        *always_optimal(own, inverse),
-    ]
+@rule(Equals)
+def inverse_through_report(goal: Equals, report: t.Formula, inner: t.Formula | None, inverse: t.Formula) -> list[Goal]:
+    """If the loss is a probability loss at the report s(v), and each report q is optimal for r(q), then v is optimal
+    for r(s(v))."""
+    require(goal.key == "inverse_link" and goal.formula == spelt_out(inverse, "v", report), "another result")
+    own, _ = under(replace(goal, where=None), V)
+    shares, goals = own.read(report, own.ctx, V)
+    loss, equal = factors(own, shares, inner)
+    base = predictions(loss)
+    p, needs = base.read(inverse, base.ctx, V)
+    return [*goals, *equal, *needs, *always_optimal(base, p)]
 
 
 def always_optimal(own: Predictions, p: Vector) -> list[Goal]:
