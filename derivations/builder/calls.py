@@ -84,8 +84,11 @@ class Chapter:
         flags = ("--only", ",".join(keys_in(wanted)), *(("--cost", cost) if cost else ()))
         return self._served(command("derive", subject, *flags)) or "%\n"
 
-    def formula(self, subject: str, key: str) -> str:
-        return str(loss(subject)[key].latex())
+    def formula(self, subject: str, key: str, shared_with: str | None = None) -> str:
+        found = loss(subject)[key]
+        if shared_with and not loss(shared_with).check(**{key: found.plain}):
+            raise Unmet(f"{shared_with} has another {key}")
+        return str(found.latex())
 
     def value(self, subject: str, key: str, expected: Any, **at: Any) -> str:
         """A result at a point. `expected` was worked out apart from symloss."""

@@ -46,10 +46,17 @@ def keys_in(wanted: str) -> list[str]:
 
 
 def confirmed(report: Any, wanted: str) -> Any:
-    """The report, once each result in `wanted` is in it and each verdict is as stated: `key=yes`, `no` or `iff`."""
+    """The report, once each result in `wanted` is in it and each verdict is as stated: `key=yes`, `no` or `iff`.
+
+    `key=none` is a result that does not exist.
+    """
     if report.unfinished or report.to_json()["withheld"]:
         raise Unmet(f"unfinished or withheld: {report.unfinished or report.to_json()['withheld']}")
     for key, _, answer in (word.partition("=") for word in wanted.split()):
+        if answer == "none":
+            if key in report:
+                raise Unmet(f"the text needs no {key}, and symloss found {report[key]!r}")
+            continue
         found = report[key]
         if getattr(found, "status", None) != _STATUS.get(answer):
             raise Unmet(f"the text needs {key}={answer}, and symloss says {found!r}")

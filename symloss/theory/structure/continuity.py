@@ -73,7 +73,7 @@ def like_continuity(study: Study, key: str, given: Named) -> Verdict:
                     "[=continuous] gives two different ones at $p$ [@vernet2011, Proposition 13].")  # fmt: skip
     elif found.status == "proved":
         statement = say("Every proper loss with the same Bayes risk equals this one inside the simplex. On the "
-                        "boundary it may be larger for a class of probability zero.")  # fmt: skip
+                        "boundary it may differ for a class of probability zero.")  # fmt: skip
         proof = say(r"At $p$ such a loss is a supergradient $a$ of $\BayesRisk$ with $p \cdot a = \BayesRisk(p)$. By "
                     "[=proper] and [=continuous] there is only one [@vernet2011, Propositions 12 and 13].")  # fmt: skip
     else:

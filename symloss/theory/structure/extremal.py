@@ -42,7 +42,9 @@ def extremal(study: Study, key: str, given: Named) -> Verdict:
     assert isinstance(risk, t.Node)
     if proof := _proof(study, risk):
         steps = [say(_LINEAR), *_argument(proof, risk)]
-        return s.told(study.proved(Verdict(key, "proved"), proof), [say(_CLAIM)], steps)
+        return s.told(
+            study.proved(Verdict(key, "proved"), proof), [say(_CLAIM)], steps, "A summand is linear on the same cells."
+        )
 
     def confirm(goal: Shows) -> Proof | None:
         return s.apply(study, "curved_somewhere" if "p" in dict(goal.witness) else "concave_summand", goal, risk=risk)
@@ -50,7 +52,7 @@ def extremal(study: Study, key: str, given: Named) -> Verdict:
     if found := s.refutation(study, key, lambda loss: _candidates(loss, risk), confirm):
         claim, proof = found
         statement = say("#1 Bayes risk is not extremal.", s.setting(study, claim))
-        return s.told(study.proved(claim, proof), [statement], _split(proof, risk))
+        return s.told(study.proved(claim, proof), [statement], _split(proof, risk), "It can be split in two.")
     reason = "the tests need a risk that is piecewise linear with rational coefficients, or else curved somewhere"
     return Verdict(key, "undecided", reason=reason)
 

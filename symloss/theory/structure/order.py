@@ -36,6 +36,8 @@ _FROM_PROPERNESS = {
     "invertible": r"If $\ell(p) = \ell(q)$, then $L(p, q) = L(p, p)$, and so $q = p$ by [=strictly_proper] "
     "[@vernet2011, Proposition 7].",
 }
+_BY_SLOPE = "The derivative of the loss along a segment has one sign."
+_SAME = "This is equivalent to properness [@vernet2011, Proposition 9]."
 _CANDIDATES = {
     "monotone": witnesses.not_monotone,
     "invertible": witnesses.not_invertible,
@@ -52,7 +54,7 @@ def verdict(study: Study, key: str, given: Named) -> Verdict:
     rule = "slope_at_truth" if key == "stationary" else "two_reports"
     with suppress(Unsupported, Rejected):
         if proof := s.on_formulas(study, goal, lambda own: _directly(study, own)):
-            return s.told(study.proved(claim, proof), statement, _argument(s.innermost(proof)))
+            return s.told(study.proved(claim, proof), statement, _argument(s.innermost(proof)), _BY_SLOPE)
     found = s.refutation(
         study,
         key,
@@ -89,9 +91,8 @@ def _argument(proof: Proof) -> list[Block]:
     sign = "-" * (proof.certificate["side"] < 0)
     return [
         say(rf"With $d = p - q$, the product ${_PRODUCT}$ is the mean of $d \cdot M d$ over the segment from $q$ to "
-            r"$p$, where $M$ is the Jacobian of $\ell$. So it is enough that"),
-        Display((row(sign + r"d \cdot M d", show(last.goal.form, last.goal.ctx, eta=False)),), ""),
-        say(r"is positive whenever $d \ne 0$." if last.goal.strict else "is never negative."),
+            rf"$p$, where $M$ is the Jacobian of $\ell$. So it is enough that $Q(d) = {sign}d \cdot M d$ is "
+            + (r"positive whenever $d \ne 0$." if last.goal.strict else "never negative.")),
         *narrate_all([last]),
     ]  # fmt: skip
 
@@ -137,7 +138,7 @@ def order_sensitive(study: Study, key: str, given: Named) -> Verdict:
         return s.told(found, [say(f"#1 loss is not {name}.", s.setting(study, found))], [back])
     converse = say(f"Otherwise, by [={source}], some $q$ breaks the inequality between $h = 0$ and $h = 1$.")
     statement = say(f"The loss is {name}, that is, #1, if and only if $#2$.", meaning, found.condition)
-    return s.told(found, [statement], [say("Suppose that $#1$.", found.condition), forth, converse])
+    return s.told(found, [statement], [say("Suppose that $#1$.", found.condition), forth, converse], _SAME)
 
 
 def jacobian(study: Study, key: str, given: Named) -> Result:

@@ -16,7 +16,7 @@ from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Named, Result, Verdict
-from symloss.record.prose import Block, Text, Theorem, text
+from symloss.record.prose import Block, Paragraph, Text, Theorem, text
 from symloss.search.settings import settings
 from symloss.syntax import tree as t
 from symloss.theory.narration.points import joined, named_values, vector
@@ -92,8 +92,11 @@ def inherited(study: Study, key: str, rule: str, source: Verdict) -> Verdict | N
     return study.proved(claim, *filter(None, proofs)) if all(proofs) else None
 
 
-def told(verdict: Verdict, statement: Iterable[Block], proof: Iterable[Block]) -> Verdict:
-    return replace(verdict, text=(Theorem(verdict.key, tuple(statement), tuple(proof)),))
+def told(verdict: Verdict, statement: Iterable[Block], proof: Iterable[Block], idea: str = "") -> Verdict:
+    """A proof of one paragraph is its own idea."""
+    steps = tuple(proof)
+    short = steps[0].text if len(steps) == 1 and isinstance(steps[0], Paragraph) else ()
+    return replace(verdict, text=(Theorem(verdict.key, tuple(statement), steps, short or text(idea)),))
 
 
 def innermost(proof: Proof) -> Proof:
