@@ -2,7 +2,7 @@
 
 from symloss.syntax.definition import Definition
 from symloss.syntax.tree import Var
-from symloss.theory.rows import Row, on_probabilities
+from symloss.theory.rows import Row, on_probabilities, on_scores
 
 
 def on_score_vectors(definition: Definition) -> bool:
@@ -16,4 +16,5 @@ PASSES: tuple[Row, ...] = (
     ("link inverse_link partial_loss bayes_risk", on_score_vectors, "vector.optimum:elicited"),
     ("link inverse_link bayes_risk", on_probabilities, "vector.optimum:elicited"),
     ("convex proper_composite classification_calibrated", on_score_vectors, "vector.verdicts:verdict"),
+    ("superprediction_set", on_scores, "vector.superprediction:superprediction_set"),
 )

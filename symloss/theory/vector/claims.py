@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,7 +16,9 @@ from symloss.record.prose import Block
 from symloss.search.vector.given import inversion
 from symloss.search.vector.views import is_on_vectors
 from symloss.syntax import tree as t
+from symloss.theory.narration.registry import Telling, telling
 from symloss.theory.study import Study
+from symloss.theory.vector.wording import recalling
 
 WORK = 1500
 
@@ -32,30 +32,6 @@ class Claim:
     tell: Callable[[Result, Proof], tuple[Block, ...]]
     certificate: dict[str, Any] = field(default_factory=dict)
     where: t.Node | None = None
-
-
-@dataclass(frozen=True)
-class Memory:
-    """`told` names the proposition in which a goal was argued; `key` is that of the proposition being written."""
-
-    told: dict[Goal, str]
-    key: str
-
-
-_MEMORY: ContextVar[Memory | None] = ContextVar("vector proofs", default=None)
-
-
-@contextmanager
-def recalling(study: Study, key: str) -> Iterator[None]:
-    token = _MEMORY.set(Memory(study.note("vector arguments", dict), key))
-    try:
-        yield
-    finally:
-        _MEMORY.reset(token)
-
-
-def memory() -> Memory:
-    return _MEMORY.get() or Memory({}, "")
 
 
 def subject(study: Study) -> Predictions:
@@ -84,7 +60,7 @@ def proved(study: Study, key: str, claims: Iterable[Claim], as_given: bool = Fal
         prover.restart(WORK)
         goal = study.goals(result)[0]
         if proof := found.prove(prover, goal, apply) if found else apply(goal):
-            with recalling(study, key):
+            with recalling(study, key), telling(Telling(key)):
                 return replace(
                     study.proved(result, proof), text=claim.tell(result, proof.premises[-1] if found else proof)
                 )

@@ -43,6 +43,8 @@ _MISSING = {
 
 
 def elicited(study: Study, key: str, given: Named) -> Result | None:
+    if key == "link":
+        study.find("inverse_link")  # It comes first on the page, so the shared steps are told there.
     if has_vector_link(study.definition):
         if found := proved(study, key, _of_given_link(study, key), as_given=True):
             return found

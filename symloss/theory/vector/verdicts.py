@@ -6,9 +6,11 @@ from symloss.kernel.rules.vector.links import has_vector_link
 from symloss.record.findings import Named, Verdict
 from symloss.search.vector.given import witnesses
 from symloss.search.vector.verdicts import is_piecewise_linear
+from symloss.theory.calibration import verdicts  # noqa: F401  (registers the tactics for the inner loss)
 from symloss.theory.study import Study
-from symloss.theory.vector import narrators  # noqa: F401  (registers the narrators)
-from symloss.theory.vector.claims import recalling, subject
+from symloss.theory.vector import verdicts_told  # noqa: F401  (registers the narrators)
+from symloss.theory.vector.claims import subject
+from symloss.theory.vector.wording import recalling
 from symloss.theory.verdicts import decide
 
 
