@@ -77,6 +77,8 @@ def _requirements(x: Expr, ctx: Context, variable: sp.Symbol | None) -> tuple[Re
         spans = [ctx.assume((t - a, ">="), (b - t, ">=")) for a, b in ((low, high), (high, low))
                  if not signs.evident(a - b, ">", ctx)]  # fmt: skip
         parts, own = [(low, ctx), (high, ctx)], [need for span in spans for need in _requirements(body, span, t)]
+        if not all(signs.evident(*need) for need in own):
+            own = _improper(body, t, low, high, ctx) or own
         own += [(ZERO, ">", ctx)] * (pieces.varies_in_pieces(body, t) or variable in tm.symbols(body))
     elif isinstance(x, tm.Binder):
         index, body, guard = x.opened(ctx.symbols)
@@ -86,6 +88,24 @@ def _requirements(x: Expr, ctx: Context, variable: sp.Symbol | None) -> tuple[Re
         own = list(of_operation(x.func, x.args, ctx, variable in tm.symbols(x)))
     inner = (need for part, where in parts for need in _requirements(part, where, variable))
     return tuple(dict.fromkeys((*inner, *own)))
+
+
+def _improper(body: Expr, t: sp.Symbol, low: Expr, high: Expr, ctx: Context) -> list[Requirement]:
+    """At an end that is a number, the integrand may instead behave like a power with an exponent above -1."""
+    from symloss.algebra import limits  # It builds on this module.
+
+    if not signs.evident(high - low, ">", ctx):
+        return []
+    ends = ((low, 1), (high, -1))
+    span = ctx.assume(*((side * (t - end), ">" if end.is_Rational else ">=") for end, side in ends))
+    try:
+        near = (tm.substitute(body, {t: end + side * limits.SMALL}) for end, side in ends if end.is_Rational)
+        powers = [limits.leading(x, ctx).power for x in near if limits.SMALL not in ctx.symbols | tm.symbols(body)]
+    except tm.Unsupported:
+        return []
+    if len(powers) != sum(bool(end.is_Rational) for end, _ in ends):
+        return []
+    return [*_requirements(body, span, t), *((power + 1, ">", ctx) for power in powers)]
 
 
 def open_requirements(x: Expr, ctx: Context, variable: sp.Symbol | None = None) -> list[Requirement]:

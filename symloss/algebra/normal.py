@@ -9,6 +9,7 @@ from __future__ import annotations
 from fractions import Fraction
 from functools import lru_cache
 
+import flint
 import sympy as sp
 from sympy import Expr
 
@@ -187,7 +188,11 @@ def _positive_parts(x: Expr, ctx: Context, allowed: int) -> tuple[list[tuple[Exp
         return [], number
     if any(mask & ~allowed for _, _, mask in factors) or number < 0:
         allowed = POSITIVE  # A factor that vanishes could hide a negative rest.
-    parts = [(sp.Integer(prime), sp.Integer(k)) for prime, k in sp.factorrat(abs(number), limit=10**4).items()]
+    parts = [
+        (sp.Integer(base), sp.Integer(s * k))
+        for s, whole in ((1, abs(number.p)), (-1, number.q))
+        for base, k in _primes(whole)
+    ]
     rest = sp.sign(number)
     for factor, k, mask in factors:
         base, exponent = factor.as_base_exp()
@@ -196,6 +201,11 @@ def _positive_parts(x: Expr, ctx: Context, allowed: int) -> tuple[list[tuple[Exp
         else:
             parts.append((base, exponent * k))
     return [part for part in parts if part[0] != 1], rest
+
+
+def _primes(whole: int) -> list[tuple[int, int]]:
+    """The small prime factors with their exponents, and what is left."""
+    return [(int(base), int(k)) for base, k in flint.fmpz(whole).factor_smooth(14)]
 
 
 def _power(base: Expr, exponent: Expr, ctx: Context) -> Shape:

@@ -28,6 +28,8 @@ def normal_over(x: tm.Over, ctx: Context) -> Expr:
             raise Unsupported("too many classes to write out")
         return normal.normal(tm.write_out(x, int(ctx.n)), ctx)
     index, body, guard = x.opened(ctx.symbols)
+    if isinstance(x, ClassSum) and (other := swapped(index, body, guard, ctx)) is not None:
+        return normal.normal(other, ctx)
     if isinstance(x, ClassSum):
         return _sum(index, _inner(tm.If(guard, body, ZERO), ctx), ONE, ctx)
     if isinstance(x, tm.ClassProduct) and signs.sign(body, ctx.when(guard)) == POSITIVE:
@@ -42,6 +44,33 @@ def normal_over(x: tm.Over, ctx: Context) -> Expr:
         best = tm.ArgMax.of(index, body if isinstance(x, tm.ClassMax) else -body, guard)
         return normal.normal(substitute(body, {index: best}), ctx)
     return x.of(index, normal.normal(body, ctx), guard)
+
+
+def swapped(index: Expr, body: Expr, guard: Expr, ctx: Context) -> Expr | None:
+    """The sum with its index moved inside each sum over i that holds running totals up to i, which do not depend on it.
+
+    So the mean over y of the sum over i of (F_i - [y <= i])^2 is taken for each i. None if there is no such sum.
+    """
+
+    def is_outer(term: Expr) -> bool:
+        deeper = [t for t in tm.subterms(term.args[1]) if isinstance(t, tm.Over)] if isinstance(term, ClassSum) else []
+        running = any(term.args[0] in symbols(t) for t in deeper)
+        return running and index in symbols(term) and all(index not in symbols(t) for t in (*deeper, term.args[2]))
+
+    for inner in (t for t in tm.subterms(body) if guard == 1 and tm.is_closed(t) and is_outer(t)):
+        spare = ctx.fresh(sp.Symbol, body, index)
+        line = substitute(body, {inner: spare})
+        if _is_linear(line, spare):
+            rest = substitute(line, {spare: ZERO})
+            other, own, within = inner.opened(ctx.symbols | symbols(body))
+            factor = sp.expand_mul(substitute(line, {spare: ONE}) - rest)
+            return ClassSum.of(other, ClassSum.of(index, factor * own), within) + ClassSum.of(index, rest)
+    return None
+
+
+def _is_linear(x: Expr, spare: Expr) -> bool:
+    moving = [arg for arg in x.args if spare in symbols(arg)]
+    return x == spare or bool(x.is_Add or x.is_Mul and len(moving) == 1) and all(_is_linear(a, spare) for a in moving)
 
 
 def split(x: Expr, ctx: Context) -> Expr:

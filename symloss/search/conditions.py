@@ -12,9 +12,11 @@ from sympy import Expr
 from symloss.algebra import signs
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
-from symloss.algebra.context import ANY, NULL, POSITIVE, RELATION, SIGNS, Context, mentions
+from symloss.algebra.calculus import derivative
+from symloss.algebra.context import ANY, NULL, POSITIVE, RELATION, SIGNS, Context, flipped, mentions
+from symloss.algebra.continuity import solve_linear
 from symloss.algebra.normal import factored, is_zero
-from symloss.algebra.raising import comparison
+from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.terms import ONE, ZERO, N
 from symloss.kernel.goals import Holds, Sign
 from symloss.kernel.loss import Loss
@@ -27,6 +29,7 @@ from symloss.syntax import tree as t
 
 MAX_SPLITS = 6
 MAX_LISTED = 8
+MAX_LENGTH = 150
 
 
 @dataclass(frozen=True)
@@ -59,26 +62,56 @@ def _leaf(prover: Prover, goal: Holds, truths: tuple[bool, ...] = (True, False))
     return None
 
 
-def explore(prover: Prover, goal: Holds, hints: tuple[Expr, ...] = (), depth: int = 0) -> Part | None:
-    """A partition with a proof on every part. `hints` are splitters to apply first."""
-    loss = goal.loss
+@dataclass
+class _Search:
+    """`hints` are splitters to apply first, and `spare` ones to try first where a split is needed.
+
+    Only so many `retries` follow a split that has led nowhere.
+    """
+
+    prover: Prover
+    hints: tuple[Expr, ...]
+    spare: tuple[Expr, ...]
+    most_splits: int
+    retries: int = 1
+
+
+def explore(
+    prover: Prover, goal: Holds, hints: tuple[Expr, ...] = (), most_splits: int = MAX_SPLITS, like: Part | None = None
+) -> Part | None:
+    """A partition with a proof on every part. It refines the partition that it is to be `like`."""
+    search = _Search(prover, hints, tuple(like.splitters()) if like else (), most_splits)
+
+    def refined(part: Part | None) -> Part | None:
+        if part is None or part.truth is not None:
+            return _explore(search, replace(goal, loss=part.loss) if part else goal, 0)
+        parts = [(relation, refined(own)) for relation, own in part.parts]
+        found = tuple((relation, own) for relation, own in parts if own)
+        return replace(part, parts=found) if len(found) == len(parts) else None
+
+    return refined(like)
+
+
+def _explore(search: _Search, goal: Holds, depth: int) -> Part | None:
+    loss, prover = goal.loss, search.prover
     if depth and not points(loss.ctx) and (proof := prover.sign(ZERO, ">", loss.ctx)):
         return Part(loss, None, proof)
-    for on in (x for hint in hints for x in _thresholds(loss.known(hint), loss.ctx) if _is_open(x, loss.ctx)):
-        return _split(prover, goal, on, hints, depth) if depth < MAX_SPLITS else None
+    for on in (x for hint in search.hints for x in _thresholds(loss.known(hint), loss.ctx) if _is_open(x, loss.ctx)):
+        return _split(search, goal, on, depth) if depth < MAX_SPLITS else None
     prover.splitters = []
     if leaf := _leaf(prover, goal, (True,)):
         return leaf
     from_proofs, prover.splitters = prover.splitters, []
     if leaf := _leaf(prover, goal, (False,)):
         return leaf
-    suggested = (*prover.splitters, *from_proofs)
+    suggested = (*search.spare, *prover.splitters, *from_proofs)
     candidates = list(dict.fromkeys(x for term in suggested for x in _thresholds(loss.known(term), loss.ctx)))
     candidates = [x for x in candidates if _is_open(x, loss.ctx)]
     if loss.n == N and (bounds(N, loss.ctx).high <= MAX_LISTED or loss.ctx.fewest_classes == 2 and len(candidates) < 2):
         candidates.append(N - loss.ctx.fewest_classes)
-    for on in candidates[:2] if depth < MAX_SPLITS else ():
-        if prover.work > 0 and (part := _split(prover, goal, on, hints, depth)):
+    for rank, on in enumerate(list(dict.fromkeys(candidates))[:2] if depth < search.most_splits else ()):
+        search.retries -= rank
+        if prover.work > 0 and (search.retries >= 0 or not rank) and (part := _split(search, goal, on, depth)):
             return part
     return None
 
@@ -88,16 +121,18 @@ def _is_open(on: Expr, ctx: Context) -> bool:
     return bool(mask & POSITIVE and mask & ~POSITIVE) if tm.symbols(on) == {N} else mask not in (1, 2, 4)
 
 
-def _split(prover: Prover, goal: Holds, on: Expr, hints: tuple[Expr, ...], depth: int) -> Part | None:
-    loss, parts = goal.loss, dict[str, Part]()
+def _split(search: _Search, goal: Holds, on: Expr, depth: int) -> Part | None:
+    loss, prover, parts = goal.loss, search.prover, dict[str, Part]()
     possible = signs.sign(on, loss.ctx)
     relations = ("<=", ">") if tm.symbols(on) == {N} else [r for r in (">", "<", "==") if SIGNS[r] & possible]
     counted = tm.symbols(on) == {N} and bounds(N, loss.ctx).high <= MAX_LISTED
-    for relation in relations:
-        part = explore(prover, replace(goal, loss=loss.assuming(on, relation)), hints, depth + (not counted) or 1)
+    # Many classes are the harder case, so a search that is going to fail fails there first.
+    for relation in sorted(relations, key=lambda relation: relation != ">"):
+        part = _explore(search, replace(goal, loss=loss.assuming(on, relation)), depth + (not counted) or 1)
         if part is None:
             return None
         parts[relation] = part
+    parts = {relation: parts[relation] for relation in relations}
     for a, b in ((">", "=="), ("<", "=="), (">", "<")):
         if len(parts) == 3 and parts[a].truth is not None and parts[a].truth == parts[b].truth:
             joined = RELATION[SIGNS[a] | SIGNS[b]]
@@ -115,7 +150,9 @@ def _thresholds(term: Expr, ctx: Context) -> Iterator[Expr]:
         return
     for factor, _ in sorted(factors, key=lambda item: length(item[0])):
         free = tm.ordered(tm.symbols(factor))
-        if mentions(factor, tm.Indicator, tm.If, tm.Extreme):
+        if mentions(factor, tm.Entry) and not ctx.explicit:
+            continue
+        if mentions(factor, tm.Indicator, tm.If, tm.Extreme, tm.Binder) or length(factor) > MAX_LENGTH:
             continue
         if free == [N]:
             yield from _class_thresholds(factor, ctx)
@@ -190,6 +227,11 @@ def literal(x: Expr, mask: int, ctx: Context) -> t.Node:
     mask = mask & possible if mask & possible in RELATION else mask
     if tm.symbols(x) == {N} and mask == POSITIVE and (x - N).is_Integer:
         return comparison(x - 1, ">=")
+    free = tm.ordered(tm.symbols(x) - {N})
+    if N in tm.symbols(x) and len(free) == 1 and (root := solve_linear(x, free[0], ctx)) is not None:
+        rising = signs.evident(derivative(x, free[0]), ">", ctx)
+        if rising or signs.evident(derivative(x, free[0]), "<", ctx):
+            return t.Compare((RELATION[mask if rising else flipped(mask)],), (to_tree(free[0]), to_tree(root)))
     return comparison(x, RELATION[mask])
 
 

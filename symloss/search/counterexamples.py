@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import combinations, islice, product
 from math import gcd, lcm
+from typing import Any
 
 from flint import arb, fmpq
 from sympy import Expr
@@ -21,7 +22,7 @@ from symloss.syntax.tree import number
 
 Function = Callable[[Vector], Number | None]
 Pair = tuple[Vector, Vector]
-_INSIDE = fmpq(1, 10**40)
+_INSIDE, _TIE = fmpq(1, 10**40), fmpq(1, 10**10)
 
 
 def witnesses(loss: Loss, key: str, given: Named = ()) -> Iterator[Named]:
@@ -57,10 +58,22 @@ def named(pair: Pair) -> Named:
     return tuple((name, tuple(number(fraction(x)) for x in point)) for name, point in zip("pq", pair))
 
 
+def _remembered(f: Callable[[Vector], Any]) -> Callable[[Vector], Any]:
+    """FLINT's fractions are much quicker to print than to hash."""
+    known: dict[str, Any] = {}
+
+    def at(p: Vector) -> Any:
+        if (key := repr(p)) not in known:
+            known[key] = f(p)
+        return known[key]
+
+    return at
+
+
 def _function(term: Expr, n: int, y: int = 1) -> Function:
     """The term on the closed simplex; where it has no value, its value just inside."""
 
-    @cache
+    @_remembered
     def at(p: Vector) -> Number | None:
         found = value(term, {tm.N: n, tm.Y: y, tm.P: p})
         if found is None and min(p) == 0:
@@ -74,8 +87,12 @@ def _function(term: Expr, n: int, y: int = 1) -> Function:
 
 def _combination(*terms: tuple[Number, Number | None]) -> Number | None:
     with precision(BITS):
-        kept = [(w, x) for w, x in terms if w]
-        return None if any(x is None for _, x in kept) else sum((w * x for w, x in kept), fmpq(0))
+        total = fmpq(0)
+        for w, x in terms:
+            if x is None and w:
+                return None
+            total = total + w * x if w else total
+        return total
 
 
 def _sag(f: Function, p: Vector, q: Vector) -> Number | None:
@@ -132,7 +149,7 @@ def _centres(n: int) -> tuple[Vector, ...]:
 def _upward_directions(f: Function, n: int, flat: bool) -> Iterator[Pair]:
     """Points and integer directions in which the second difference of f is positive, or if `flat`, zero."""
     basis = _basis(n)
-    for p in _centres(n):
+    for p in _centres(n)[: None if n < 7 or n > MANY_CLASSES else 16]:
         h = min(p) / 10**9
 
         def bend(d: Vector, p: Vector = p, h: Number = h) -> Fraction | None:
@@ -177,22 +194,28 @@ class _Reports:
         self.terms = [loss.partial(y) for y in loss.classes]
         self.partials = [_function(self.terms[y * loss.ctx.explicit], self.n, y + 1) for y in range(self.n)]
         self.given = loss.kind.endswith("loss")
-        self.risk = (lambda p: self.expected(p, p)) if self.given else _function(loss.risk, self.n)
+        self.risk = _remembered(lambda p: self.expected(p, p)) if self.given else _function(loss.risk, self.n)
+        self.losses = _remembered(self._losses)
+
+    def _losses(self, q: Vector) -> list[Number | None]:
+        """With many classes, one with the probability of the class before it is taken to have its loss too."""
+        found: list[Number | None] = []
+        for y, f in enumerate(self.partials):
+            found.append(found[-1] if self.n > MANY_CLASSES and y and q[y] == q[y - 1] else f(q))
+        return found
 
     def expected(self, p: Vector, q: Vector) -> Number | None:
-        if self.loss.ctx.explicit:
-            return _combination(*((w, f(q) if w else 0) for w, f in zip(p, self.partials)))
-        alike: dict[tuple[Number, Number], list[int]] = {}
-        for y, entries in enumerate(zip(p, q)):
-            alike.setdefault(entries, []).append(y)
-        return _combination(*((w * len(ys), self.partials[ys[0]](q)) for (w, _), ys in alike.items()))
+        return _combination(*zip(p, self.losses(q)))
 
     def works(self, p: Vector, q: Vector) -> bool:
         if min(q) == 0 and not self.given:
             gain = _sag(self.risk, p, q) if self.ties else None
         else:
             gain = _combination((1, self.risk(p)), (-1, self.expected(p, q)))
-        return gain is not None and (gain > 0 or self.ties and sign_of(gain) == 0 and abs(gain) < fmpq(1, 10**10))
+        tie = self.ties and gain is not None and sign_of(gain) == 0 and abs(gain) < _TIE
+        # Between points that are very close, a tie that is not exact is only a lack of precision.
+        tie = tie and (not isinstance(gain, arb) or max(abs(a - b) for a, b in zip(p, q)) > fmpq(1, 1000))
+        return tie or gain is not None and gain > 0
 
     def pairs(self) -> Iterator[Pair]:
         n = self.n

@@ -29,8 +29,9 @@ from symloss.search.settings import settings
 from symloss.search.tidy import tidy
 
 KEYS = ("concave", "proper", "strictly_proper", "fair", "convex")
+WEAKER = {"strictly_proper": "proper", "proper": "concave"}
 MAX_LISTED = 10
-QUICK_WORK = 30
+QUICK_WORK = 90
 
 
 def is_ours(goal: Holds) -> bool:
@@ -46,9 +47,14 @@ def prove_verdict(prover: Prover, goal: Holds) -> Proof | None:
     if not is_ours(goal) or goal.truth != 1:
         return None
     loss = goal.loss
+    if goal.key in WEAKER and prover.knows(replace(goal, key=WEAKER[goal.key], truth=tm.ZERO)):
+        return None
+    for kept in range(len(loss.ctx.facts)):
+        if prover.knows(replace(goal, loss=replace(loss, ctx=replace(loss.ctx, facts=loss.ctx.facts[:kept])))):
+            return prover.by("fewer_hypotheses", goal, kept=kept)
     if loss.kind.startswith("pairwise") and goal.key in KEYS[:3]:
         return prover.by("pairwise", goal)
-    if can_list(loss) and loss.n == 2:
+    if can_list(loss) and (loss.n == 2 or loss.n <= 5 and _has_pairs_of_kinks(loss)):
         return prover.by("list_classes", goal)
     if not _is_plausible(goal):
         return None
@@ -58,6 +64,12 @@ def prove_verdict(prover: Prover, goal: Holds) -> Proof | None:
         return proof
     proof = None if finished else _attempt(prover, goal)
     return proof or (prover.by("list_classes", goal) if can_list(loss) else None)
+
+
+def _has_pairs_of_kinks(loss: Loss) -> bool:
+    """An extremum over pairs of classes is easier written out."""
+    extrema = (x for x in tm.subterms(loss.risk) if isinstance(x, tm.ClassMax | tm.ClassMin))
+    return any(mentions(x.args[1], tm.ClassMax, tm.ClassMin) for x in extrema)
 
 
 def _attempt(prover: Prover, goal: Holds) -> Proof | None:

@@ -71,6 +71,9 @@ class Prover:
         if tm.symbols(x) and is_parametric(x) and x not in self.splitters:
             self.splitters.append(x)
 
+    def knows(self, goal: Goal) -> bool:
+        return goal in self._proved
+
     def prove(self, goal: Goal) -> Proof | None:
         if goal in self._proved:
             return self._proved[goal]

@@ -29,16 +29,28 @@ def prove_definite(prover: Prover, goal: Definite) -> Proof | None:
         return _by_matrix(prover, goal)
     if not looks(goal.form, ">=", ctx):
         return None
+    if proof := _by_running_totals(prover, goal):
+        return proof
     for weights, rest in diagonal_parts(goal.form, ctx):
+        proof = None
         if looks(weights, ">=", ctx) and looks(rest, ">=", ctx):
-            if proof := prover.by("diagonal", goal, weights=weights, rest=_as_squares(rest, ctx)):
-                return proof
+            proof = prover.by("diagonal", goal, weights=weights, rest=_as_squares(rest, ctx))
         elif looks(weights, ">", ctx):
-            if proof := _by_cauchy_schwarz(prover, goal, weights, rest):
-                return proof
-        elif rest == 0 and (proof := _one_exception(prover, goal, weights)):
+            proof = _by_cauchy_schwarz(prover, goal, weights, rest)
+        if proof := proof or (_one_exception(prover, goal, weights) if rest == 0 and weights != 0 else None):
             return proof
     return None
+
+
+def _by_running_totals(prover: Prover, goal: Definite) -> Proof | None:
+    weights = ZERO
+    for atom in (atom for atom in atoms(goal.form, goal.ctx) if isinstance(atom, tm.ClassSum)):
+        body = atom.at(EACH)[0]
+        for square in (f for f in sp.Mul.make_args(body) if f.is_Pow and isinstance(f.base, tm.ClassSum)):
+            if EACH in tm.symbols(square) and D in tm.symbols(square):
+                weights += coefficients(goal.form, atom, goal.ctx).get(1, ZERO) * body / square
+    options = (0, 1) if weights != 0 else ()
+    return first(prover.by("running_totals", goal, weights=weights, inclusive=k) for k in options)
 
 
 def _by_matrix(prover: Prover, goal: Definite) -> Proof | None:

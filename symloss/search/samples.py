@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from math import inf
 from random import Random
 
 import sympy as sp
-from flint import fmpq
+from flint import arb, fmpq
 from sympy import Expr
 
 from symloss.algebra import terms as tm
@@ -42,7 +43,7 @@ def _vector(symbol: sp.Symbol, arity: int, n: int, ctx: Context, rng: Random) ->
     if symbol in ctx.simplex:
         power = rng.choice((1, 1, 2, 4, 0))
         weights = [rng.randrange(3, 60) ** power * 20 + rng.randrange(5) for _ in range(n)]
-        weights[rng.randrange(n)] *= rng.choice((1, 1, 1, 8 * n, 300 * n))
+        weights[rng.choice((0, rng.randrange(n)))] *= rng.choice((1, 1, 1, 8 * n, 300 * n))
         return [fmpq(w, sum(weights)) for w in weights]
     simple, table = isinstance(symbol, tm.Parameter), dict[tuple[int, ...], Number]()
     seed = rng.random()
@@ -54,7 +55,7 @@ def _vector(symbol: sp.Symbol, arity: int, n: int, ctx: Context, rng: Random) ->
 
     if arity > 1:
         return entry
-    entries = [entry(k + 1) for k in range(n)]
+    entries = [exact(draw(bounds(tm.Entry(symbol, k + 1), ctx), rng, simple)) for k in range(n)]
     if symbol in ctx.centred:
         shrink = rng.choice((1, 4, 16)) if ctx.universal or symbol == tm.V else 1
         return [(x - sum(entries) / n) / shrink for x in entries]
@@ -76,7 +77,7 @@ def redraw(point: Point, symbol: sp.Symbol, arity: int, ctx: Context, rng: Rando
         shape = dict(ctx.shapes).get(symbol.name, "concave")
         point[symbol] = _vector(symbol, arity, n, ctx, rng) if arity > 0 else 1 if "concave" in shape else -1
     elif isinstance(symbol, tm.Index):
-        point[symbol] = rng.randint(1, n)
+        point[symbol] = rng.choice((1, rng.randint(1, n), rng.randint(1, n)))
     else:
         point[symbol] = exact(draw(bounds(symbol, ctx), rng, isinstance(symbol, tm.Parameter) and rng.random() < 0.7))
 
@@ -101,24 +102,37 @@ def points(ctx: Context, *terms: Expr) -> tuple[Point, ...]:
     return _points(ctx, unknowns(*terms, *(fact for fact, _ in ctx.facts + ctx.universal)))
 
 
+class _Draws:
+    """Points that meet the bounds on single symbols. Contexts that differ only in other facts share them."""
+
+    def __init__(self, ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> None:
+        self.ctx, self.wanted, self.points = ctx, wanted, dict[int, Point]()
+
+    def __getitem__(self, k: int) -> Point:
+        if k not in self.points:
+            span, rng = bounds(self.ctx.n, self.ctx), Random(k)
+            point: Point = {tm.N: int(min(span.low + _CLASS_COUNTS[k % len(_CLASS_COUNTS)], span.high))}
+            for symbol, arity in self.wanted:
+                redraw(point, symbol, arity, self.ctx, rng)
+            self.points[k] = point
+        return self.points[k]
+
+
+_draws = lru_cache(maxsize=64)(_Draws)
+
+
 @lru_cache(maxsize=256)
 def _points(ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> tuple[Point, ...]:
-    rng, found = Random(1), list[Point]()
-    span = bounds(ctx.n, ctx)
-    for k in range(TRIES):
-        n = int(min(span.low + _CLASS_COUNTS[k % len(_CLASS_COUNTS)], span.high))
-        point: Point = {tm.N: n}
-        for symbol, arity in wanted:
-            redraw(point, symbol, arity, ctx, rng)
+    simple = tuple(fact for fact in ctx.plain.facts if not indices_in(fact[0]))
+    draws, found = _draws(replace(ctx, facts=simple, generic=False), wanted), list[Point]()
+    for k in range(TRIES if bounds(ctx.n, ctx).low != -inf else 0):
+        point = draws[k]
         if satisfies(point, ctx):
             found.append(point)
         elif found and len(found) % 2 and ctx.plain != ctx:
-            found.append(_near_boundary(rng.choice(found), point, ctx))
-        if (
-            len(found) == (WANTED if wanted and n < 50 else len(_CLASS_COUNTS) if n < 50 else 2)
-            or k > 120
-            and not found
-        ):
+            found.append(_near_boundary(found[k % len(found)], point, ctx))
+        enough = 2 if point[tm.N] >= 50 else WANTED if wanted else len(_CLASS_COUNTS)
+        if len(found) >= enough or k > 120 and not found:
             break
     return tuple(found)
 
@@ -158,7 +172,8 @@ def looks_concave(expr: Expr, x: sp.Symbol, ctx: Context, strictly: bool = False
         redraw(other, x, arity, ctx, rng)
         for share in (fmpq(1), fmpq(1, 200)) if satisfies(other, ctx) and other[x] != point[x] else ():
             heights = [value(expr, {**point, x: toward(point[x], other[x], share * k / 2)}) for k in range(3)]
-            if all(h is not None for h in heights) and bend(*heights) < int(strictly):
+            exact_tie = strictly and not any(isinstance(h, arb) for h in heights)
+            if all(h is not None for h in heights) and bend(*heights) < int(exact_tie):
                 return False
     return True
 

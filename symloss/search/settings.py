@@ -16,6 +16,7 @@ from symloss.kernel.loss import Loss
 from symloss.record.findings import Named
 from symloss.search.samples import points
 from symloss.search.values import fraction, value
+from symloss.syntax import tree as t
 
 _MORE_CLASSES = (0, 1, 2, 4, 8, 28, 98, 998)
 PER_COUNT = 3
@@ -24,7 +25,9 @@ PER_COUNT = 3
 def settings(loss: Loss) -> Iterator[tuple[int, Named]]:
     span = bounds(loss.n, loss.ctx)
     indexed = any(parameter.arity for parameter in loss.definition.parameters)
-    counts = dict.fromkeys(int(min(span.low + more, span.high)) for more in _MORE_CLASSES[: 3 if indexed else None])
+    # A double sum over a thousand classes is too dear to search.
+    affordable = 3 if indexed else len(_MORE_CLASSES) if _nesting(loss) < 2 else 5
+    counts = dict.fromkeys(int(min(span.low + more, span.high)) for more in _MORE_CLASSES[:affordable])
     for rank, n in enumerate(counts):
         fixed = loss.fixing({tm.N: sp.Integer(n)})
         found = sorted(dict.fromkeys(_assignments(fixed, n)), key=_complexity)
@@ -35,6 +38,17 @@ def settings(loss: Loss) -> Iterator[tuple[int, Named]]:
         for row in dict.fromkeys(chosen):
             trees = ([to_tree(x) for x in own] for own in row)
             yield n, tuple((x.name, tuple(own) if x.arity else own[0]) for x, own in zip(free, trees))
+
+
+def _nesting(loss: Loss) -> int:
+    """How deeply the definition's sums over the classes are nested."""
+
+    def depth(node: t.Node) -> int:
+        own = len(node.indices) if isinstance(node, t.Over) else 0
+        return own + max(map(depth, t.children(node)), default=0)
+
+    formula = loss.definition.formula
+    return 2 if formula is None or loss.kind.startswith("pairwise") else max(map(depth, t.entries(formula)))
 
 
 def _assignments(loss: Loss, n: int) -> Iterator[tuple[tuple[sp.Expr, ...], ...]]:

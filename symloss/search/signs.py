@@ -12,7 +12,7 @@ from sympy import Expr
 from symloss.algebra import domain, pieces, signs
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
-from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, SIGNS, is_bound, mentions
+from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, SIGNS, Fact, indices_in, is_bound, mentions
 from symloss.algebra.continuity import solve_linear
 from symloss.algebra.normal import factored, normal
 from symloss.algebra.terms import EACH, ONE, ZERO
@@ -26,6 +26,7 @@ from symloss.search.samples import looks, points, seen_signs
 
 MAX_STEPS = 5
 MAX_SWITCHES = 4
+READABLE_WORK = 4
 
 
 @tactic(Sign)
@@ -36,10 +37,18 @@ def prove_sign(prover: Prover, goal: Sign) -> Proof | None:
     if not looks(x, relation, ctx):
         prover.suggest(x)
         return None
-    proof = first(method(prover, goal) for method in (_without_points, _by_cases, _inequality, _by_z3))
+    proof = first(method(prover, goal) for method in (_same_class, _without_points, _by_cases, _inequality, _by_z3))
     if proof is None and tm.symbols(x):
         prover.stuck = goal if prover.steps == 0 else prover.stuck
     return proof
+
+
+def _same_class(prover: Prover, goal: Sign) -> Proof | None:
+    for fact, relation in goal.ctx.facts:
+        for index in indices_in(fact) if relation == "==" else ():
+            if pieces.compared(tm.IsZero(fact), index, goal.ctx):
+                return prover.by("eliminate", goal, equation=fact, unknown=index)
+    return None
 
 
 def _without_points(prover: Prover, goal: Sign) -> Proof | None:
@@ -100,18 +109,50 @@ def _inequality(prover: Prover, goal: Sign) -> Proof | None:
         return prover.by("have", goal, lemmas=((-x, relation.replace("<", ">")),))
     if proof := _by_factors(prover, goal):
         return proof
-    if relation == "!=" or normal(x, ctx).is_Mul or normal(x, ctx).is_Pow:
+    if (
+        not _is_polynomial(goal)
+        and (implied := _implied_bounds(goal))
+        and (proof := prover.by("have", goal, lemmas=implied))
+    ):
+        return proof
+    if relation == "!=" or mentions(x, *pieces.PIECEWISE) and open_switches(x, goal):
+        return None
+    if normal(x, ctx).is_Mul or normal(x, ctx).is_Pow:
         return None
     if entries := _lone_entry(goal):
         return generalise(prover, goal, entries)
-    if _is_polynomial(goal) and prover.steps == 0 and len(ctx.facts) > 2 and not _by_z3(prover, goal):
-        return None  # z3 decides small polynomial goals; what it cannot prove is not worth a search for a nicer proof.
+    if not (_is_polynomial(goal) and prover.steps == 0 and len(ctx.facts) > 2):
+        return _by_steps(prover, goal)
+    # z3 decides small polynomial goals. Where it succeeds, a proof that can be read is worth a short search.
+    if (fallback := _by_z3(prover, goal)) is None:
+        return None
+    with prover.limited(READABLE_WORK):
+        proof = _by_steps(prover, goal)
+    return fallback if proof is None or any(step.rule == "z3" for step in proof) else proof
+
+
+def _by_steps(prover: Prover, goal: Sign) -> Proof | None:
     prover.steps += 1
     try:
         methods = (_by_roots, _under_sum, _by_bounding_sums, _by_facts, _by_coefficients, calculus.by_calculus)
         return first(method(prover, goal) for method in methods)
     finally:
         prover.steps -= 1
+
+
+def _implied_bounds(goal: Sign) -> tuple[Fact, ...]:
+    """Numerical bounds on a parameter that follow from a bound in n, as a < 2 does from a (n - 1) < n."""
+    ctx, found = goal.ctx, []
+    for fact, _ in ctx.facts if len(tm.symbols(goal.expr)) > 2 else ():
+        others = tm.symbols(fact) - {tm.N}
+        if tm.N in tm.symbols(fact) and len(others) == 1 and isinstance(x := next(iter(others)), tm.Parameter):
+            root = solve_linear(fact, x, ctx) if x in tm.symbols(goal.expr) else None
+            end = None if root is None else tm.substitute(root, {tm.N: ctx.fewest_classes})
+            for gap in (end - x, x - end) if end is not None and end.is_Rational else ():
+                relation = next((r for r in (">", ">=") if looks(gap, r, ctx)), None)
+                if relation and bounds(gap, ctx).low < 0:
+                    found.append((gap, relation))
+    return tuple(found)
 
 
 def _is_polynomial(goal: Sign) -> bool:
@@ -254,7 +295,7 @@ def _by_facts(prover: Prover, goal: Sign) -> Proof | None:
 
 
 def _by_coefficients(prover: Prover, goal: Sign) -> Proof | None:
-    """As a polynomial in the distance of a parameter or atom from the ends of its range, it has coefficients of one sign."""
+    """As a polynomial in the distances of an atom from the ends of its range, it has coefficients of one sign."""
     ctx = goal.ctx
     found = atoms(goal.expr, ctx)
     for atom in sorted(found, key=lambda x: not (isinstance(x, tm.Parameter) or x == tm.N)) if len(found) > 1 else ():
@@ -298,6 +339,10 @@ def _by_z3(prover: Prover, goal: Sign) -> Proof | None:
     terms = list(tm.subterms(goal.expr))
     transcendental = any(isinstance(t, sp.Function) or t.is_Pow and not t.exp.is_Rational for t in terms)
     if len(terms) > 600 or prover.steps > (1 if transcendental else 2):
+        return None
+    # z3 does not count its work on algebraic numbers, and long ones keep it busy for minutes.
+    roots = [t for t in terms if t.is_Pow and t.exp.is_Rational and not t.exp.is_Integer]
+    if roots and (any(t.is_Rational and max(abs(t.p), t.q) > 10**9 for t in terms) or len(roots) > 6):
         return None
     prover.work -= 5
     return prover.by("z3", goal, work=60_000 if transcendental or prover.steps else 1_500_000)

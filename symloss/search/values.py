@@ -91,7 +91,7 @@ def _stand_in(shape: int, order: int, x: Number) -> Number:
 
 
 def _index(x: Number) -> int:
-    return x if type(x) is int else int(x.p) if type(x) is fmpq and x.q == 1 else int(fraction(x))
+    return x if type(x) is int else int(x.p) if type(x) is fmpq else int(fraction(x))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -72,6 +72,8 @@ class Definition:
     @property
     def scalar_score(self) -> bool:
         """Whether the prediction is the number `v` and not a vector."""
+        if self.link == Var("canonical"):
+            return self.classes == 2
         if self.link is not None:
             return not isinstance(self.link, tuple) and Var("y") not in walk(self.link)
         source = self.formula if self.kind in SCORE_KINDS else self.inverse_link

@@ -17,14 +17,12 @@ from symloss.theory.verdicts import decide
 
 
 def verdict(study: Study, key: str, given: Named) -> Verdict:
-    weaker = {"strictly_proper": "proper", "proper": "concave"}.get(key)
-    hints = ()
-    if weaker in study.keys():  # noqa: SIM118
+    weaker, like = properness.WEAKER.get(key), None
+    if weaker is not None and weaker in study.keys():  # noqa: SIM118
         study.find(weaker)
-        partition = study.note(("partition", weaker), lambda: None)
-        hints = tuple(partition.splitters()) if partition else ()
+        like = study.note(("partition", weaker), lambda: None)
     if study.loss.kind != "weight":
-        return decide(study, key, given, witnesses, hints)
+        return decide(study, key, given, witnesses, like=like)
     partial = study.find("partial_loss")
     if not isinstance(partial, Result):
         return Verdict(key, "undecided", reason=f"the weight gives no partial losses: {partial.reason}")
@@ -33,7 +31,7 @@ def verdict(study: Study, key: str, given: Named) -> Verdict:
     def of_integrals(loss: Loss, key: str, given: Named) -> Iterator[Named]:
         return witnesses(loss.redefined("loss", formula), key, given)
 
-    return decide(study, key, given, of_integrals, hints)
+    return decide(study, key, given, of_integrals, like=like)
 
 
 def _has_integral(formula: Formula) -> bool:

@@ -15,7 +15,7 @@ from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Named, Verdict
-from symloss.search.conditions import Part, assembled, condition_of, explore
+from symloss.search.conditions import MAX_SPLITS, Part, assembled, condition_of, explore
 from symloss.search.settings import settings
 from symloss.theory.narration import describe_goal, verdict_text
 from symloss.theory.study import Study
@@ -25,10 +25,12 @@ Witnesses = Callable[[Loss, str, Named], Iterable[Named]]
 MAX_CANDIDATES = 8
 
 
-def decide(study: Study, key: str, given: Named, witnesses: Witnesses, hints: tuple[Expr, ...] = ()) -> Verdict:
+def decide(
+    study: Study, key: str, given: Named, witnesses: Witnesses, hints: tuple[Expr, ...] = (), like: Part | None = None
+) -> Verdict:
     """Decide a verdict with the tactics registered for `Holds` (truth 1 and 0) and for `Shows`."""
     prover, goal = study.prover, Holds(study.loss, key, given=given)
-    partition = explore(prover, goal, hints)
+    partition = explore(prover, goal, hints, 3 if key == "convex" else MAX_SPLITS, like)
     study.note(("partition", key), lambda: partition)
     stuck = prover.stuck
     truths = {leaf.truth for leaf in partition.leaves()} if partition else set()

@@ -270,9 +270,13 @@ def faces(goal: Concave) -> list[Goal]:
 
 
 def _general_face(goal: Concave) -> list[Goal]:
-    """A function of sums of f(p_i) is, on a face, the same function with `ABSENT` terms f(0) added to each sum."""
+    """A function of sums of f(p_i, w_i) is, on a face, the same function with `ABSENT` terms f(0) added to each sum.
+
+    The classes of the face are numbered afresh, which bounds on each w_i survive.
+    """
     x, ctx = goal.variable, goal.ctx
-    free = not ctx.universal and not indices_in(goal.expr) and not any(indices_in(f) for f, _ in ctx.facts)
+    free = ctx.universal == ctx.bounding and not any(f.has(Entry) or indices_in(f) for f, _ in ctx.facts)
+    free = free and not indices_in(goal.expr) and all(f.has(Entry) and N not in tm.symbols(f) for f, _ in ctx.universal)
     require(free and ABSENT not in ctx.symbols and not pieces.may_jump(goal.expr, x), "the classes are not alike")
     spare = ctx.fresh(sp.Symbol, goal.expr)
 
@@ -282,12 +286,15 @@ def _general_face(goal: Concave) -> list[Goal]:
             return N + ABSENT if term == N else tm.transform(term, restricted)
         index, body, guard = term.opened(ctx.symbols)
         f = tm.substitute(body, {Entry(x, index): spare})
+        own = {e for e in tm.subterms(f) if isinstance(e, Entry) and e.args[1:] == (index,)}
+        bare = tm.substitute(f, {e: e.args[0] for e in own})
         require(term.func in (tm.ClassSum, tm.ClassProduct) and guard == 1, "the classes are not alike")
-        require(tm.symbols(f).isdisjoint({x, index}) and not f.has(tm.Binder), "the classes are not alike")
+        require(tm.symbols(bare).isdisjoint({x, index}) and not bare.has(tm.Binder, Entry), "the classes are not alike")
         at_zero = limit(f, spare, 0, 1, ctx)
         require(not at_zero.is_infinite and (term.func is tm.ClassSum or evident(at_zero, ">", ctx)), "no limit at 0")
-        own, at_zero = term.of(index, tm.substitute(body, {N: N + ABSENT})), tm.substitute(at_zero, {N: N + ABSENT})
-        return own + ABSENT * at_zero if term.func is tm.ClassSum else own * at_zero**ABSENT
+        require(index not in tm.symbols(at_zero), "the absent classes are not alike")
+        kept, at_zero = term.of(index, tm.substitute(body, {N: N + ABSENT})), tm.substitute(at_zero, {N: N + ABSENT})
+        return kept + ABSENT * at_zero if term.func is tm.ClassSum else kept * at_zero**ABSENT
 
     facts = [(tm.substitute(fact, {N: N + ABSENT}), relation) for fact, relation in ctx.facts]
     require(not any(fact.has(tm.Binder) for fact, _ in facts), "an assumption runs over the classes")

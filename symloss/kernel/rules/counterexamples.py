@@ -111,7 +111,9 @@ def _require_smooth_at(x: Expr, point: Vector, ctx: Context) -> None:
 def conditional_risk(loss: Loss, p: Vector, q: Vector, ctx: Context) -> Expr:
     """L(p, q), with 0 times infinity taken as 0."""
     if not loss.ctx.explicit:
-        require(all(evident(x, ">", ctx) for x in _entries(q)), "the report is on the boundary")
+        inside = all(evident(x, ">", ctx) for x in _entries(q))
+        require(inside or loss.kind == "loss", "the report is on the boundary")
+        require(inside or not partial_at(loss, tm.Y, q, ctx).has(sp.oo, -sp.oo), "the risk is infinite")
         return loss.total(lambda y: tm.entry(p, y) * partial_at(loss, y, q, ctx))
     values = [(w, partial_at(loss, y, q, ctx)) for y in loss.classes if not is_zero(w := tm.entry(p, y), ctx)]
     require(not any(value.is_infinite for _, value in values), "the risk is infinite")
@@ -255,9 +257,13 @@ def wrong_curvature(
 
 @rule(Holds)
 def fails_weaker(goal: Holds) -> list[Goal]:
-    """What is not proper is not strictly proper."""
-    require(goal.key == "strictly_proper" and goal.truth == 0, "the rule proves another verdict")
-    return [replace(goal, key="proper")]
+    """What is not proper is not strictly proper, and a risk that is not concave gives no proper loss."""
+    require(goal.key in ("proper", "strictly_proper") and goal.truth == 0, "the rule proves another verdict")
+    if goal.key == "strictly_proper":
+        return [replace(goal, key="proper")]
+    loss = about(goal, ("proper",), ("bayes_risk", "pairwise_bayes_risk"), 0)
+    require(loss.is_continuous, "the risk may jump")
+    return [replace(goal, key="concave")]
 
 
 @rule(Holds)

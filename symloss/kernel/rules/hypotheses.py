@@ -37,6 +37,14 @@ def no_such_parameters(goal: Holds | Equals) -> list[Goal]:
 
 
 @rule(Holds)
+def fewer_hypotheses(goal: Holds, kept: int) -> list[Goal]:
+    """What holds under some of the hypotheses holds under all."""
+    ctx = goal.loss.ctx
+    require(goal.truth in (0, 1), "the condition may have no value without them")
+    return [replace(goal, loss=replace(goal.loss, ctx=replace(ctx, facts=ctx.facts[:kept])))]
+
+
+@rule(Holds)
 def truth_value(goal: Holds, value: int) -> list[Goal]:
     """Under the hypotheses at hand the condition is true throughout, or false throughout."""
     require(value in (0, 1), "a truth value is 0 or 1")

@@ -6,12 +6,14 @@ Vernet, Williamson and Reid, Corollary 10, Proposition 11 and Lemmas 20 and 21.
 from __future__ import annotations
 
 from dataclasses import replace
+from math import inf
 
 import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
+from symloss.algebra.bounds import bounds
 from symloss.algebra.calculus import along, derivative
 from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
@@ -47,6 +49,8 @@ def about(goal: Holds, keys: tuple[str, ...], kinds: tuple[str, ...], truth: int
 
 def _bounded_below(loss: Loss, risk: Expr) -> list[Goal]:
     """A concave risk is bounded below if it is so towards each vertex."""
+    if bounds(risk, loss.inside).low != -inf:
+        return []
     limits = [loss.radial(risk, loss.vertex(y), loss.ctx) for y in loss.classes]
     require(not any(value.is_infinite for value in limits), "the risk is infinite at a vertex")
     return [g for value in limits for g in defined(value, loss.ctx)]

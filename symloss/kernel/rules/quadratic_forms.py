@@ -34,7 +34,7 @@ def _check(goal: Definite, form: Expr, *coefficients: Expr) -> None:
 
 @rule(Definite)
 def diagonal(goal: Definite, weights: Expr, rest: Expr) -> list[Goal]:
-    """The sum of a_i d_i^2 and a non-negative rest is non-negative if every a_i is, and definite if they are positive."""
+    """A sum of a_i d_i^2 and a non-negative rest is non-negative if each a_i is, and definite if each is positive."""
     ctx = goal.ctx
     _check(goal, _sum(weights * Entry(D, EACH) ** 2, ctx) + rest, weights)
     return [*_each(weights, ">" if goal.strict else ">=", ctx), *defined(rest, ctx), Sign(rest, ">=", ctx)]
@@ -67,17 +67,29 @@ def one_exception(goal: Definite, weights: Expr, bound: Expr, vector: sp.Symbol)
     require(best not in ctx.symbols | tm.symbols(goal.form) | tm.symbols(weights), "the index is not new")
     _check(goal, _sum(weights * Entry(D, EACH) ** 2, ctx), weights, bound)
     top, other, own = Entry(vector, best), Entry(vector, EACH), tm.substitute(weights, {EACH: best})
-    apart = ctx.when(differs(EACH, best)).assume((top - other, ">="), (1 - top - other, ">="))
+    left_over = (1 - top - other, ">" if ctx.fewest_classes > 2 else ">=")
+    apart = ctx.when(differs(EACH, best)).assume((top - other, ">="), left_over)
     led, relation = ctx.assume((ctx.n * top - 1, ">=")), ">" if goal.strict else ">="
-    negative = ((-own, ">="),)
+    negative = ((-own, ">"),)
     return [
         *defined(weights, ctx),
-        Sign(weights, relation, apart.assume((own, ">"))),
+        Sign(weights, relation, apart.assume((own, ">="))),
         *defined(bound, apart.assume(*negative)),
         Sign(bound, ">", apart.assume(*negative)),
         Sign(weights * bound - 1, ">=", apart.assume(*negative)),
         Sign(1 + own * _sum(bound, ctx, differs(EACH, best)), relation, led.assume(*negative)),
     ]
+
+
+@rule(Definite)
+def running_totals(goal: Definite, weights: Expr, inclusive: int) -> list[Goal]:
+    """For d that sums to zero, the sum of a_i D_i^2 is definite if every a_i is positive, where D_i is the sum of d_j
+    over j < i, or `inclusive`, over j <= i: these totals determine d."""
+    ctx, j = goal.ctx, tm.Index("j")
+    require(D in ctx.centred and not ctx.explicit, "the direction need not sum to zero")
+    before = tm.ClassSum.of(j, Entry(D, j), tm.IsPositive(EACH - j))
+    _check(goal, _sum(weights * (before + (Entry(D, EACH) if inclusive else 0)) ** 2, ctx), weights)
+    return _each(weights, ">", ctx)
 
 
 @rule(Definite)

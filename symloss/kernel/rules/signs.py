@@ -77,7 +77,8 @@ def eliminate(goal: Sign, equation: Expr, unknown: Expr) -> list[Goal]:
     """Solve a linear equation among the facts for one unknown, and substitute."""
     require((equation, "==") in goal.ctx.facts and not goal.ctx.generic, "the equation is not a fact")
     root = solve_linear(equation, unknown, goal.ctx)
-    require(root is not None and not isinstance(unknown, tm.Index), "the equation is not linear in the unknown")
+    require(root is not None, "the equation is not linear in the unknown")
+    require(not isinstance(unknown, tm.Index) or pieces.is_class(root, goal.ctx), "a class must stay a class")
     kept = [fact for fact in goal.ctx.facts if fact != (equation, "==")] + _bounds_of(unknown, goal.ctx)
     ctx = replace(goal.ctx, facts=()).assume(*((tm.substitute(x, {unknown: root}), to) for x, to in kept))
     return [Sign(tm.substitute(goal.expr, {unknown: root}), goal.relation, ctx)]
