@@ -44,6 +44,8 @@ def to_tree(x: Expr, names: Names | None = None) -> t.Node:
         return _binder(x, names)
     if isinstance(x, tm.Entry):
         return _entry(x, names)
+    if isinstance(x, tm.If) and set(x.args[1:]) == {0, 1}:
+        return t.Call("ind", (to_condition(x.args[0], names, x.args[1] == 1),))
     if isinstance(x, tm.If):
         return t.If(to_condition(x.args[0], names), to_tree(x.args[1], names), to_tree(x.args[2], names))
     if isinstance(x, tm.Unspecified):
@@ -96,10 +98,11 @@ def comparison(x: Expr, relation: str, names: Names | None = None) -> t.Node:
     return t.Compare((relation,), (to_tree(left, names), to_tree(right, names)))
 
 
-def _prominence(x: Expr, names: Names) -> tuple[bool, bool, bool]:
+def _prominence(x: Expr, names: Names) -> tuple[bool, ...]:
     own = tm.symbols(x)
     moving = any(not isinstance(symbol, tm.Parameter) and symbol != tm.N for symbol in own)
-    return x in names and x == min(names, key=names.__getitem__), moving and x != tm.Y, bool(own)
+    innermost = x in names and x == list(names)[-1]
+    return innermost, x in names, moving and x != tm.Y, bool(own), not x.has(tm.Binder)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -138,6 +141,11 @@ def _opens_with_minus(x: Expr) -> bool:
     return _is_negative(min(x.args, key=_term_order))
 
 
+def _is_complement(x: Expr) -> bool:
+    """Whether x is 1 - p, for a variable p."""
+    return isinstance(1 - x, sp.Symbol | tm.Entry) and _rank(1 - x) > 2
+
+
 def _content(x: Expr) -> Expr:
     """The number that an author would take out of a sum: 2 (a - b), (a + 3 b)/2."""
     numbers = [term.as_coeff_Mul()[0] for term in x.args]
@@ -167,15 +175,21 @@ def _powers(x: Expr, turn: bool) -> tuple[Expr, list[tuple[Expr, Expr]]]:
     for factor in sorted(sp.Mul.make_args(rest), key=lambda f: (_rank(f), f.as_base_exp()[0].sort_key())):
         base, exponent = factor.args if factor.is_Pow else (factor, ONE)
         if base.is_Add and exponent.is_Integer and not is_condition(base):
-            scale = _content(base) if abs(exponent) == 1 else ONE
+            scale = _content(base) if abs(exponent) <= 6 else ONE
             even = exponent % 2 == 0 and _opens_with_minus(base) and _rank(base) > 2
-            scale = -scale if even or all(map(_is_negative, base.args)) else scale
+            complement = rest.is_Mul and _is_complement(-base / scale)
+            scale = -scale if even or complement or all(map(_is_negative, base.args)) else scale
             number, base = number * scale**exponent, sp.Add(*(term / scale for term in base.args))
         powers.append((base, exponent))
     alone = sum(not _is_negative(exponent) for _, exponent in powers) == 1
     for k, (base, exponent) in enumerate(powers):
         mixed = base.is_Add and exponent == 1 and any(map(_is_negative, base.args)) and not is_condition(base)
-        if turn and number < 0 and mixed and (alone or _opens_with_minus(base) and _rank(base) > 2):
+        if (
+            turn
+            and number < 0
+            and mixed
+            and (alone and not _is_complement(base) or _opens_with_minus(base) and _rank(base) > 2)
+        ):
             number, powers[k] = -number, (-base, exponent)
     return number, powers
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import combinations
 
 import sympy as sp
 from sympy import Expr
@@ -25,7 +26,8 @@ def spread(expr: Expr, x: sp.Symbol) -> list[Expr]:
 def constant_factor(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr]:
     """expr as a factor free of x, times the rest."""
     factors = sp.Mul.make_args(expr)
-    return tuple(sp.Mul(*(f for f in factors if (x in tm.symbols(f)) == moving)) for moving in (False, True))  # type: ignore[return-value]
+    moving = [factor for factor in factors if x in tm.symbols(factor)]
+    return sp.Mul(*(factor for factor in factors if factor not in moving)), sp.Mul(*moving)
 
 
 def under_one_sum(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr]:
@@ -62,6 +64,24 @@ def coefficients(expr: Expr, atom: Expr, ctx: Context) -> dict[int, Expr]:
     return {k: normal(fraction.expr(part) / below, ctx) for k, part in parts.items()}
 
 
+def whole_factors(product: Expr) -> Expr:
+    """Next to sqrt(c) the normal form splits 1 - c into 1 - sqrt(c) and 1 + sqrt(c). This multiplies them again."""
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(product)]
+    rooted = [(base, k) for base, k in powers if base.is_Add and k.is_Integer and _has_root(base)]
+    for size in (2, 3) if len(rooted) <= 8 else ():
+        for group in combinations(rooted, size):
+            if len({k > 0 for _, k in group}) == 1 and sum(len(base.args) for base, _ in group) <= 8:
+                split, k = sp.Mul(*(base for base, _ in group)), min((k for _, k in group), key=abs)
+                if length(whole := sp.expand_mul(split)) < length(split) and not _has_root(whole):
+                    return whole_factors(product / split**k * whole**k)
+    return product
+
+
+def _has_root(x: Expr) -> bool:
+    factors = (factor for term in sp.Add.make_args(x) for factor in sp.Mul.make_args(term))
+    return any(factor.is_Pow and factor.exp.is_Rational and not factor.exp.is_Integer for factor in factors)
+
+
 def shorter(*forms: Expr) -> Expr:
     """The shortest form; of equals, the first."""
     return min(forms, key=length)
@@ -83,17 +103,23 @@ def length(expr: Expr) -> int:
         own = (number.p < 0) + (0 if abs(number) == 1 else length(number) - 2 * (abs(number.p) == 1))
         # p^a/p is no shorter than p^(a - 1).
         repeated = len(factors) - len({factor.as_base_exp()[0] for factor in factors})
-        return own + 6 * repeated + sum(length(factor) + factor.is_Add for factor in factors)
+        stacked = _is_fraction(expr) and any(map(_has_fraction, factors))
+        return (
+            own
+            + 6 * (repeated + stacked)
+            + sum(length(factor) + (factor.is_Add and not is_parametric(factor)) for factor in factors)
+        )
     if expr.is_Pow:
         below = expr.exp.is_Rational and expr.exp.p < 0
         own = 0 if expr.exp == -1 else 2 if expr.exp in (sp.S.Half, -sp.S.Half) else length(expr.exp)
+        own += 6 * (not expr.exp.is_Integer and _has_fraction(expr.base))
         return length(expr.base) + own + below * (1 if is_parametric(expr.base) else 3)
     if isinstance(expr, tm.Binder):
         guard = expr.args[2]
         return 6 + length(expr.args[1]) + (guard != 1) * min(length(guard), 3) + sum(map(length, expr.args[3:]))
     if isinstance(expr, tm.Greatest) and len(expr.args) == 2 and expr.args[0] == -expr.args[1]:
         return 2 + length(expr.args[0])
-    if isinstance(expr, sp.log) and expr.args[0].is_Add and any(map(_is_fraction, expr.args[0].args)):
+    if isinstance(expr, sp.log) and _has_fraction(expr.args[0]):
         return 10 + length(expr.args[0])  # log((1 - p)/p), and not log(1/p - 1)
     own = -4 if isinstance(expr, tm.If) else 8 if isinstance(expr, tm.Indicator) else 4
     return (2 if isinstance(expr, sp.exp) else own) + sum(map(length, expr.args))
@@ -109,7 +135,12 @@ def _length_of_sum(expr: Expr) -> int:
 
 
 def _is_fraction(term: Expr) -> bool:
-    return any(factor.is_Pow and factor.exp == -1 and not is_parametric(factor) for factor in sp.Mul.make_args(term))
+    powers = (factor for factor in sp.Mul.make_args(term) if factor.is_Pow and factor.exp.is_Rational)
+    return any(power.exp.p < 0 and not is_parametric(power) for power in powers)
+
+
+def _has_fraction(expr: Expr) -> bool:
+    return bool(expr.is_Add) and any(map(_is_fraction, expr.args))
 
 
 def is_parametric(expr: Expr) -> bool:

@@ -19,9 +19,14 @@ from symloss.algebra.continuity import solve_linear
 from symloss.algebra.normal import factored, is_zero, normal, rational
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, ZERO, Unsupported
+from symloss.search.gather import whole_factors
 
 MAX_DEGREE = 24
 MAX_STEPS = 8
+
+
+def _normal(expr: Expr, ctx: Context) -> Expr:
+    return whole_factors(normal(expr, ctx))
 
 
 def breakpoints(expr: Expr, x: sp.Symbol, ctx: Context) -> list[Expr]:
@@ -64,7 +69,7 @@ def _roots(expr: Expr, x: sp.Symbol, ctx: Context) -> list[Expr]:
         elif factor.is_polynomial(x) and sp.degree(factor, x) == 2:
             a, b, c = sp.Poly(factor, x).all_coeffs()
             if not evident(b**2 - 4 * a * c, "<", ctx):
-                roots += [normal((-b + s * sp.sqrt(b**2 - 4 * a * c)) / (2 * a), ctx) for s in (1, -1)]
+                roots += [_normal((-b + s * sp.sqrt(b**2 - 4 * a * c)) / (2 * a), ctx) for s in (1, -1)]
         else:
             raise Unsupported("the points at which the formula changes have no closed form")
     return roots
@@ -88,13 +93,13 @@ def antiderivative(expr: Expr, x: sp.Symbol, ctx: Context, steps: int = MAX_STEP
 def _by_kernel(expr: Expr, x: sp.Symbol, ctx: Context) -> dict[Expr, Expr]:
     """The term as a sum of rational functions of x, each times a kernel that is not rational."""
     fraction = rational(expr, ctx)
-    below = normal(1 / fraction.expr(fraction.denominator), ctx)
+    below = _normal(1 / fraction.expr(fraction.denominator), ctx)
     groups: dict[Expr, Expr] = {}
     for term in fraction.terms(fraction.numerator):
         factors = sp.Mul.make_args(term * below)
         kernel = sp.Mul(*(_fractional(f) for f in factors if x in tm.symbols(f) and not f.is_rational_function(x)))
         groups[kernel] = groups.get(kernel, ZERO) + term * below / kernel
-    return {kernel: normal(factor, ctx) for kernel, factor in groups.items()}
+    return {kernel: _normal(factor, ctx) for kernel, factor in groups.items()}
 
 
 def _fractional(power: Expr) -> Expr:
@@ -136,7 +141,7 @@ def _by_parts(factor: Expr, kernel: Expr, x: sp.Symbol, ctx: Context, steps: int
     for own in sp.Mul.make_args(kernel):
         base, k = own.as_base_exp()
         if isinstance(base, sp.log | sp.atan | sp.asin) and k.is_Integer and k > 0:
-            scale = normal(factor * kernel / own / derivative(base, x), ctx)
+            scale = _normal(factor * kernel / own / derivative(base, x), ctx)
             if x not in tm.symbols(scale):
                 return scale * base ** (k + 1) / (k + 1)
             outer = antiderivative(factor * kernel / own, x, ctx, steps)
@@ -148,21 +153,44 @@ def _by_parts(factor: Expr, kernel: Expr, x: sp.Symbol, ctx: Context, steps: int
 
 
 def _undetermined(factor: Expr, kernel: Expr, x: sp.Symbol, ctx: Context, steps: int) -> Expr | None:
-    """A polynomial with undetermined coefficients, times the kernel and over the denominator."""
-    growth = normal(derivative(kernel, x) / kernel, ctx)
+    """A polynomial with undetermined coefficients, times the kernel and over the denominator; and a multiple of the
+    one integral with this kernel that is not of that form."""
+    growth = _normal(derivative(kernel, x) / kernel, ctx)
     if kernel == 1 or not _small(factor, x) or not _small(growth, x):
         return None
+    special = _special(kernel, growth, x, ctx)
+    share = _normal(derivative(special, x) / kernel, ctx)
+    if not _small(share, x):
+        special = share = ZERO
     top, bottom = factor.as_numer_denom()
-    degree = sp.degree(top, x) + 1
-    if degree > 10 or len(tm.symbols(factor * growth)) > 4 or sp.degree(bottom, x) > 12:
+    degree = max(sp.degree(top, x), sp.degree(bottom, x)) + 1
+    if degree > 10 or len(tm.symbols(factor * growth)) > 4:
         return None
-    unknowns = [sp.Dummy() for _ in range(degree + 1)]
+    multiple, *unknowns = (sp.Dummy() for _ in range(degree + 2))
     guess = sp.Add(*(a * x**k for k, a in enumerate(unknowns)))
-    rise, run = normal(growth - derivative(bottom, x) / bottom, ctx).as_numer_denom()
-    equation = sp.Poly((guess.diff(x) - top) * run + guess * rise, x)
+    rise, run = _normal(growth - derivative(bottom, x) / bottom, ctx).as_numer_denom()
+    extra, under = _normal(share * bottom * run, ctx).as_numer_denom()
+    equation = sp.Poly(((guess.diff(x) - top) * run + guess * rise) * under + multiple * extra, x)
+    unknowns.append(multiple)
     for solution in sp.linsolve(equation.all_coeffs(), unknowns):
-        return guess.xreplace(dict(zip(unknowns, solution))).xreplace(dict.fromkeys(unknowns, ZERO)) * kernel / bottom
+        found = guess * kernel / bottom + multiple * special
+        return found.xreplace(dict(zip(unknowns, solution))).xreplace(dict.fromkeys(unknowns, ZERO))
     return None
+
+
+def _special(kernel: Expr, growth: Expr, x: sp.Symbol, ctx: Context) -> Expr:
+    """Up to a factor, the integral of a Gaussian kernel, or of the reciprocal of the root of a quadratic; else 0."""
+    if growth.is_polynomial(x) and sp.degree(growth, x) == 1 and evident(rate := -derivative(growth, x), ">", ctx):
+        return sp.erf(sp.expand_mul(-growth / sp.sqrt(2 * rate)))
+    square = sp.expand_mul(kernel**2)
+    if not square.is_polynomial(x) or sp.degree(square, x) != 2:
+        return ZERO
+    a, b, c = sp.Poly(square, x).all_coeffs()
+    if evident(a, ">", ctx):
+        return sp.log(2 * a * x + b + 2 * sp.sqrt(a) * kernel)
+    if square == x - x**2:
+        return sp.asin(sp.sqrt(x))
+    return sp.asin((2 * a * x + b) / sp.sqrt(b**2 - 4 * a * c)) if evident(a, "<", ctx) else ZERO
 
 
 def _by_odds(factor: Expr, kernel: Expr, x: sp.Symbol, ctx: Context, steps: int) -> Expr | None:
@@ -177,7 +205,7 @@ def _by_odds(factor: Expr, kernel: Expr, x: sp.Symbol, ctx: Context, steps: int)
         return None
     new, root, back, end = changes[kernel]
     inner = ctx.without(x).between(u, 0, end)
-    found = _rational(normal(tm.substitute(factor, {x: new}) * root * derivative(new, u), inner), ONE, u, inner, steps)
+    found = _rational(_normal(tm.substitute(factor, {x: new}) * root * derivative(new, u), inner), ONE, u, inner, steps)
     return (
         None
         if found is None

@@ -42,7 +42,9 @@ def joined_powers(x: Expr, ctx: Context, shorten: Shorten) -> Expr:
     for exponent, own in alike.items():
         if len(own) > 1:
             base = sp.Mul(*(power.base if power.exp == exponent else 1 / power.base for power in own))
-            powers = [power for power in powers if power not in own] + [base**exponent]
+            powers = [power for power in powers if power not in own] + [
+                (1 / base) ** -exponent if base.as_numer_denom()[0] == 1 else base**exponent
+            ]
     return shorter(sp.Mul(*powers), x)
 
 
@@ -77,6 +79,10 @@ def class_sum(index: sp.Symbol, body: Expr, guard: Expr = ONE) -> Expr:
     if body.is_Add and all(term.could_extract_minus_sign() for term in body.args):
         return -class_sum(index, -body, guard)
     outside, inside = constant_factor(body, index)
+    for bracket in (f for f in sp.Mul.make_args(inside) if f.is_Add and outside.could_extract_minus_sign()):
+        if 2 * sum(term.could_extract_minus_sign() for term in bracket.args) >= len(bracket.args):
+            outside, inside = -outside, -bracket * (inside / bracket)
+            break
     return ZERO if body == 0 else outside * tm.ClassSum.of(index, inside, guard)
 
 
@@ -148,9 +154,18 @@ def _common_factor(x: Expr, ctx: Context, shorten: Shorten) -> Iterator[Expr]:
                 holders.setdefault(factor, []).append(term)
     for factor in sorted(holders, key=length, reverse=True):
         terms = holders[factor]
-        if len(terms) > 1 and length(factor) > 4 and all(term in x.args for term in terms):
+        worthwhile = length(factor) > 4 or len(terms) == len(x.args)
+        if len(terms) > 1 and worthwhile and all(term in x.args for term in terms):
             x = shorter(x, x - sp.Add(*terms) + factor * shorten(sp.Add(*(term / factor for term in terms)), ctx))
     yield x
+
+
+def class_product(x: Expr) -> Expr:
+    """The exponential of a sum of logarithms as a product."""
+    for _, power, total in _multiples(x.args[0], tm.ClassSum) if not x.args[0].is_Add else ():
+        if isinstance(total.args[1], sp.log):
+            return tm.ClassProduct(total.args[0], total.args[1].args[0], total.args[2]) ** power
+    return x
 
 
 def by_cases(condition: Expr, then: Expr, otherwise: Expr, ctx: Context) -> Expr:

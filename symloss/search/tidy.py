@@ -20,8 +20,8 @@ from symloss.algebra.context import POSITIVE, Context, is_condition
 from symloss.algebra.normal import factored, is_zero, normal, rational
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, Entry, P, Q, Unsupported
-from symloss.search.gather import coordinates, is_parametric, length, shorter
-from symloss.search.joining import Shorten, by_cases, class_sum, joined_powers, joined_terms
+from symloss.search.gather import coordinates, is_parametric, length, shorter, whole_factors
+from symloss.search.joining import Shorten, by_cases, class_product, class_sum, joined_powers, joined_terms
 from symloss.syntax.tree import Node
 
 EFFORT = 4
@@ -65,8 +65,7 @@ def _best(x: Expr, ctx: Context, effort: int) -> Expr:
         return x
     forms: list[Expr] = []
     # Pieces are told apart first, so that the effort goes into each piece and not into every way of mixing them.
-    tests = [term for term in tm.subterms(x) if isinstance(term, tm.Indicator) and tm.is_closed(term)]
-    tests = [test for test in tests if _level(test.args[0]) and not isinstance(x, tm.Indicator)]
+    tests = [] if isinstance(x, tm.Indicator) else list(dict.fromkeys(_tests(x)))
     if 0 < len(tests) <= (2, 8)[effort > 1] and effort > 0:
         with suppress(Unsupported):
             forms.append(_cases(x, tests[0], ctx, effort))
@@ -110,6 +109,8 @@ def _in_parts(x: Expr, ctx: Context, effort: int) -> Expr:
         body = _best(body, ctx.when(guard), effort)
         return class_sum(index, body, guard) if isinstance(x, tm.ClassSum) else x.of(index, body, guard)
     x = tm.transform(x, lambda arg: _best(arg, ctx, effort), ctx.symbols)
+    if isinstance(x, sp.exp):
+        return class_product(x)
     return joined_terms(x, ctx, _with(effort - 1)) if x.is_Add else joined_powers(x, ctx, _with(effort - 1))
 
 
@@ -125,7 +126,7 @@ def _views(x: Expr, ctx: Context) -> Iterator[Context]:
 
 @lru_cache(maxsize=1 << 13)
 def _level(x: Expr) -> int:
-    if is_parametric(x):
+    if is_parametric(x) or isinstance(x, tm.Index):
         return _PARAMETRIC
     if x.is_Symbol or isinstance(x, Entry) and not x.has(tm.Binder):
         return _VARIABLE
@@ -142,7 +143,8 @@ def _rewritten(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
     if len(fraction.numerator) > 10 * MAX_TERMS or sum(len(f) for f, _ in fraction.factors[1]) > MAX_TERMS:
         return
     number, found = factored(x, view)
-    factors = [factor**k for factor, k, _ in found]
+    scale, rest = whole_factors(sp.Mul(*(factor**k for factor, k, _ in found))).as_coeff_Mul()
+    number, factors = number * scale, list(sp.Mul.make_args(rest))
     shorten = _with(effort - 1)
 
     def product(parts: list[Expr], *more: Expr) -> Expr:
@@ -159,7 +161,7 @@ def _rewritten(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
     choices = ([main, *single], [f for f in factors if f == main or _level(f)], [*factors, number])
     for inside in dict.fromkeys(sp.Mul(*choice) for choice in choices):
         if inside != main:
-            rest = normal(sp.Mul(number, *factors) / inside, view)
+            rest = whole_factors(normal(sp.Mul(number, *factors) / inside, view))
             yield from (product(list(sp.Mul.make_args(rest)), form) for form in _collected(inside, ctx, view, effort))
 
 
@@ -168,10 +170,12 @@ def _polynomial(x: Expr, ctx: Context, view: Context, effort: int) -> Expr:
     """An irreducible factor."""
     if not x.is_Add:
         return x if x.is_Atom or isinstance(x, Entry) else _in_parts(x, ctx, effort - 1)
-    if _level(x) == _VARIABLE and ctx.explicit and (ctx.n > 2 or len(ctx.simplex) > 1):
+    if _level(x) == _VARIABLE and (shifted := _around_one(x, ctx)) != x:
+        return shifted
+    if _level(x) == _VARIABLE and ctx.explicit:
         x = _restored(x, ctx)
     plain = all(map(_is_monomial, sp.Add.make_args(x)))
-    if plain and (len(x.args) < 3 or len({_level(s) for s in tm.symbols(x) if not isinstance(s, tm.Index)}) == 1):
+    if plain and (len(x.args) < 3 or len({_level(f) for term in x.args for f in term.as_coeff_mul()[1]}) == 1):
         return x
     return shorter(*_collected(x, ctx, view, effort), x)
 
@@ -179,7 +183,7 @@ def _polynomial(x: Expr, ctx: Context, view: Context, effort: int) -> Expr:
 def _collected(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Expr]:
     """x as a sum over the monomials in its atoms of some level or higher, with tidy coefficients."""
     fraction, shorten = rational(x, view), _with(effort - 1)
-    below = sp.Mul.make_args(normal(1 / fraction.expr(fraction.denominator), view))
+    below = sp.Mul.make_args(whole_factors(normal(1 / fraction.expr(fraction.denominator), view)))
     terms = [sp.Mul.make_args(sp.Mul(term, *below)) for term in fraction.terms(fraction.numerator)]
     seen = []
     for level in sorted({_level(factor) for term in terms for factor in term} - {_PARAMETRIC} or {0}, reverse=True):
@@ -202,6 +206,16 @@ def _atoms_tidied(monomial: Expr, ctx: Context, effort: int) -> Expr:
     ))  # fmt: skip
 
 
+def _around_one(x: Expr, ctx: Context) -> Expr:
+    """A polynomial in one variable t that is a constant plus a multiple of a power of 1 - t, in that form."""
+    moving = {f.as_base_exp()[0] for term in x.args for f in sp.Mul.make_args(term) if _level(f)}
+    if len(moving) != 1 or len(x.args) < 3 or not x.is_polynomial(variable := moving.pop()):
+        return x
+    level = normal(tm.substitute(x, {variable: 1}), ctx)
+    rest = normal(x - level, ctx)
+    return shorter(x, level + rest) if any(f.is_Pow and f.base.is_Add for f in sp.Mul.make_args(rest)) else x
+
+
 def _restored(x: Expr, ctx: Context) -> Expr:
     """A polynomial with the last entry of each vector brought back, by what the entries sum to."""
     for vector in tm.ordered((ctx.simplex | ctx.centred) & tm.symbols(x)):
@@ -210,6 +224,8 @@ def _restored(x: Expr, ctx: Context) -> Expr:
         degrees = [sum(term.as_powers_dict().get(entry, 0) for entry in entries) for term in terms]
         constant = sp.Add(*(term for term, k in zip(terms, degrees) if k == 0))
         if any(k != int(k) or k < 0 for k in degrees) or len(entries) ** max(degrees) > 4 * MAX_TERMS:
+            continue
+        if max(degrees) == 1 and ctx.n == 2 and len(ctx.simplex) == 1:
             continue
         if max(degrees) == 1:
             gap = total - int(vector in ctx.simplex)
@@ -221,6 +237,14 @@ def _restored(x: Expr, ctx: Context) -> Expr:
             shifts = dict.fromkeys((constant, ZERO, constant - 1))
             x = shorter(x, *(constant - k + sp.expand(top + k * total ** max(degrees)) for k in shifts))
     return x
+
+
+def _tests(x: Expr) -> Iterator[Expr]:
+    """The comparisons that choose between pieces, outer ones first."""
+    if isinstance(x, tm.Indicator) and tm.is_closed(x) and not is_parametric(x):
+        yield x
+    else:
+        yield from (test for arg in x.args for test in _tests(arg)) if x.has(tm.Indicator) else ()
 
 
 def _cases(x: Expr, test: Expr, ctx: Context, effort: int) -> Expr:

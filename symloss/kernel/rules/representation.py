@@ -58,6 +58,16 @@ def term_of(loss: Loss, key: str, formula: t.Formula, y: Expr, ctx: Context) -> 
     return x, off_ties(needs)
 
 
+def as_cases(x: Expr) -> Expr:
+    """The term with each greatest or least of several written as a choice, by the tests that its derivative makes."""
+    if isinstance(x, tm.Indicator | tm.ArgMax | tm.ClassMax | tm.ClassMin) or not x.has(tm.Extreme):
+        return x
+    if isinstance(x, tm.Extreme):
+        first, rest = x.args[0], x.func(*x.args[1:])
+        return tm.If(tm.IsPositive(x.direction * (first - rest)), as_cases(first), as_cases(rest))
+    return tm.transform(x, as_cases, tm.symbols(x))
+
+
 def claims(goal: Equals, key: str, true: Mapping[Expr, Expr], view: Loss | None = None) -> list[Goal]:
     """Goals under which the claimed formula, and the true term of each class, have the same value."""
     require(goal.key == key and not goal.given, "the rule proves another result")
@@ -65,7 +75,7 @@ def claims(goal: Equals, key: str, true: Mapping[Expr, Expr], view: Loss | None 
     ctx, goals = domain_of(loss, key, goal.where), list[Goal]()
     for y, x in true.items():
         claimed, needs = term_of(loss, key, goal.formula, y, ctx)
-        goals += [*needs, *off_ties(domain.requirements(x, ctx)), Sign(claimed - x, "==", ctx)]
+        goals += [*needs, *off_ties(domain.requirements(x, ctx)), Sign(as_cases(claimed) - as_cases(x), "==", ctx)]
     return list(dict.fromkeys(goals))
 
 

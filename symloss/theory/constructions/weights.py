@@ -20,7 +20,7 @@ from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA, ONE, ZERO, Unsupported
-from symloss.kernel.goals import Equals, Holds
+from symloss.kernel.goals import Equals
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.constructions.weights import parameters_under, stretches
@@ -32,7 +32,6 @@ from symloss.search.prover import Prover, tactic
 from symloss.search.tidy import tidy
 from symloss.syntax import tree as t
 from symloss.theory import formulas as f
-from symloss.theory.narration import narrate_all, narrator
 from symloss.theory.study import Study
 
 _SOURCE = "[@vernet2011, Section 7]"
@@ -182,24 +181,3 @@ def integrals(prover: Prover, goal: Equals) -> Proof | None:
     if loss.kind != "weight" or loss.definition.is_score_loss or goal.key != "partial_loss":
         return None
     return prover.by("integrals_of_weight", goal, points=tuple(breakpoints(loss.weight, C, loss.ctx)))
-
-
-@tactic(Holds)
-def convex_weight(prover: Prover, goal: Holds) -> Proof | None:
-    if goal.loss.kind != "weight" or goal.key != "convex" or prover.partial_losses is None:
-        return None
-    return prover.by("weight_convexity", goal, partial_losses=prover.partial_losses)
-
-
-@narrator("weight_convexity", idea="The slopes of the partial losses are multiples of the weight, and do not decrease.")
-def _convexity(proof: Proof) -> list[Block]:
-    names = (r"\ell_1''", r"\ell_2''")
-    bends = tuple(
-        row(f"{name}(c)", to_tree(tidy(x.goal.expr, x.goal.ctx))) for name, x in zip(names, proof.premises[-2:])
-    )
-    return [
-        say(r"The partial losses have the slopes $\ell_1'(c) = -(1 - c)\, w(c)$ and $\ell_2'(c) = c\, w(c)$, so that"),
-        Display(bends),
-        say("Neither is negative."),
-        *narrate_all(x for x in proof.premises[-2:] if x.rule != "evident"),
-    ]

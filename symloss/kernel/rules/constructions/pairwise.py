@@ -62,6 +62,8 @@ def at_classes(node: t.Node, first: t.Node, second: t.Node) -> t.Node:
 def _summed(body: t.Node, indices: tuple[str, ...], left: t.Node, relation: str, right: t.Node) -> t.Node:
     if isinstance(body, t.Neg):
         return t.Neg(_summed(body.operand, indices, left, relation, right))
+    if isinstance(body, t.Mul) and isinstance(body.factors[0], t.Num) and len(body.factors) == 2:
+        return t.Mul((body.factors[0], _summed(body.factors[1], indices, left, relation, right)))
     return body if body == t.number(0) else t.Over("sum", body, indices, t.Compare((relation,), (left, right)))
 
 

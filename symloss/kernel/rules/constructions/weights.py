@@ -12,12 +12,12 @@ from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
-from symloss.algebra.limits import limit
+from symloss.algebra.limits import SMALL, leading, limit
 from symloss.algebra.terms import ETA, ONE, ZERO
-from symloss.kernel.goals import Equals, Goal, Holds, Sign, defined, met, require, smooth
+from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, met, require, smooth
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.properness import LINE, about
+from symloss.kernel.rules.properness import LINE
 from symloss.kernel.rules.representation import on_probabilities
 from symloss.syntax import tree as t
 
@@ -78,10 +78,57 @@ def _at_end(x: Expr, end: Expr, ctx: Context) -> Expr:
     return limit(sp.Add(*(term for term in sp.Add.make_args(x) if not is_tail(term))), ETA, end, 1 - 2 * int(end), ctx)
 
 
+def bends(loss: Loss) -> list[Expr]:
+    """The second derivatives of the two partial losses, in c."""
+    return [derivative(slope * loss.weight, C) for slope in (C - 1, C)]
+
+
+def _smooth_loss(goal: Holds | Shows, partial_losses: t.Formula) -> list[Goal]:
+    loss = goal.loss
+    require(goal.key == "convex" and not goal.given, "the rule proves another verdict")
+    require(loss.kind == "weight" and not loss.definition.is_score_loss, "the loss is not given by a weight")
+    return [
+        *met(loss.needs),
+        *smooth(loss.weight, C, loss.ctx.between(C, 0, 1)),
+        Equals(loss, "partial_loss", partial_losses),
+    ]
+
+
 @rule(Holds)
 def weight_convexity(goal: Holds, partial_losses: t.Formula) -> list[Goal]:
     """If its integrals converge, the loss with a smooth weight w is convex if neither -(1 - c) w nor c w decreases."""
-    loss = about(goal, ("convex",), ("weight",))
-    ctx = loss.ctx.between(C, 0, 1)
-    bends = [Sign(derivative(slope * loss.weight, C), ">=", ctx) for slope in (C - 1, C)]
-    return [*met(loss.needs), *smooth(loss.weight, C, ctx), Equals(loss, "partial_loss", partial_losses), *bends]
+    require(goal.truth == 1, "the rule proves convexity")
+    ctx = goal.loss.ctx.between(C, 0, 1)
+    return [*_smooth_loss(goal, partial_losses), *(Sign(x, ">=", ctx) for x in bends(goal.loss))]
+
+
+def bend_at(loss: Loss, y: int, at: Expr) -> Expr:
+    """The second derivative of l_y at a number inside (0, 1); at an end, the coefficient of its leading term."""
+    require(y in (1, 2) and at.is_Rational and 0 <= at <= 1, "there is no such class or point")
+    bend = bends(loss)[y - 1]
+    if at not in (0, 1):
+        return tm.substitute(bend, {C: at})
+    return leading(tm.substitute(bend, {C: 1 - SMALL if at else SMALL}), loss.ctx).coefficient
+
+
+@rule(Holds)
+def weight_bends_down(goal: Holds, partial_losses: t.Formula, y: int, at: Expr) -> list[Goal]:
+    """The loss with a smooth weight is not convex if the second derivative of l_y is negative at a point of (0, 1),
+    or has a negative leading term at an end."""
+    require(goal.truth == 0, "the rule refutes convexity")
+    return [*_smooth_loss(goal, partial_losses), Sign(bend_at(goal.loss, y, at), "<", goal.loss.ctx)]
+
+
+@rule(Shows)
+def weight_concave_between(goal: Shows, partial_losses: t.Formula) -> list[Goal]:
+    """If the second derivative of l_y is negative between two reports p and q inside the simplex, then at their
+    midpoint l_y lies above its chord."""
+    witness = {
+        name: [goal.loss.read(x, ONE, goal.loss.ctx)[0] for x in t.entries(value)] for name, value in goal.witness
+    }
+    require(set(witness) == {"y", "p", "q"} and witness["y"] in ([1], [2]), "the witness needs a class and two reports")
+    p, q = witness["p"], witness["q"]
+    inside = (len(x) == 2 and sum(x) == 1 and all(entry.is_Rational and entry > 0 for entry in x) for x in (p, q))
+    require(all(inside) and p != q, "the reports are not two rational points inside the simplex")
+    span = goal.loss.ctx.between(C, min(p[0], q[0]), max(p[0], q[0]))
+    return [*_smooth_loss(goal, partial_losses), Sign(bends(goal.loss)[int(witness["y"][0]) - 1], "<", span)]
