@@ -177,14 +177,15 @@ def exchanges(loss: Loss) -> Iterator[tuple[Point, Expr]]:
 
 def chords(loss: Loss) -> Iterator[tuple[Point, Point]]:
     """Pairs of points with different most probable classes, between which a Bayes risk is often affine."""
-    n = int(loss.n) if loss.ctx.explicit else 3
-    for i, j in islice(combinations(range(n), 2), 10 if loss.ctx.explicit else 1):
-        shares = [(sp.Rational(7, 6) / loss.n, sp.Rational(5, 6) / loss.n, 1 / loss.n)]
-        shares += [(sp.Rational(k + 1, k) / loss.n, sp.Rational(k - 1, k) / loss.n, 1 / loss.n) for k in (100, 10**6)]
-        shares += [
-            (ONE, tm.ZERO, tm.ZERO),
-            *((sp.Rational(k + 1, 2 * k), sp.Rational(k - 1, 2 * k), tm.ZERO) for k in (5, 500)),
-        ]
-        for high, low, rest in shares:
-            p, q = (tuple({i: a, j: b}.get(k, rest) for k in range(n)) for a, b in ((high, low), (low, high)))
+    n, half = loss.n, sp.S.Half
+    size = int(n) if loss.ctx.explicit else 3
+    # Two classes share what the others leave, and differ by a part of their mean.
+    shapes = [(1 / n, sp.Rational(1, k)) for k in (6, 100, 10**6)]
+    shapes += [(tm.ZERO, sp.Rational(1, k)) for k in (1, 5, 500)]
+    shapes += [(share / n, sp.Rational(1, k)) for share in (half, 3 * half / 2) for k in (5, 100) if n != 2]
+    for i, j in islice(combinations(range(size), 2), 10 if loss.ctx.explicit else 1):
+        for rest, part in shapes:
+            high, low = ((1 - (n - 2) * rest) * (1 + s * part) / 2 for s in (1, -1))
+            ends = ({i: sp.cancel(a), j: sp.cancel(b)} for a, b in ((high, low), (low, high)))
+            p, q = (tuple(end.get(k, rest) for k in range(size)) for end in ends)
             yield p, q

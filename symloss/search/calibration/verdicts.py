@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 
 import sympy as sp
 from flint import fmpq
@@ -150,18 +150,23 @@ def _by_wrong_cell(prover: Prover, goal: Holds) -> Proof | None:
         return None
     if not loss.ctx.explicit:
         return prover.by("list_classes", goal)
-    seen = [failure for own in _examples(loss) for failure in reports.failures(own, c)]
-    candidates, suggested = seen[:2], list(prover.splitters)
+    general: list[reports.Failure] = []
     if _has_parameters(loss) and loss.kind != "weight":
         with suppress(Unsupported):
             p = reports.stationary_at(loss, c)
-            suggested = [*(a - b for a, b in zip(p[:-1], c) if tm.symbols(a)), *suggested]
-            candidates = [*((p, c, y) for y in loss.classes[:3]), *candidates]
-    shown = (_with_rival(prover, "wrong_cell", goal, p, y, p=p, q=q, y=y) for p, q, y in candidates)
+            prover.splitters[:0] = [a - b for a, b in zip(p[:-1], c) if tm.symbols(a)]
+            general = [(p, c, y) for y in loss.classes[:3]]
+
+    def shown(candidates: Iterable[reports.Failure]) -> Proof | None:
+        return first(_with_rival(prover, "wrong_cell", goal, p, y, p=p, q=q, y=y) for p, q, y in candidates)
+
     exchanges = reports.exchanges(loss) if goal.key == CLASSES and loss.kind != "weight" else ()
     free = (_with_rival(prover, "exchange_is_free", goal, p, y, p=p, y=y) for p, y in exchanges)
-    proof = first(chain(free, shown) if _has_parameters(loss) else chain(shown, free))
-    # Where one example stops working is no threshold of the verdict.
+    if proof := general and (first(free) or shown(general)):
+        return proof
+    # Where one example stops working is no threshold of the verdict, so it suggests no cases.
+    suggested = list(prover.splitters)
+    proof = shown(failure for own in _examples(loss) for failure in reports.failures(own, c)[:2]) or first(free)
     prover.splitters = suggested
     return proof
 

@@ -48,12 +48,14 @@ def _has_cases(study: Study) -> bool:
 
 
 @contextmanager
-def citing(study: Study) -> Iterator[None]:
-    """Let the tactics cite the study's findings. A given weight is read as it is, not through its integrals."""
+def citing(study: Study, *keys: str) -> Iterator[None]:
+    """Let the tactics cite the study's findings; for a probability loss, these are derived first.
+
+    A given weight is read as it is, not through its integrals.
+    """
+    for key in () if study.definition.is_score_loss else keys:
+        study.find(key)
     token = EARLIER.set(Earlier(study.definition, partial(proved_risk, study), partial(_recall, study)))
-    if study.loss.kind == "weight" and not study.definition.is_score_loss:
-        for key in ("strictly_proper", "bayes_risk"):
-            study.find(key)
     integrals, study.prover.partial_losses = study.prover.partial_losses, None
     try:
         yield

@@ -45,7 +45,7 @@ def mixability(study: Study, key: str, given: Named) -> Result | Absent:
     risk = None if by_weight else proved_risk(study)
     if risk is None and not by_weight:
         return Absent(key, "it is derived from the Bayes risk, for which no formula was found")
-    with citing(study):
+    with citing(study, "proper"):
         if cases := _solved(study.prover, study.loss, risk, 0):
             claim = Result(key, to_tree(cases.rate))
             study.prover.restart()

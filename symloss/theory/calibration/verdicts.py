@@ -13,7 +13,7 @@ from symloss.theory.verdicts import decide
 
 
 def classification(study: Study, key: str, given: Named) -> Verdict:
-    with citing(study):
+    with citing(study, "strictly_proper"):
         return decide(study, key, given, wrong_cells)
 
 
@@ -26,7 +26,7 @@ def cost(study: Study, key: str, given: Named) -> Verdict:
 
 
 def prediction(study: Study, key: str, given: Named) -> Verdict:
-    with citing(study):
+    with citing(study, "strictly_proper", "bayes_risk"):
         verdict = decide(study, key, given, flat_chords)
     if verdict.status == "undecided" and proved_risk(study) is None:
         return replace(verdict, reason="it is decided from the Bayes risk, for which no formula was found")

@@ -97,8 +97,9 @@ def calibrated_margin(goal: Holds) -> list[Goal]:
     a supporting line touches its Bayes risk at 1/2 alone."""
     loss = _about(goal, 1)
     require(loss.n == 2 and loss.ctx.explicit and loss.definition.scalar_score, "the prediction is not a number")
-    signs = (Sign(loss.score(y)[0], ">=", loss.scores) for y in loss.classes)
-    return [*signs, Holds(loss, CLASSES)]
+    if loss.definition.is_composed:
+        return [*(Sign(loss.partial(y), ">=", loss.inside) for y in loss.classes), Holds(loss, CLASSES)]
+    return [*(Sign(loss.score(y)[0], ">=", loss.scores) for y in loss.classes), Holds(loss, CLASSES)]
 
 
 def chord_heights(loss: Loss, risk: Expr, p: Point, q: Point) -> tuple[list[Expr], list[Goal]]:
