@@ -28,6 +28,6 @@ def test_trusted_code_leaves_sympys_heuristics_alone():
                 found += [(path.name, x.name) for x in node.names if x.name in banned]
             elif isinstance(node, ast.Attribute) and node.attr in banned:
                 # The algebra has a `limit` of its own, and FLINT's matrices have `solve`.
-                if node.attr not in ("limit", "solve") or ast.unparse(node.value) in ("sp", "sympy"):
-                    found.append((path.name, node.attr))
+                ours = node.attr in ("limit", "solve") and ast.unparse(node.value) not in ("sp", "sympy")
+                found += [] if ours else [(path.name, node.attr)]
     assert found == []

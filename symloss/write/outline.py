@@ -249,5 +249,6 @@ def _cross_checks(report: Report, narrow: bool) -> Iterator[Draft]:
         header, *rows = (row[:3] + row[4:] for row in (header, *rows))
     yield Table(tuple(header), tuple(map(tuple, rows)))
     for k, note in enumerate(dict.fromkeys(check.note for _, check in checks if check.note)):
-        names = ", ".join(words.title(key) for key, check in checks if check.note == note)
-        yield say("#1: #2", names, _sentence(note), fresh=not k)
+        names = [words.title(key).lower() for key, check in checks if check.note == note]
+        where = ", ".join(names) if len(names) <= 4 else f"{len(names)} findings"
+        yield say("#1 (#2).", words.capitalised(_sentence(note)[:-1]), where, fresh=not k)

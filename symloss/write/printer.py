@@ -164,7 +164,7 @@ class Printer:
         top, bottom, digits = str(value.numerator), str(value.denominator), decimal(value)
         if bottom == "1":
             return Printed(top)
-        if digits and value.denominator > 100 and value.denominator % 5 == 0 and len(digits) <= len(top + bottom) + 1:
+        if digits and value.denominator > 100 and 10 ** len(digits.partition(".")[2]) <= 5 * value.denominator:
             return Printed(digits)
         if self.mode == SCRIPT or (self.mode == TEXT and not coefficient):
             return Printed(f"{top}/{bottom}", PRODUCT, "slash")

@@ -27,7 +27,7 @@ def test_what_is_not_established_says_so(format):
     page = " ".join(render(tsallis(), format).split())
     for words in ("Withheld: the weight", "rests on z3", "Assume that the loss is proper", "time budget ran out"):
         assert words in page
-    assert "It is undecided whether the partial losses are convex" in page
+    assert "It is undecided whether the loss is convex" in page
     assert "987654" not in page
     assert "apart from the result on convexity" in page
 

@@ -37,15 +37,18 @@ def _parts(proof: Proof) -> list[tuple[str, Proof]]:
     return [(relation, x.premises[-1] if x.rule == "truth_value" else x) for relation, x in parts]
 
 
-def _leaves(proof: Proof, facts: tuple[Fact, ...] = ()) -> Iterator[_Case]:
+def _leaves(proof: Proof, told: dict[object, Blocks], facts: tuple[Fact, ...] = ()) -> Iterator[_Case]:
+    """Cases that rest on one proof, under a hypothesis that covers them all, get the same text."""
     for relation, part in _parts(proof):
         own = (*facts, (proof.certificate["on"], relation))
         if _parts(part):
-            yield from _leaves(part, own)
+            yield from _leaves(part, told, own)
         elif part.rule != "no_such_parameters":
-            with telling(current().branch(own)):
-                blocks = tuple(narrate(part))
-            yield _Case(own, part, blocks)
+            inner = part.premises[0] if part.rule == "fewer_hypotheses" else part
+            if inner.goal not in told:
+                with telling(current().branch(own if inner is part else ())):
+                    told[inner.goal] = tuple(narrate(part))
+            yield _Case(own, part, told[inner.goal])
 
 
 def _heading(root: Proof, cases: list[_Case]) -> Text:
@@ -108,7 +111,7 @@ def _told(root: Proof, cases: list[_Case]) -> tuple[Blocks, list[Blocks], Blocks
 
 @narrator("parameter_cases")
 def _cases(proof: Proof) -> list[Block]:
-    cases = list(_leaves(proof))
+    cases = list(_leaves(proof, {}))
     sides = [side for truth in (True, False) if (side := [case for case in cases if case.holds == truth])]
     if len(sides) == 1:
         start, items, end = _told(proof, cases)
@@ -130,7 +133,7 @@ def _empty(proof: Proof) -> list[Block]:
     return [say("No allowed value of the parameters falls under this case."), *side_conditions(proof.premises)]
 
 
-@narrator("truth_value", "list_classes", "every_n")
+@narrator("truth_value", "list_classes", "every_n", "fewer_hypotheses")
 def _unsaid(proof: Proof) -> list[Block]:
     return narrate_all(x for x in proof.premises if not isinstance(x.goal, Sign))
 

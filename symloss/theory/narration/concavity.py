@@ -108,7 +108,8 @@ def _sum(proof: Proof) -> list[Block]:
         return [*conditions, *about(curved[0], replace(subject, rest=subject.whole(flat)))]
     form = sp.Add(*(x.goal.expr for x in _parts(proof)))
     same = subject.known and subject.head and form == goal.expr
-    lead = say("We take #1 term by term.", subject.mention(goal, None if same else form))
+    written = "We take #1 term by term." if same else "We have #1." if subject.head else "Consider #1."
+    lead = say(written, subject.mention(goal, None if same else form))
     terms = _each(curved, Subject(sign=subject.sign, factor=subject.factor))
     kind = "concave" if subject.sign > 0 else "convex"
     total = (
@@ -125,10 +126,16 @@ def _sum(proof: Proof) -> list[Block]:
     ]
 
 
+def _head(proof: Proof) -> object:
+    return (proof.certificate["sign"] * proof.goal.expr).func
+
+
 @narrator("each_concave")
 def _extremum(proof: Proof) -> list[Block]:
     goal, subject, parts = proof.goal, subject_of(proof), _parts(proof)
     x = proof.certificate["sign"] * goal.expr
+    while isinstance(x, tm.Over) and parts[0].rule == "each_concave" and _head(parts[0]) is x.func:
+        parts = _parts(parts[0])
     curved = [own for own in parts if _core(own).rule != "affine"]
     if isinstance(x, tm.If):
         return [*_each(parts, Subject(sign=subject.sign)), _conclusion(subject, goal, reason=" in either case")]
@@ -257,7 +264,8 @@ def _pieces(proof: Proof) -> tuple[list[Proof], list[Proof]]:
 def _glue(proof: Proof) -> list[Block]:
     goal, subject = proof.goal, subject_of(proof).named()
     x, (pieces, joints) = goal.variable, _pieces(proof)
-    blocks: list[Block] = [say("We take #1 piece by piece.", subject.mention(goal))]
+    blocks: list[Block] = [say("Let #1.", subject.mention(goal))] * (not subject.known)
+    blocks.append(say(f"We take ${subject.head}$ piece by piece."))
     items = []
     for own in pieces:
         where, piece = w.range_of(own.goal.ctx, x), replace(subject, known=True, near=True)
@@ -329,7 +337,7 @@ def _aside(subject: Subject) -> Text:
 def _face(proof: Proof, subject: Subject, whole: Concave) -> list[Block]:
     goal, bare = proof.goal, replace(subject, rest=tm.ZERO)
     if goal.ctx.n == whole.ctx.n:
-        return [say("Inside the simplex:"), *about(proof, subject)]
+        return [say("First consider the interior."), *about(proof, subject)]
     formula = bare.mention(goal, w.neat(goal.expr, goal.ctx)) + _aside(subject)
     face = "an edge" if goal.ctx.n == 2 else f"a face with {goal.ctx.n} classes"
     return [say("On #1, with its classes renumbered, #2.", face, formula), *about(proof, bare)]

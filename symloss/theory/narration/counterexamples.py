@@ -25,7 +25,7 @@ from symloss.theory.narration.properness import STATIONARITY, loss_head, mark_in
 from symloss.theory.narration.registry import citation, narrate, narrator, settled
 from symloss.theory.narration.signs import argument, established, hard, side_conditions
 
-_LONGEST_NUMBER = 45
+_LONGEST_NUMBER = 70
 _NEEDS_CONCAVITY = "whereas the risk of the honest report is concave for every proper loss."
 
 
@@ -46,7 +46,7 @@ def _in_a_row(name: str, forms: list[tuple[str, Math]]) -> Row:
     )
 
 
-def values(pairs: list[tuple[str, Expr]], ctx: Context, end: str = ",") -> list[Block]:
+def values(pairs: list[tuple[str, Expr]], ctx: Context, end: str = ",") -> list[Display]:
     """A display of named numbers, each exactly if that is short, and in as many decimals as tell them apart."""
     numbers = [x if x.is_infinite else w.neat(x, ctx) for _, x in pairs]
     if len(pairs) == 2 and numbers[0] == numbers[1] and w.is_short(numbers[0], _LONGEST_NUMBER):
@@ -112,7 +112,10 @@ def _two_points(proof: Proof, loss: Loss, p: Vector, q: Vector, y: Expr | None, 
     unsure = key == "strictly_proper" and not tie and last.goal.relation == ">=" and not evident(gap, ">", ctx)
     moral = _moral(loss, key, y, chord, "=" if tie else ">=" if unsure else ">")
     if not tm.symbols(gap) or tie and all(w.is_short(x, 40) for _, x in sides):
-        return [say("Take #1. Then", points), *values(sides, ctx), say("so #1.", moral), *side_conditions(conditions)]
+        (numbers,) = values(sides, ctx)
+        exact = all(row.right.args for row in numbers.rows)
+        lead = say("Take #1. #2", points, "Then" if exact else "Exact evaluation, with rigorous rounding, gives")
+        return [lead, numbers, say("so #1.", moral), *side_conditions(conditions)]
     left = Math(f"{sides[0][0]} - {sides[1][0]}")
     small = text(r" for small $\varepsilon$,") if SMALL in tm.symbols(gap) else ()
     blocks = [say("Take #1.", points), *_eventually(("Then ",), left, gap, last)]
@@ -137,7 +140,7 @@ def _eventually(lead: Text, left: Math, x: Expr, sign: Proof, turn: int = 1) -> 
     if not tm.symbols(coefficient):
         like = Math(rf"{left.template} \sim #{len(left.args) + 1}", (*left.args, w.tree(coefficient * order)))
         return [say(r"#1#2 as $\varepsilon \to 0$.", lead, (like,))]
-    like = Math(rf"{left.template} \sim C\, #{len(left.args) + 1}", (*left.args, w.tree(order)))
+    like = Math(rf"{left.template} \sim #{len(left.args) + 1}", (*left.args, w.tree(sp.Symbol("C") * order)))
     return established(text(r"#1#2 as $\varepsilon \to 0$, where ", lead, (like,)), sign, Math("C"), turn)
 
 

@@ -12,7 +12,7 @@ from sympy import Expr
 from symloss.algebra import signs
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
-from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, Context, mentions
+from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, SIGNS, Context, mentions
 from symloss.algebra.normal import factored, is_zero, normal
 from symloss.algebra.pieces import PIECEWISE
 from symloss.kernel.proofs import Proof
@@ -48,10 +48,21 @@ def _is_hidden(x: Expr, ctx: Context) -> bool:
 def plainest(x: Expr, relation: str, ctx: Context) -> Expr:
     """Of the forms of a term, a short one that shows its sign, or else the factored one."""
     tidy = w.neat(x, ctx)
-    if not w.is_short(tidy) or relation == "==" or not _is_hidden(tidy, ctx):
+    if (
+        not w.is_short(tidy, 40 if mentions(tidy, *PIECEWISE) else w.LONGEST)
+        or relation == "=="
+        or not _is_hidden(tidy, ctx)
+    ):
         return tidy
     forms = [form for form in (normal(x, ctx), x) if length(form) <= 2 * length(tidy) + 10]
-    return next((form for form in forms if not _is_hidden(form, ctx)), tidy)
+    return next((form for form in forms if not _is_hidden(form, ctx)), next((f for f in forms if f.is_Mul), tidy))
+
+
+def shows_its_sign(proof: Proof) -> bool:
+    """Whether the printed form makes the inequality plain, though the form in the goal needed an argument."""
+    goal = proof.goal
+    x = plainest(goal.expr, goal.relation, goal.ctx)
+    return w.is_short(x) and goal.relation != "==" and not _visible(x, goal.ctx) & ~SIGNS[goal.relation]
 
 
 def inequality(proof: Proof, left: Math | None = None, sign: int = 1, factor: Expr = tm.ONE) -> Text:

@@ -147,16 +147,19 @@ def _binary_pieces(proof: Proof) -> list[Block]:
 def _by_definition(proof: Proof) -> list[Block]:
     *conditions, regret = proof.premises
     lead = "We check the definition on the closed simplex, with the last entries of $p$ and $q$ eliminated."
-    values = list(dict.fromkeys(w.neat(x.goal.expr, x.goal.ctx) for x in _regions(regret)))
-    if regret.rule != "cases" or not is_routine(regret):
+    regions = list(_regions(regret))
+    values = list(dict.fromkeys(w.neat(x.goal.expr, x.goal.ctx) for x in regions)) if len(regions) <= 16 else []
+    if regret.rule != "cases" or not is_routine(regret) and len(regions) <= 4:
         blocks = established("We have ", regret, Math("L(p, q) - L(p, p)"))
-    elif len(values) <= 9 and all(w.is_short(x, 30) for x in values):
+    elif 0 < len(values) <= 9 and all(w.is_short(x, 30) for x in values):
         listed = joined([text("$#1$", w.tree(x)) for x in values], " or ")
         each = "According to the pieces that apply, $L(p, q) - L(p, p)$ is #1"
         blocks = [say(f"{each}, and the conditions of these pieces make it non-negative each time.", listed)]
     else:
-        each = f"In each of the {len(list(_regions(regret)))} cases for the pieces that apply"
+        each = f"In each of the {len(regions)} cases for the pieces that apply"
         blocks = [say(f"{each}, their conditions give $L(p, q) \\ge L(p, p)$.")]
+    if len(regions) > 4 and any(step.rule == "z3" for step in regret):
+        blocks.append(say("Some of these inequalities rest on z3."))
     return [say(lead), *blocks, *side_conditions(conditions)]
 
 
@@ -187,7 +190,7 @@ def _sharpened(strict: Proof) -> list[Block]:
             others = list(_skeleton(twin))
             if list(map(shape, steps)) == list(map(shape, others)):
                 signs = ((a, b) for a, b in zip(steps, others) if isinstance(a.goal, Sign))
-                changed = {a.goal: a for a, b in signs if a.goal.relation != b.goal.relation}
+                changed = {a.goal: (a, b) for a, b in signs if a.goal.relation != b.goal.relation}
                 return restated(text("In the proof of #1, ", (Ref(key),)), list(changed.values()))
     return []
 
@@ -216,6 +219,9 @@ def _weight(proof: Proof) -> list[Block]:
     goal, partials = proof.goal, (Ref("partial_loss"),)
     if goal.key == "fair":
         return [say(r"The integrals in #1 converge, and they start from $\ell_1(1) = \ell_2(0) = 0$.", partials)]
+    if source := current().cited("proper") * (goal.key == "strictly_proper"):
+        lead = text("The integral in the proof of #1 is positive unless $p = q$, as ", source)
+        return established(lead, proof.premises[-1], Function("w", C))
     regret = Display((row("L(p, q) - L(p, p)", r"\int_{p_1}^{q_1} (c - p_1)\, w(c)\, dc"),), ",")
     lead = f"which is {'not negative' if goal.key == 'proper' else 'positive unless $p = q$'}, as "
     return [
@@ -248,8 +254,8 @@ def _pairwise(proof: Proof) -> list[Block]:
 _INHERITED = {
     "concave": r"The term of each pair in $\BayesRisk$ is the perspective of a concave function, so $\BayesRisk$ is "
     "concave [@vernet2011, Lemma 20].",
-    "proper": "The regret of the whole is the sum of the binary regrets, weighted by $p_i + p_j$, so the loss is proper "
-    "[@vernet2011, Lemma 21].",
+    "proper": "The regret of the whole is the sum of the binary regrets, weighted by $p_i + p_j$, so the loss is "
+    "proper [@vernet2011, Lemma 21].",
     "strictly_proper": "The regret of the whole is the sum of the binary regrets, weighted by $p_i + p_j$, and it "
     "vanishes only if $q$ has the same ratios as $p$.",
 }

@@ -90,13 +90,13 @@ def _one_exception(proof: Proof) -> list[Block]:
     goal, c, (left, factor, lead) = proof.goal, proof.certificate, _folded(proof)
     *conditions, bounded, last = proof.premises
     blocks: list[Block] = [say("#1", lead), Display((Row(left, "=", Math(r"\sum_i a_i\, d_i^2")),), ",")]
-    blocks.append(
-        say(
-            "where #1. Let $m$ be a most probable class. If $a_m > 0$, then no $a_i$ is #2, and we are done.",
-            _where(("a_i", factor * c["weights"]), goal=goal), "zero or negative" if goal.strict else "negative",
-        )
-    )  # fmt: skip
-    blocks += side_conditions(conditions)
+    where = _where(("a_i", factor * c["weights"]), goal=goal)
+    blocks.append(say("where #1. Let $m$ be a most probable class.", where))
+    others = next(x for x in conditions if x.goal.expr == c["weights"] and (x.goal.ctx != goal.ctx))
+    blocks += established(
+        text(r"If $a_m > 0$ we are done, as for $i \ne m$ then also "), others, Math("a_i"), 1, factor
+    )
+    blocks += side_conditions(x for x in conditions if x is not others)
     lead = text(
         r"Otherwise put #1, which is positive for $i \ne m$. Then ", _where(("b_i", c["bound"] / factor), goal=goal)
     )
@@ -159,7 +159,7 @@ def _signs(what: str, proofs: tuple[Proof, ...], end: str) -> list[Block]:
         say(f"Call its {what} $D_1, D_2$, and so on." if len(proofs) > 2 else f"Call its {what} $D_1$ and $D_2$.")
     ]
     for k, own in enumerate(proofs, 1):
-        lead = "Then" if k == 1 else "Finally," if k == len(proofs) else "Next,"
+        lead = "Then" if k == 1 else "Finally," if k == len(proofs) > 2 else "Next,"
         blocks += established(lead + " ", own, Math(f"D_{{{k}}}"))
     return [*blocks, say(end)]
 

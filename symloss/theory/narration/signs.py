@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import inf
 
+import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
@@ -17,11 +18,12 @@ from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.signs import interval
 from symloss.record.prose import Block, Items, Math, Text, say, text
 from symloss.theory.narration import wording as w
-from symloss.theory.narration.inequalities import against_zero, because, inequality
+from symloss.theory.narration.inequalities import against_zero, because, inequality, shows_its_sign
 from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import current, narrate, narrator, telling
 
 _DECIDED = ("bisection", "no_roots", "z3")
+_BY_Z3: Text = ("which z3 confirms",)
 _BOOKKEEPING = ("evident", "have", "termwise", "cases", "eliminate", "impossible", "between")
 
 
@@ -73,27 +75,43 @@ def established(
     with on_range(where):
         if reason := _in_a_clause(proof):
             return [say("#1#2, #3.", lead, claim, reason)]
+        if not is_routine(proof) and shows_its_sign(proof):
+            return [say("#1#2.", lead, claim)]
         return [say("#1#2#3.", lead, claim, because(proof)), *argument(proof, name)]
 
 
-def restated(lead: Text, proofs: list[Proof]) -> list[Block]:
-    """Inequalities that an earlier proposition printed in a weaker form; nothing, unless it printed them all."""
-    printed = [current().printed.get(x.goal.expr) for x in proofs]
-    if not all(printed):
-        return []
-    leads = [text("#1the inequality is in fact strict: ", lead), *[("Likewise ",)] * len(proofs)]
-    return [block for own, x, how in zip(leads, proofs, printed) for block in established(own, x, *how or ())]
+def restated(lead: Text, pairs: list[tuple[Proof, Proof]]) -> list[Block]:
+    """Strict inequalities, each with the weak one that an earlier proposition printed; nothing if it left one out."""
+    blocks: list[Block] = []
+    if not all(strict.goal.expr in current().printed for strict, _ in pairs):
+        return blocks
+    for strict, weak in pairs:
+        opening = ("Likewise ",) if blocks else text("#1the inequality is in fact strict: ", lead)
+        left, sign, factor = current().printed[strict.goal.expr]
+        steps = [[(x.rule, x.goal.expr) for x in proof] for proof in (strict, weak)]
+        if steps[0] == steps[1] and not is_routine(strict) and not _in_a_clause(strict):
+            claim = inequality(strict, left.math if isinstance(left, Function) else left, sign, factor)
+            blocks.append(say("#1#2#3, by the same steps.", opening, claim, w.over(strict.goal.ctx, strict.goal.expr)))
+        else:
+            blocks += established(opening, strict, left, sign, factor)
+    return blocks
 
 
 def _in_a_clause(proof: Proof) -> Text:
     """The reason, if it is one appeal to a decision procedure."""
     inner = _reduced(proof)
+    if inner.rule == "between" and inner.certificate["term"].func in (sp.Symbol, tm.Parameter, tm.Entry):
+        # Rescaling a variable tells the reader nothing if a machine takes over afterwards.
+        rest = _in_a_clause(inner.premises[-1]) if not hard(inner.premises[:-1]) else ()
+        return rest if rest == _BY_Z3 else ()
+    if inner.rule == "z3" or any(x.rule == "z3" for x in proof) and shows_its_sign(proof):
+        return _BY_Z3
     if inner.rule not in _DECIDED or _ratio(inner, proof) is None:
         return ()
     if inner.rule == "no_roots":
         whole_line = bounds(inner.certificate["variable"], inner.goal.ctx)[:2] == (-inf, inf)
-        return (f"as Sturm's theorem finds no {'real root' if whole_line else 'root there'}",)
-    return ("as z3 confirms" if inner.rule == "z3" else "by interval arithmetic on a subdivision of that range",)
+        return (f"for by Sturm's theorem it has no {'real root' if whole_line else 'root there'}",)
+    return ("by interval arithmetic on a subdivision of that range",)
 
 
 def _reduced(proof: Proof) -> Proof:
@@ -233,7 +251,7 @@ def _limit(start: Proof, name: Function) -> Text:
 def _between(proof: Proof, name: Function | None) -> list[Block]:
     *conditions, last = proof.premises
     term, new, low, high, relation = (proof.certificate[key] for key in ("term", "name", "low", "high", "relation"))
-    if not proof.certificate["scaled"]:
+    if not proof.certificate["scaled"] or (low, high) in ((0, 1), (0, sp.oo)):
         if is_routine(last):
             return side_conditions(conditions)
         put = text("With $#1 = #2$ this is ", w.tree(new), w.tree(term))

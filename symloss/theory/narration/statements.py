@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sympy import Expr
@@ -12,7 +14,7 @@ from symloss.kernel.goals import Concave, Definite, Equals, Holds, Shows, Sign
 from symloss.kernel.proofs import Proof
 from symloss.record.findings import Verdict
 from symloss.record.properties import property_clause
-from symloss.record.prose import Block, Paragraph, Ref, Text, Theorem, say, text
+from symloss.record.prose import Block, Items, Paragraph, Ref, Text, Theorem, say, text
 from symloss.search.prover import is_parametric
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
@@ -61,9 +63,9 @@ def _proved(d: Definition, verdict: Verdict, proofs: tuple[Proof, ...], inherite
     idea = idea_of(general[0]) if general else ()
     if verdict.condition is None:
         statement = say("#1#2.", claim, text(_MEANINGS.get(verdict.key, "")))
-        return (Theorem(verdict.key, (statement,), tuple(narrate_all(general)), idea),)
+        return (Theorem(verdict.key, (statement,), _varied(narrate_all(general)), idea),)
     statement = say("#1 if and only if $#2$.", claim, verdict.condition)
-    theorem = Theorem(verdict.key, (statement,), tuple(narrate_all(general)), idea)
+    theorem = Theorem(verdict.key, (statement,), _varied(narrate_all(general)), idea)
     if inherited:
         return (theorem,)
     example = [block for proof in proofs if proof not in general for block in narrate(proof)]
@@ -78,7 +80,23 @@ def _refuted(d: Definition, verdict: Verdict, proofs: tuple[Proof, ...], inherit
         return (Theorem(verdict.key, (statement,), (Paragraph(reason),), reason),)
     points = joined(list(named_values(verdict.witness)))
     idea = text("A counterexample has #1.", points) if points else idea_of(proofs[0])
-    return (Theorem(verdict.key, (statement,), tuple(narrate_all(proofs)), idea),)
+    return (Theorem(verdict.key, (statement,), _varied(narrate_all(proofs)), idea),)
+
+
+def _varied(blocks: Sequence[Block]) -> tuple[Block, ...]:
+    """Narrators conclude with `So`; of two such sentences in a row, the second starts otherwise."""
+    out: list[Block] = []
+    repeated = False
+    for block in blocks:
+        first = block.text[0] if isinstance(block, Paragraph) and block.text else None
+        concludes = isinstance(first, str) and first.startswith("So ")
+        if isinstance(block, Items):
+            block = Items(tuple(map(_varied, block.items)))
+        elif isinstance(block, Paragraph) and concludes and repeated:
+            block = replace(block, text=("Hence" + str(first)[2:], *block.text[1:]))
+        repeated = concludes and not repeated
+        out.append(block)
+    return tuple(out)
 
 
 def _same_setting(a: Verdict, b: Verdict) -> bool:

@@ -32,7 +32,7 @@ class Subject:
     near: bool = False
 
     def whole(self, term: Expr) -> Expr:
-        return self.sign * self.factor * term + self.rest
+        return self.factor * (self.sign * term) + self.rest
 
     def shape(self, goal: Concave) -> str:
         return "strictly " * bool(goal.strictness) + ("concave" if self.sign > 0 else "convex")

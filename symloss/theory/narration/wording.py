@@ -12,6 +12,7 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context, Fact, indices_in
 from symloss.algebra.limits import SMALL
+from symloss.algebra.pieces import PIECEWISE
 from symloss.algebra.raising import comparison, to_tree
 from symloss.kernel.rules.concavity import ABSENT
 from symloss.record.prose import Math, Text, text
@@ -28,6 +29,7 @@ SIGN_WORDS = {">": "positive", ">=": "non-negative", "<": "negative", "<=": "non
 SIGN_WORDS["!="] = "not zero"
 LONGEST = 220
 """The size of the largest term that is worth printing in a proof."""
+_MOST_PIECES = 4
 
 
 def names_in(*terms: Expr) -> dict[Expr, str]:
@@ -44,7 +46,12 @@ def names_in(*terms: Expr) -> dict[Expr, str]:
 def tree(x: Expr | int, indexed: bool = False) -> t.Node:
     """The term as it stands. If it is `indexed` by i, even without depending on it, no sum in it runs over i."""
     x = tm.substitute(sp.Integer(x) if isinstance(x, int) else x, {ABSENT: sp.Symbol("z")})
+    x = x.replace(_is_negative_sum, lambda s: -s.func(s.args[0], -s.args[1], s.args[2]))
     return to_tree(x, names_in(x, *[tm.EACH] * indexed))
+
+
+def _is_negative_sum(x: Expr) -> bool:
+    return isinstance(x, tm.ClassSum) and x.args[1].is_Mul and x.args[1].could_extract_minus_sign()
 
 
 def fraction_of(x: Expr) -> t.Node:
@@ -60,7 +67,8 @@ def primed(head: str, order: int) -> str:
 
 def neat(x: Expr, ctx: Context) -> Expr:
     """The term in its tidiest form, unless it is too large to be worth the work."""
-    if x.is_Atom or x.is_infinite or length(x) > 8 * LONGEST:
+    pieces = sum(isinstance(term, PIECEWISE) for term in tm.subterms(x))
+    if x.is_Atom or x.is_infinite or length(x) > 8 * LONGEST or pieces > _MOST_PIECES:
         return x
     try:
         return tidy(x, ctx)
