@@ -37,7 +37,7 @@ def print_document(text: str) -> None:
 
 
 def check_targets(targets: Sequence[str], sources: Sequence[str]) -> None:
-    inputs = {os.path.realpath(re.sub(r"(?<=\.py):.*", "", source)) for source in sources}
+    inputs = {os.path.realpath(re.sub(r"(?i)(?<=\.py):.*", "", source)) for source in sources}
     real = [os.path.realpath(target) for target in targets]
     for target, path in zip(targets, real):
         if path in inputs and os.path.exists(path):
@@ -192,8 +192,8 @@ def notation_of(items: Sequence[str] | None) -> dict[str, str]:
 
 
 def name_of(source: str) -> str:
-    _, colon, function = source.rpartition(".py:")
-    return function if colon else Path(source).stem
+    function = re.search(r"(?i)\.py:(\w+)$", source)
+    return function[1] if function else Path(source).stem
 
 
 def _targets(pattern: str | None, names: Sequence[str], suffix: str) -> list[str]:

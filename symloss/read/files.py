@@ -17,7 +17,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"),
 )  # fmt: skip
 _TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("“”„‟«»", '"') | dict.fromkeys("‘’‚", "'") | dict.fromkeys("−–", "-")
+    dict.fromkeys("“”„‟«»", '"') | dict.fromkeys("‘’‚", "'")
     | dict.fromkeys("\u00a0\u2009\u202f\u3000", " ") | dict.fromkeys("\ufeff\u200b\x1a")
 )  # fmt: skip
 _STRING = re.compile(r"""#.*|'''(?s:.*?)'''|'.*?'|(\"\"\"(?s:\\.|[^\\])*?\"\"\"|"(?:\\.|[^"\\\n])*")""")
@@ -65,7 +65,8 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise InputError("a key is nested too deeply")
     text = re.sub(r"(?m)\A\s*```\w*[ \t]*$|^```\s*\Z", "", text)  # pasted with its Markdown fence
     problem = ""
-    for attempt in dict.fromkeys((text, text.translate(_TYPOGRAPHY))):
+    plainer = text.translate(_TYPOGRAPHY)
+    for attempt in dict.fromkeys((text, plainer, re.sub("[−–]", "-", plainer))):
         try:
             return tomllib.loads(_STRING.sub(_keep_latex, attempt), parse_float=Decimal)
         except tomllib.TOMLDecodeError as error:

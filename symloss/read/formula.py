@@ -22,7 +22,7 @@ CLAIM_KEYS = (*RESULT_KEYS, *VERDICT_KEYS)
 UNANSWERED = "?"
 """A claim that is left blank, as in an exercise's answer file. It is read as the empty list."""
 _PLAIN = re.compile(r"[\w ()\[\]+\-*/^<>=!,.']{1,3000}", re.ASCII)
-_NEVER_PLAIN = re.compile(r"(?<![\w.])[\d.]+(?![eE][-+]?\d)[A-Za-z_]|_[-+] ?[-+]")
+_NEVER_PLAIN = re.compile(r"(?<![\w.])[\d.]+(?![eE][-+]?\d)[A-Za-z_]|_[-+] ?[-+]|\d[eE]\d+[A-Za-z]")
 
 
 def is_function(value: object) -> bool:
@@ -96,6 +96,7 @@ def scope_of(definition: Definition) -> Scope:
         parameters=tuple(parameter.name for parameter in definition.parameters),
         functions=tuple(function.name for function in definition.functions),
         classes=definition.classes,
+        coded=definition.scores == "simplex-coded",
     )
 
 

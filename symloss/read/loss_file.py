@@ -50,7 +50,8 @@ def definition_from(table: Mapping[str, object]) -> Definition:
     defaults, as_written = _from_python(table, kind)
     declared = declare(table, defaults, scope)
     classes, least, assumptions = _narrowed(classes, least, declared)
-    scope = replace(scope, parameters=declared.names, classes=classes)
+    scores = _choice(table, "scores", ("free", "sum-to-zero", "simplex-coded"))
+    scope = replace(scope, parameters=declared.names, classes=classes, coded=scores == "simplex-coded")
     pairs, links = table[kind], _links(table, scope, declared)
     domain = None
     if "domain" in table:
@@ -67,7 +68,7 @@ def definition_from(table: Mapping[str, object]) -> Definition:
         functions=functions,
         link=links.get("link"),
         inverse_link=links.get("inverse_link"),
-        scores=_choice(table, "scores", ("free", "sum-to-zero", "simplex-coded")),
+        scores=scores,
         domain=domain,
         orientation=_choice(table, "orientation", ("loss", "reward")),
         name=_name(table.get("name", "")),
@@ -194,7 +195,7 @@ def _classes(value: object) -> tuple[int | None, int]:
     match = re.fullmatch(r"(\d{1,9})(?:\.0+)?|[nNKCk](?:(>=|>|≥|\\geq?)(\d{1,9}))?", "".join(str(value)[:99].split()))
     count = int(match[1] or match[3] or 2) + (match[2] == ">") if match else 0
     if not match or count < 2:
-        raise InputError(f'`classes` must be an integer >= 2, "n" or a bound such as "n >= 3", not {str(value)[:40]}')
+        raise InputError(f'`classes` must be an integer >= 2, "n" or a bound such as "n >= 3", not `{str(value)[:40]}`')
     if count > limits.CLASSES:
         raise InputError(f'`classes` is more than {limits.CLASSES:,}; "n" covers every number of classes')
     return (count, 2) if match[1] else (None, count)

@@ -34,7 +34,7 @@ _VARIABLES = {
 class Scope:
     """What one formula may mention. With `free_indices`, an unbound index runs over all classes.
 
-    A `listed` formula is one entry of a list with one formula a class.
+    A `listed` formula is one entry of a list with one formula a class. Scores are `coded` if simplex-coded.
     """
 
     key: str
@@ -48,6 +48,7 @@ class Scope:
     condition: bool = False
     free_indices: bool = False
     listed: bool = False
+    coded: bool = False
 
     def at(self, key: str) -> Scope:
         """The scope of the formula under `key`, with the same parameters and classes."""
@@ -68,7 +69,14 @@ class Scope:
         allowed = f"; `{self.key}` is a formula in {', '.join(own)}" if own else ""
         name = name if len(name) <= 40 else name[:37] + "..."
         message = f"unknown name `{name}`{allowed}."
-        close = suggestion(name, [*self.parameters, *self.scalars, *known]) if len(name) > 1 else ""
+        close = (
+            suggestion(
+                name,
+                [x for x in (*self.parameters, *self.scalars, *known) if x.lower() != name or x in self.parameters],
+            )
+            if len(name) > 1
+            else ""
+        )
         if name in ("y", "p", "v") or not name.isalnum():
             return message + close
         return f'{message}{close} If it is a parameter, declare it: {name} = "real" under [parameters], or --assume.'

@@ -16,7 +16,7 @@ from symloss.syntax.errors import InputError
 
 KINDS = (*PROBABILITY_KINDS, *SCORE_KINDS)
 LINKS = ("link", "inverse_link")
-_FUNCTION = re.compile(r"(.+\.py):(\w+)")
+_FUNCTION = re.compile(r"(.+\.py):(\w+)", re.IGNORECASE)
 
 
 def with_plain_keys(table: Mapping[str, object]) -> dict[str, object]:
@@ -42,7 +42,7 @@ def load(source: str) -> dict[str, object]:
     if not os.path.exists(source):
         close = suggestion(source, catalogue.names())
         raise InputError(f"there is no such file, and no such loss in the catalogue.{close}")
-    if source.endswith(".py"):
+    if source.lower().endswith(".py"):
         raise InputError(f"name the function too, as in {Path(source).name}:my_loss")
     return with_functions(with_plain_keys(parse_toml(read_text(Path(source)))), Path(source).parent)
 

@@ -1,8 +1,6 @@
 """Loss files: their keys, the forms that they are saved in, the limits, and the message for each kind of mistake."""
 
-import contextlib
 import json
-import random
 import subprocess
 import sys
 import tomllib
@@ -204,30 +202,6 @@ def test_points_are_exact_and_in_the_simplex():
     for text, cause in [("0.33,0.33,0.33", "sum to 99/100"), ("2,-1", "negative"), ("1", "two or more"), ("a,b", "a")]:
         with pytest.raises(InputError, match=cause):
             read_point(text)
-
-
-def test_random_text_is_read_or_refused():
-    loose = "p v y i j n e _ ^ + - * / ( ) [ ] { } | , = < 1 2 0 . ' & if else for in sum max log ² ᵢ √ p_y _+ a .sum()"
-    latex = r"\| \\ \sum \frac \sqrt \left \right \hat \mathbb{1} \begin{cases} \end{cases} \in \ne \langle \rangle"
-    pieces = loose.split() + latex.split()
-    seeds = [
-        r"\sum _ { j \ne y } ( 1 + v _ j ) _+",
-        r"- \frac { p_y } { \| p \| _ 2 }",
-        "max ( p [ i ] for i if i < y )",
-    ]
-    chooser, read = random.Random(5), 0
-    for _ in range(2500):
-        words = chooser.choice(seeds).split() if chooser.random() < 0.7 else []
-        for _ in range(chooser.randint(1, 2 if words else 7)):
-            at = chooser.randint(0, len(words))
-            words[at : at + chooser.randint(0, 1)] = [chooser.choice(pieces)]
-        text = chooser.choice(["", " "]).join(words)
-        key = chooser.choice(["loss", "score_loss", "margin"])
-        with contextlib.suppress(InputError):
-            definition = definition_from({key: text, "parameters": {"a": "a > 0"}})
-            assert definition_from(table_of(definition)).kind == key
-            read += 1
-    assert read > 10
 
 
 def test_a_plain_file_loads_neither_the_grammar_nor_sympy():

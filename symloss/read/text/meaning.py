@@ -173,10 +173,11 @@ class Meaning(ABC):
         atom = core(atom) if core(atom).kind == "NAME" else atom
         name = atom.text if atom.kind == "NAME" else ""
         with located(atom):
-            if script.text == "+":
-                return v.call("pos", self.value(atom))
-            if atom.kind == "group" and parts(atom)[0].text == "||" and len(parts(atom)) == 3:
-                return v.norm(self.value(parts(atom)[1]), self.scalar(script))
+            bars = parts(atom)[0].text if atom.kind == "group" and len(parts(atom)) == 3 else ""
+            if script.text == "+":  # |x|_+ is the positive part of x, and not of its absolute value
+                return v.call("pos", self.value(parts(atom)[1] if bars == "|" else atom))
+            if bars in ("|", "||"):
+                return v.norm(self.value(parts(atom)[1]), self.order(script))
             unit = name == "e" and name not in self.scope.parameters
             if self.is_indicator(atom) or unit or (atom.kind == "NUMBER" and atom.text == "1"):
                 return self.indicator(name or "1", script)
@@ -184,6 +185,12 @@ class Meaning(ABC):
             if isinstance(base, t.Param) and not base.indices:
                 return t.Param(base.name, tuple(self.parameter_indices(script)))
         return self.entry(base, script)
+
+    def order(self, script: Part) -> t.Node:
+        order = self.scalar(script)
+        if t.free_names(order) - {"n"}:
+            raise Misread("this could be an entry or the order of a norm; an entry is |p_y|", script.position)
+        return order
 
     def parameter_indices(self, script: Part) -> list[t.Node]:
         digits = core(script).text
@@ -220,7 +227,7 @@ class Meaning(ABC):
             rest[:2], marks[:2] = rest[1::-1], ["_", "^"]
         if isinstance(atom, t.Node | Vector):
             value = atom
-        elif marks[:1] == ["_"] and len(parts(rest[0])) == 2:
+        elif marks[:1] == ["_"] and len(parts(rest[0])) == 2 or marks[:1] == ["^"] and parts(rest[0])[-1].text == "+":
             value = self.subscripted(atom, parts(rest.pop(0))[-1])
         elif atom.text == "\\indicator":
             value = Vector(v.ONE)

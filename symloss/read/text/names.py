@@ -22,6 +22,7 @@ _REFUSED = {
     ),
     "\\int": "write an integral as integral(f, t, a, b)",
     "\\lg": "`\\lg` has several meanings; write \\log_2 or \\log_{10}",
+    **dict.fromkeys(("\\wedge", "\\vee"), "write a minimum as \\min(a, b), and a maximum as \\max(a, b)"),
     "\\pm": "`\\pm` stands for two formulas; give them as a list",
     "\\over": "write a fraction as \\frac{a}{b}",
 }
@@ -46,6 +47,8 @@ class Names:
         self.written = {token.text for token in tokens if token.kind == "NAME"}
         self.counts = {"n", "K", "C"} | {name for name in _upper_limits(tokens) if name != "N" or not scope.indices}
         self.counts -= {*scope.indices, *scope.numbers}
+        if scope.key in ("margin", "weight"):  # there C is a constant, as in a support vector machine
+            self.counts.discard("C")
 
     def is_free(self, name: str) -> bool:
         """Whether a sum may bind this name without hiding anything."""
@@ -133,7 +136,10 @@ class Names:
             return t.Var(name)
         if scope.vectors and name in ("i", "j"):
             return self.index(name)
-        raise InputError(_REFUSED.get(name) or scope.unknown(name, [*GREEK.values(), *functions.NAMES]))
+        message = _REFUSED.get(name) or scope.unknown(name, [*GREEK.values(), *functions.NAMES])
+        if subscripted and _is_letter(name) and scope.vectors and not any(map(self.vector_of, self.written)):
+            message += f" If it is the prediction, say so with a left-hand side: L({name}) = ..."
+        raise InputError(message)
 
     def canonical_is_written(self) -> bool:
         name = self.scope.numbers[0]
@@ -161,4 +167,4 @@ def _upper_limits(tokens: Sequence[Token]) -> set[str]:
             above = [text for text in texts[end + 1 : end + 4] if text != "{"]
             found |= set(above[1:2]) if above[:1] == ["^"] else set()
     starts = {a for a, b in zip(texts, texts[1:]) if b in ("=", "!=", "<")}
-    return found & set("kcmMLJN") - starts
+    return found & set("kcdmMLJN") - starts

@@ -51,7 +51,7 @@ _DECORATION = re.compile(
     r"\\(?:label|tag\*?|hspace\*?|[hv]?phantom)\s*\{[^{}]*\}|(?<!\\)\\[][(),;:! >]|\$"
     r"|\\(?:begin|end)\s*\{(?:equation|align|aligned|gather|split|multline|displaymath|eqnarray)\*?\}"
     r"|\\(?:q?quad|(?:display|text|script)style|(?:no)?limits|nonumber|notag|rm|bf|it|enspace|thinspace)(?![A-Za-z])"
-    r"|\\math(?:open|close)\s*\{\}"
+    r"|\\math(?:open|close)\s*\{\}|%[ \t]*\n"
     r"|(?<![\w.\\])(?:(?:np|numpy|jnp|math|torch|scipy|sp|sympy|mpmath|special|linalg|nn|functional|F)\.)+(?=[A-Za-z])"
 )
 

@@ -11,8 +11,8 @@ from symloss.read import functions, limits
 from symloss.read.scope import Scope
 from symloss.read.text.spelling import GREEK, Misread, Spelled, respell
 
-PROBABILITIES = ("p", "q", "hat p", "hat q", "hat y", "eta", "hat eta")
-SCORES = ("v", "f", "z", "s", "hat y", "hat f", "logits", "scores")
+PROBABILITIES = ("p", "q", "hat p", "hat q", "hat y", "eta", "hat eta", "P", "hat P")
+SCORES = ("v", "f", "z", "s", "h", "hat y", "hat f", "logits", "scores")
 _KEYWORDS = {"if": "_IF", "else": "_ELSE", "for": "_FOR", "and": "AND", "or": "OR", "not": "NOT", "in": "IN"}
 _WORDS = {*GREEK.values(), "oo", "inf", "true", "false", "True", "False", "logits", "scores"}
 _SYMBOLS = {
@@ -89,16 +89,44 @@ def _without_input(spelled: Spelled, scope: Scope) -> Spelled:
     declared = {*scope.parameters, *scope.functions}
     if declared & {"x", "X"}:
         return spelled
-    names = ["f", "z", "s", "p", "q", "v", "\\eta"] + ["g", "h", "F"] * bool(re.search(r"\by", spelled.text))
+    if "theta" not in declared:  # the model's weights, in p_\theta(y | x)
+        spelled = spelled.replace(r"(?<=[pPqfh]) ?_ ?(?:\\theta|\{ ?\\theta ?\})(?= ?(?:\\left ?)?\()", "")
+    if "v" in scope.vectors and not declared & {"f", "h", "s"}:
+        spelled = spelled.replace(r"(?<![A-Za-z\\])([fhs]) ?\( ?x ?, ?(\w'?) ?\)", lambda x: f"{x[1]}_{{{x[2]}}}")
+    names = ["f", "z", "s", "p", "P", "q", "v", "\\eta"] + ["g", "h", "F"] * bool(re.search(r"\by", spelled.text))
     head = "|".join(re.escape(name) for name in names if name.lstrip("\\") not in declared)
     entry = r"\}? ?(?:_ ?(?:\w|\{[\w' ]*(?:\{\w\})?\}))?"
     spelled = spelled.replace(rf"((?<![A-Za-z\\])y?(?:{head}){entry}){_INPUT}", lambda match: match[1] + " ")
     return spelled.replace(r"(?<=[\w}]) ?(?:\||\\mid) ?x ?(?=\))", "").replace(" +", " ")
 
 
+def _without_example(spelled: Spelled, scope: Scope) -> Spelled:
+    """A margin is often written for the i-th example, as y_i f(x_i)."""
+    subscript = r" ?_ ?(?:i|\{ ?i ?\})(?![A-Za-z])"
+    if scope.key != "margin" or "sum" in spelled.text or not re.search("y" + subscript, spelled.text):
+        return spelled
+    return spelled.replace(
+        rf"([A-Za-z])\}}?{subscript}", lambda x: x[0] if x[1] in scope.parameters else x[0].split("_")[0] + " "
+    )
+
+
+def _without_code(spelled: Spelled, scope: Scope) -> Spelled:
+    """The inner product of the output f with the code vector W_j is the j-th simplex-coded score."""
+    code = r"(?P<code>[Ww]) ?_ ?(?P<index>\w|\{[\w' ]+\})"
+    for pair in (rf"{code} ?, ?f", rf"f ?, ?{code}") if "v" in scope.vectors else ():
+        pattern = rf"(?:\\left ?)?\\langle ?{pair} ?(?:\\right ?)?\\rangle"
+        if (match := re.search(pattern, spelled.text)) and not {"f", match["code"]} & set(scope.parameters):
+            if not scope.coded:
+                message = 'an inner product with a code vector is a score only under scores = "simplex-coded"'
+                raise Misread(message, spelled.origin[match.start()])
+            spelled = spelled.replace(pattern, lambda x: f"(f_{x['index']})")
+    return spelled
+
+
 class _Scanner:
     def __init__(self, text: str, scope: Scope, double_bars: bool = True) -> None:
-        spelled = _without_input(respell(text), scope).replace(r"(?<!\\right)(?:[.,;] ?){1,3}$|\\\\ ?$", "")
+        spelled = _without_code(_without_example(_without_input(respell(text), scope), scope), scope)
+        spelled = spelled.replace(" +", " ").replace(r"(?<!\\right)(?:[.,;] ?){1,3}$|\\\\ ?$", "")
         if not double_bars:
             spelled = spelled.replace(r"\|(?=\|)", "| ")
         self.text, self.origin = spelled.text, spelled.origin
@@ -240,6 +268,10 @@ class _Scanner:
         return word[0] if len(strangers) <= spare and not entry and len(set(word)) == len(word) else word
 
     def name(self, word: str) -> None:
+        if word == "KL" and word not in self.declared:
+            raise self.fail("KL is not built in; write the divergence out as a sum")
+        if word in self.vectors and self.peek(r" ?_ ?\{ ?[(\[] ?\w ?[)\]] ?\}"):
+            raise self.fail("this looks like an order statistic, which is not read; the largest entry is \\max_i p_i")
         subscript = self.peek(r" ?_ ?(?:\{ ?\\?([A-Za-z0-9]+) ?\}|\\([A-Za-z]+)|([A-Za-z0-9]))")
         if subscript and (longer := f"{word}_{subscript[1] or subscript[2] or subscript[3]}") in self.declared:
             word, self.at = longer, subscript.end()
@@ -293,6 +325,10 @@ class _Scanner:
             self.emit("OPEN", "[")
         elif symbol in _SYMBOLS:
             self.emit(*_SYMBOLS[symbol])
+        elif re.fullmatch(r"\\set[A-Z]", symbol) and self.in_subscript():
+            raise self.fail("this set is not known; a sum runs over the classes, as \\sum_i or \\sum_{i \\in [K]}")
+        elif symbol == "%":
+            raise self.fail("`%` has no meaning here; leave a LaTeX comment out")
         elif re.fullmatch(r"\\[A-Za-z]+", symbol):
             word = symbol[1:] if symbol[1:] in self.declared else symbol[1:].removeprefix("var")
             word = (
