@@ -112,6 +112,8 @@ def twin_optima(own: Predictions) -> Iterator[tuple[Vector, Vector, Vector]]:
     """A p and two optimal predictions, where free scores give the same report at several levels of its normaliser."""
     found = fm.factoring(own) if fm.prefers_factoring(own) and not own.has_fixed_sum else None
     inverse = found and fm.inverse_link(found.base)[0]
+    if found and inverse is not None and not any(V in tm.symbols(x) for x in listed(inverse)):
+        yield inverse, own.vector(lambda _: ZERO), own.vector(lambda j: tm.IsZero(j - 1))
     if not found or inverse is None or own.ignores_shifts:
         return
     view, ctx, n = vw.general(own), own.loss.ctx, own.loss.n

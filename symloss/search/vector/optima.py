@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import sympy as sp
 from sympy import Expr
@@ -11,9 +12,9 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import differs
 from symloss.algebra.limits import limit
-from symloss.algebra.normal import normal
+from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import ONE, ZERO, Entry, P, T, V, Vector, Y
-from symloss.kernel.goals import Concave, Holds, Sign
+from symloss.kernel.goals import Concave, Goal, Holds, Sign
 from symloss.kernel.predictions import Optima, Optimal, Predictions, after, listed, predictions
 from symloss.kernel.proofs import Proof
 from symloss.search import properness, refutation  # noqa: F401  (registers the tactics for the inner loss)
@@ -70,8 +71,22 @@ def _term_by_term(prover: Prover, goal: Optimal, own: Predictions) -> Proof | No
         return None
     a, b = found
     levels = multipliers(own, goal.p, goal.v) if own.has_fixed_sum else [ZERO]
+
+    def apart(premise: Goal) -> Proof | None:
+        """The point at which a term is least is a case of its own."""
+        moving = isinstance(premise, Sign) and T in tm.symbols(premise.expr) and premise.relation == ">="
+        for x in listed(goal.v) if moving else ():
+            if x.is_Rational and is_zero(tm.substitute(premise.expr, {T: x}), goal.ctx):  # type: ignore[attr-defined]
+                return prover.using("cases", premise, {"on": T - x, "relations": (">", "==", "<")}, partial(at, T - x))
+        return prover.prove(premise)
+
+    def at(equation: Expr, case: Sign) -> Proof | None:
+        pinned = (equation, "==") in case.ctx.facts
+        return prover.by("eliminate", case, equation=equation, unknown=T) if pinned else prover.prove(case)
+
     with prover.limited(300):
-        return first(prover.by("least_term_by_term", goal, a=a, b=b, multiplier=level) for level in levels)
+        certificates = ({"a": a, "b": b, "multiplier": level} for level in levels)
+        return first(prover.using("least_term_by_term", goal, certificate, apart) for certificate in certificates)
 
 
 def multipliers(own: Predictions, p: Vector, v: Vector) -> list[Expr]:
@@ -137,6 +152,13 @@ def _single(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
     links = fm.links(own) if inverse is not None else ()
     if proof := first(prover.by("link_undoes", goal, inverse=inverse, link=link) for link in links):
         return proof
+    if not vw.curves(own) and not own.are_reports and (own.ignores_shifts or own.has_fixed_sum):
+
+        def strictly(premise: Goal) -> Proof | None:
+            return prover.by("laplacian_hessian", premise) if isinstance(premise, Concave) else prover.prove(premise)
+
+        if proof := prover.using("strictly_convex_partial", goal, {}, strictly):
+            return proof
     return first(prover.by("strictly_convex_risk", goal, risk=risk) for risk in _risks(own))
 
 

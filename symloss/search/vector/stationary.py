@@ -115,10 +115,14 @@ def _reduced(weights: tuple[Expr, ...], ctx: Context) -> tuple[Expr, ...]:
     """Weights in the same ratios, without the factors that they all share, and with whole coefficients."""
     forms = [factored(x, ctx) for x in weights]
     powers = [{f: k for f, k, _ in factors} for _, factors in forms]
-    shared = {f: min((own.get(f, 0) for own in powers), key=abs) for f in powers[0] if all(f in own for own in powers)}
-    unit = sp.gcd_list([number for number, _ in forms]) * sp.Mul(*(f**k for f, k in shared.items()))
-    unit *= vw.sign_at_sample(weights[0] / unit, ctx) or 1
-    return tuple(normal(x / unit, ctx) for x in weights)
+    shared = {f: min((own[f] for own in powers), key=abs) for f in powers[0] if all(f in own for own in powers)}
+    cleared = {f: min(own.get(f, 0) for own in powers) for factors in powers for f in factors}
+    choices = []
+    for common in (shared, cleared):
+        unit = sp.gcd_list([number for number, _ in forms]) * sp.Mul(*(f**k for f, k in common.items()))
+        unit *= vw.sign_at_sample(weights[0] / unit, ctx) or 1
+        choices.append(tuple(normal(x / unit, ctx) for x in weights))
+    return min(choices, key=lambda own: (sum(len(coordinates(x, V)) for x in own), sum(map(length, own))))
 
 
 def _listed_guesses(own: Predictions, slope: Vector, ctx: Context) -> Iterator[Vector]:

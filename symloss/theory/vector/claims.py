@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from symloss.algebra.terms import Unsupported
@@ -13,6 +14,7 @@ from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.vector.links import has_vector_link
 from symloss.record.findings import Result
 from symloss.record.prose import Block
+from symloss.search.prover import Prover
 from symloss.search.vector.given import inversion
 from symloss.search.vector.views import is_on_vectors
 from symloss.syntax import tree as t
@@ -32,6 +34,7 @@ class Claim:
     tell: Callable[[Result, Proof], tuple[Block, ...]]
     certificate: dict[str, Any] = field(default_factory=dict)
     where: t.Node | None = None
+    inner: Claim | None = None  # What proves the same result of the probability loss that this one factors through.
 
 
 def subject(study: Study) -> Predictions:
@@ -54,9 +57,7 @@ def proved(study: Study, key: str, claims: Iterable[Claim], as_given: bool = Fal
     for claim in claims:
         result = Result(key, claim.formula, claim.where)
 
-        def apply(goal: Goal, claim: Claim = claim) -> Proof | None:
-            return prover.by(claim.rule, goal, **claim.certificate) if isinstance(goal, Equals) else prover.prove(goal)
-
+        apply = partial(_applied, prover, claim)
         prover.restart(WORK)
         goal = study.goals(result)[0]
         if proof := found.prove(prover, goal, apply) if found else apply(goal):
@@ -65,3 +66,9 @@ def proved(study: Study, key: str, claims: Iterable[Claim], as_given: bool = Fal
                     study.proved(result, proof), text=claim.tell(result, proof.premises[-1] if found else proof)
                 )
     return None
+
+
+def _applied(prover: Prover, claim: Claim | None, goal: Goal) -> Proof | None:
+    if claim is None or not isinstance(goal, Equals):
+        return prover.prove(goal)
+    return prover.using(claim.rule, goal, claim.certificate, partial(_applied, prover, claim.inner))

@@ -48,10 +48,11 @@ def _stationary(proof: Proof) -> list[Block]:
         blocks.append(say(f"{constraint} is least where {condition}."))
     level = tm.plug(tm.entry(slope, tm.ONE), {P: goal.p, V: goal.v})
     level = vw.neat(tm.ZERO if not own.has_fixed_sum else normal(level, goal.ctx), goal.ctx)
+    at = "With the stated $p$," if goal.v == own.whole(V) else "At the stated prediction"
     if w.is_short(level, 30) and (goal.ctx.explicit or not numbered(level)):
-        last = say("Substituting makes each of them $#1$.", w.tree(level))
+        last = say(f"{at} each of them is $#1$.", w.tree(level))
     else:
-        last = say("Substituting makes them all equal.")
+        last = say(f"{at} they are all equal.")
     return [*blocks, last, *vt.hard_signs(proof.premises)]
 
 
@@ -226,12 +227,20 @@ def _strictly_convex(proof: Proof) -> list[Block]:
     return [lead, *about(proof.premises[-1], Subject("L", sign=-1))]
 
 
+@narrator("strictly_convex_partial")
+def _strict_partial(proof: Proof) -> list[Block]:
+    own = predictions(proof.goal.loss)
+    among = " among those that sum to zero" * own.ignores_shifts
+    last = say(f"So for an interior $p$ the risk is strictly convex too, and the optimal prediction is unique{among}.")
+    return [*about(proof.premises[-1], Subject(rf"\ell_{{{own.loss.classes[0]}}}", sign=-1)), last]
+
+
 @narrator("link_undoes")
 def _undoes(proof: Proof) -> list[Block]:
     shift = ", up to a shift" * predictions(proof.goal.loss).ignores_shifts
     return [
         *claim(proof.premises[-1]),
-        say(rf"So a $v$ that is optimal for $p$ has $\psi^{{-1}}(v) = p$, and then $v = \psi(p)${shift}."),
+        say(rf"It is unique{shift}: an optimal $v$ has $\psi^{{-1}}(v) = p$, and $\psi$ undoes $\psi^{{-1}}$."),
     ]
 
 
@@ -239,12 +248,13 @@ def _undoes(proof: Proof) -> list[Block]:
 def _diagonal(proof: Proof) -> list[Block]:
     own, certificate = predictions(proof.goal.loss), proof.certificate
     plain = set(listed(certificate["column"])) == {tm.ONE}
+    opening = "Let $v$ be optimal, and so stationary, for both $p$ and $p + d$. Subtracting the two conditions"
+    entries = set(listed(certificate["diagonal"]))
+    if plain and len(entries) == 1 and tm.symbols(entries.pop()).isdisjoint({V, tm.EACH}):
+        return [say(f"{opening} shows that all the $d_k$ are equal. As they sum to zero, $d = 0$.")]
     found = vt.rows("a_@", certificate["diagonal"], own.ctx, "k")
     found += () if plain else vt.rows("c_@", certificate["column"], own.ctx, "k")
-    lead = (
-        r"Let $v$ be optimal, and so stationary, for both $p$ and $p + d$. Subtracting the two conditions gives "
-        rf"$a_k\, d_k = {'m' if plain else 'm c_k'}$ for all $k$ and one number $m$"
-    )
+    lead = rf"{opening} gives $a_k\, d_k = {'m' if plain else 'm c_k'}$ for all $k$ and one number $m$"
     return [
         *vt.shown(f"{lead}, where", found, f"{lead}, with certain coefficients."),
         say("These are positive, so the $d_k$ have one sign. As they sum to zero, $d = 0$."),

@@ -20,7 +20,7 @@ from symloss.algebra.terms import EACH, ONE, Entry, K, P, Q, Unsupported, V, Vec
 from symloss.kernel.goals import Equals, Rejected
 from symloss.kernel.predictions import Predictions, after, listed, mapped, spelt_out
 from symloss.kernel.rules.vector.links import CANONICAL, has_vector_link
-from symloss.kernel.rules.vector.optimum import under
+from symloss.kernel.rules.vector.optimum import under, vertex_worth
 from symloss.record.findings import Named, Result, Verdict
 from symloss.search.samples import looks, looks_concave
 from symloss.search.tidy import tidy
@@ -137,9 +137,9 @@ def _inverse_links(own: Predictions) -> Iterator[Claim]:
 def _at_links(study: Study, own: Predictions, key: str) -> Iterator[Claim]:
     view = vw.general(own)
     if key != "link" and not isinstance(known := study.find("link"), Result):
+        yield from _unattained(own) if key == "bayes_risk" else ()
         return
-    if own.are_reports and all(looks_concave(view.partial(y), V, view.ctx) for y in view.loss.classes):
-        yield from _at_vertex(own, view, key)
+    yield from _at_vertex(own, view, key)
     for link in fm.links(view):
         where = _positive(view, link) if own.are_reports and not vw.all_look(link, ">", view.loss.inside) else None
         if key == "link":
@@ -150,6 +150,15 @@ def _at_links(study: Study, own: Predictions, key: str) -> Iterator[Claim]:
             certificate = {"link": vw.fit(own, link), "proper_loss": vw.fit(own, partials)}
             formula = vw.as_formula(partials if key == "partial_loss" else risk)
             yield Claim(formula, "loss_at_link", st.at_link(vw.as_formula(partials)), certificate, where)
+
+
+def _unattained(own: Predictions) -> Iterator[Claim]:
+    """The Bayes risk of a loss whose probability loss is least at a vertex, which no score reaches."""
+    found = fm.factoring(own) if not own.are_reports and fm.prefers_factoring(own) else None
+    if found and found.section is not None:
+        certificate = {"report": found.report, "inner": found.inner, "section": found.section}
+        for claim in _at_vertex(found.base, vw.general(found.base), "bayes_risk"):
+            yield Claim(claim.formula, "risk_through_report", st.unattained, certificate, inner=claim)
 
 
 def _proper_loss(own: Predictions, link: Vector, ctx: Context) -> tuple[Vector, Expr]:
@@ -178,6 +187,8 @@ def _named(x: Expr, share: Expr) -> Expr:
 
 def _at_vertex(own: Predictions, view: Predictions, key: str) -> Iterator[Claim]:
     loss, ctx = view.loss, view.loss.ctx
+    if not own.are_reports or not all(looks_concave(view.partial(y), V, view.ctx) for y in loss.classes):
+        return
     with suppress(Rejected, Unsupported):
 
         def at(y: Expr, own_vertex: bool) -> Expr:
@@ -191,12 +202,10 @@ def _at_vertex(own: Predictions, view: Predictions, key: str) -> Iterator[Claim]
         if any(K in tm.symbols(x) for x in listed(cost)):
             return
         certificate = {"cost": vw.fit(own, cost), "gain": vw.fit(own, gain)}
-        even = len(set(listed(gain))) == 1 and EACH not in tm.symbols(listed(gain)[0])
-        worth = view.vector(lambda y: Entry(P, y) * (ONE if even else tm.entry(gain, y)))
-        best = tm.Greatest(*worth) if isinstance(worth, tuple) else tm.ClassMax.of(EACH, worth)
+        worth, best, unit = vertex_worth(view, gain)
         if key == "link":
             formula = vw.as_formula(mapped(worth, lambda x: tm.IsZero(x - best)))
         else:
             paid = tidy(view.sum(view.vector(lambda y: tm.entry(cost, y) * Entry(P, y))), loss.inside)
-            formula = to_tree(paid - best * (listed(gain)[0] if even else ONE))
+            formula = to_tree(paid - unit * best)
         yield Claim(formula, "best_vertex", st.link if key == "link" else st.at_vertex, certificate)

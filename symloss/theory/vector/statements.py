@@ -15,6 +15,7 @@ from symloss.theory.narration import narrate
 from symloss.theory.narration.subjects import Subject, about
 from symloss.theory.vector import verdicts_told  # noqa: F401  (registers the narrators)
 from symloss.theory.vector import wording as vt
+from symloss.theory.vector.optima_told import factored, onto
 
 _PROPER_PART = "[@vernet2011, Proposition 5]"
 _STATIONARY = text("The conditional risk is least where it is stationary.")
@@ -84,12 +85,19 @@ def at_vertex(result: Result, _: Proof) -> tuple[Block, ...]:
     return lead, Display((row(r"\BayesRisk(p)", result.formula),))
 
 
+def unattained(result: Result, proof: Proof) -> tuple[Block, ...]:
+    loss, certificate = proof.goal.loss, proof.certificate
+    statement = (say("The Bayes risk is"), Display(vt.formula_rows(r"\BayesRisk(p)", result.formula)))
+    told = [*factored(loss, certificate["report"], certificate["inner"]), *onto(loss, certificate["section"])]
+    told += [say("So the two losses have the same Bayes risk."), *_vertex(proof.premises[-1])]
+    return (Theorem(result.key, statement, tuple(told), text("The risk is approached as the report nears a vertex.")),)
+
+
 def at_link(partials: t.Formula) -> Callable[[Result, Proof], tuple[Block, ...]]:
     """The text of the proper loss, or of the Bayes risk; for a probability loss, the latter has both."""
 
     def tell(result: Result, proof: Proof) -> tuple[Block, ...]:
         own = predictions(proof.goal.loss)
-        head = r"\lambda_@(p)" if own.are_reports else r"\ell_@(p)"
         opening = text("Where $#1$, substituting", result.where) if result.where else text("Substituting")
         lead = say(
             rf"#1 the link of #2 gives the proper loss behind this one {_PROPER_PART},",
@@ -97,7 +105,7 @@ def at_link(partials: t.Formula) -> Callable[[Result, Proof], tuple[Block, ...]]
             (Ref("link"),),
             fresh=True,
         )
-        proper = (lead, Display(vt.formula_rows(head + r" = \ell_@(\psi(p))", partials)))
+        proper = (lead, Display(vt.formula_rows(r"\lambda_@(p) = \ell_@(\psi(p))", partials)))
         if result.key == "partial_loss":
             return proper
         assert isinstance(result.formula, t.Node)

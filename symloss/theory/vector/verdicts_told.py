@@ -108,14 +108,14 @@ def _bend(proof: Proof) -> list[Block]:
 @narrator("scores_match_probabilities", idea="The link and the inverse link match predictions and probabilities.")
 def _composite(proof: Proof) -> list[Block]:
     own = predictions(proof.goal.loss)
-    shift = ", up to a common shift of the scores," * own.ignores_shifts
+    shift = ", up to a shift" * own.ignores_shifts
     blocks = [block for premise in proof.premises for block in ot.claim(premise)]
     if proof.premises[-1].rule == "optima_through_report":
-        blocks.append(say(f"Moreover the report $s(v)$ determines $v${shift.rstrip(',')}."))
+        blocks.append(say(f"Moreover the report $s(v)$ determines $v${shift}."))
     last = say(
-        f"So the optimal prediction is{shift} a bijection $\\psi$ from the open simplex onto the scores, and the loss is "
-        r"the strictly proper loss $\ell \circ \psi$ composed with $\psi^{-1}$. No other continuous link gives such a "
-        "representation [@vernet2011, Proposition 17]."
+        rf"So the optimal prediction is a bijection $\psi$ from the open simplex onto the scores{shift}, and "
+        r"$\ell = \lambda \circ \psi^{-1}$ for the strictly proper loss $\lambda = \ell \circ \psi$. No other proper "
+        "loss can stand in its place [@vernet2011, Proposition 17]."
     )
     return [*blocks, last]
 

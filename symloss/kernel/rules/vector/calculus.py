@@ -91,7 +91,8 @@ def scores_bend_down(goal: Holds, y: Expr, v: Vector, d: Vector) -> list[Goal]:
     own.check(d)
     tangent = [Sign(own.sum(d), "==", ctx)] * own.has_fixed_sum
     bend = tm.plug(curvature_form(own.partial(y), V), {V: v, D: d})
-    goals = [*own.goals, *smooth(own.partial(y), V, own.ctx), *own.allow(v, ctx), *own.has_value(d, ctx), *tangent]
+    analytic = smooth(own.partial(y if ctx.explicit else tm.Y), V, own.ctx)
+    goals = [*own.goals, *analytic, *own.allow(v, ctx), *own.has_value(d, ctx), *tangent]
     return [*goals, eventually(-bend, goal.loss.ctx)]
 
 

@@ -78,6 +78,14 @@ def strictly_convex_risk(goal: Optima, risk: Expr) -> list[Goal]:
 
 
 @rule(Optima)
+def strictly_convex_partial(goal: Optima) -> list[Goal]:
+    """The risk of a convex loss at an interior p has at most one minimiser if one partial loss is strictly convex."""
+    own = _about(goal, "single")
+    strict = Concave(-own.partial(goal.loss.classes[0]), V, own.reduced, STRICT)
+    return [*own.goals, Holds(goal.loss, "convex"), strict]
+
+
+@rule(Optima)
 def link_undoes(goal: Optima, inverse: Vector, link: Vector) -> list[Goal]:
     """If v is optimal for r(v) and for nothing else, and a link takes r(v) back to v, each p has at most one optimum."""
     own = _about(goal, "single")

@@ -109,6 +109,14 @@ def identity_link(goal: Equals) -> list[Goal]:
     return [Holds(goal.loss, "strictly_proper")]
 
 
+def vertex_worth(own: Predictions, gain: Vector) -> tuple[Vector, Expr, Expr]:
+    """The b_y p_y and the largest of them, in units of b if that is the same for all classes; and the unit."""
+    first, *others = listed(gain)
+    unit = first if EACH not in tm.symbols(first) and all(x == first for x in others) else tm.ONE
+    worth = own.vector(lambda y: tm.entry(gain, y) / unit * Entry(P, y))
+    return worth, tm.Greatest(*worth) if isinstance(worth, tuple) else tm.ClassMax.of(EACH, worth), unit
+
+
 @rule(Equals)
 def best_vertex(goal: Equals, cost: Vector, gain: Vector) -> list[Goal]:
     """If the partial losses are concave, some vertex is an optimal report. If l_y(e_k) = a_y - b_y [k = y] with
@@ -126,13 +134,12 @@ def best_vertex(goal: Equals, cost: Vector, gain: Vector) -> list[Goal]:
             *defined(value, where),
             Sign(value - tm.entry(cost, y) + int(k == y) * tm.entry(gain, y), "==", where),
         ]
-    worth = own.vector(lambda y: tm.entry(gain, y) * Entry(P, y))
-    best = tm.Greatest(*worth) if isinstance(worth, tuple) else tm.ClassMax.of(EACH, worth)
+    worth, best, unit = vertex_worth(own, gain)
     if goal.key == "link":
         link, needs = own.read(goal.formula, ctx, P)
         goals += [*needs, *own.same(link, own.vector(lambda y: tm.IsZero(tm.entry(worth, y) - best)), ctx)]
     else:
-        goals += is_risk(goal, own.sum(own.vector(lambda y: tm.entry(cost, y) * Entry(P, y))) - best, ctx)
+        goals += is_risk(goal, own.sum(own.vector(lambda y: tm.entry(cost, y) * Entry(P, y))) - unit * best, ctx)
     return [*goals, *(Concave(own.partial(y), V, own.ctx) for y in loss.classes)]
 
 
@@ -222,6 +229,15 @@ def inverse_through_report(goal: Equals, report: t.Formula, inner: t.Formula | N
     base = predictions(loss)
     p, needs = base.read(inverse, base.ctx, V)
     return [*goals, *equal, *needs, *always_optimal(base, p)]
+
+
+@rule(Equals)
+def risk_through_report(goal: Equals, report: Vector, inner: t.Formula | None, section: Vector) -> list[Goal]:
+    """A probability loss whose boundary values are its limits keeps its Bayes risk under a map onto the open simplex."""
+    require(goal.key == "bayes_risk", "the rule proves another result")
+    own = predictions(goal.loss)
+    base, goals = factors(own, report, inner)
+    return [*goals, *onto(own, report, section), replace(goal, loss=base)]
 
 
 def always_optimal(own: Predictions, p: Vector) -> list[Goal]:
