@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -125,11 +126,12 @@ class Chapter:
             raise Unmet(f"the minimiser is not {expected}")
         return _number(b)
 
-    def figure(self, subject: str, kind: str, **options: Any) -> str:
-        """The picture itself is drawn only for the PDF."""
-        return self._served(command("plot", subject, "--figure", kind)) * bool(options.pop("serves", False)) + (
-            rf"\includegraphics{{{figure_name(subject, kind, **options)}}}"
-        )
+    def figure(self, subject: str, kind: str, serves: bool = False, **options: str) -> str:
+        """The picture is drawn only for the PDF, from the comment left here. If it `serves`, it counts as a report."""
+        flags = (word for name, value in options.items() for word in (f"--{name}", value))
+        served = self._served(command("plot", subject, "--figure", kind, *flags)) if serves else ""
+        name = f"{self._name}-{figure_name(subject, kind)}"
+        return f"{served}% figure {name}: {json.dumps([subject, kind, options])}\n\\includegraphics{{{name}}}"
 
     def comparison(self, names: Sequence[str], only: str) -> str:
         table = symloss.table(*map(loss, names), only=only)
@@ -148,15 +150,20 @@ class Chapter:
         found = confirmed(loss(name).report(only), "")
         keys = [key for key in found if key in only.split()]
         call = command("derive", name, "--only", ",".join(keys), "--detail", "statements")
-        return "\\clearpage\n" + self._example(loss(name).report(keys), call, detail="statements")
+        page = self._example(loss(name).report(keys), call, detail="statements")
+        kinds = _GALLERY_FIGURES.get(loss(name).classes, ())
+        plates = (
+            f"\\plate{{{self.figure(name, x, width='6.4cm')}}}{{{self._name}-{figure_name(name, x)}}}" for x in kinds
+        )
+        return f"\\clearpage\n{page}\n\\noindent" + r"\hfill".join(plates)
 
 
 _PROBABILITY_VERDICTS = "proper strictly_proper fair classification_calibrated"
 _SCORE_VERDICTS = "convex proper_composite classification_calibrated"
 _PROBABILITY_PAGE = f"partial_loss bayes_risk regret weight {_PROBABILITY_VERDICTS}"
+_GALLERY_FIGURES = {2: ("partial_loss", "bayes_risk"), 3: ("risk_triangle",), None: ("bayes_risk", "risk_triangle")}
 _SCORE_PAGE = f"inverse_link link bayes_risk psi_transform {_SCORE_VERDICTS}"
 
 
-def figure_name(subject: str, kind: str, **options: Any) -> str:
-    words = " ".join(map(str, (subject, kind, *(x for name, x in options.items() if name != "width"))))
-    return "-".join(re.findall(r"[a-z0-9]+", words))
+def figure_name(subject: str, kind: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", f"{subject} {kind}"))

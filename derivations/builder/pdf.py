@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -9,24 +10,24 @@ import subprocess
 from collections.abc import Iterator, Sequence
 
 import symloss
-from builder.calls import figure_name
 from builder.places import BOOK, BUILD, MAIN, ROOT, chapter_names
 from builder.subjects import loss
-from builder.templates import calls_in
 
 _FAULT = re.compile(r"^(?:!|Overfull|Missing character|.*Warning: .*(?:undefined|multiply.defined|too large)).*", re.M)
 
 
 def _draw(redrawn: Sequence[str]) -> Iterator[str]:
     for name in chapter_names():
-        for arguments, options in (call[1:] for call in calls_in(name) if call[0] == "figure"):
-            (subject, kind), _ = arguments, options.pop("serves", None)
-            path = BUILD / f"{figure_name(subject, kind, **options)}.pdf"
+        latex = (BOOK / f"{name}.tex").read_text(encoding="utf-8")
+        for stem, request in re.findall(r"% figure ([\w-]+): (.*)", latex):
+            subject, kind, options = json.loads(request)
             try:
-                if name in redrawn or not path.exists():
-                    loss(subject).figure(kind, **{"width": "7cm", **options}).save(path)
+                if name in redrawn or not (BUILD / f"{stem}.pdf").exists():
+                    figure = loss(subject).figure(kind, **{"width": "7cm", **options})
+                    figure.save(BUILD / f"{stem}.pdf")
+                    (BUILD / f"{stem}-caption.tex").write_text(figure.caption("tex"), encoding="utf-8")
             except (symloss.NotDerived, symloss.InputError) as error:
-                yield f"text/{name}.tex: no figure {kind} of {subject}: {error}"
+                yield f"book/{name}.tex: no figure {kind} of {subject}: {error}"
 
 
 def compiled(redrawn: Sequence[str]) -> list[str]:

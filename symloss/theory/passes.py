@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.theory import binary, calibration, constructions, polyhedral, structure, vector
 from symloss.theory.rows import Row, on_any, on_probabilities
@@ -26,7 +27,7 @@ _SCORE_PAGE = (
     "bayes_risk", "regret", "weight", "canonical_link", "superprediction_set", "classification_calibrated",
     "prediction_calibrated", "psi_transform", "mixability", "objective",
 )  # fmt: skip
-
+_LINEAR_CALLS = ("pos", "abs", "min", "max", "ind")
 
 _PASSES: tuple[Row, ...] = (
     *constructions.PASSES,
@@ -54,6 +55,13 @@ def passes_for(definition: Definition, key: str) -> Iterator[tuple[str, str]]:
             yield module, function
 
 
+def _looks_piecewise_linear(definition: Definition) -> bool:
+    if definition.kind != "score_loss" or definition.scalar_score or definition.formula is None:
+        return False
+    nodes = (x for entry in t.entries(definition.formula) for x in t.walk(entry))
+    return not any(isinstance(x, t.Pow) or (isinstance(x, t.Call) and x.name not in _LINEAR_CALLS) for x in nodes)
+
+
 def page_keys(definition: Definition) -> tuple[str, ...]:
     left_out = {
         "concave": "bayes_risk" not in definition.kind,
@@ -61,5 +69,7 @@ def page_keys(definition: Definition) -> tuple[str, ...]:
         "pairwise_edges": not definition.kind.startswith("pairwise"),
         "psi_transform": definition.kind != "margin",
     }
-    page = _SCORE_PAGE if definition.is_score_loss else _PROBABILITY_PAGE
+    page = list(_SCORE_PAGE if definition.is_score_loss else _PROBABILITY_PAGE)
+    if _looks_piecewise_linear(definition):  # its link is read off the proof of its Bayes risk
+        page.insert(page.index("inverse_link"), page.pop(page.index("bayes_risk")))
     return tuple(key for key in page if not left_out.get(key) and any(passes_for(definition, key)))
