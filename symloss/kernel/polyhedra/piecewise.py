@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import sympy as sp
 from sympy import Expr
@@ -39,12 +40,12 @@ class Piecewise:
         return None if self.kinks or any(self.affine[:-1]) else self.affine[-1]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Maximum:
     args: tuple[Piecewise, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Choice:
     """`then` where `gap > 0`."""
 
@@ -72,7 +73,17 @@ class Reader:
     def number(self, x: Number) -> Piecewise:
         return Piecewise((NOUGHT,) * self.dimension + (x,))
 
+    @cached_property
+    def _known(self) -> dict[Expr, Piecewise]:
+        return {}
+
     def read(self, x: Expr) -> Piecewise:
+        """Equal subterms give one and the same kink, which is then split once."""
+        if x not in self._known:
+            self._known[x] = self._read(x)
+        return self._known[x]
+
+    def _read(self, x: Expr) -> Piecewise:
         if isinstance(x, tm.Entry) and x.args[0] == self.vector:
             return Piecewise(unit(self._coordinate(*x.args[1:]), self.dimension + 1))
         if x.is_Add:
@@ -149,6 +160,8 @@ class Reader:
     def _choice(self, test: Expr, then: Expr, otherwise: Expr) -> Piecewise:
         if not is_condition(test):
             raise Unsupported("a condition is not made of comparisons")
+        if test.is_Mul and self.vector != tm.V and (then, otherwise) != (1, 0):  # Only a loss may not jump.
+            return self._choice(tm.IsPositive(tm.If(test, 1, 0)), then, otherwise)
         if test.is_Mul:
             return self._choice(test.args[0], tm.If(sp.Mul(*test.args[1:]), then, otherwise), otherwise)
         if not isinstance(test, tm.Indicator):
@@ -192,7 +205,7 @@ def pieces(functions: Sequence[Piecewise], region: Polyhedron) -> list[tuple[Pol
             uses.setdefault(kink, []).append((k, factor))
     for kink, places in uses.items():
         factors = {k: sum((c for at, c in places if at == k), NOUGHT) for k, _ in places}
-        states = [(part, _added(forms, factors, own)) for whole, forms in states for part, own in _split(kink, whole)]
+        states = [(part, _added(forms, factors, own)) for whole, forms in states for part, own in _parts(kink, whole)]
         if len(states) > MAX_PIECES:
             raise Unsupported(f"the formula has more than {MAX_PIECES} affine pieces")
     return states
@@ -200,6 +213,15 @@ def pieces(functions: Sequence[Piecewise], region: Polyhedron) -> list[tuple[Pol
 
 def _added(forms: tuple[Form, ...], factors: Mapping[int, Number], form: Form) -> tuple[Form, ...]:
     return tuple(combined(own, factors[k], form) if k in factors else own for k, own in enumerate(forms))
+
+
+def _parts(kink: Maximum | Choice, region: Polyhedron) -> list[tuple[Polyhedron, Form]]:
+    """The kink's pieces; the whole region if they are all alike."""
+    if kink not in region.splits:
+        parts = list(_split(kink, region))
+        alike = len(parts) > 1 and all(form == parts[0][1] for _, form in parts)
+        region.splits[kink] = [(region, parts[0][1])] if alike else parts
+    return list(region.splits[kink])
 
 
 def _split(kink: Maximum | Choice, region: Polyhedron) -> Iterator[tuple[Polyhedron, Form]]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
+from typing import Any
 
 from symloss.algebra.context import NEGATIVE, POSITIVE
 from symloss.kernel.polyhedra.field import UNIT, Field, Form, Number, combined, dot, scaled, unit
@@ -44,6 +45,11 @@ class Polyhedron:
         d, total = len(sizes), (*sizes, -UNIT)
         walls = descending(d) + [unit(d - 1, d + 1)] if ordered else [unit(k, d + 1) for k in range(d)]
         return replace(cls.space(field, d).within([*walls, total, scaled(-UNIT, total)]), generic=True)
+
+    @cached_property
+    def splits(self) -> dict[object, Any]:
+        """A note of how each kink has cut this polyhedron."""
+        return {}
 
     def within(self, walls: list[Form]) -> Polyhedron:
         return reduce(Polyhedron.cut, walls, self)

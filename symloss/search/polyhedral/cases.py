@@ -73,7 +73,9 @@ def explore(prover: Prover, loss: Loss, settle: Settle) -> Part:
             raise Unsupported("the linear programme depends on the parameters or on n in too many ways")
         possible = signs.sign(on, own.ctx)
         relations = (">", "<=") if tm.symbols(on) == {N} else [r for r in (">", "<", "==") if SIGNS[r] & possible]
-        return Part(own, on=on, parts=tuple((r, visit(own.assuming(on, r), depth + 1)) for r in relations))
+        # Many classes are the harder case, so a search that is going to fail fails there first.
+        parts = [(r, visit(own.assuming(on, r), depth + 1)) for r in relations]
+        return Part(own, on=on, parts=tuple(reversed(parts)))
 
     return visit(loss, 0)
 

@@ -12,14 +12,16 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra.raising import comparison, to_tree
-from symloss.algebra.terms import Entry, P, Unsupported
-from symloss.kernel.polyhedra.field import Form, Number, Ratio, minus, scaled
+from symloss.algebra.terms import Entry, P, Unsupported, symbols
+from symloss.kernel.polyhedra.field import NOUGHT, UNIT, Form, Number, minus, scaled
 from symloss.kernel.polyhedra.programme import Programme, Vertex, ends_apart, on_edges, programme
 from symloss.kernel.rules.polyhedral.optimum import AmongOptimal
-from symloss.search.polyhedral.simplex import Sample, feasible
+from symloss.search.polyhedral.simplex import Sample, feasible, samples
 from symloss.syntax import tree as t
 
 MAX_REGIONS, MAX_RISKS = 24, 150
+_ENDS = ("max", "min")
+"""`max2` stands for the sum of the two largest probabilities, and so on."""
 _OWN = t.Var("p", (t.Var("y"),))
 
 
@@ -37,6 +39,7 @@ class Optima:
     """The predictions of which one is always optimal, and how to write what depends on them."""
 
     goal: AmongOptimal
+    terse: bool = True
 
     @cached_property
     def table(self) -> Programme:
@@ -68,7 +71,7 @@ class Optima:
         return [(losses[half], sp.S.One), *tops, *bottoms]
 
     def _filled(self, node: t.Node) -> t.Node:
-        sums = (name for name in t.free_names(node) if name[:3] in ("max", "min"))
+        sums = (name for name in t.free_names(node) if name[:3] in _ENDS)
         return t.substitute(node, {name: _extreme(name[:3], int(name[3:])) for name in sums})
 
     def _sum(self, terms: list[tuple[Number, Expr]]) -> Expr:
@@ -86,21 +89,26 @@ class Optima:
     def better(self, vertex: Vertex, rival: Vertex) -> t.Node:
         """The condition on p under which the first does better, without the common factor of its coefficients."""
         field, gap = self.table.field, minus(rival.losses, vertex.losses)
-        for c in (c for c in gap if field.holds(c, "!=")):
-            if not any(isinstance(x, Ratio) for x in scaled(1 / c, gap)):
-                gap = scaled(field.side(c) / c, gap)
-                break
-        total = self._sum(self._terms(gap))
-        return self._filled(comparison(total.primitive()[1] if total.is_Add else total, ">"))
+        factors = sp.Mul.make_args(sp.factor(self._sum(self._terms(gap))))
+        for c in (
+            field.of(x)
+            for x in factors
+            if not any(s == P or type(s) is sp.Symbol and s.name[:3] in _ENDS for s in symbols(x))
+        ):
+            gap = scaled(field.side(c) / c, gap) if field.holds(c, ">") or field.holds(c, "<") else gap
+        return self._filled(comparison(self._sum(self._terms(gap)), ">"))
 
     def walls(self, place: int, among: list[int]) -> list[Vertex]:
-        """The rivals that bound a vertex's region; with parameters, all of them."""
-        rows = [on_edges(self.table.weights(x), self.ordered) for x in self.vertices]
+        """The rivals that bound a vertex's region, as far as the samples show if `terse`; otherwise all."""
         kept = [k for k in among if k != place]
-        for k in list(kept) if not any(isinstance(x, Ratio) for row in rows for x in row) else ():
-            others = [minus(rows[place], rows[j]) for j in kept if j != k]
-            bounds = [0 * rows[0][0]] * len(others) + [0 * rows[0][0] - 1]
-            if feasible([*others, minus(rows[k], rows[place])], bounds, len(rows[0]), Sample()).point is None:
+
+        def bounds(k: int, sample: Sample) -> bool:
+            rows = [sample.vector(on_edges(self.table.weights(x), self.ordered)) for x in self.vertices]
+            others = [*(minus(rows[place], rows[j]) for j in kept if j != k), minus(rows[k], rows[place])]
+            return feasible(others, [NOUGHT] * (len(others) - 1) + [-UNIT], len(rows[0]), sample).point is not None
+
+        for k in list(kept) if self.terse else ():
+            if not any(bounds(k, sample) for sample in samples(self.table.field)):
                 kept.remove(k)
         return [self.vertices[k] for k in kept]
 

@@ -72,7 +72,10 @@ def _formula(study: Study, key: str, partition: Part) -> t.Formula:
         return True
 
     while left:
-        own = optima_of(left[0]).formula(key)
+        best = optima_of(left[0])
+        own = best.formula(key)
+        if best.table.field.atoms and own != (full := replace(best, terse=False).formula(key)):
+            own = own if holds(own, left[0]) else full
         covered = [left[0], *(leaf for leaf in left[1:] if holds(own, leaf))]
         if key == "bayes_risk" and len(covered) < len(left):
             union = _union([optima_of(leaf) for leaf in left if leaf.loss.values == left[0].loss.values])

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sympy import Expr
 
 from symloss.algebra import terms as tm
+from symloss.algebra.domain import Requirement
+from symloss.algebra.pieces import resolve
 from symloss.algebra.terms import EACH, ONE, Entry, P, Q, Y
 from symloss.kernel.goals import Equals, Goal, met, require
 from symloss.kernel.loss import Loss
 from symloss.kernel.polyhedra.duality import Mixture, Scores, contests, surplus
-from symloss.kernel.polyhedra.field import Form, dot, minus
+from symloss.kernel.polyhedra.field import NOUGHT, Form, dot, minus
 from symloss.kernel.polyhedra.piecewise import Reader, pieces
 from symloss.kernel.polyhedra.programme import Programme, Vertex, ends_apart, programme
 from symloss.kernel.polyhedra.reading import is_symmetric, unlisted
@@ -64,9 +68,9 @@ def vertices_dominated(goal: AmongOptimal, mixtures: tuple[tuple[Mixture, ...], 
 @rule(Equals)
 def optimal_on_regions(goal: Equals, optimal: tuple[Scores, ...], in_blocks: int = 0) -> list[Goal]:
     """Let one of some predictions always be optimal. A piecewise-linear formula is the Bayes risk, the partial loss or
-    (if the optimum is unique) the link, if on each of its regions it is the risk, the losses or the scores of one of
-    them which at every corner of the region is as good as the others. For a loss that treats the classes alike, so
-    must the formula; in blocks it may use p only through max p, min p and whether p_y is one of these."""
+    (if the optimum is unique) the link, if wherever one of them is the best, it is that one's risk, losses or scores.
+    For a loss that treats the classes alike, so must the formula; in blocks it may use p only through max p, min p and
+    whether p_y is one of these."""
     require(goal.key in ("bayes_risk", "partial_loss", "link") and not goal.given, "the rule proves another result")
     table = programme(goal.loss, ends_apart(goal.loss) if in_blocks else ())
     field, d = table.field, len(table.sizes)
@@ -78,13 +82,22 @@ def optimal_on_regions(goal: Equals, optimal: tuple[Scores, ...], in_blocks: int
         return goals
     terms, needs = _read(goal, goal.formula, goal.key != "bayes_risk", table, bool(in_blocks))
     chosen, functions = [table.at(field.vector(v)) for v in optimal], [reader.read(x) for x in terms]
-    for region, forms in (piece for whole in regions for piece in pieces(functions, whole)):
-        corners = [g for g, _ in region.generators]
-        matching = (x for x in chosen if field.is_zero(_errors(goal.key, table, x, forms, corners)))
-        require(vertex := next(matching, None), "on some region the formula is that of no optimal prediction")
-        for rival, p in ((rival, p) for rival in chosen for p in corners):
-            field.need(table.risk(rival, p) - table.risk(vertex, p), ">=", "another prediction does better")  # type: ignore[arg-type]
+    require(chosen, "no predictions are given")
+    for vertex, whole in ((x, part) for region in regions for x, part in _won(table, chosen, region)):
+        for region, forms in pieces(functions, whole):
+            errors = _errors(goal.key, table, vertex, forms, [g for g, _ in region.generators])
+            require(field.is_zero(errors), "on some region the formula is not that of the optimal prediction")
     return [AmongOptimal(goal.loss, optimal, bool(in_blocks), goal.key == "link"), *goals, *needs]
+
+
+def _won(table: Programme, chosen: list[Vertex], whole: Polyhedron) -> Iterator[tuple[Vertex, Polyhedron]]:
+    """The region on which each prediction is the first of least risk, unless it has a lower dimension."""
+    for k, vertex in enumerate(chosen):
+        part: Polyhedron | None = whole
+        for j, rival in enumerate(chosen):
+            part = part and part.above((*minus(table.weights(rival), table.weights(vertex)), NOUGHT), j < k)
+        if part:
+            yield vertex, part
 
 
 def _errors(key: str, table: Programme, vertex: Vertex, forms: tuple[Form, ...], corners: list[Form]) -> Form:
@@ -100,7 +113,7 @@ def _read(
     """A formula's terms in p; in blocks, in the vector q of the largest, the middle and the smallest probability."""
     require(by_class or isinstance(formula, t.Node) and "y" not in t.free_names(formula), "the class has no place here")
     loss = unlisted(goal.loss) if in_blocks else goal.loss.written_out()
-    read = [loss.read(formula, y, loss.ctx) for y in (loss.classes if by_class else (ONE,))]
+    read = [_term(loss, formula, y) for y in (loss.classes if by_class else (ONE,))]
     terms, goals = [x for x, _ in read], met(need for _, needs in read for need in needs)
     if in_blocks:
         require(Q not in tm.symbols(terms[0]), "the formula has a stray variable")
@@ -114,3 +127,17 @@ def _read(
         alike = is_symmetric(terms, set(), P) if by_class else is_symmetric([ONE] * int(loss.n), set(terms), P)
         require(alike, "the formula does not treat the classes alike")
     return terms, goals
+
+
+@lru_cache(maxsize=1024)
+def _term(loss: Loss, formula: t.Formula, y: Expr) -> tuple[Expr, list[Requirement]]:
+    """As `Loss.read`, but a branch must have a value whatever p is: to weigh the conditions above it would be slow."""
+    if isinstance(formula, tuple) and loss.ctx.explicit and len(formula) == loss.n:
+        return _term(loss, formula[int(y) - 1], y)
+    if not isinstance(formula, t.If):
+        return loss.read(formula, y, loss.ctx)
+    test, needs = _term(loss, formula.condition, y if "y" in t.free_names(formula.condition) else ONE)
+    test = test if P in tm.symbols(test) else resolve(test, loss.ctx)
+    branches = ((formula.then, 0), (formula.otherwise, 1))
+    (a, first), (b, second) = ((tm.ZERO, []) if test == unless else _term(loss, x, y) for x, unless in branches)
+    return tm.If(test, a, b), [*needs, *first, *second]
