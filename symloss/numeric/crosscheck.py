@@ -134,8 +134,9 @@ class _Bench:
         if verdict.status == "proved" or not verdict.witness:
             if verdict.status == "refuted":
                 return None
-            counts = class_counts(self.definition)
-            check = self.at_any_size(lambda trial: attacks(trial, verdict.key) if holds(trial) else [], counts, digits)
+            cost = dict(verdict.given).get("cost")
+            counts = (len(t.entries(cost)),) if cost else class_counts(self.definition)
+            check = self.at_any_size(lambda trial: attacks(trial, verdict) if holds(trial) else [], counts, digits)
             return check if check and check.classes else None
         vectors = [len(value) for _, value in verdict.witness if isinstance(value, tuple)]
         n = verdict.witness_classes or self.definition.classes or max(vectors, default=self.definition.min_classes)
@@ -152,7 +153,7 @@ class _Bench:
         seen = list(self.look(partial(witness_probes, verdict=verdict), [setting], digits))
         if verdict.condition and (counts := class_counts(self.definition)) and counts[0] <= MOST_CLASSES_SEARCHED:
             seen += self.look(
-                lambda trial: attacks(trial, verdict.key) if holds(trial) else [], self.settings(counts), digits
+                lambda trial: attacks(trial, verdict) if holds(trial) else [], self.settings(counts), digits
             )
         return _summary(seen, digits, self.digits)
 

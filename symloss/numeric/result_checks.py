@@ -110,7 +110,9 @@ def link(trial: Trial, claim: Claim) -> list[Probe]:
         if max(map(abs, v)) == trial.arithmetic.inf:
             raise OutOfReach("an infinite score cannot be tried")
         x = loss.prediction(v, trial.optimiser.best(p).x) if trial.definition.link else v
-        off = abs(sum(x) - loss.on_simplex) / max(1, *map(abs, x)) if loss.is_constrained or loss.ignores_shifts else 0
+        # Of the optimal scores that differ by an idle shift, a derived link gives those that sum to zero.
+        has_sum = loss.is_constrained or loss.ignores_shifts and claim.result.proof is not None
+        off = abs(sum(x) - loss.on_simplex) / max(1, *map(abs, x)) if has_sum else 0
         if off > 1e-9 or not loss.allows(x):
             return Observation(off if off > 1e-9 else 1, {"p": p})
         return Observation(max(off, trial.shortfall(p, x)), {"p": p}, _slack_at(trial, x))

@@ -52,6 +52,10 @@ Probe = Callable[[], Observation | None]
 """One comparison, not yet made. It gives None, or raises `NoValue`, where there is nothing to compare."""
 
 
+Witness = dict[str, Vector]
+"""The points of a counterexample, and a given cost, by name."""
+
+
 class FormulaUndefined(Exception):
     """The formula under test has no value where it should."""
 

@@ -8,15 +8,14 @@ from contextlib import suppress
 from functools import partial
 from itertools import combinations, islice
 
+from symloss.numeric import calibration_checks
 from symloss.numeric.arithmetic import NoValue, Number, OutOfReach
 from symloss.numeric.calculus import Vector, between, dot, expansion, is_positive_definite, unit
 from symloss.numeric.evaluate import compile_formula
 from symloss.numeric.losses import NumericLoss
-from symloss.numeric.trial import AT_BOUNDARY, EXACT, Observation, Probe, Slack, Trial, never_vetoing
-from symloss.record.findings import Verdict
+from symloss.numeric.trial import AT_BOUNDARY, EXACT, Observation, Probe, Trial, Witness, never_vetoing
+from symloss.record.findings import Named, Verdict
 from symloss.syntax.tree import entries
-
-Witness = dict[str, Vector]
 
 
 def _dent(loss: NumericLoss, key: str, a: Vector, b: Vector) -> Number:
@@ -37,9 +36,19 @@ def _vertex_losses(trial: Trial, classes: Sequence[int] = ()) -> list[Number]:
     return [trial.proper_loss(trial.numbers(unit(trial.n, y)))[0][y] for y in classes]
 
 
-def attacks(trial: Trial, key: str) -> list[Probe]:
+def _points(trial: Trial, named: Named) -> Witness:
+    return {
+        name: trial.numbers(compile_formula(entry, trial.arithmetic)(trial.loss.scope) for entry in entries(value))
+        for name, value in named
+    }
+
+
+def attacks(trial: Trial, verdict: Verdict) -> list[Probe]:
     """Attempts to refute a verdict that was proved."""
-    optimiser, loss = trial.optimiser, trial.loss
+    optimiser, loss, key = trial.optimiser, trial.loss, verdict.key
+    if key in ("classification_calibrated", "cost_calibrated"):
+        cost = _points(trial, verdict.given).get("cost")
+        return calibration_checks.right_class(trial, cost) if not cost or len(cost) == trial.n else []
 
     def honest(p: Vector) -> Observation:
         risk = dot(p, trial.vector(p))
@@ -74,10 +83,7 @@ def witness_probes(trial: Trial, verdict: Verdict) -> list[Probe]:
         return []
 
     def recompute() -> Observation | None:
-        witness: Witness = {
-            name: trial.numbers(compile_formula(entry, trial.arithmetic)(trial.loss.scope) for entry in entries(value))
-            for name, value in verdict.witness
-        }
+        witness = _points(trial, verdict.witness + verdict.given)
         for name in ("p", "q"):
             if len(witness.get(name, ())) == 1 and trial.n == 2:
                 witness[name] = [witness[name][0], 1 - witness[name][0]]
@@ -147,50 +153,13 @@ def _above_chord(trial: Trial, witness: Witness) -> Observation | None:
     return None
 
 
-def _ranked_first(x: Vector, y: int) -> Vector:
-    """The nearest prediction that ranks class `y` first, ties included."""
-    if len(x) == 1:
-        return [max(x[0], 0.0) if y == 0 else min(x[0], 0.0)]
-    pooled = [x[y]]
-    for entry in sorted((entry for k, entry in enumerate(x) if k != y), reverse=True):
-        if entry > sum(pooled) / len(pooled):
-            pooled.append(entry)
-    level = sum(pooled) / len(pooled)
-    return [level if k == y else min(entry, level) for k, entry in enumerate(x)]
-
-
-def _wrong_class(trial: Trial, witness: Witness) -> Observation | None:
-    optimiser, p = trial.optimiser, witness.get("p")
-    if p is None or trial.definition.link is not None or trial.n > 8:
-        return None
-    if min(p) <= 0:
-        return Observation(1, witness)
-    optimum, risk, least = optimiser.best(p), optimiser.float_risk(p), math.inf
-    if not optimum.sharp and abs(optimum.risk) > 1e4:
-        raise OutOfReach("the risk seems to be unbounded below")
-    starts = [
-        [float(entry) for entry in optimum.x],
-        *(x for _, x in optimiser.ranked(p)[: 6 if optimiser.thorough else 0]),
-    ]
-    tasks = [(y, start) for start in starts for y in range(trial.n) if p[y] < max(p) - 1e-30]
-    for restarts in (None, 3 if optimiser.thorough else 1):
-        for y, start in tasks:
-
-            def wrong(x: Vector, y: int = y) -> float:
-                return risk(_ranked_first(x, y))
-
-            if least > optimum.risk + 1e-9:
-                least = min(least, wrong(start) if restarts is None else optimiser.search(wrong, start, restarts)[0])
-    gap = max(0, least - optimum.risk) / max(1, abs(optimum.risk))
-    slack = Slack(1e-6, 1e-3, "the wrong class's least risk was sought numerically, so it has fewer digits")
-    return Observation(min(1, max(gap, 1e-15)), witness, slack if optimum.sharp else never_vetoing(slack))
-
-
 WITNESS_TESTS: dict[str, Callable[[Trial, Witness], Observation | None]] = {
     "proper": partial(_misreport, False),
     "strictly_proper": partial(_misreport, True),
     "concave": _below_chord,
     "fair": _unfair,
     "convex": _above_chord,
-    "classification_calibrated": _wrong_class,
+    "classification_calibrated": calibration_checks.wrong_class,
+    "cost_calibrated": calibration_checks.wrong_cell,
+    "prediction_calibrated": calibration_checks.flat_risk,
 }

@@ -1,12 +1,12 @@
-"""The search for the simplest point at which a claimed formula is wrong, and for the kind of slip behind it."""
+"""The search for the simplest point at which a claimed formula is wrong."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice, permutations, product
 from math import floor
+from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -14,11 +14,8 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
-from symloss.algebra.context import Context
 from symloss.algebra.intervals import precision
-from symloss.algebra.normal import is_zero, normal
-from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import N, P, Q, Unsupported
+from symloss.algebra.terms import N, Unsupported
 from symloss.kernel.goals import Rejected
 from symloss.kernel.loss import Loss
 from symloss.kernel.replay import witness_loss
@@ -26,9 +23,8 @@ from symloss.kernel.rules.claims import Comparison, Differs, Place, index_values
 from symloss.record.findings import Named, Verdict
 from symloss.search.gather import length
 from symloss.search.grids import simple_points
-from symloss.search.samples import looks, points, satisfies
+from symloss.search.samples import points, satisfies
 from symloss.search.settings import settings
-from symloss.search.tidy import tidy
 from symloss.search.values import BITS, Point, exact, fraction, sign_of, value
 from symloss.syntax import tree as t
 
@@ -116,7 +112,7 @@ def _scores(n: int, marks: list[Fraction], centred: bool) -> Iterator[tuple[Frac
         yield tuple(x - sum(row) / n * centred for x in row)
 
 
-def _places(goal: Comparison, loss: Loss) -> Iterator[Point]:
+def places(goal: Comparison, loss: Loss) -> Iterator[Point]:
     vectors, numbers, ctx = variables(loss, goal.key)
     n, marks = int(loss.n), landmarks(goal)
     if not vectors:
@@ -134,13 +130,18 @@ def _places(goal: Comparison, loss: Loss) -> Iterator[Point]:
 
 def _is_tied(term: Expr, point: Point) -> bool:
     """Whether a switch is zero at the point, though not around it."""
-    nearby = {x: v if x == N else [a + exact(Fraction(k * k + 1, 10**9)) for k, a in enumerate(v)] if isinstance(v, list)
-              else v + exact(Fraction(1, 10**9)) for x, v in point.items()}  # fmt: skip
+
+    def nudged(x: Any) -> Any:
+        if isinstance(x, list):
+            return [a + exact(Fraction(k * k + 1, 10**9)) for k, a in enumerate(x)]
+        return x + exact(Fraction(1, 10**9))
+
+    nearby = {symbol: x if symbol == N else nudged(x) for symbol, x in point.items()}
     heights = ((value(x, point), value(x, nearby)) for x in pieces.switches(term))
     return any(a is not None and b is not None and sign_of(a) == 0 != sign_of(b) for a, b in heights)
 
 
-def _place(point: Point) -> Place:
+def place_of(point: Point) -> Place:
     def number(x: object) -> Expr:
         return sp.Rational(fraction(x))
 
@@ -148,7 +149,7 @@ def _place(point: Point) -> Place:
 
 
 def suspects(goal: Comparison, most: int, work: int) -> Iterator[tuple[Differs, Named]]:
-    """Places at which the two formulas seem to differ, with the parameters' values. `work` is shared by the settings."""
+    """Places at which the two formulas seem to differ, with the parameters' values. The settings share the `work`."""
     for loss, named in settings_of(goal, most):
         ctx, compared = variables(loss, goal.key)[2], []
         every = index_values(goal, loss)
@@ -161,7 +162,7 @@ def suspects(goal: Comparison, most: int, work: int) -> Iterator[tuple[Differs, 
             except Unsupported:
                 continue
         size = sum(length(a) + length(b) for _, a, b, _ in compared) + 1
-        allowed = (point for point in _places(goal, loss) if satisfies(point, ctx))
+        allowed = (point for point in places(goal, loss) if satisfies(point, ctx))
         for point in islice(allowed, max(work // size, 3)):
             for classes, claimed, proved, where in compared:
                 if (
@@ -170,7 +171,7 @@ def suspects(goal: Comparison, most: int, work: int) -> Iterator[tuple[Differs, 
                     and not _is_tied(claimed - proved, point)
                 ):
                     own = (goal.loss, goal.key, goal.claimed, goal.proved, goal.where)
-                    yield Differs(*own, loss, _place(point), classes), named
+                    yield Differs(*own, loss, place_of(point), classes), named
                     break
         if (work := work - size // 4) < 0:
             return
@@ -180,71 +181,3 @@ def _differ(claimed: Expr, proved: Expr, point: Point) -> bool:
     a, b = value(claimed, point), value(proved, point)
     with precision(BITS):
         return b is not None and (a is None or sign_of(a - b) != 0)
-
-
-def _terms(goal: Comparison) -> tuple[list[tuple[Expr, Expr]], Context]:
-    loss = goal.loss
-    ctx = replace(variables(loss, goal.key)[2], generic=True)
-    if goal.where is not None and "y" not in t.free_names(goal.where):
-        ctx = ctx.when(term_of(loss, "", goal.where, (), ctx)[0])
-    formulas, every = (goal.claimed, goal.proved), index_values(goal, loss)
-    return [tuple(term_of(loss, goal.key, x, classes, ctx)[0] for x in formulas) for classes in every], ctx
-
-
-def _vanish(gaps: list[Expr], ctx: Context) -> bool:
-    return all(looks(gap, "==", ctx) for gap in gaps) and all(is_zero(gap, ctx) for gap in gaps)
-
-
-def _is_constant(x: Expr) -> bool:
-    return all(isinstance(s, tm.Parameter) or s == N for s in tm.symbols(x))
-
-
-def _sign_flips(node: t.Node) -> Iterator[tuple[t.Node, t.Node]]:
-    """The formula with the sign of one term changed, and that term."""
-    for k, term in enumerate(node.terms) if isinstance(node, t.Add) else ():
-        flipped = term.operand if isinstance(term, t.Neg) else t.Neg(term)
-        yield t.Add((*node.terms[:k], flipped, *node.terms[k + 1 :])), flipped if isinstance(term, t.Neg) else term  # type: ignore[attr-defined]
-    for child in t.children(node):
-        for changed, term in _sign_flips(child):
-            yield t.map_children(node, lambda x, a=child, b=changed: b if x is a else x), term  # type: ignore[misc]
-
-
-def slip(goal: Comparison) -> tuple[str, t.Node | None] | None:
-    """How the claim is off, if in a simple way: a sentence, in which #1 stands for the formula beside it."""
-    if goal.loss.n != N and any(isinstance(x, tuple) for x in (goal.claimed, goal.proved)):
-        goal = replace(goal, loss=goal.loss.written_out())
-    pairs, ctx = _terms(goal)
-    if _vanish([a + b for a, b in pairs], ctx):
-        return "it has the wrong sign", None
-    claimed, proved = max(pairs, key=lambda pair: length(pair[1]))
-    moving = any(variables(goal.loss, goal.key)[:2])
-    ratio = normal(claimed / proved, ctx) if not is_zero(proved, ctx) else tm.ZERO
-    if ratio != 0 and _is_constant(ratio) and (moving or length(ratio) < 4):
-        if _vanish([a - ratio * b for a, b in pairs], ctx):
-            return "it is off by the factor #1", to_tree(tidy(ratio, ctx))
-    gap = normal(claimed - proved, ctx)
-    if moving and _is_constant(gap) and _vanish([a - b - gap for a, b in pairs], ctx):
-        return "it is off by the constant #1", to_tree(tidy(gap, ctx))
-    p, q = (tm.Entry(x, tm.EACH) for x in (P, Q))
-    if goal.key == "regret" and _vanish([tm.plug(claimed, {P: q, Q: p}) - proved], ctx):
-        return "it has p and q the wrong way round", None
-    if goal.loss.n == 2 and _swaps_classes(goal, pairs, ctx):
-        return "it has the two classes the wrong way round", None
-    for changed, term in islice(_sign_flips(goal.claimed), 24) if not isinstance(goal.claimed, tuple) else ():
-        if _vanish([a - b for a, b in _terms(replace(goal, claimed=changed))[0]], ctx):
-            return "the term #1 has the wrong sign", term
-    return None
-
-
-def _swaps_classes(goal: Comparison, pairs: list[tuple[Expr, Expr]], ctx: Context) -> bool:
-    vectors, numbers, _ = variables(goal.loss, goal.key)
-    mirrored = {x: (tm.Entry(x, 2), tm.Entry(x, 1)) for x in vectors}
-    opposite = {x: -x if x == tm.V else 1 - x for x in numbers if goal.key != "psi_transform"}
-    swapped = [tm.substitute(tm.plug(a, mirrored), opposite) - b for a, b in pairs]
-    return _vanish(swapped, ctx) or _vanish([a - b for (a, _), (_, b) in zip(pairs, pairs[::-1])], ctx)
-
-
-def shift_between(goal: Comparison) -> Expr:
-    """The difference of the two formulas, for one class."""
-    pairs, ctx = _terms(goal)
-    return normal(pairs[0][0] - pairs[0][1], ctx)

@@ -17,11 +17,12 @@ from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules import claims as rules
 from symloss.kernel.rules.claims import Agrees, Comparison, Differs
-from symloss.record.findings import Named, Result, Ruling, Verdict
+from symloss.record.findings import Absent, Named, Result, Ruling, Verdict
 from symloss.search import claims as search
+from symloss.search import slips
 from symloss.search.prover import first
+from symloss.search.rivals import rivals
 from symloss.syntax import tree as t
-from symloss.syntax.definition import VERDICT_KEYS
 from symloss.theory.narration import claims as words
 from symloss.theory.premises import by_findings
 from symloss.theory.study import Study
@@ -37,19 +38,15 @@ def rule_on(study: Study, key: str, claimed: t.Formula) -> Ruling:
     finding = study.find(key)
     study.prover.restart()
     try:
-        if isinstance(finding, Result) and finding.rests_on:
-            return _undecided(
-                key, claimed, f"the formula rests on {' and '.join(finding.rests_on)}, which is undecided"
-            )
-        if isinstance(finding, Result | Verdict) and finding.proof is not None:
+        if isinstance(finding, Absent) or isinstance(finding, Result) and finding.rests_on:
+            return _without_formula(study, finding, claimed)
+        if finding.proof is not None:
             replay.check(study.definition, finding)
         if isinstance(finding, Result):
             return _on_formula(study, Comparison(study.loss, key, claimed, finding.formula, finding.where))
-        if isinstance(finding, Verdict) and key in VERDICT_KEYS and not isinstance(claimed, tuple):
-            return _on_verdict(study, finding, claimed)
-        if _checked(study.prover.prove(Equals(study.loss, key, claimed))):
-            return Ruling(key, claimed, "proved", text=words.proved_directly())
-        return _undecided(key, claimed, f"no formula was derived to compare it with: {finding.reason}")
+        if isinstance(claimed, tuple):
+            return _undecided(key, claimed, "a verdict is claimed as true, false or a condition")
+        return _on_verdict(study, finding, claimed)
     except (Rejected, Unsupported) as error:
         return _undecided(key, claimed, str(error))
 
@@ -65,6 +62,32 @@ def _checked(proof: Proof | None) -> bool:
     return proof is not None
 
 
+def _without_formula(study: Study, finding: Absent | Result, claimed: t.Formula) -> Ruling:
+    key = finding.key
+    if _checked(study.prover.prove(Equals(study.loss, key, claimed))):
+        return Ruling(key, claimed, "proved", text=words.proved_directly())
+    if beaten := _beaten(study, key, claimed):
+        return beaten
+    if isinstance(finding, Absent):
+        return _undecided(key, claimed, f"no formula was derived to compare it with: {finding.reason}")
+    missing = " and ".join(finding.rests_on).replace("_", " ")
+    return _undecided(key, claimed, f"the derived formula holds if the loss is {missing}, which was not proved")
+
+
+def _beaten(study: Study, key: str, claimed: t.Formula) -> Ruling | None:
+    """A link or a Bayes risk is wrong if some prediction does better, whether or not the best one has a formula."""
+    found = rivals(Comparison(study.loss, key, claimed, claimed)) if key in ("link", "bayes_risk") else ()
+    for goal, parameters in islice(found, 3):
+        study.prover.restart(100)
+        if _checked(study.prover.by("worse_prediction", goal)):
+            own = rules.risk_of(goal, claimed) if key == "link" else rules.value_at(goal, claimed, ())
+            risks = [normal(x, (goal.setting or goal.loss).ctx) for x in (own, rules.risk_of(goal, goal.proved))]
+            point = (*_point(goal), ("v" if study.definition.is_score_loss else "q", goal.proved))
+            ruling = Ruling(key, claimed, "refuted", None, point, parameters, words.numerals(risks))
+            return replace(ruling, text=words.beaten(ruling, risks))
+    return None
+
+
 def _on_formula(study: Study, goal: Comparison) -> Ruling:
     key, claimed = goal.key, goal.claimed
     if refuted := _refuted(study, goal, 4, 2500):
@@ -73,7 +96,8 @@ def _on_formula(study: Study, goal: Comparison) -> Ruling:
     if proof is not None and not _is_partial(study, goal):
         return Ruling(key, claimed, "proved", text=words.agreement(proof))
     if proof is not None:
-        return _undecided(key, claimed, f"it is right where {words.plain(goal.where)}; nothing was derived elsewhere")
+        reason = f"it is right where {words.plain(goal.where)}; nothing was derived elsewhere"
+        return _beaten(study, key, claimed) or _undecided(key, claimed, reason)
     if refuted := _refuted(study, goal, 30, 20_000):
         return refuted
     reason = "it was neither reduced to the derived formula nor found to differ from it at an exact point"
@@ -100,7 +124,7 @@ def _agreement(study: Study, comparison: Comparison) -> Proof | None:
     if proof is None and not loss.ctx.explicit and loss.n != N and loss.n <= search.MOST_LISTED:
         proof = prover.by("same_formula", goal, listed=1)
     if proof is None and goal.key == "link":
-        proof = prover.by("harmless_shift", goal, shift=search.shift_between(goal))
+        proof = prover.by("harmless_shift", goal, shift=slips.shift_between(goal))
     return proof if _checked(proof) else None
 
 
@@ -120,22 +144,25 @@ def _difference(study: Study, goal: Differs) -> Proof | None:
     prover = study.prover
     if (proof := prover.by("other_value", goal)) or goal.key != "link":
         return proof
-    outside = (prover.by("not_a_prediction", goal, broken=k) for k in range(len(rules.constraints(goal))))
+    outside = (prover.by("not_a_prediction", goal, broken=k) for k in range(len(rules.constraints(goal, goal.claimed))))
     return first(outside) or prover.by("worse_prediction", goal) or by_findings(study, "other_value", goal, unique=1)
+
+
+def _point(goal: Differs) -> Named:
+    place = ((x.name, tuple(map(to_tree, v)) if isinstance(v, tuple) else to_tree(v)) for x, v in goal.place)
+    return (*_class_count(goal.loss, goal.setting or goal.loss), *place)
 
 
 def _refutation(proof: Proof, parameters: Named) -> Ruling:
     goal: Differs = proof.goal
-    setting = goal.setting or goal.loss
-    point = _class_count(goal.loss, setting)
-    point += tuple((x.name, tuple(map(to_tree, v)) if isinstance(v, tuple) else to_tree(v)) for x, v in goal.place)
+    setting, point = goal.setting or goal.loss, _point(goal)
     used = {name for x in (goal.claimed, goal.proved) for entry in t.entries(x) for name in t.free_names(entry)}
     used |= {"y"} if isinstance(goal.claimed, tuple) or isinstance(goal.proved, tuple) else set()
     point += tuple((name, t.number(k)) for name, k in goal.classes if name in used)
     values = [rules.value_at(goal, x, goal.classes) for x in (goal.claimed, goal.proved)]
     values = [x if x.has(tm.UNDEFINED) else normal(x, setting.ctx) for x in values]
     try:
-        slip = search.slip(goal)
+        slip = slips.slip(goal)
     except Unsupported:
         slip = None
     hint = slip[0].replace("#1", words.plain(slip[1])) if slip else ""

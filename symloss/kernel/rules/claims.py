@@ -121,7 +121,7 @@ def same_formula(goal: Agrees, listed: int = 0) -> list[Goal]:
     return list(dict.fromkeys(goals))
 
 
-def _on_scores(loss: Loss, y: Expr) -> Expr:
+def on_scores(loss: Loss, y: Expr) -> Expr:
     """A term in v that determines the partial loss of class y: itself, or the inverse link."""
     if not loss.definition.is_composed:
         return loss.score(y)[0]
@@ -145,7 +145,7 @@ def harmless_shift(goal: Agrees, shift: Expr) -> list[Goal]:
         for _, ctx, a, b, needs in _cases(goal)
         for g in (*needs, *defined(shift, ctx), Sign(a - b - shift, "==", ctx))
     ]
-    for term in (_on_scores(loss, y) for y in loss.classes):
+    for term in (on_scores(loss, y) for y in loss.classes):
         moved = tm.plug(term, {V: Entry(V, EACH) + loss.ctx.fresh(sp.Symbol, term)})
         goals += [*defined(moved, loss.ctx), Sign(moved - term, "==", loss.ctx)]
     return list(dict.fromkeys(goals))
@@ -260,28 +260,31 @@ def risk_of(goal: Differs, formula: t.Formula) -> Expr:
     loss = goal.setting or goal.loss
     losses = predicted = prediction(goal, formula)
     if loss.definition.is_score_loss:
-        terms = (_put(_on_scores(loss, y), _scores(loss, predicted)) for y in loss.classes)
+        terms = (_put(on_scores(loss, y), _scores(loss, predicted)) for y in loss.classes)
         losses = predicted = tuple(pieces.resolve(term, loss.ctx) for term in terms)
     if loss.kind not in ("margin", "score_loss"):
         losses = tuple(partial_at(loss, y, predicted, loss.ctx) for y in loss.classes)
     return sp.Add(*(weight * x for weight, x in zip(dict(goal.place)[P], losses)))
 
 
-@rule(Differs)
-def worse_prediction(goal: Differs) -> list[Goal]:
-    """A link is wrong if what it predicts has a greater risk than the optimal prediction."""
-    require(goal.key == "link", "the claim is not a link")
-    loss = _in_domain(goal)
-    excess = risk_of(goal, goal.claimed) - risk_of(goal, goal.proved)
-    return [*defined(excess, loss.ctx), Sign(excess, ">", loss.ctx)]
-
-
-def constraints(goal: Differs) -> list[tuple[Expr, str]]:
-    """What the claimed link's value must meet in order to be a prediction at all."""
-    loss, predicted = goal.setting or goal.loss, prediction(goal, goal.claimed)
+def constraints(goal: Differs, formula: t.Formula) -> list[tuple[Expr, str]]:
+    """What a link's value must meet in order to be a prediction at all."""
+    loss, predicted = goal.setting or goal.loss, prediction(goal, formula)
     if loss.definition.is_score_loss:
         return [(_put(x, _scores(loss, predicted)), to) for x, to in loss.scores.facts]
     return [(sp.Add(*predicted) - 1, "=="), *((x, ">=") for x in predicted)]
+
+
+@rule(Differs)
+def worse_prediction(goal: Differs) -> list[Goal]:
+    """A link is wrong if what it predicts has a greater risk than another allowed prediction, which stands as
+    `proved`; and so is a Bayes risk that exceeds the risk of an allowed prediction."""
+    require(goal.key in ("link", "bayes_risk"), "the claim is not about the optimum")
+    loss = _in_domain(goal)
+    claimed = risk_of(goal, goal.claimed) if goal.key == "link" else value_at(goal, goal.claimed, ())
+    excess = claimed - risk_of(goal, goal.proved)
+    allowed = met((x, to, loss.ctx) for x, to in constraints(goal, goal.proved))
+    return [*allowed, *defined(excess, loss.ctx), Sign(excess, ">", loss.ctx)]
 
 
 @rule(Differs)
@@ -289,6 +292,6 @@ def not_a_prediction(goal: Differs, broken: int) -> list[Goal]:
     """A link is wrong if its value lies outside the simplex, or outside the domain of the scores."""
     require(goal.key == "link", "the claim is not a link")
     loss = _in_domain(goal)
-    x, to = constraints(goal)[broken]
+    x, to = constraints(goal, goal.claimed)[broken]
     opposite = {"==": "!=", "!=": "==", ">": "<=", ">=": "<", "<": ">=", "<=": ">"}[to]
     return [*defined(x, loss.ctx), Sign(x, opposite, loss.ctx)]

@@ -131,6 +131,17 @@ def refutation(
     return (*blocks, right, _formula(goal.proved))
 
 
+def beaten(ruling: Ruling, risks: list[Expr]) -> tuple[Block, ...]:
+    """A refutation by a prediction, the last entry of the point, that does better than the claim allows."""
+    own, rival = (_number(x, numeral) for x, numeral in zip(risks, ruling.values))
+    gives = "what it predicts has the risk" if ruling.key == "link" else "it gives"
+    point, better = _where(ruling.point[:-1], ruling.point_parameters), _where(ruling.point[-1:], ())
+    return (
+        say(f"At #1 {gives} #2, whereas the prediction #3 has the lower risk #4.", point, own, better, rival),
+        say("No closed form for the right formula was found."),
+    )
+
+
 def verdict(ruling: Ruling, found: Verdict, loss: Loss) -> tuple[Block, ...]:
     """The comparison, and then the proposition that it rests on."""
     blocks: list[Block] = []
