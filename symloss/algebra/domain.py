@@ -98,6 +98,9 @@ def _improper(body: Expr, t: sp.Symbol, low: Expr, high: Expr, ctx: Context) -> 
         return []
     ends = ((low, 1), (high, -1))
     span = ctx.assume(*((side * (t - end), ">" if end.is_Rational else ">=") for end, side in ends))
+    for gap, end in ((t, low), (1 - t, high)):
+        if signs.evident(tm.substitute(gap, {t: end}), ">=" if end.is_Rational else ">", ctx):
+            span = span.assume((gap, ">"))
     try:
         near = (tm.substitute(body, {t: end + side * limits.SMALL}) for end, side in ends if end.is_Rational)
         powers = [limits.leading(x, ctx).power for x in near if limits.SMALL not in ctx.symbols | tm.symbols(body)]

@@ -67,9 +67,9 @@ class _Lowering:
             return UNDEFINED
         if self.ctx:
             self.needs += domain.of_operation(kind, args, self.ctx, smooth=False)
-        if kind is sp.Pow and args[0].is_Rational and args[1].is_Rational:
-            if max(abs(args[0].p), args[0].q).bit_length() * abs(args[1]) > _MAX_BITS:
-                raise Unsupported("a number is too large")
+        numeric = kind is sp.Pow and args[0].is_Rational and args[1].is_Rational
+        if numeric and max(abs(args[0].p), args[0].q).bit_length() * abs(args[1]) > _MAX_BITS:
+            raise Unsupported("a number is too large")
         value = kind(*args)
         return UNDEFINED if kind not in (sp.Add, sp.Mul) and value.has(sp.zoo, sp.nan, sp.I) else value
 

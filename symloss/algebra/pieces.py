@@ -12,6 +12,7 @@ from sympy import Expr
 from symloss.algebra import normal, signs
 from symloss.algebra import terms as tm
 from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, Context, differs, indices_in, mask_of
+from symloss.algebra.rational import Quotient
 from symloss.algebra.terms import ONE, ZERO, Unsupported
 
 PIECEWISE = (tm.Indicator, tm.If, tm.Extreme, tm.ClassMax, tm.ClassMin, tm.ArgMax)
@@ -128,7 +129,7 @@ def is_never_tied(x: Expr, ctx: Context) -> bool:
     if any(signs.sign(a.args[1] - b.args[1], ctx) & NULL for a, b in twins):
         return False
     listed = max((sum(a.args[0] == b.args[0] for b in entries) for a in entries), default=0)
-    if not ctx.explicit and listed >= ctx.fewest_classes:
+    if not ctx.explicit and listed >= ctx.fewest_classes and not _is_homogeneous(fraction, entries, ctx):
         # All the entries may be present, and tied by their sum; only a plain difference is safe.
         return len(entries) == 2 and normal.normal(x / (entries[0] - entries[1]), ctx).is_Rational
     groups: dict[tuple[int, ...], list[Expr]] = {}
@@ -136,6 +137,15 @@ def is_never_tied(x: Expr, ctx: Context) -> bool:
         own = tuple(power if k in moving else 0 for k, power in enumerate(powers))
         groups.setdefault(own, []).append(term / fraction.monomial(own))
     return any(signs.sign(sp.Add(*group), ctx) in (POSITIVE, NEGATIVE) for own, group in groups.items() if any(own))
+
+
+def _is_homogeneous(fraction: Quotient, entries: list[Expr], ctx: Context) -> bool:
+    """Such a polynomial vanishes on the simplex only if it does so everywhere."""
+    for vector in {entry.args[0] for entry in entries if not isinstance(entry.args[0], tm.Parameter)}:
+        own = [k for k, x in enumerate(fraction.generators) if x in entries and x.args[0] == vector]
+        if vector in ctx.centred or len({sum(powers[k] for k in own) for powers in fraction.numerator.monoms()}) > 1:
+            return False
+    return True
 
 
 def _is_coordinate(symbol: sp.Symbol) -> bool:

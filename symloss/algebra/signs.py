@@ -205,7 +205,7 @@ def polynomial_sign(expr: Expr, polynomial: Polynomial, fraction: Quotient, ctx:
         mask &= other
     for fact, own in () if _is_single(mask) or len(polynomial) > 6 else known.items():
         # expr = c fact + rest, with c chosen so that a term cancels.
-        if not own & NEGATIVE and not is_bound(fact) and fact != expr and fact.is_Add:
+        if not own & NEGATIVE and not is_bound(fact) and fact != expr and fact.is_Add and ctx != ctx.plain:
             mine, theirs = expr.as_coefficients_dict(), fact.as_coefficients_dict()
             for c in tm.ordered({mine[m] / theirs[m] for m in theirs if m != 1 and m in mine}):
                 mask &= _plus(own if c > 0 else flipped(own), sign(sp.expand_mul(expr - c * fact), ctx.plain))

@@ -182,9 +182,8 @@ def _single(index: Expr, monomial: Expr, guard: Expr, ctx: Context) -> Expr:
         return ZERO if end == 1 else normal.normal(substitute(monomial, {index: ONE}), ctx)
     if guard != 1:
         return ClassSum.of(index, monomial, guard)
-    if isinstance(monomial, tm.Entry) and monomial.args[1:] == (index,):
-        if monomial.args[0] in ctx.simplex | ctx.centred:
-            return ONE if monomial.args[0] in ctx.simplex else ZERO
+    if any(monomial == tm.Entry(vector, index) for vector in ctx.simplex | ctx.centred):
+        return ONE if monomial.args[0] in ctx.simplex else ZERO
     inner = [f for f in sp.Mul.make_args(monomial) if isinstance(f, ClassSum)]
     if len(inner) == 1:
         other, body, within = inner[0].opened(ctx.symbols | symbols(monomial))

@@ -1,8 +1,8 @@
 """The terms that SymPy lacks: entries of vectors, sums and extrema over the classes, and pieces.
 
-No symbol carries a SymPy assumption; what is known about one is in a `Context`. A condition is a term with value 0 or 1.
-A bound variable is named after its depth, so terms that differ only in that name are equal. Use `substitute`, never
-SymPy's `subs`, to put a term under a binder.
+No symbol carries a SymPy assumption; what is known about one is in a `Context`. A condition is a term with value 0
+or 1. A bound variable is named after its depth, so terms that differ only in that name are equal. Use `substitute`,
+never SymPy's `subs`, to put a term under a binder.
 """
 
 from __future__ import annotations

@@ -13,7 +13,7 @@ from symloss.algebra import signs
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
 from symloss.algebra.calculus import derivative
-from symloss.algebra.context import ANY, NULL, POSITIVE, RELATION, SIGNS, Context, flipped, mentions
+from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, RELATION, SIGNS, Context, flipped, mentions
 from symloss.algebra.continuity import solve_linear
 from symloss.algebra.normal import factored, is_zero
 from symloss.algebra.raising import comparison, to_tree
@@ -118,7 +118,9 @@ def _explore(search: _Search, goal: Holds, depth: int) -> Part | None:
 
 def _is_open(on: Expr, ctx: Context) -> bool:
     mask = signs.sign(on, ctx)
-    return bool(mask & POSITIVE and mask & ~POSITIVE) if tm.symbols(on) == {N} else mask not in (1, 2, 4)
+    return (
+        bool(mask & POSITIVE and mask & ~POSITIVE) if tm.symbols(on) == {N} else mask not in (NEGATIVE, NULL, POSITIVE)
+    )
 
 
 def _split(search: _Search, goal: Holds, on: Expr, depth: int) -> Part | None:
@@ -158,9 +160,9 @@ def _thresholds(term: Expr, ctx: Context) -> Iterator[Expr]:
             yield from _class_thresholds(factor, ctx)
         elif len(free) == 1 and not mentions(factor, tm.Entry):
             roots = _roots(factor, free[0], ctx)
-            yield from (free[0] - root for root in roots if signs.sign(free[0] - root, ctx) & NULL)
+            yield from (free[0] - root for root in roots if signs.sign(free[0] - root, ctx) not in (NEGATIVE, POSITIVE))
             yield from [factor] * (not roots and seen_signs(factor, ctx) | NULL == ANY)
-        elif free and seen_signs(factor, ctx) not in (1, 4):
+        elif free and seen_signs(factor, ctx) not in (NEGATIVE, POSITIVE):
             yield -factor if factor.could_extract_minus_sign() else factor
 
 
@@ -225,8 +227,8 @@ def literal(x: Expr, mask: int, ctx: Context) -> t.Node:
     """The sign of x as a comparison, in the sharpest form that the context allows: `n == 2` for `n <= 2`."""
     possible = signs.sign(x, ctx)
     mask = mask & possible if mask & possible in RELATION else mask
-    if tm.symbols(x) == {N} and mask == POSITIVE and (x - N).is_Integer:
-        return comparison(x - 1, ">=")
+    if tm.symbols(x) == {N} and mask in (POSITIVE, NEGATIVE) and (x - N).is_Integer:
+        return comparison(x - 1, ">=") if mask == POSITIVE else comparison(x + 1, "<=")
     free = tm.ordered(tm.symbols(x) - {N})
     if N in tm.symbols(x) and len(free) == 1 and (root := solve_linear(x, free[0], ctx)) is not None:
         rising = signs.evident(derivative(x, free[0]), ">", ctx)

@@ -192,7 +192,8 @@ class _Reports:
     def __init__(self, loss: Loss, ties: bool) -> None:
         self.loss, self.ties, self.n = loss, ties, int(loss.n)
         self.terms = [loss.partial(y) for y in loss.classes]
-        self.partials = [_function(self.terms[y * loss.ctx.explicit], self.n, y + 1) for y in range(self.n)]
+        written = [loss.given(y, loss.ctx, {})[0] for y in loss.classes] if loss.kind == "loss" else self.terms
+        self.partials = [_function(written[y * loss.ctx.explicit], self.n, y + 1) for y in range(self.n)]
         self.given = loss.kind.endswith("loss")
         self.risk = _remembered(lambda p: self.expected(p, p)) if self.given else _function(loss.risk, self.n)
         self.losses = _remembered(self._losses)

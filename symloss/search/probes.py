@@ -11,7 +11,7 @@ from itertools import combinations, islice, permutations
 from typing import Any
 
 import sympy as sp
-from flint import fmpq
+from flint import arb, fmpq
 from sympy import Expr
 
 from symloss.algebra import pieces
@@ -52,7 +52,8 @@ class Probe:
         """The last entry of a vector repeats, and stands for at least one class unless it is zero."""
         return max((len(x) - (x[-1] == 0) for x in self.vectors.values() if isinstance(x, tuple)), default=2)
 
-    def fails_at(self, sample: Point) -> bool:
+    def fails_at(self, sample: Point) -> bool | None:
+        """None where the term is too small to tell."""
         n, at = sample[N], {**sample, SMALL: _TINY}
         if n < self.fewest_classes:
             return False
@@ -63,7 +64,15 @@ class Probe:
             else:
                 at[symbol] = [value(x, {**at, EACH: k + 1}) for k in range(n)]
         usable = all(x is not None for symbol in self.vectors for x in at[symbol])
-        return usable and (found := value(self.term, at)) is not None and sign_of(found) in self.signs
+        if not usable or (found := value(self.term, at)) is None:
+            return False
+        return sign_of(found) in self.signs or (None if isinstance(found, arb) and not sign_of(found) else False)
+
+    def hits(self, samples: list[Point]) -> list[Point]:
+        """The samples at which it shows a failure; if these are most, also those at which it may."""
+        outcomes = [self.fails_at(sample) for sample in samples]
+        most = 2 * outcomes.count(True) > len(samples)
+        return [sample for sample, outcome in zip(samples, outcomes) if outcome or most and outcome is None]
 
 
 def probes(goal: Holds, fine: bool) -> Iterator[Probe]:

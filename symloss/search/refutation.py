@@ -5,13 +5,16 @@ Where a probe shows a failure for only some parameter values, its leading coeffi
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 from flint import fmpq
 
 from symloss.algebra import terms as tm
+from symloss.algebra.bounds import bounds
 from symloss.algebra.context import NEGATIVE, POSITIVE, Fact
 from symloss.algebra.limits import Undetermined
 from symloss.algebra.terms import ONE, N
@@ -24,9 +27,9 @@ from symloss.search.probes import Probe, padded_probes, probes
 from symloss.search.properness import WEAKER, can_list, is_ours
 from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import points, satisfies, seen_signs
-from symloss.search.values import Point
+from symloss.search.values import Point, exact
 
-MAX_SAMPLES, MAX_ATTEMPTS, SHARPENINGS = 14, 3, 4
+MAX_SAMPLES, MAX_ATTEMPTS, SHARPENINGS = 12, 4, 4
 
 
 @tactic(Shows)
@@ -62,15 +65,27 @@ def _from_weaker(prover: Prover, goal: Holds) -> Proof | None:
 
 def _by_probes(prover: Prover, goal: Holds) -> Proof | None:
     samples, hits, attempts = _samples(goal.loss), dict[Probe, list[Point]](), 0
-    for source in (probes(goal, fine=False), padded_probes(goal)):
+
+    def attempt(probe: Probe) -> Proof | None:
+        nonlocal attempts
+        attempts += 1
+        return _with_lemmas(prover, goal, probe.rule, probe.certificate) if attempts <= MAX_ATTEMPTS else None
+
+    def first_of(source: Iterable[Probe]) -> Proof | None:
         for probe in source:
-            hits[probe] = [sample for sample in samples if probe.fails_at(sample)]
-            worth = len(hits[probe]) == len(samples) and (attempts := attempts + 1) <= MAX_ATTEMPTS
-            if worth and (proof := _with_lemmas(prover, goal, probe.rule, probe.certificate)):
+            hits[probe] = probe.hits(samples)
+            if len(hits[probe]) == len(samples) and (proof := attempt(probe)):
                 return proof
-        if any(0 < len(own) < len(samples) for own in hits.values()) and not attempts:
-            break
-        attempts = min(attempts, MAX_ATTEMPTS - 2)
+        return None
+
+    if proof := first_of(probes(goal, fine=False)):
+        return proof
+    attempts, some = min(attempts, MAX_ATTEMPTS - 1), any(hits.values())
+    everywhere = (probe for probe in probes(goal, fine=True) if all(map(probe.fails_at, samples)))
+    if proof := first(map(attempt, everywhere if some else ())):
+        return proof
+    if (attempts or not some) and (proof := first_of(padded_probes(goal))):
+        return proof
     partial = {probe: own for probe, own in hits.items() if 0 < len(own) < len(samples)}
     for probe in _sharpest(goal, partial, samples) if partial else ():
         if probe.fewest_classes > goal.loss.ctx.fewest_classes:
@@ -81,14 +96,21 @@ def _by_probes(prover: Prover, goal: Holds) -> Proof | None:
 
 
 def _samples(loss: Loss) -> list[Point]:
-    """Distinct values of n and the parameters."""
+    """Distinct values of n and the parameters, first some next to the ends of their ranges."""
     free = [x for x in loss.definition.parameters if x.value is None]
     terms = [
         loss.known(tm.Entry(tm.Parameter(x.name), *[ONE] * x.arity) if x.arity else tm.Parameter(x.name)) for x in free
     ]
     terms += [x for x in tm.subterms(loss.risk) if isinstance(x, tm.Unspecified)] if loss.definition.functions else []
     found = ({s: x for s, x in point.items() if s != tm.P} for point in points(loss.ctx, *terms))
-    return list({str(sample): sample for sample in found}.values())[:MAX_SAMPLES]
+    samples = list({str(sample): sample for sample in found}.values())[:MAX_SAMPLES]
+    near = (
+        samples[0] | {symbol: exact(end) + fmpq(side, 10**6)}
+        for symbol, x in (samples[0].items() if samples else ())
+        for end, side in zip(bounds(symbol, loss.ctx), (1, -1))
+        if isinstance(x, fmpq) and isinstance(end, Fraction)
+    )
+    return [*(sample for sample in near if satisfies(sample, loss.ctx)), *samples]
 
 
 def _sharpest(goal: Holds, hits: dict[Probe, list[Point]], samples: list[Point]) -> list[Probe]:
@@ -104,7 +126,7 @@ def _sharpest(goal: Holds, hits: dict[Probe, list[Point]], samples: list[Point])
         if not rivals:
             break
         samples = samples + edge
-        hits |= {probe: [sample for sample in samples if probe.fails_at(sample)] for probe in rivals}
+        hits |= {probe: probe.hits(samples) for probe in rivals}
     return sorted(hits, key=lambda probe: -len(hits[probe]))[:2]
 
 

@@ -54,14 +54,24 @@ def _same_class(prover: Prover, goal: Sign) -> Proof | None:
 def _without_points(prover: Prover, goal: Sign) -> Proof | None:
     """No sample meets the facts: they contradict one another, or hold an equation."""
     ctx = goal.ctx
-    if points(ctx, goal.expr):
+    sampled = points(ctx, goal.expr)
+    if sampled and not any(relation == "==" and is_bound(fact) for fact, relation in ctx.facts):
         return None
-    if (combination := contradiction(ctx)) and (proof := prover.by("impossible", goal, combination=combination)):
+    if (
+        not sampled
+        and (combination := contradiction(ctx))
+        and (proof := prover.by("impossible", goal, combination=combination))
+    ):
         return proof
     for equation in (fact for fact, relation in ctx.facts if relation == "==" and not ctx.generic):
         present = [t for t in tm.subterms(goal.expr) if t.is_Symbol or isinstance(t, tm.Entry) and tm.is_closed(t)]
         for unknown in sorted(present, key=lambda t: isinstance(t, tm.Parameter) or t == tm.N):
-            if equation.has(unknown) and unknown != tm.N and solve_linear(equation, unknown, ctx) is not None:
+            if (
+                equation.has(unknown)
+                and unknown != tm.N
+                and not isinstance(unknown, tm.Index)
+                and solve_linear(equation, unknown, ctx) is not None
+            ):
                 return prover.by("eliminate", goal, equation=equation, unknown=unknown)
     return None
 

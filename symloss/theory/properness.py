@@ -11,6 +11,7 @@ from symloss.record.findings import Named, Result, Verdict
 from symloss.search import properness, refutation  # noqa: F401  (registers the tactics)
 from symloss.search.counterexamples import witnesses
 from symloss.search.prover import Prover, tactic
+from symloss.syntax.plain import to_text
 from symloss.syntax.tree import Formula, Integral, entries, walk
 from symloss.theory.study import Study
 from symloss.theory.verdicts import decide
@@ -26,6 +27,9 @@ def verdict(study: Study, key: str, given: Named) -> Verdict:
     partial = study.find("partial_loss")
     if not isinstance(partial, Result):
         return Verdict(key, "undecided", reason=f"the weight gives no partial losses: {partial.reason}")
+    if partial.where is not None:
+        reason = f"the integrals of the weight converge only if {to_text(partial.where)}; assume that"
+        return Verdict(key, "undecided", reason=reason)
     formula = study.prover.partial_losses = partial.formula
 
     def of_integrals(loss: Loss, key: str, given: Named) -> Iterator[Named]:

@@ -120,7 +120,8 @@ def stationary(goal: Holds, risk: Expr) -> list[Goal]:
 @rule(Holds)
 def binary_pieces(goal: Holds, points: tuple[Expr, ...]) -> list[Goal]:
     """A binary loss is proper if L(eta, eta) is concave with the supergradient l_1 - l_2 at every eta, the `points`
-    between its smooth pieces included, and reporting 0 or 1 costs the limit on its own class and no less on the other."""
+    between its smooth pieces included, and reporting 0 or 1 costs the limit on its own class and no less on the
+    other."""
     loss = about(goal, ("proper",), ("loss",))
     require(loss.n == 2 and loss.ctx.explicit and all(P not in tm.symbols(x) for x in points), "not two classes")
     require(all(ETA not in tm.symbols(x) for x in points), "a point is not a constant")
