@@ -32,7 +32,7 @@ class _Values:
 
     def gaps(self, p: Vector, q: Vector) -> list[Number]:
         """l(p) - l(q), or nothing where it has no value."""
-        pairs = list(zip(self.at(p), self.at(q)))
+        pairs: list[tuple[Number, Number]] = list(zip(self.at(p), self.at(q)))
         with precision(BITS):
             return [] if any(a is None or b is None for a, b in pairs) else [a - b for a, b in pairs]
 

@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from sympy import Expr
+
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import derivative
+from symloss.algebra.calculus import derivative, partial
+from symloss.algebra.context import Context
 from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import ETA, K, Unsupported, Y
+from symloss.algebra.terms import ETA, K, P, Unsupported, Y
 from symloss.kernel.goals import Definite, Holds, Rejected, Sign
+from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.representation import domain_of
 from symloss.kernel.rules.structure import order as rules
@@ -17,13 +21,14 @@ from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, Row, row, say, text
 from symloss.search.prover import first
 from symloss.search.structure import witnesses
-from symloss.search.tidy import show
+from symloss.search.tidy import show, tidy
 from symloss.syntax import tree as t
 from symloss.theory import formulas as f
 from symloss.theory.narration import narrate_all
 from symloss.theory.structure import support as s
 from symloss.theory.study import Study
 
+MAX_MERGED = 40
 _PRODUCT = r"(\ell(p) - \ell(q)) \cdot (p - q)"
 _CLAIMS = {
     "monotone": rf"The loss is monotone: ${_PRODUCT} \le 0$ for all $p$ and $q$ inside the simplex.",
@@ -148,14 +153,21 @@ def jacobian(study: Study, key: str, given: Named) -> Result:
         for view, (terms,) in f.views(study.loss, partials.formula):
             ctx = domain_of(view, "partial_loss")
             if Y in terms:
-                entry = rules.jacobian_entry(view, terms[Y], K)
-                yield from (_matrix(x, (row("M_{yk}(p)", x),)) for x in (show(entry, ctx), to_tree(entry)))
+                yield from (_matrix(x, (row("M_{yk}(p)", x),)) for x in _forms(view, terms[Y], ctx))
                 continue
             rows = [[show(rules.jacobian_entry(view, x, k), ctx) for k in view.classes[:-1]] for x in terms.values()]
             shown = (row(f"M_{{{y},{k}}}", x) for y, own in enumerate(rows, 1) for k, x in enumerate(own, 1))
             yield _matrix(tuple(map(_by_column, rows)), tuple(shown))
 
     return f.settle(study, claims(), "jacobian_on_simplex", {"partial_losses": partials.formula}, (partials,))
+
+
+def _forms(loss: Loss, term: Expr, ctx: Context) -> Iterator[t.Node]:
+    """A long entry is left as the difference of two derivatives, which is quicker to tidy and easier to read."""
+    slope = tidy(partial(term, P, K), ctx)
+    entry = slope - tm.substitute(slope, {K: loss.n})
+    yield show(entry, ctx) if t.size(to_tree(slope)) < MAX_MERGED else to_tree(entry)
+    yield to_tree(rules.jacobian_entry(loss, term, K))
 
 
 def _by_column(entries: list[t.Node]) -> t.Node:
