@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from symloss.record.findings import Absent, CrossCheck, Finding, Named, Report, Result, Ruling, Verdict
 from symloss.record.properties import property_clause, property_noun
-from symloss.record.prose import Block, Display, Math, Paragraph, Ref, Table, Text, Theorem, say, text
+from symloss.record.prose import Block, Display, Items, Math, Paragraph, Ref, Table, Text, Theorem, say, text
 from symloss.syntax import tree as t
 from symloss.syntax.definition import VERDICT_KEYS, Definition
 from symloss.write import vocabulary as words
@@ -47,22 +47,28 @@ def _is_open(finding: Finding) -> bool:
 
 def _left_open(report: Report, style: Style) -> list[Draft]:
     """What was not settled stands apart, so that the derivation above it can be pasted whole."""
-    blocks: list[Draft] = []
+    items: list[Sequence[Block]] = []
     missing: dict[str, list[Text]] = {}
     for finding in filter(_is_open, report.findings):
         if isinstance(finding, Absent):
             missing.setdefault(finding.reason, []).append((words.noun(finding.key),))
-        else:
-            blocks += finding_blocks(finding, report.definition, style)
-    blocks += (_not_found(listed(nouns, " or "), reason) for reason, nouns in missing.items())
+        elif isinstance(finding, Verdict):
+            items.append(_undecided(finding, style))
+    items += ([_not_found(listed(nouns, " or "), reason)] for reason, nouns in missing.items())
     if report.unfinished:
         late = listed([(words.noun(key),) for key in report.unfinished])
-        blocks.append(say("The time budget ran out before #1 could be settled.", late, fresh=True))
+        items.append([say("The time budget ran out before #1 could be settled.", late, fresh=True)])
+    blocks: list[Draft] = [Items(tuple(map(tuple, items)))] if items[1:] else [x for item in items for x in item]
     return [Heading("Left open"), *blocks] if blocks and not all(map(_is_open, report.findings)) else blocks
 
 
+def _undecided(verdict: Verdict, style: Style) -> list[Block]:
+    lead = say("It is undecided whether #1#2", property_clause(verdict.key), _because(verdict.reason), fresh=True)
+    return [lead, *_at_depth(verdict.text, style)]
+
+
 def _not_found(what: Text, reason: str) -> Block:
-    return say("No formula was found for #1#2", what, _because(reason), fresh=True)
+    return say("No formula is given for #1#2", what, _because(reason), fresh=True)
 
 
 def aliases(findings: Iterable[Finding]) -> dict[str, str]:
@@ -111,8 +117,7 @@ def finding_blocks(finding: Finding, d: Definition, style: Style) -> list[Draft]
     if finding.withheld:
         return [_withheld(finding)]
     if isinstance(finding, Verdict) and finding.status == "undecided":
-        lead = say("It is undecided whether #1#2", property_clause(finding.key), _because(finding.reason), fresh=True)
-        return [lead, *_at_depth(finding.text, style)]
+        return list(_undecided(finding, style))
     blocks = list(_at_depth(finding.text or tuple(_bare_statement(finding, d)), style))
     if isinstance(finding, Result) and finding.rests_on:
         assumed = listed([(property_clause(x),) for x in finding.rests_on])

@@ -40,7 +40,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \newtheorem{remark}{Remark}
 \newcommand{\BayesRisk}{\underline{L}}
 \allowdisplaybreaks \setlength{\jot}{5pt}
-\tolerance=2000 \emergencystretch=0.4\textwidth
+\binoppenalty=5000 \tolerance=2000 \emergencystretch=0.4\textwidth
 """
 _WIDE_PAPER = "\\setlength{\\paperwidth}{\\dimexpr\\textwidth+2in\\relax}\\pdfpagewidth=\\paperwidth\n"
 _FRAGMENT = r"""% Needs \usepackage{amsmath,amssymb,amsthm,booktabs}.
@@ -49,7 +49,7 @@ _FRAGMENT = r"""% Needs \usepackage{amsmath,amssymb,amsthm,booktabs}.
 \providecommand{\BayesRisk}{\underline{L}}
 \begingroup
 \allowdisplaybreaks \setlength{\jot}{5pt}
-\tolerance=2000 \emergencystretch=0.4\linewidth
+\binoppenalty=5000 \tolerance=2000 \emergencystretch=0.4\linewidth
 """
 
 
@@ -170,7 +170,7 @@ class _Writer:
                 ends_in_text = closing and not (items[-1] and isinstance(items[-1][-1], Equations | Listing))
                 return "\\begin{itemize}\n" + rows + r" \qedhere" * ends_in_text + "\n\\end{itemize}"
             case Tabular():
-                return self.table(element)
+                return self.table(element, closing)
             case Plate(pictures):
                 boxes = (
                     rf"\begin{{minipage}}[t]{{{x.points:.1f}pt}}\includegraphics[width=\linewidth]{{{x.source}}}\par"
@@ -188,7 +188,7 @@ class _Writer:
                     out += f"\n\n\\begin{{proof}}{title}\n{self.elements(proof, closing=True)}\n\\end{{proof}}"
                 return out
 
-    def table(self, table: Tabular) -> str:
+    def table(self, table: Tabular, closing: bool) -> str:
         rows = []
         for row in table.rows:
             cells = [self.spans(cell) for cell in row]
@@ -199,8 +199,10 @@ class _Writer:
                 ]
             rows.append(_guarded(" & ".join(cells)) + r" \\")
         lines = [r"\toprule", *([rows[0], r"\midrule"] if any(table.rows[0]) else []), *rows[1:], r"\bottomrule"]
-        head = rf"\begin{{tabular}}{{@{{}}{'l' * len(table.rows[0])}@{{}}}}"
+        head = rf"\begin{{tabular}}{'[b]' * closing}{{@{{}}{'l' * len(table.rows[0])}@{{}}}}"
         gap = rf"\setlength{{\tabcolsep}}{{{NARROW_GAP / 2}em}}" * bool(table.widths)
+        if closing:
+            return "\n".join([r"\[" + gap, head, *lines, r"\end{tabular} \qedhere", r"\]"])
         return "\n".join([r"\begin{center}\upshape" + gap, head, *lines, r"\end{tabular}", r"\end{center}"])
 
 

@@ -182,13 +182,17 @@ def _sharpened(strict: Proof) -> list[Block]:
     """If an earlier proposition has the same proof with weak inequalities: those that are now strict."""
 
     def shape(step: Proof) -> object:
-        return step.goal.expr if isinstance(step.goal, Sign) else (step.rule, dict(step.certificate))
+        goal = step.goal
+        return w.neat(goal.expr, goal.ctx) if isinstance(goal, Sign) else (step.rule, dict(step.certificate))
 
-    steps = list(_skeleton(strict))
+    # The rule for a binary loss in pieces works on the line from the start.
+    glued = strict.rule == "on_the_line" and strict.premises[0].rule == "glue"
+    steps = list(_skeleton(strict.premises[0] if glued else strict))
     for key, earlier in current().proofs:
-        for twin in (x for x in earlier if isinstance(x.goal, Concave) and x.goal.expr == strict.goal.expr):
+        twins = [x for x in earlier if isinstance(x.goal, Concave) and x.goal.expr == steps[0].goal.expr]
+        for twin in twins + [x.premises[-1] for x in earlier if glued and x.rule == "binary_pieces"]:
             others = list(_skeleton(twin))
-            if list(map(shape, steps)) == list(map(shape, others)):
+            if len(steps) == len(others) and all(shape(a) == shape(b) for a, b in zip(steps, others)):
                 signs = ((a, b) for a, b in zip(steps, others) if isinstance(a.goal, Sign))
                 changed = {a.goal: (a, b) for a, b in signs if a.goal.relation != b.goal.relation}
                 return restated(text("In the proof of #1, ", (Ref(key),)), list(changed.values()))

@@ -61,17 +61,24 @@ def on_range(where: Text) -> Iterator[None]:
         now.range = outer
 
 
+def _range(goal: Sign, left: Function | Math | None) -> Text:
+    """A constant needs no range, unless it is the derivative of one piece of a function."""
+    x = left.variable if isinstance(left, Function) else tm.ZERO
+    piece = any(tm.symbols(x) & tm.symbols(fact) and fact not in (x, 1 - x) for fact, _ in goal.ctx.facts)
+    return w.over(goal.ctx, w.neat(goal.expr, goal.ctx), x if piece else tm.ZERO)
+
+
 def established(
     lead: str | Text, proof: Proof, left: Function | Math | None = None, sign: int = 1, factor: Expr = tm.ONE
 ) -> list[Block]:
     """A sentence that starts with `lead` and states the inequality on its range, and then the argument for it."""
-    goal, where = proof.goal, w.over(proof.goal.ctx, proof.goal.expr)
+    goal, where = proof.goal, _range(proof.goal, left)
     name = replace(left, sign=sign) if isinstance(left, Function) and factor == 1 else None
     if left is None and proof.rule == "monotone" and goal not in current().told:
         left = name = Function(current().letter("hGHFKJ"), proof.certificate["variable"], 0, sign)
     claim = inequality(proof, left.math if isinstance(left, Function) else left, sign, factor)
-    claim += where if where != current().range and tm.symbols(w.neat(goal.expr, goal.ctx)) else ()
-    current().printed.setdefault(goal.expr, (left, sign, factor))
+    claim += where if where != current().range else ()
+    current().printed.setdefault(w.neat(goal.expr, goal.ctx), (left, sign, factor))
     with on_range(where):
         if reason := _in_a_clause(proof):
             return [say("#1#2, #3.", lead, claim, reason)]
@@ -83,15 +90,16 @@ def established(
 def restated(lead: Text, pairs: list[tuple[Proof, Proof]]) -> list[Block]:
     """Strict inequalities, each with the weak one that an earlier proposition printed; nothing if it left one out."""
     blocks: list[Block] = []
-    if not all(strict.goal.expr in current().printed for strict, _ in pairs):
+    keys = [w.neat(weak.goal.expr, weak.goal.ctx) for _, weak in pairs]
+    if not all(key in current().printed for key in keys):
         return blocks
-    for strict, weak in pairs:
+    for key, (strict, weak) in zip(keys, pairs):
         opening = ("Likewise ",) if blocks else text("#1the inequality is in fact strict: ", lead)
-        left, sign, factor = current().printed[strict.goal.expr]
+        left, sign, factor = current().printed[key]
         steps = [[(x.rule, x.goal.expr) for x in proof] for proof in (strict, weak)]
         if steps[0] == steps[1] and not is_routine(strict) and not _in_a_clause(strict):
             claim = inequality(strict, left.math if isinstance(left, Function) else left, sign, factor)
-            blocks.append(say("#1#2#3, by the same steps.", opening, claim, w.over(strict.goal.ctx, strict.goal.expr)))
+            blocks.append(say("#1#2#3, by the same steps.", opening, claim, _range(strict.goal, left)))
         else:
             blocks += established(opening, strict, left, sign, factor)
     return blocks

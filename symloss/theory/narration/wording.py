@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from decimal import Context as Precision
 from decimal import Decimal
+from functools import lru_cache
 
 import sympy as sp
 from sympy import Expr
@@ -65,6 +66,7 @@ def primed(head: str, order: int) -> str:
     return head + ("'" * order if order < 4 else f"^{{({order})}}")
 
 
+@lru_cache(maxsize=1 << 10)
 def neat(x: Expr, ctx: Context) -> Expr:
     """The term in its tidiest form, unless it is too large to be worth the work."""
     pieces = sum(isinstance(term, PIECEWISE) for term in tm.subterms(x))

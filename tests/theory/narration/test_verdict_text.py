@@ -48,7 +48,9 @@ def test_every_rule_for_a_verdict_or_an_inequality_has_a_narrator():
     for module in pkgutil.walk_packages(symloss.theory.__path__, "symloss.theory."):
         importlib.import_module(module.name)
     printed = {Holds, Shows, Concave, Definite, Sign}
-    assert [name for name, (kinds, _, _) in RULES.items() if printed & set(kinds) and name not in NARRATORS] == []
+    # The passes on structure write their propositions whole, and narrate only the inequalities in them.
+    told_by_steps = {name: kinds for name, (kinds, rule, _) in RULES.items() if ".structure." not in rule.__module__}
+    assert [name for name, kinds in told_by_steps.items() if printed & set(kinds) and name not in NARRATORS] == []
     assert [name for name in NARRATORS if name not in RULES] == []
 
 
