@@ -227,6 +227,9 @@ def _parts(kink: Maximum | Choice, region: Polyhedron) -> list[tuple[Polyhedron,
 def _split(kink: Maximum | Choice, region: Polyhedron) -> Iterator[tuple[Polyhedron, Form]]:
     if isinstance(kink, Maximum):
         for whole, forms in pieces(kink.args, region):
+            if len(forms) > 2 and (greatest := whole.greatest(forms)):
+                yield whole, greatest
+                continue
             for k, form in enumerate(forms):
                 part: Polyhedron | None = whole
                 for rival in (rival for rival in range(len(forms)) if rival != k):

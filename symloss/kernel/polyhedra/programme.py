@@ -15,7 +15,7 @@ from symloss.algebra.terms import ONE, Unsupported, V, Y
 from symloss.kernel.loss import Loss
 from symloss.kernel.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, combined, dot, scaled
 from symloss.kernel.polyhedra.piecewise import Piecewise, Reader, pieces, value
-from symloss.kernel.polyhedra.reading import is_symmetric, on_blocks, terms_of
+from symloss.kernel.polyhedra.reading import is_symmetric, listed, on_blocks, terms_of
 from symloss.kernel.polyhedra.regions import Polyhedron, descending, gap
 
 MAX_LISTED = 12
@@ -146,7 +146,7 @@ def _read(loss: Loss, blocks: Blocks) -> Programme:
     else:
         if not loss.n.is_Integer or loss.n > MAX_LISTED:
             raise Unsupported("there are too many classes to list")
-        terms, bounds = terms_of(own := loss.written_out())
+        terms, bounds = terms_of(own := listed(loss))
         reader = Reader(Field.holding([*terms, *bounds], own.ctx), V, len(terms))
         sizes, partial_losses = (UNIT,) * len(terms), tuple(map(reader.read, terms))
         symmetric = is_symmetric(terms, set(bounds), V)

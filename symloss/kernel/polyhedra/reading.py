@@ -14,6 +14,7 @@ from sympy import Expr
 from symloss.algebra import signs
 from symloss.algebra import terms as tm
 from symloss.algebra.context import NEGATIVE, POSITIVE, Context, indices_in, is_condition
+from symloss.algebra.continuity import solve_linear
 from symloss.algebra.terms import ONE, Entry, N, Unsupported, V
 from symloss.kernel.loss import Loss
 from symloss.kernel.polyhedra.field import Field, Undecided
@@ -25,6 +26,17 @@ SPARE = (sp.Symbol("a"), sp.Symbol("b"))
 
 def unlisted(loss: Loss) -> Loss:
     return replace(loss, ctx=replace(loss.ctx, explicit=False))
+
+
+def listed(loss: Loss) -> Loss:
+    """With the classes written out, and each equation that is linear in an entry of a parameter solved for it."""
+    loss = loss.written_out()
+    for x in (x for x, relation in loss.ctx.facts if relation == "=="):
+        for entry in (own for own in tm.subterms(x) if isinstance(own, Entry)):
+            if (root := solve_linear(x, entry, loss.ctx)) is not None:
+                others = tuple(fact for fact in loss.ctx.facts if fact != (x, "=="))
+                return listed(replace(loss, ctx=replace(loss.ctx, facts=others)).fixing({entry: root}))
+    return loss
 
 
 def terms_of(loss: Loss) -> tuple[list[Expr], list[Expr]]:

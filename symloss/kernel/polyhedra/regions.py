@@ -71,6 +71,17 @@ class Polyhedron:
             return None
         return self._cut_generators(values)
 
+    def greatest(self, forms: tuple[Form, ...]) -> Form | None:
+        """One of the forms that is evidently the greatest throughout."""
+        points = (*(g for g, _ in self.generators), *self.lines, *(scaled(-UNIT, line) for line in self.lines))
+        values = [[dot(form, g) for g in points] for form in forms]
+
+        def covers(a: int, b: int) -> bool:
+            return all(self.field.holds(x - z, ">=") for x, z in zip(values[a], values[b]))
+
+        best = reduce(lambda a, b: b if covers(b, a) else a, range(len(forms)))
+        return forms[best] if all(covers(best, k) for k in range(len(forms))) else None
+
     def cut(self, form: Form) -> Polyhedron:
         """The part where `form >= 0`, whatever its dimension."""
         bit = 1 << self.cuts

@@ -42,14 +42,25 @@ def applied(
 
 
 def first_of(attempts: Iterable[Callable[[], T]], reason: str = "") -> T:
-    """The first that succeeds. Of the failures, one that a case distinction may mend is passed on."""
+    """The first that succeeds. Of the failures, the simplest that a case distinction may mend is passed on."""
     errors: list[Unsupported] = []
     for attempt in attempts:
         try:
             return attempt()
         except Unsupported as error:
             errors.append(error)
-    raise next((x for x in errors if isinstance(x, Undecided)), errors[0] if errors else Unsupported(reason))
+    if open_ := [x for x in errors if isinstance(x, Undecided)]:
+        raise min(open_, key=lambda error: _degree(error.term))
+    raise errors[0] if errors else Unsupported(reason)
+
+
+def _degree(x: Expr) -> int:
+    """Of the highest factor."""
+    factors = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(x))
+    monomials = (sp.Mul.make_args(term) for factor in factors for term in sp.Add.make_args(factor))
+    return max(
+        sum(int(f.exp) if f.is_Pow and f.exp.is_Integer else not f.is_Rational for f in own) for own in monomials
+    )
 
 
 def explore(prover: Prover, loss: Loss, settle: Settle) -> Part:
@@ -105,7 +116,8 @@ def _is_open(x: Expr, loss: Loss) -> bool:
 def _normalised(x: Expr) -> Expr:
     """`gamma - 1/2` for `1 - 2 gamma`."""
     slope, rest = x.as_coeff_Add()[1].as_coeff_Mul()
-    return x / slope if not rest.is_Add else -x if x.could_extract_minus_sign() else x
+    x = x.primitive()[1] if rest.is_Add else x / slope
+    return -x if rest.is_Add and x.could_extract_minus_sign() else x
 
 
 def assembled(prover: Prover, goal: Holds | Equals, part: Part) -> Proof:

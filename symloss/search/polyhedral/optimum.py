@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 
 from symloss.algebra.terms import ONE, Parameter, Unsupported, symbols
 from symloss.kernel.loss import Loss
 from symloss.kernel.polyhedra.duality import Contest, Mixture, Scores, contests, surplus
 from symloss.kernel.polyhedra.field import Field, Form, Undecided, minus
-from symloss.kernel.polyhedra.programme import Programme, Vertex, ends_apart, on_edges, programme
+from symloss.kernel.polyhedra.programme import MAX_LISTED, Programme, Vertex, ends_apart, on_edges, programme
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.polyhedral.optimum import AmongOptimal
 from symloss.search.polyhedral.cases import applied, first_of
@@ -23,22 +24,12 @@ BEYOND_BLOCKS = "the optimal scores depend on more of p than its largest and sma
 
 
 def either_way(loss: Loss, listed: Callable[[], Proof], in_blocks: Callable[[], Proof]) -> Proof:
-    if not loss.n.is_Integer:
+    if not loss.n.is_Integer or loss.n > MAX_LISTED:
         return in_blocks()
-    return (
-        listed() if loss.n <= FEW else first_of([in_blocks, listed] if loss.n > 12 else [*_quietly(in_blocks), listed])
-    )
-
-
-def _quietly(attempt: Callable[[], Proof]) -> Iterator[Callable[[], Proof]]:
-    """The attempt, unless it fails for good, so that the next one's reason is given."""
-    try:
-        proof = attempt()
-        yield lambda: proof
-    except Undecided:
-        yield attempt
-    except Unsupported:
-        return
+    if loss.n > FEW:
+        with suppress(Unsupported):
+            return in_blocks()
+    return listed()
 
 
 def written(field: Field, vector: Form) -> Scores:

@@ -26,8 +26,7 @@ from symloss.record.prose import Block, Math, Text, Theorem, display, row, say, 
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.theory.narration.points import joined
-from symloss.theory.polyhedral.results import optima
-from symloss.theory.polyhedral.scope import applies
+from symloss.theory.polyhedral.scope import applies, optima
 from symloss.theory.study import Study
 
 MAX_SIZE = 34
@@ -183,7 +182,7 @@ def _linear_form(study: Study, letters: Letters) -> list[Block]:
         letters.say("Drop the constant and rescale; the penalty is rescaled too."),
     )
     free = "For a single $p$ the constraints cost nothing, as the scores in [=bayes_risk] meet them. For a linear model"
-    remark = (free if _are_met(study, bounds) else "In general") + " they may exclude the minimiser of $J$."
+    remark = (free + " they" if _are_met(study, bounds) else "The constraints") + " may exclude the minimiser of $J$."
     return [Theorem("objective:linear", statement, proof, text("There the loss is affine.")), say(remark, fresh=True)]
 
 

@@ -6,16 +6,21 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
+from symloss.algebra.normal import factored
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import Entry, P
-from symloss.kernel.polyhedra.duality import Contest, Mixture, contests
+from symloss.kernel.polyhedra.duality import Contest, Mixture, contests, surplus
+from symloss.kernel.polyhedra.field import scaled
 from symloss.kernel.polyhedra.programme import Vertex
 from symloss.kernel.polyhedra.reading import SPARE
+from symloss.kernel.proofs import Proof
 from symloss.record.findings import Absent, Result
 from symloss.record.prose import Block, Display, Math, Text, Theorem, row, say, text
 from symloss.search.conditions import Part
 from symloss.search.polyhedral.formulas import Optima
 from symloss.syntax import tree as t
+from symloss.theory.narration import narrator
 from symloss.theory.polyhedral import tables as tb
 
 MAX_SIZE = 130
@@ -32,9 +37,9 @@ def stated(result: Result, partition: Part) -> tuple[Block, ...]:
     numbers = [f"{{{y + 1}}}" for y in range(len(result.formula))] if isinstance(result.formula, tuple) else ["y"]
     shown = Display(tuple(row(left.replace("@", y), x) for y, x in zip(numbers, t.entries(result.formula))))
     if result.key == "partial_loss":
-        lead = r"With $\psi(p)$ optimal for $p$, the proper loss behind the scores [@vernet2011, Proposition 5] is, away from ties,"
+        lead = r"Away from ties, the optimal scores $\psi(p)$ give the proper loss [@vernet2011, Proposition 5]"
         if not short:
-            return (say(lead + r" the vector $\ell(v^{(j)})$ of least risk in [=bayes_risk]."),)
+            return (say(lead + r" $\ell(v^{(j)})$, for the $v^{(j)}$ of least risk in [=bayes_risk]."),)
         return say(lead), shown
     shifts = " up to a shift, and those that sum to zero are" if main.table.shifts else ", and they are"
     lead = "If $#1$, then away" if result.where else "Away"
@@ -42,9 +47,7 @@ def stated(result: Result, partition: Part) -> tuple[Block, ...]:
     pieces = (
         [shown]
         if short
-        else [
-            say("the vector of least risk among those of [=bayes_risk]" + ", in the order of $p$" * main.ordered + ".")
-        ]
+        else [say("the $v^{(j)}$ of least risk in [=bayes_risk]" + ", put in the order of $p$" * main.ordered + ".")]
     )
     idea = text("No other vertex has the same risk as an optimal one, and no flat ray starts from it.")
     proof = [
@@ -80,12 +83,7 @@ def _bayes_risk(result: Result, partition: Part, leaves: list[Part], short: bool
     shown = list({tb.optima_of(leaf).goal.optimal: leaf for leaf in reversed(general)}.values())[::-1][: tb.MAX_CASES]
 
     def tell(leaf: Part) -> list[Block]:
-        own = tb.optima_of(leaf)
-        return (
-            _in_blocks(leaf, own, leaf is shown[0])
-            if own.goal.in_blocks
-            else _listed(leaf, own, leaf is shown[0], short)
-        )
+        return dominated(leaf.proof, leaf is shown[0], short) if leaf.proof else []
 
     idea = text(
         "The risk is least at a vertex of a cell on which it is affine; a mixture of a few does as well as any other."
@@ -121,86 +119,94 @@ def _winners(own: Optima) -> list[Block]:
     return [*(say("The scores #1 have the risk #2.", *pair) for pair in shown), *more]
 
 
-def _certificates(own: Optima, contest: Contest, mixtures: tuple[Mixture, ...]) -> list[Block]:
-    """The vertices that are not among the winners, each with the mixture that does as well."""
-    field = contest.table.field
-    shift = {x: 2 * x - size for x in SPARE for size in contest.blocks if x in tm.symbols(size)}
+def _in_sizes(blocks: tuple[Expr, ...]) -> tb.Change:
+    """Terms in the sizes a and b of the outer blocks themselves, and in n = a + b + 1 where that is shorter."""
+    a, b = SPARE
+    shift = {x: 2 * x - size for x in SPARE for size in blocks if x in tm.symbols(size)}
+    ctx = Context(facts=((a - 2, ">="), (b - 2, ">=")))
 
     def sized(x: Expr) -> Expr:
-        return sp.factor(tm.substitute(x, shift)) if shift else x
+        number, factors = factored(tm.substitute(x, shift), ctx)
+        forms = ([sp.expand(f.subs(u, tm.N - 1 - w)) for u, w in ((a, b), (b, a))] + [f] for f, _, _ in factors)
+        shortest = (min(own[::-1], key=lambda f: t.size(to_tree(f))) for own in forms)
+        return sp.Mul(number, *(f**k for f, (_, k, _) in zip(shortest, factors)))
 
-    rows = [
-        (
-            *(tb.terms([sized(field.term(x)) for x in entries]) for entries in (vertex.scores, vertex.losses)),
-            tb.mixed(field, mixture, lambda k: _name(own, k), sized),
-        )
-        for vertex, mixture in zip(contest.table.contenders, mixtures)
-        if contest.blocks or vertex.scores not in contest.scores
-    ]
-    header = ("Vertex", "Losses", "No better than")
-    return tb.tabled(header, rows) or tb.tabled(header[::2], [x[::2] for x in rows])
+    return sized if shift else lambda x: x
 
 
-def _listed(leaf: Part, own: Optima, first: bool, with_winners: bool) -> list[Block]:
-    assert leaf.proof is not None
-    table, blocks = own.table, list[Block]()
-    cells, vertices = tb.counted(table.cells, "cell"), tb.counted(len(table.vertices), "vertex", "vertices")
-    if first and table.symmetric:
-        blocks.append(say(r"The loss treats the classes alike, so we may take $p$ in decreasing order."))
+def _certificates(own: Optima, contest: Contest, mixtures: tuple[Mixture, ...]) -> list[Block]:
+    """The vertices that are not among the winners, each with the mixture that does as well, and by how much."""
+    field, sized, rows = contest.table.field, _in_sizes(contest.blocks), []
+    for vertex, mixture in zip(contest.table.contenders, mixtures):
+        if contest.blocks or vertex.scores not in contest.scores:
+            mass = sum(field.of(weight) for _, weight in mixture)
+            excess = scaled(1 / mass, surplus(field, contest.row(vertex), contest.rows, mixture))
+            vectors = [tb.terms([sized(field.term(x)) for x in z]) for z in (vertex.scores, vertex.losses, excess)]
+            rows.append((*vectors[:2], tb.mixed(field, mixture, lambda k: _name(own, k), sized), vectors[2]))
+    header = ("Vertex", "Losses", "Compared with", "Excess")
+    if len(rows) > tb.MAX_ROWS:
+        return []
+    for kept in ((0, 1, 2, 3), (0, 2, 3), (0, 2)) if len(own.vertices) > 1 else ((0, 1, 3), (0, 3), (0, 1)):
+        if table := tb.tabled([header[k] for k in kept], [[x[k] for k in kept] for x in rows]):
+            return table
+    return []
+
+
+def _rival(own: Optima) -> Text:
+    return text("a mixture of the $v^{(j)}$" if len(own.vertices) > 1 else "$v^*$")
+
+
+def _listed(proof: Proof, first: bool, with_winners: bool) -> list[Block]:
+    own, blocks = Optima(proof.goal), list[Block]()
+    table, count = own.table, len(own.table.vertices)
     if first:
+        alike = "The loss treats the classes alike, so we may take $p$ in decreasing order. " * table.symmetric
         scores = "the decreasing scores" if table.symmetric else "the scores"
-        blocks.append(say("The kinks cut #1 into #2 on which $L(p, v)$ is affine in $v$.", scores, cells))
-        shifts = ", where we ignore shifts of all scores" * table.shifts
-        least = "It falls along none of their rays, so it" if table.rays else "So it"
-        permuted = ", suitably permuted" * table.symmetric
+        cut = "The kinks cut #1 into #2 on which $L(p, v)$ is affine in $v$."
         blocks.append(
-            say(
-                "#1 is least at a vertex#2; there #3 #4#5.",
-                least,
-                permuted,
-                "is" if len(table.vertices) == 1 else "are",
-                vertices,
-                shifts,
-            )
+            say(alike + (cut if table.cells > 1 else "On #1, $L(p, v)$ is affine."), scores, f"{table.cells} cells")
         )
+        lead = "It falls along no ray, so it" if table.rays else "So it"
+        where = f"one of the {count} vertices" if count > 1 else "the one vertex"
+        notes = ", suitably permuted" * table.symmetric + " (shifts of all scores change nothing)" * table.shifts
+        blocks.append(say(f"{lead} is least at {where}{notes}."))
     blocks += _winners(own) if with_winners else []
-    others = len(table.contenders) - len(own.vertices)
-    if others:
-        contest = contests(leaf.loss, own.goal.optimal, 0)[0]
-        shown = _certificates(own, contest, leaf.proof.certificate["mixtures"][0])
-        corners = "are uniform on the first few classes" if table.symmetric else "are certain of one class"
-        rival = text("a mixture of the $v^{(j)}$" if len(own.vertices) > 1 else "$v^*$")
-        linear = (
-            text(": the risk is linear in $p$, so it is enough to compare them at the $p$ that #1", corners) * first
-        )
-        blocks.append(say("No other vertex does better than #1#2.", rival, linear))
+    if len(table.contenders) > len(own.vertices):
+        corners = r"$(1, \dots, 1, 0, \dots, 0)$" if table.symmetric else "the unit vectors"
+        linear = text(f": its excess risk is linear in $p$, and not negative at {corners}") * first
+        blocks.append(say("No other vertex does better than #1#2.", _rival(own), linear))
+        contest = contests(proof.goal.loss, own.goal.optimal, 0)[0]
+        shown = _certificates(own, contest, proof.certificate["mixtures"][0])
         blocks += shown or [say("The saved proof has the weights for each.")] * (len(own.vertices) > 1)
     return blocks
 
 
-def _in_blocks(leaf: Part, own: Optima, first: bool) -> list[Block]:
-    assert leaf.proof is not None
-    certificate, several = leaf.proof.certificate, len(own.vertices) > 1
+def _in_blocks(proof: Proof, first: bool) -> list[Block]:
+    own, certificate = Optima(proof.goal), proof.certificate
+    several = len(own.vertices) > 1
     blocks: list[Block] = [say(r"The loss treats the classes alike, so we may take $p_1 \ge \dots \ge p_n$.")] * first
     blocks += [say("Consider these scores.")] * several + _winners(own)
-    if first:
-        blocks.append(say(
-            "We show that no scores do better. With $p_1$ and $p_n$ fixed, #1, and $p$ is a mixture of vectors that have $a$ entries $p_1$, "
-            "$b$ entries $p_n$ and one entry in between. As the Bayes risk is concave, it is enough to treat those. "
-            "The loss is convex, so the scores may then be averaged over these three blocks of classes, and the risk is least at a "
-            "vertex of a cell on which it is affine in the three scores.",
-            "their risks are fixed" if several else "that risk is fixed",
-        ))  # fmt: skip
-    rival = text("a mixture of the $v^{(j)}$" if several else "$v^*$")
-    contest = contests(leaf.loss, own.goal.optimal, certificate["cutoff"])[-1]
-    shown = _certificates(own, contest, certificate["mixtures"][-1]) if tm.symbols(contest.blocks[0]) else []
-    blocks.append(
-        say(
-            "For all $a$ and $b$, no such vertex does better than #1 at any of the three extreme $p$, nor therefore between them.",
-            rival,
-        )
+    reduction = say(
+        "We show that no scores do better. With $p_1$ and $p_n$ fixed, #1, and $p$ is a mixture of vectors that have "
+        "$a$ entries $p_1$, one entry in between and $b$ entries $p_n$. As the Bayes risk is concave, it is enough to "
+        "treat those. The loss is convex, so the scores may then be averaged over these three blocks of classes, and "
+        "the risk is least at a vertex of a cell on which it is affine in the three scores.",
+        "these risks are fixed" if several else "that risk is fixed",
     )
-    if shown:
+    excess = say(
+        "The excess risk of such a vertex over #1 is linear in $p$, and for all $a$ and $b$ it is not negative when "
+        "$p$ is $1$ on the first one, two or three blocks and $0$ elsewhere.",
+        _rival(own),
+    )
+    blocks += [*[reduction] * first, excess]
+    contest = contests(proof.goal.loss, own.goal.optimal, certificate["cutoff"])[-1]
+    if tm.symbols(contest.blocks[0]) and (shown := _certificates(own, contest, certificate["mixtures"][-1])):
         a, b = (to_tree(size.as_coeff_Add()[0]) for size in contest.blocks[::2])
         blocks += [say(r"For $a \ge #1$ and $b \ge #2$ the vertices are as follows.", a, b), *shown]
     return blocks
+
+
+@narrator("vertices_dominated")
+def dominated(proof: Proof, first: bool = True, with_winners: bool = True) -> list[Block]:
+    """The method is explained the `first` time only."""
+    return _in_blocks(proof, first) if proof.goal.in_blocks else _listed(proof, first, with_winners)

@@ -18,13 +18,9 @@ from symloss.search.polyhedral.formulas import Optima, least_of
 from symloss.search.polyhedral.optimum import least, premise
 from symloss.syntax import tree as t
 from symloss.theory.polyhedral import optimum_text
-from symloss.theory.polyhedral.scope import Cases, applies, cases
+from symloss.theory.polyhedral.scope import applies, optima
 from symloss.theory.polyhedral.tables import by_generality, optima_of
 from symloss.theory.study import Study
-
-
-def optima(study: Study) -> Cases:
-    return cases(study, "bayes_risk", lambda loss: (True, least(loss)))
 
 
 def _unique(study: Study, loss: Loss) -> tuple[bool, Proof]:

@@ -13,6 +13,7 @@ from symloss.kernel.polyhedra.reading import is_piecewise_linear
 from symloss.kernel.proofs import Proof, premises_of
 from symloss.search.conditions import Part
 from symloss.search.polyhedral.cases import Settle, applied, assembled, explore
+from symloss.search.polyhedral.optimum import least
 from symloss.theory.study import Study
 
 MANY = 24
@@ -62,3 +63,8 @@ def cases(study: Study, name: str, settle: Callable[[Loss], tuple[bool, Proof]])
     if isinstance(outcome, Unsupported):
         raise outcome
     return outcome
+
+
+def optima(study: Study) -> Cases:
+    """In each case, predictions of which one is always optimal."""
+    return cases(study, "bayes_risk", lambda loss: (True, least(loss)))

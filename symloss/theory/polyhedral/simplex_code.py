@@ -22,7 +22,7 @@ def coefficients(n: Expr) -> tuple[Expr, Expr, Expr]:
 
 def code(n: int) -> list[list[Expr]]:
     a, b, c = coefficients(sp.Integer(n))
-    return [[a] * (n - 1), *([sp.together(sp.expand(c * (k == j) - b)) for k in range(n - 1)] for j in range(n - 1))]
+    return [[a] * (n - 1), *([sp.together(sp.expand(c * int(k == j) - b)) for k in range(n - 1)] for j in range(n - 1))]
 
 
 def simplex_code(study: Study, key: str, given: Named) -> Absent:

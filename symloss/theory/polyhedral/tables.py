@@ -17,8 +17,10 @@ from symloss.search.polyhedral.cases import marked
 from symloss.search.polyhedral.formulas import Optima
 from symloss.syntax import tree as t
 from symloss.syntax.plain import to_text
+from symloss.theory.narration.points import joined
 
 MAX_ROWS, MAX_WIDTH, MAX_CASES = 10, 78, 3
+Change = Callable[[Expr], Expr]
 
 
 def optima_of(leaf: Part) -> Optima:
@@ -66,15 +68,13 @@ def named(name: str, shown: Text) -> Text:
     return (Math(f"{name} ="), " ", *shown)
 
 
-def mixed(
-    field: Field, mixture: Mixture, name: Callable[[int], Text], change: Callable[[Expr], Expr] = lambda x: x
-) -> Text:
+def mixed(field: Field, mixture: Mixture, name: Callable[[int], Text], change: Change = lambda x: x) -> Text:
     """The mixture with weights that add up to one."""
     if len(mixture) == 1:
         return name(mixture[0][0])
     mass = sum(field.of(weight) for _, weight in mixture)
-    parts = [text("$#1$ of #2", to_tree(change(field.term(field.of(weight) / mass))), name(k)) for k, weight in mixture]
-    return tuple(x for part in parts for x in (", ", *part))[1:]
+    shares = ((change(field.term(field.of(weight) / mass)), name(k)) for k, weight in mixture)
+    return joined([text("$(#1)$ of #2" if x.is_Add else "$#1$ of #2", to_tree(x), own) for x, own in shares])
 
 
 def _width(cell: Text) -> int:

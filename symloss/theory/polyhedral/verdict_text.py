@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from symloss.algebra.raising import to_tree
+from symloss.algebra.terms import Unsupported
 from symloss.kernel.goals import Shows
+from symloss.kernel.polyhedra.field import UNIT
 from symloss.kernel.polyhedra.programme import Programme, ends_apart, programme
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.polyhedral.verdicts import CALIBRATED, mistakes
 from symloss.record.findings import Verdict
-from symloss.record.prose import Block, Paragraph, Text, Theorem, say, text
+from symloss.record.prose import Block, Text, Theorem, say, text
 from symloss.search.conditions import Part
 from symloss.syntax import tree as t
 from symloss.theory.narration import narrate, narrator
 from symloss.theory.narration.points import joined, named_values
 from symloss.theory.polyhedral import tables as tb
+from symloss.theory.polyhedral.optimum_text import dominated
+from symloss.theory.polyhedral.scope import optima
 from symloss.theory.study import Study
 
+MAX_POINT = 60
 _ATTAINED = (
     "A piecewise-linear risk attains its infimum on the scores that rank a given class first, so the question is "
     "whether such scores can be optimal when another class is more probable."
@@ -27,9 +32,9 @@ def _setting(study: Study, verdict: Verdict) -> Text:
     return joined([*count, *named_values(verdict.witness_parameters, t.Param)])
 
 
-def _example(study: Study, verdict: Verdict, shown: Proof, fresh: bool = False) -> list[Block]:
+def _example(study: Study, verdict: Verdict, told: list[Block], fresh: bool = False) -> list[Block]:
     setting = _setting(study, verdict)
-    return [*[say("For example, let #1.", setting, fresh=fresh)] * bool(setting), *narrate(shown)]
+    return [*[say("For example, let #1.", setting, fresh=fresh)] * bool(setting), *told]
 
 
 def _idea(proof: Proof) -> Text:
@@ -43,10 +48,25 @@ def calibrated(study: Study, verdict: Verdict, partition: Part, shown: Proof | N
     claim = "The loss is classification calibrated" + (" if and only if $#1$." if verdict.condition else ".")
     leaves = tb.by_generality(partition.leaves())
     told = [next(leaf for leaf in leaves if leaf.truth is truth) for truth in (True, False)[: 1 + bool(shown)]]
-    proof = (say(_ATTAINED), *tb.in_cases(partition, told, lambda leaf: narrate(leaf.proof) if leaf.proof else []))
+
+    def tell(leaf: Part) -> list[Block]:
+        assert leaf.proof is not None
+        return narrate(leaf.proof) if not leaf.proof.premises else _blocks_worse(leaf.proof, _has_optima(study))
+
+    proof = (say(_ATTAINED), *tb.in_cases(partition, told, tell))
     idea = text("A linear programme tells whether a vertex that ranks a less probable class first can be optimal.")
     theorem = Theorem(verdict.key, (say(claim, verdict.condition or ""),), proof, idea)
-    return theorem, *(_example(study, verdict, shown, fresh=True) if shown else ())
+    if shown is None:
+        return (theorem,)
+    example = _wrong_vertex(shown, briefly=True) if shown.rule == "wrong_vertex_optimal" else narrate(shown)
+    return theorem, *_example(study, verdict, example, fresh=True)
+
+
+def _has_optima(study: Study) -> bool:
+    try:
+        return bool(optima(study))
+    except Unsupported:
+        return False
 
 
 def not_calibrated(study: Study, verdict: Verdict, shown: Proof, always: bool = False) -> tuple[Block, ...]:
@@ -65,7 +85,7 @@ def not_calibrated(study: Study, verdict: Verdict, shown: Proof, always: bool = 
 
 
 def not_composite(study: Study, always: Proof, verdict: Verdict, shown: Proof) -> tuple[Block, ...]:
-    example = _example(study, verdict, shown)
+    example = _example(study, verdict, narrate(shown))
     return (
         Theorem(verdict.key, (say("The loss is not proper composite."),), (*narrate(always), *example), _idea(shown)),
     )
@@ -80,46 +100,37 @@ def _shown(table: Programme, proof: Proof, name: str, letter: str = "") -> Text:
 
 
 def _class(table: Programme, block: int) -> t.Node:
-    return to_tree(table.field.term(sum(table.sizes[:block], table.sizes[0] * 0 + 1)))
+    return to_tree(table.field.term(sum(table.sizes[:block], UNIT)))
 
 
-def _optimal(proof: Proof, table: Programme) -> Text:
+def _optimal(proof: Proof, table: Programme) -> str:
     """Why no scores do better than the certificate's."""
-    vertices = tb.counted(len(table.vertices), "vertex", "vertices")
     if proof.certificate["blocks"]:
-        return text(
+        return (
             "The loss is convex, so equally probable classes may be given equal scores; the risk is then least at a "
-            "vertex of a cell on which it is affine, and none does better"
+            "vertex of a cell on which it is affine, and none does better."
         )
-    permuted = ", in any order of the classes," * table.symmetric
-    return text(
-        "The risk is least at a vertex of a cell on which it is affine, and none of these (#1)#2 does better",
-        vertices,
-        permuted,
-    )
+    count, permuted = len(table.vertices), ", in any order of the classes," * table.symmetric
+    which = f"none of the {count} vertices" if count > 2 else "no vertex"
+    return f"The risk is least at a vertex of a cell on which it is affine, and {which}{permuted} does better."
 
 
 @narrator("wrong_vertex_optimal")
-def _wrong_vertex(proof: Proof) -> list[Block]:
+def _wrong_vertex(proof: Proof, briefly: bool = False) -> list[Block]:
     table, certificate = _table(proof), proof.certificate
     p, v = (table.field.vector(certificate[name]) for name in "pv")
     y, likelier = certificate["y"], certificate["likelier"]
-    risk = to_tree(table.field.term(table.risk(table.at(v), p)))
     ranking = "tie class $#1$ with class $#2$ for the first place" if v[y] == v[likelier] else "rank class $#1$ first"
-    points = (_shown(table, proof, name) for name in "pv")
-    if not isinstance(proof.goal, Shows) and sum(map(t.size, map(to_tree, certificate["p"]))) > 60:
-        lead = say("The linear programme has a solution, an interior $p$ at which the scores #2 are optimal.", *points)
-        return [
-            lead,
-            say(f"They {ranking}, although $p_{{#1}} < p_{{#2}}$.", _class(table, y), _class(table, likelier)),
-        ]
+    wrong = text(ranking + ", although $p_{#1} < p_{#2}$", _class(table, y), _class(table, likelier))
+    at, scores = (_shown(table, proof, name) for name in "pv")
+    if briefly:
+        return [say("At #1, the optimal scores #2 #3.", at, scores, wrong)]
+    if not isinstance(proof.goal, Shows) and sum(map(t.size, map(to_tree, certificate["p"]))) > MAX_POINT:
+        return [say("The saved proof has an interior $p$ at which the scores #1 are optimal and #2.", scores, wrong)]
+    risk = to_tree(table.field.term(table.risk(table.at(v), p)))
     return [
-        say("At #1, the scores #2 have the risk $#3$. #4.", *points, risk, _optimal(proof, table)),
-        say(
-            f"So $v$ is optimal. But these scores {ranking}, although $p_{{#1}} < p_{{#2}}$.",
-            _class(table, y),
-            _class(table, likelier),
-        ),
+        say("At #1, the scores #2 have the risk $#3$. #4", at, scores, risk, _optimal(proof, table)),
+        say("So these scores are optimal, and they #1.", wrong),
     ]
 
 
@@ -181,15 +192,15 @@ def _dominated(proof: Proof) -> list[Block]:
 
 
 @narrator("wrong_blocks_worse")
-def _blocks_worse(proof: Proof) -> list[Block]:
+def _blocks_worse(proof: Proof, cited: bool = False) -> list[Block]:
     table = programme(proof.goal.loss, ends_apart(proof.goal.loss))
     optimal = tb.named("v^*", tb.vector(table, table.field.vector(proof.certificate["optimal"])))
-    paragraph: Paragraph = say(
-        "As in the proof of [=bayes_risk], #1 is optimal for all decreasing $p$, so the Bayes risk is linear on these. "
-        "Hence scores that are optimal for an interior $p$ with $a$ most probable classes are also optimal for the $q$ that "
-        "gives those classes twice the weight of the others. Suppose that they rank another class $y$ first. The loss is "
-        "convex, so they stay optimal when averaged over the $a$ classes, and over the rest but for $y$. Yet for each $a < n$, "
-        "every vertex of such scores has a greater risk at $q$ than $v^*$.",
-        optimal,
+    lead = say("By the proof of [=bayes_risk], #1" if cited else "So $v^*$", optimal, fresh=not cited)
+    argument = say(
+        "is optimal for all decreasing $p$, and the Bayes risk is linear on these. Hence scores that are optimal for "
+        "an interior $p$ with $a$ most probable classes are also optimal for the $q$ that gives those classes twice "
+        "the weight of the others. Suppose that they rank another class $y$ first. By convexity they stay optimal "
+        "when averaged over the $a$ classes, and over the rest but for $y$. Yet for each $a < n$, every vertex of "
+        "such scores has a greater risk at $q$ than $v^*$."
     )
-    return [paragraph]
+    return [*([] if cited else dominated(proof.premises[0])), lead, argument]

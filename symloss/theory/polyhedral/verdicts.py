@@ -9,15 +9,16 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from symloss.algebra.terms import ONE, ZERO, Unsupported
+from symloss.algebra.terms import ZERO, Unsupported
 from symloss.kernel.goals import Holds, Rejected, Shows
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Named, Verdict
 from symloss.search.conditions import condition_of
-from symloss.search.polyhedral.calibration import calibration, refuted, shared_optima, witness_of
-from symloss.search.polyhedral.cases import applied, first_of
+from symloss.search.polyhedral.calibration import calibration
+from symloss.search.polyhedral.cases import applied
+from symloss.search.polyhedral.counterexamples import Step, shared_optimum, witness_of, wrong_ranking
 from symloss.search.polyhedral.optimum import either_way
 from symloss.search.settings import settings
 from symloss.theory.polyhedral import verdict_text
@@ -25,7 +26,6 @@ from symloss.theory.polyhedral.scope import applies, cases
 from symloss.theory.study import Study
 
 MAX_SETTINGS, MAX_CLASSES = 12, 8
-Step = Callable[[str, dict[str, Any]], Proof]
 
 
 def _counterexample(
@@ -55,14 +55,14 @@ def calibrated(study: Study, key: str, given: Named) -> Verdict | None:
     try:
         found = cases(study, key, partial(calibration, study.prover))
     except Unsupported as error:
-        if shown := _counterexample(study, key, [study.loss], refuted):
+        if shown := _counterexample(study, key, [study.loss], wrong_ranking):
             return replace(study.proved(*shown), text=verdict_text.not_calibrated(study, *shown))
         return Verdict(key, "undecided", reason=str(error))
     leaves = list(found.partition.leaves())
     failing = sorted((leaf.loss for leaf in leaves if not leaf.truth), key=lambda loss: loss.ctx.fewest_classes)
     verdict, proofs = Verdict(key, "proved"), []
     if failing:
-        if not (shown := _counterexample(study, key, failing, refuted)):
+        if not (shown := _counterexample(study, key, failing, wrong_ranking)):
             return Verdict(key, "undecided", reason="it fails, but no counterexample in rational numbers was found")
         if len(failing) == len(leaves):
             return replace(study.proved(*shown), text=verdict_text.not_calibrated(study, *shown, always=True))
@@ -82,11 +82,7 @@ def composite(study: Study, key: str, given: Named) -> Verdict | None:
     if given or not applies(study):
         return None
 
-    def search(loss: Loss, step: Step, in_blocks: bool) -> Proof:
-        blocks = (ONE, loss.n - 1) if in_blocks else ()
-        return first_of(partial(step, *attempt) for attempt in shared_optima(loss, blocks))
-
     always = applied("finitely_many_optima", Holds(study.loss, key, ZERO))
-    if not (shown := _counterexample(study, key, [study.loss], search)):
+    if not (shown := _counterexample(study, key, [study.loss], shared_optimum)):
         return Verdict(key, "undecided", reason="the vertices of the loss could not be listed")
     return replace(study.proved(*shown), text=verdict_text.not_composite(study, always, *shown))

@@ -18,7 +18,7 @@ from symloss.kernel.polyhedra.duality import Mixture, Scores, contests, surplus
 from symloss.kernel.polyhedra.field import NOUGHT, Form, dot, minus
 from symloss.kernel.polyhedra.piecewise import Reader, pieces
 from symloss.kernel.polyhedra.programme import Programme, Vertex, ends_apart, programme
-from symloss.kernel.polyhedra.reading import is_symmetric, unlisted
+from symloss.kernel.polyhedra.reading import is_symmetric, listed, unlisted
 from symloss.kernel.polyhedra.regions import Polyhedron
 from symloss.kernel.proofs import rule
 from symloss.syntax import tree as t
@@ -112,7 +112,7 @@ def _read(
 ) -> tuple[list[Expr], list[Goal]]:
     """A formula's terms in p; in blocks, in the vector q of the largest, the middle and the smallest probability."""
     require(by_class or isinstance(formula, t.Node) and "y" not in t.free_names(formula), "the class has no place here")
-    loss = unlisted(goal.loss) if in_blocks else goal.loss.written_out()
+    loss = unlisted(goal.loss) if in_blocks else listed(goal.loss)
     read = [_term(loss, formula, y) for y in (loss.classes if by_class else (ONE,))]
     terms, goals = [x for x, _ in read], met(need for _, needs in read for need in needs)
     if in_blocks:
