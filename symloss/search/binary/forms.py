@@ -17,9 +17,10 @@ from symloss.algebra.lowering import lower
 from symloss.algebra.normal import expanded, is_zero, normal, rational
 from symloss.algebra.raising import to_tree
 from symloss.algebra.rational import by_power
+from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA, ONE, Q, V
 from symloss.kernel.rules.binary.results import THETA
-from symloss.search.gather import length
+from symloss.search.gather import length, shorter
 from symloss.search.prover import is_parametric
 from symloss.search.tidy import tidy
 from symloss.syntax import tree as t
@@ -28,7 +29,9 @@ Pieces = Sequence[tuple[Expr, t.Node]]
 """Formulas from left to right, each with the upper end of its interval."""
 _A, _B = sp.symbols("share rest")
 """A probability and its complement, which the algebra treats as unrelated so that it keeps both in sight."""
-LONG = 400
+LONG = 110
+"""A longer term is printed as it was built, which is quicker and keeps its repeated parts in sight."""
+_WEIGHTS = {"sigmoid": 0.5, "exp": 2}
 
 
 @lru_cache(maxsize=512)
@@ -36,12 +39,27 @@ def shown(x: Expr, ctx: Context, *others: Expr) -> t.Node:
     """The shortest form that is found of a term, or of `others` that are equal to it."""
     if x.is_infinite:
         return to_tree(x)
+    if x.has(sp.cot):
+        return _without_cotangent(x)
+    if length(x) > LONG:
+        with suppress(tm.Unsupported):
+            x = shorter(x, normal(x, ctx), *_rationalised(x, ctx))
+        if length(x) > LONG:
+            return to_tree(x)
     plain = to_tree(tidy(x, ctx))
     forms = [to_tree(other) for other in others]
-    for method in (_logistic, _complemented, _rationalised) if t.size(plain) > 3 and length(x) < LONG else ():
+    for method in (_logistic, _complemented, _without_root_below) if t.size(plain) > 3 else ():
         with suppress(tm.Unsupported):
             forms += method(x, ctx)
     return _shortest(x, ctx, forms, plain)
+
+
+def _without_cotangent(x: Expr) -> t.Node:
+    """With -tan(u - pi/2) for cot(u), which the plain language could only write with a pole in the middle."""
+    found = {own: sp.Symbol(f"turn{k}") for k, own in enumerate(s for s in tm.subterms(x) if isinstance(s, sp.cot))}
+    turns = {name.name: to_tree(sp.expand(own.args[0] / sp.pi - sp.S.Half)) for own, name in found.items()}
+    tangents = {name: t.Call("tan", (t.Mul((t.Const("pi"), turn)),)) for name, turn in turns.items()}
+    return t.substitute(to_tree(tm.substitute(x, {own: -name for own, name in found.items()})), tangents)
 
 
 def _shortest(x: Expr, ctx: Context, forms: list[t.Node], plain: t.Node) -> t.Node:
@@ -53,9 +71,9 @@ def _weight(node: t.Node) -> float:
     """The size of a tree, with `1 - eta` and `-v` taken as single things and nested fractions as heavy."""
     if isinstance(node, t.Add) and len(node.terms) == 2 and node.terms[0] == t.number(1) and t.size(node) <= 4:
         return 2
-    own = 0.5 if isinstance(node, t.Neg) else 1
+    own = 0.5 if isinstance(node, t.Neg) else _WEIGHTS.get(node.name, 1) if isinstance(node, t.Call) else 1
     nested = isinstance(node, t.Div) and any(isinstance(x, t.Div) for x in t.walk(node.denominator))
-    return own + 2 * nested + sum(map(_weight, t.children(node)))
+    return own + 4 * nested + sum(map(_weight, t.children(node)))
 
 
 def _pair(ctx: Context, *variables: sp.Symbol) -> Context:
@@ -65,7 +83,14 @@ def _pair(ctx: Context, *variables: sp.Symbol) -> Context:
 
 
 def _unit_sum(x: Expr, ctx: Context) -> Expr:
-    return normal(tm.substitute(normal(x, ctx), {_A + _B: ONE}), ctx)
+    """The normal form, with each polynomial in a probability and its complement shortened by their sum being 1."""
+
+    def shortened(term: Expr) -> Expr:
+        if term.is_Add and term.has(_A) and term.has(_B) and term.is_polynomial(_A, _B):
+            return shorter(term, *(sp.expand(term.xreplace({a: 1 - b})) for a, b in ((_A, _B), (_B, _A))))
+        return tm.transform(term, shortened) if term.args else term
+
+    return shortened(normal(tm.substitute(normal(x, ctx), {_A + _B: ONE}), ctx))
 
 
 def _logistic(x: Expr, ctx: Context) -> Iterator[t.Node]:
@@ -74,17 +99,25 @@ def _logistic(x: Expr, ctx: Context) -> Iterator[t.Node]:
     if not form.has(sp.exp) or V not in tm.symbols(form):
         return
     odds = normal(form / (1 - form), ctx)
-    if odds != 0 and not (logit := normal(sp.log(odds), ctx)).has(sp.exp):
+    if evident(odds, ">", ctx) and not (logit := normal(sp.log(odds), ctx)).has(sp.exp):
         yield t.Call("sigmoid", (to_tree(tidy(logit, ctx)),))
-    sums = (s for s in tm.subterms(form) if s.is_Add and len(s.args) == 2 and s.args[0] == 1)
+    inner_terms = (s.args[0] for s in tm.subterms(form) if s.is_Pow or isinstance(s, sp.log))
+    sums = (s for s in inner_terms if s.is_Add and len(s.args) == 2 and s.args[0] == 1)
     u = next((s.args[1].args[0] for s in sums if isinstance(s.args[1], sp.exp) and not is_parametric(s)), None)
     if u is None:
         return
     powers = ((s, normal(s.args[0] / u, ctx)) for s in tm.subterms(form) if isinstance(s, sp.exp))
     inner = _pair(ctx)
-    own = _unit_sum(tm.substitute(form, {s: (_A / _B) ** k for s, k in powers if is_parametric(k)}), inner)
-    sigmoids = {x.name: t.Call("sigmoid", (to_tree(s * u),)) for x, s in ((_A, 1), (_B, -1))}
-    yield t.substitute(to_tree(tidy(own, inner)), sigmoids)
+    table = {s: (_A / _B) ** k for s, k in powers if is_parametric(k)}
+    own = tm.substitute(form, table)
+    if V in tm.symbols(own) and is_parametric(rate := normal(u / V, ctx)):
+        own = tm.substitute(own, {V: (sp.log(_A) - sp.log(_B)) / rate})
+    own = _unit_sum(own, inner)
+    yield from (t.substitute(to_tree(x), _sigmoids(u)) for x in (own, tidy(own, inner)))
+
+
+def _sigmoids(u: Expr) -> dict[str, t.Node]:
+    return {x.name: t.Call("sigmoid", (to_tree(s * u),)) for x, s in ((_A, 1), (_B, -1))}
 
 
 def _with_rest(x: Expr, variable: sp.Symbol) -> Expr:
@@ -102,9 +135,22 @@ def _complemented(x: Expr, ctx: Context) -> Iterator[t.Node]:
             yield t.substitute(to_tree(tidy(_unit_sum(own, inner), inner)), names)
 
 
+def mixed(losses: Sequence[Expr], ctx: Context) -> t.Node:
+    """eta l_1 + (1 - eta) l_2: as that sum, unless simplifying it gains something."""
+    best = shown(ETA * losses[0] + (1 - ETA) * losses[1], ctx)
+    if not all(x.has(sp.log) and length(x) < 30 for x in losses):
+        return best
+    total = sp.Add(*(share * _with_rest(tidy(x, ctx), ETA) for share, x in zip((_A, _B), losses)))
+    terms = sorted(sp.Add.make_args(total), key=lambda term: term.has(_B))
+    form = t.substitute(t.Add(tuple(map(to_tree, terms))), {_A.name: to_tree(ETA), _B.name: to_tree(1 - ETA)})
+    return form if terms[1:] and _weight(form) <= _weight(best) + 3 else best
+
+
 def in_theta(x: Expr, etas: Context, ctx: Context) -> t.Node:
     """A term in eta, at eta = (1 + theta)/2."""
-    true = tm.substitute(normal(x, etas), {ETA: (1 + THETA) / 2})
+    true = tm.substitute(shorter(x, normal(x, etas)), {ETA: (1 + THETA) / 2})
+    if length(true) > 2 * LONG:
+        return to_tree(true)
     inner, forms = _pair(etas, ETA), []
     names = {_A.name: to_tree(1 + THETA), _B.name: to_tree(1 - THETA)}
     with suppress(tm.Unsupported):
@@ -118,7 +164,11 @@ def in_theta(x: Expr, etas: Context, ctx: Context) -> t.Node:
     return _shortest(true, ctx, forms, shown(true, ctx))
 
 
-def _rationalised(x: Expr, ctx: Context) -> Iterator[t.Node]:
+def _without_root_below(x: Expr, ctx: Context) -> Iterator[t.Node]:
+    return (to_tree(tidy(form, ctx)) for form in _rationalised(x, ctx))
+
+
+def _rationalised(x: Expr, ctx: Context) -> Iterator[Expr]:
     """With a square root taken out of the denominator, where that leaves one that does not vanish."""
     fraction = rational(x, ctx)
     for k, degree, _ in fraction.roots:
@@ -126,16 +176,14 @@ def _rationalised(x: Expr, ctx: Context) -> Iterator[t.Node]:
             conjugate = fraction.expr(parts[0]) - fraction.expr(parts[1]) * fraction.generators[k]
             above, below = (fraction.expr(y) * conjugate for y in (fraction.numerator, fraction.denominator))
             form = normal(normal(above, ctx) / normal(below, ctx), ctx)
-            if domain.has_value(form, ctx):
-                yield to_tree(tidy(form, ctx))
+            if set(domain.open_requirements(form, ctx)) <= set(domain.open_requirements(normal(x, ctx), ctx)):
+                yield form
 
 
 def in_cases(variable: t.Node, pieces: Pieces) -> t.Node:
     """One formula, with the neighbours that are alike joined."""
     kept = [list(run)[-1] for _, run in groupby(pieces, key=lambda piece: piece[1])]
     result = kept[-1][1]
-    for k in reversed(range(len(kept) - 1)):
-        end, formula = kept[k]
-        chain = (*[to_tree(kept[k - 1][0])] * (k > 0), variable, to_tree(end))
-        result = t.If(t.Compare(("<=", "<")[k == 0 :], chain), formula, result)
+    for end, formula in reversed(kept[:-1]):
+        result = t.If(t.Compare(("<",), (variable, to_tree(end))), formula, result)
     return result

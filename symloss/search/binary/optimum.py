@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations, groupby, pairwise
+from itertools import combinations, groupby, pairwise, takewhile
 from math import inf, isfinite, pi, tan
+from weakref import WeakKeyDictionary
 
 import sympy as sp
 from sympy import Expr
@@ -23,7 +24,7 @@ from symloss.kernel.goals import Rejected
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.binary.curve import Cell, Curve, Spot, inner_point
-from symloss.kernel.rules.binary.optimum import Arc, Band, Beaten, Root, Slope, Wins
+from symloss.kernel.rules.binary.optimum import AT_BOTH_ENDS, Arc, Band, Beaten, Root, Slope, Wins
 from symloss.kernel.rules.binary.reading import Pair
 from symloss.kernel.rules.binary.results import Winners
 from symloss.search.binary import tracing as tr
@@ -34,6 +35,8 @@ from symloss.search.samples import seen_signs
 from symloss.search.values import exact
 
 CLOSE = 1e-11
+WORK = 200
+_KNOWN: WeakKeyDictionary[Prover, dict[object, tuple[Optimum | None, list[Expr]]]] = WeakKeyDictionary()
 
 
 @tactic(Arc)
@@ -44,11 +47,11 @@ def by_ratio(prover: Prover, goal: Arc) -> Proof | None:
             for term in (cell.spread, cell.derived(cell.ratio)):
                 prover.suggest(tm.substitute(term, {cell.x: inner_point(cell.low, cell.high)}))
         return None
-    methods = [("monotone_ratio", {}), *(("opposed_convex_losses", {"scale": m}) for m in _scales(cell))]
-    if length(cell.derived(cell.ratio)) > 60:
-        methods = [*methods[1:], methods[0]]
+    methods: list[tuple[str, dict[str, Expr]]] = [("opposed_convex_losses", {"scale": m}) for m in _scales(cell)]
+    plain = tr.is_evident_arc(cell) or length(cell.ratio) < 12
+    methods.insert(0 if plain else len(methods), ("monotone_ratio", {}))
     for rule, certificate in methods:
-        with prover.limited(300):
+        with prover.limited(100):
             if proof := prover.by(rule, goal, **certificate):
                 return proof
     return None
@@ -69,10 +72,12 @@ def by_slope(prover: Prover, goal: Slope) -> Proof | None:
         return prover.by("ratio_misses_band", goal) if tr.looks_arc(goal.cell) else None
 
     def by_ends() -> Proof | None:
-        with prover.limited(150):
+        with prover.limited(30):
             return prover.by("slope_at_band_ends", goal)
 
-    return by_span() or by_ends()
+    # The ratio gives the shorter proof, where it is monotone for an evident reason.
+
+    return (by_span() or by_ends()) if tr.is_evident_arc(goal.cell) else (by_ends() or by_span())
 
 
 @tactic(Root)
@@ -92,7 +97,7 @@ def beaten(prover: Prover, goal: Beaten) -> Proof | None:
 
 def _directly(prover: Prover, goal: Beaten) -> Proof | None:
     for rule, certificate in _reasons(goal):
-        with prover.limited(200):
+        with prover.limited(40):
             if proof := prover.by(rule, goal, **certificate):
                 return proof
     return None
@@ -109,7 +114,7 @@ def _through(prover: Prover, goal: Beaten, rival: int) -> Proof | None:
     def prove(own: Beaten) -> Proof | None:
         return _directly(prover, own) if isinstance(own, Beaten) else prover.prove(own)
 
-    with prover.limited(200):
+    with prover.limited(40):
         return prover.using("worse_than_spot", goal, {"rival": rival, "strict": 0}, prove)
 
 
@@ -128,7 +133,8 @@ def _reasons(goal: Beaten) -> Iterator[tuple[str, dict[str, object]]]:
     best = winner(curve, _middle(goal.band, curve.loss))
     rivals = [j for j in dict.fromkeys((goal.tie, best, *curve.spots)) if j in curve.spots and j != k]
     for rival in (j for j in rivals if finite(curve.spot(j))):
-        yield "worse_than_spot", {"rival": rival, "strict": int(rival != goal.tie)}
+        for strict in (0,) if rival == goal.tie else (AT_BOTH_ENDS, 1):
+            yield "worse_than_spot", {"rival": rival, "strict": strict}
     if k in curve.cells:
         cell = curve.cell(k)
         images = (j for j, c in curve.cells.items() if j != k and tr.is_same(c.low, -cell.high, cell.base))
@@ -288,22 +294,31 @@ def won(prover: Prover, curve: Curve, band: Band, k: int) -> Won | None:
     for unique in (True, False)[: 1 + (k in curve.spots)]:
         if proof := prover.prove(Wins(curve, band, k, unique)):
             for score in roots(curve.cell(k), band)[:3] if k in curve.cells else ():
-                with prover.limited(150):
+                with prover.limited(60):
                     if root := prover.prove(Root(curve.cell(k), band, score)):
                         return Won(band, k, score, True, proof, root)
             return Won(band, k, None, unique, proof)
     return None
 
 
+def _reaches_its_ends(curve: Curve, k: int | None, ends: list[Expr]) -> bool:
+    """Whether the part still wins near the ends of its band; if not, the true end is none of the cuts."""
+    low, high = (tr.number(end, curve.loss) or 0.0 for end in (ends[0], ends[-1]))
+    near = (low + (high - low) * share for share in (0.01, 0.99))
+    return k is not None and all(winner(curve, eta) == k for eta in near)
+
+
 def optimum_on(prover: Prover, curve: Curve, start: Expr = ZERO) -> Optimum | None:
     found: list[Won] = []
     for cell in curve.cells.values():
         span(cell)  # A limit that depends on the parameters calls for cases at once.
-    for k, ends in runs(curve, start):
-        if k is None:
-            return None
+    found_runs = runs(curve, start)
+    if not all(_reaches_its_ends(curve, k, ends) for k, ends in found_runs):
+        return None
+    for k, ends in found_runs:
+        assert k is not None
         for bands in dict.fromkeys((((ends[0], ends[-1]),), tuple(pairwise(ends)))):
-            own = list(filter(None, (won(prover, curve, band, k) for band in bands)))
+            own = list(filter(None, takewhile(bool, (won(prover, curve, band, k) for band in bands))))
             if len(own) == len(bands):
                 found += own
                 break
@@ -314,10 +329,22 @@ def optimum_on(prover: Prover, curve: Curve, start: Expr = ZERO) -> Optimum | No
 
 def optimum(prover: Prover, loss: Loss, *more: Expr, start: Expr = ZERO) -> Optimum:
     """The optimal predictions for all eta above `start`, with `more` among the knots."""
+    known = _KNOWN.setdefault(prover, {})
+    if (loss, more, start) not in known:
+        known[loss, more, start] = _first_optimum(prover, loss, more, start), list(prover.splitters)
+    found, splitters = known[loss, more, start]
+    if found is None:
+        prover.splitters = list(splitters)
+        raise tm.Unsupported("no prediction was shown to minimise the conditional risk")
+    return found
+
+
+def _first_optimum(prover: Prover, loss: Loss, more: Pair, start: Expr) -> Optimum | None:
     for curve in tr.refinements(prover, loss, *more):
         try:
-            if found := optimum_on(prover, curve, start):
-                return found
+            with prover.limited(WORK):
+                if found := optimum_on(prover, curve, start):
+                    return found
         except Undetermined as error:
             prover.suggest(error.term)
-    raise tm.Unsupported("no prediction was shown to minimise the conditional risk")
+    return None

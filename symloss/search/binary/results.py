@@ -11,7 +11,7 @@ from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
-from symloss.algebra.context import NULL, Context
+from symloss.algebra.context import Context
 from symloss.algebra.normal import normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, P
@@ -23,9 +23,8 @@ from symloss.kernel.rules.binary.reading import CLASSES, Pair
 from symloss.kernel.rules.binary.results import HALF, THETA, optimal_spots, served_bands
 from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr
-from symloss.search.binary.forms import in_cases, in_theta, shown
+from symloss.search.binary.forms import in_cases, in_theta, mixed, shown
 from symloss.search.prover import Prover
-from symloss.search.samples import seen_signs
 from symloss.syntax import tree as t
 
 _ETA, _V, _Y = t.Var("eta"), t.Var("v"), t.Var("y")
@@ -86,6 +85,16 @@ def _on(won: op.Won, loss: Loss) -> Context:
     return loss.ctx.between(ETA, *won.band)
 
 
+def own_losses(found: op.Optimum, won: op.Won) -> Pair | None:
+    """If a proper loss is composed, its partial losses are those at the optimum, whatever the link."""
+    loss, cell = found.curve.loss, found.curve.cells.get(won.k)
+    if cell is None or not loss.definition.is_composed:
+        return None
+    own = tuple(tm.plug(uncomposed(loss).partial(y), {P: (ETA, 1 - ETA)}) for y in CLASSES)
+    gaps = (tm.substitute(a, {ETA: cell.ratio}) - b for a, b in zip(own, cell.losses))
+    return own if all(tr.is_same(gap, ZERO, cell.ctx) for gap in gaps) else None
+
+
 def optimal_losses(found: op.Optimum, won: op.Won) -> Pair:
     """The partial losses of the optimal prediction, in eta."""
     curve = found.curve
@@ -93,14 +102,14 @@ def optimal_losses(found: op.Optimum, won: op.Won) -> Pair:
         return curve.spot(won.k).finite
     if won.score is not None:
         return at_score(curve.cell(won.k), won.score)
-    cell, loss = curve.cell(won.k), curve.loss
-    if loss.definition.is_composed:
-        # If the composed loss is proper, its partial losses are the answer whatever the link.
-        own = tuple(tm.plug(uncomposed(loss).partial(y), {P: (ETA, 1 - ETA)}) for y in CLASSES)
-        gaps = (tm.substitute(a, {ETA: cell.ratio}) - b for a, b in zip(own, cell.losses))
-        if all(seen_signs(gap, cell.ctx) == NULL for gap in gaps):
-            return own
+    if own := own_losses(found, won):
+        return own
     raise NoSuchResult(NO_CLOSED_FORM, found, won)
+
+
+def _for_losses(found: op.Optimum) -> op.Optimum:
+    """Without the scores that are not needed to find the partial losses."""
+    return replace(found, bands=tuple(replace(x, score=None) if own_losses(found, x) else x for x in found.bands))
 
 
 def _attained(found: op.Optimum) -> None:
@@ -137,15 +146,15 @@ def _link(prover: Prover, loss: Loss, key: str) -> Draft:
 
 
 def _partial_loss(prover: Prover, loss: Loss, key: str) -> Draft:
-    found = op.optimum(prover, loss)
+    found = _for_losses(op.optimum(prover, loss))
     _attained(found)
     both = tuple(_banded(found, lambda won: optimal_losses(found, won)[y]) for y in (0, 1))  # noqa: B023
     return _drafted(found, "at_the_optimum", _by_class(both, "eta", "p"))
 
 
 def _bayes_risk(prover: Prover, loss: Loss, key: str) -> Draft:
-    found = op.optimum(prover, loss)
-    forms = [_banded(found, lambda won: risk(ETA, optimal_losses(found, won)))]
+    found = _for_losses(op.optimum(prover, loss))
+    forms = [in_cases(_ETA, [(won.band[1], mixed(optimal_losses(found, won), _on(won, loss))) for won in found.bands])]
     if len(found.bands) > 1 and all(won.k in found.curve.spots for won in found.bands):
         lines = [normal(risk(ETA, optimal_losses(found, won)), loss.ctx) for won in found.bands]
         forms.insert(0, _least(lines, loss.ctx.between(ETA, 0, 1)))
@@ -230,6 +239,7 @@ def _psi_transform(prover: Prover, loss: Loss, key: str) -> Draft:
     if wrong is None:
         raise tm.Unsupported("the best score of the wrong sign was not found")
     ends = tr.with_knots((), (won.band[1] for won in (*best.bands, *wrong.bands)), loss.ctx)
+    whole = wrong
     best, wrong = (_cut(prover, found, ends) for found in (best, wrong))
     pieces = []
     for right, other in zip(best.bands, wrong.bands):
@@ -240,7 +250,7 @@ def _psi_transform(prover: Prover, loss: Loss, key: str) -> Draft:
         low, high = (2 * end - 1 for end in right.band)
         pieces.append((normal(high, loss.ctx), in_theta(gap, _on(right, loss), loss.ctx.between(THETA, low, high))))
     draft = _drafted(best, "excess_of_wrong_sign", iter([in_cases(t.Var("theta"), pieces)]))
-    return replace(draft, certificate={**draft.certificate, "wrong": wrong.winners}, wrong=wrong)
+    return replace(draft, certificate={**draft.certificate, "wrong": wrong.winners}, wrong=whole)
 
 
 def _cut(prover: Prover, found: op.Optimum, ends: Pair) -> op.Optimum:

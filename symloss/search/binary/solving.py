@@ -52,7 +52,10 @@ def solutions(expr: Expr, target: Expr, x: sp.Symbol, ctx: Context) -> tuple[Exp
 def zeros(expr: Expr, x: sp.Symbol, ctx: Context) -> list[Expr]:
     """Candidates for the zeros and the poles of a term."""
     factors = (f for f, _, mask in factored(expr, ctx)[1] if mask != POSITIVE and x in tm.symbols(f))
-    found = [root for f in factors for root in solutions(f, ZERO, x, ctx) or _guessed(f, x, ctx)]
+    found: list[Expr] = []
+    for f in factors:
+        # The normal form may have pulled apart what the term, as it stands, holds in one place.
+        found += solutions(f, ZERO, x, ctx) or _guessed(f, x, ctx) or solutions(expr, ZERO, x, ctx)
     return list(dict.fromkeys(found))
 
 
@@ -135,6 +138,8 @@ class _Solver:
         negative = seen_signs(value, self.ctx) == NEGATIVE
         if degree.is_Integer and degree % 2:
             return [-((-value) ** (1 / degree)) if negative else value ** (1 / degree)]
+        if degree == 2 and not negative:
+            return [s * self.square_root(value) for s in (1, -1)]
         return [] if negative else [s * value ** (1 / degree) for s in (1, -1)[: 1 + degree.is_Integer]]
 
     def of_polynomial(self, expr: Expr, target: Expr) -> list[tuple[Expr, Expr]]:
@@ -162,14 +167,17 @@ class _Solver:
         values = [normal(-c / b, self.ctx)] if a == 0 else self.quadratic(a, b, c)
         return [(atom, root) for value in values for root in self.roots(value, sp.Integer(step))]
 
+    def square_root(self, value: Expr) -> Expr:
+        """One of the two roots: a square factor is taken out with its sign, not as an absolute value."""
+        number, factors = factored(value, self.ctx)
+        inside = number * sp.Mul(*(f ** (1 if k > 0 else -1) for f, k, _ in factors if k % 2))
+        return normal(sp.sqrt(inside), self.ctx) * sp.Mul(*(f ** int(k / 2) for f, k, _ in factors))
+
     def quadratic(self, a: Expr, b: Expr, c: Expr) -> list[Expr]:
         discriminant = normal(b**2 - 4 * a * c, self.ctx)
         if seen_signs(discriminant, self.ctx) == NEGATIVE:
             return []
-        # The sign of a square factor is left to the choice between the two roots.
-        number, factors = factored(discriminant, self.ctx)
-        inside = number * sp.Mul(*(f for f, k, _ in factors if k % 2))
-        root = normal(sp.sqrt(inside), self.ctx) * sp.Mul(*(f ** (k // 2) for f, k, _ in factors))
+        root = self.square_root(discriminant)
         usual = [(s * root - b) / (2 * a) for s in (1, -1)]
         steady = seen_signs(a, self.ctx) in (POSITIVE, NEGATIVE)
         return usual if steady else [*(2 * c / (s * root - b) for s in (1, -1)), *usual]

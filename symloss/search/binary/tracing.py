@@ -13,7 +13,7 @@ from sympy import Expr
 
 from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, Context, mentions
+from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, Context, mentions
 from symloss.algebra.limits import Undetermined
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.signs import evident, sign
@@ -176,6 +176,10 @@ def is_level(cell: Cell) -> bool:
     return has_ratio(cell) and cell.x not in tm.symbols(cell.ratio)
 
 
+def is_evident_arc(cell: Cell) -> bool:
+    return has_ratio(cell) and evident(cell.direction * cell.derived(cell.ratio), ">=", cell.ctx)
+
+
 def looks_arc(cell: Cell) -> bool:
     if not has_ratio(cell):
         return False
@@ -195,15 +199,20 @@ def turning_points(curve: Curve) -> list[Expr]:
     return found
 
 
+def stationary_points(curve: Curve) -> list[Expr]:
+    """Where one partial loss turns, so that the ratio leaves [0, 1], in cells on which it is not evidently monotone."""
+    cells = (c for c in curve.cells.values() if has_ratio(c) and not is_evident_arc(c))
+    turning = ((c, x) for c in cells for x in c.slopes if seen_signs(x, c.ctx) | NULL == ANY)
+    return [root for c, x in turning for root in zeros_between(x, c.x, c.low, c.high, c.base)]
+
+
 def refinements(prover: Prover, loss: Loss, *more: Expr) -> Iterator[Curve]:
-    """Curves to try, the coarsest first."""
-    curve = traced(prover, loss, *more)
-    yield curve
+    """Curves to try, the most promising first."""
+    curve, seen = traced(prover, loss, *more), set[Knots]()
     centre = (ZERO,) if loss.definition.is_score_loss else ()
-    seen = {curve.knots}
-    for turning in (False, True):
+    for finders in ((stationary_points,), (), (turning_points,), (stationary_points, turning_points)):
         try:
-            extra = turning_points(curve) if turning else []
+            extra = [knot for finder in finders for knot in finder(curve)]
             for own in ((*extra,), (*extra, *centre)):
                 if (finer := traced(prover, loss, *more, *own)).knots not in seen:
                     seen.add(finer.knots)

@@ -46,12 +46,8 @@ def _arc(proof: Proof) -> list[Block]:
     x, s, sign = cell.x.name, cell.direction, ">" if cell.direction > 0 else "<"
     if not now.is_new(proof.goal):
         return []
-    if (source := now.printed.get(proof.goal)) is not None and source != now.names.get("label"):
-        now.is_new("spread and ratio")
-        trend = text("$r = #1$", shown(cell.ratio, cell.ctx)) if is_level(cell) else course(cell)
-        return [say(f"By the proof of #1, $D {sign} 0$ for #2, and #3 there.", (Ref(source),), b.on_cell(cell), trend)]
     if "label" in now.names:
-        now.printed[proof.goal] = now.names["label"]
+        now.printed.setdefault(("arcs", cell.losses, cell.base), (cell, now.names["label"]))
     blocks = slope_formula(cell)
     spread, ratio = shown(cell.spread, cell.ctx), shown(cell.ratio, cell.ctx)
     if is_level(cell) and t.size(spread) < 15 and not proof.premises:
@@ -101,7 +97,29 @@ def arcs(proofs: Sequence[Proof]) -> list[Block]:
     found = {step.goal.cell: step for proof in proofs for step in proof if isinstance(step.goal, Arc)}
     curves = (step.goal.curve for proof in proofs for step in proof if hasattr(step.goal, "curve"))
     order = dict.fromkeys(cell for curve in curves for cell in curve.cells.values())
-    return narrate_all(found[cell] for cell in order if cell in found)
+    cells = [cell for cell in order if cell in found and found[cell].goal not in current().told]
+    cited = {cell: label for cell in cells if (label := _source(cell))}
+    blocks: list[Block] = []
+    if cited:
+        current().told.update(["spread and ratio", *(found[cell].goal for cell in cited)])
+        signs = {">" if cell.direction > 0 else "<" for cell in cited}
+        trends = [text("$r = #1$", shown(x.ratio, x.ctx)) if is_level(x) else course(x) for x in cited]
+        if not all(x.low.is_infinite and x.high.is_infinite for x in cited):
+            trends = [text("#1 for #2", trend, b.on_cell(cell)) for trend, cell in zip(trends, cited)]
+        spread = text(f"$D {signs.pop()} 0$" if len(signs) == 1 else r"$D \ne 0$")
+        source = (Ref(next(iter(cited.values()))),)
+        blocks.append(say("In the notation of the proof of #1, #2.", source, joined([spread, *trends])))
+    return blocks + narrate_all(found[cell] for cell in cells if cell not in cited)
+
+
+def _source(cell: Cell) -> str | None:
+    """An earlier proposition that has shown the ratio to be monotone on this cell, or on one that holds it."""
+    now = current()
+    wide, label = now.printed.get(("arcs", cell.losses, cell.base), (None, None))
+    if wide is None or label == now.names.get("label"):
+        return None
+    holds = all(x.is_infinite or x == y for x, y in ((wide.low, cell.low), (wide.high, cell.high)))
+    return label if holds else None
 
 
 def _slopes(curve: Curve, proofs: list[Proof]) -> Iterator[Block]:
@@ -150,9 +168,10 @@ def beaten(proofs: Iterable[Proof]) -> list[Block]:
     curve, blocks = own[0].goal.curve, list[Block]()
     if sloped := [x for x in own if x.rule == "on_a_slope"]:
         blocks += _slopes(curve, sloped)
-    compared = [x for x in own if x.rule == "worse_than_spot"]
-    for rival, strict in dict.fromkeys((x.certificate["rival"], x.certificate["strict"]) for x in compared):
-        group = [x for x in compared if x.certificate == {"rival": rival, "strict": strict}]
+    groups: dict[tuple[int, bool], list[Proof]] = {}
+    for proof in (x for x in own if x.rule == "worse_than_spot"):
+        groups.setdefault((proof.certificate["rival"], bool(proof.certificate["strict"])), []).append(proof)
+    for (rival, strict), group in groups.items():
         places = joined([b.at_part(curve, x.goal.k) for x in sorted(group, key=lambda x: x.goal.k)])
         value = "value" if not curve.spot(rival).side else "limit"
         blocks.append(say("#1 the risk is #2 its #3 $#4$ #5.", capitalised(places), "above" if strict else "at least",

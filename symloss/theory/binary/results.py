@@ -138,7 +138,7 @@ def result(study: Study, key: str, given: Named) -> Result | Absent | None:
     try:
         for plan in _plans(prover, loss, key):
             for formula, where in plan.claims():
-                prover.restart(1500)
+                prover.restart(250)
                 claim = Result(key, formula, where)
                 if proof := _carried_out(prover, plan, replace(study.goals(claim)[0], loss=loss)):
                     text = result_text.told(study, claim, list(plan.drafts()), proof)

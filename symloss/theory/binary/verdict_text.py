@@ -18,7 +18,7 @@ from symloss.search.binary.forms import shown
 from symloss.syntax import tree as t
 from symloss.theory.binary import wording as b
 from symloss.theory.binary.optimum_text import arcs, beaten
-from symloss.theory.narration import because, citation, narrate, narrate_all, narrator, side_conditions
+from symloss.theory.narration import because, citation, is_routine, narrate, narrate_all, narrator, side_conditions
 from symloss.theory.narration.counterexamples import values
 from symloss.theory.narration.points import joined
 
@@ -94,12 +94,13 @@ def _bends(proof: Proof) -> list[Block]:
 
 @narrator("ratio_is_bijection", idea=rf"The ratio ${_RATIO}$ runs monotonically through all of $(0, 1)$.")
 def _bijection(proof: Proof) -> list[Block]:
-    rule = "Corollary 16" if proof.goal.loss.kind == "margin" else "Proposition 15"
-    joints = "continuously, and " * (len(_curve(proof).cells) > 1)
-    words = (f"So $r$ runs {joints}strictly monotonically{',' * bool(joints)} through all of $(0, 1)$, and each score is "
-             f"the only optimal one for exactly one probability. This is [@vernet2011, {rule}], with the condition "
-             "on the range of $r$ that it needs.")  # fmt: skip
-    return [*arcs([proof]), *side_conditions(proof.premises), say(words)]
+    place = "Corollary 16" if proof.goal.loss.kind == "margin" else "Proposition 15"
+    pieces = [say("The pieces of $r$ join continuously.")] * (len(_curve(proof).cells) > 1)
+    words = (
+        "So $r$ takes each value in $(0, 1)$ once, and each score is the only optimal one for exactly one probability. "
+        f"This is [@vernet2011, {place}], with the condition on the range of $r$ that it needs."
+    )
+    return [*arcs([proof]), *side_conditions(proof.premises), *pieces, say(words)]
 
 
 @narrator("dominated_score", idea="One score is no better than another on either class.")
@@ -117,8 +118,10 @@ def _dominated(proof: Proof) -> list[Block]:
 @narrator("one_probability_two_scores", idea="Two scores are stationary for one and the same probability.")
 def _twins(proof: Proof) -> list[Block]:
     first, second, _, _ = local(_curve(proof), proof.certificate["v"])
-    words = (rf"Where the loss is smooth, a score $v$ can be optimal only for $\eta = r(v)$, with ${_RATIO}$. "
-             "Here $r(#1) = r(#2) = #3$, so these two scores are not each the only optimal one for some probability.")  # fmt: skip
+    words = (
+        rf"Where the loss is smooth, a score $v$ can be optimal only for $\eta = r(v)$, with ${_RATIO}$. "
+        "Here $r(#1) = r(#2) = #3$, so these two scores do not each have a probability of their own."
+    )
     return [say(words, *_given(proof, "v", "w"), *_numbers(proof, second / (second - first)))]
 
 
@@ -203,9 +206,15 @@ def _decreasing(proof: Proof) -> list[Block]:
     if curve.loss.kind != "margin":
         blocks.append(say(r"Here $\ell_2(v) = \ell_1(-v)$."))
     blocks += [say(f"The function ${name}$ is continuous, bounded below, and nowhere increases.")]
-    blocks += side_conditions(proof.premises, "Indeed, ")
-    words = (rf"So the scores near $0$ are not optimal. Any other score of the wrong sign exceeds the risk of its mirror "
-             rf"image by $|2\eta - 1|\, ({name}(-|v|) - {name}(|v|))$, which is positive and grows with $|v|$.")  # fmt: skip
+    for cell in curve.cells.values():
+        goal = Sign(-cell.slopes[0], ">=", cell.ctx)
+        if any(own.goal == goal and not is_routine(own) for own in proof.premises):
+            blocks += b.signed("Here ", proof, f"{name}'(v)", goal, -1)
+    words = (
+        "So the scores near $0$ are not optimal. Any other score of the wrong sign has a larger risk than its mirror "
+        rf"image, by $|2\eta - 1|\, ({name}(-|v|) - {name}(|v|))$, which is positive and does not shrink as "
+        "$|v|$ grows."
+    )
     return [*blocks, *_at_zero(proof), say(words)]
 
 
@@ -220,8 +229,9 @@ def _calibrated(proof: Proof) -> list[Block]:
 @narrator("right_sign_is_beaten", idea="For some probability a score of the wrong sign, or a tie, is as good as any.")
 def _uncalibrated(proof: Proof) -> list[Block]:
     favoured = proof.certificate["favoured"]
-    words = rf"So the scores $v \{'le' if favoured > 0 else 'ge'} 0$ reach the Bayes risk, although class #1 is the more probable."
-    return [*arcs([proof]), _let(proof), *_beaten(proof), say(words, "1" if favoured > 0 else "2")]
+    side, y = (r"\le", "1") if favoured > 0 else (r"\ge", "2")
+    words = f"So the scores $v {side} 0$ do as well as any, although class {y} is the more probable."
+    return [*arcs([proof]), _let(proof), *_beaten(proof), say(words)]
 
 
 @narrator("link_inverted")

@@ -18,7 +18,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
 from symloss.algebra.limits import Undetermined, limit
-from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.normal import expanded, is_zero, normal
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ZERO
 from symloss.kernel.goals import Goal, defined, met, require, smooth
@@ -70,7 +70,13 @@ def end_value(term: Expr, x: sp.Symbol, end: Expr, side: int, ctx: Context) -> E
         value = tm.substitute(term, {x: end})
         if not any(z.has(tm.UNDEFINED) for z, _ in [(value, ""), *needs]) and all(evident(*z, ctx) for z in needs):
             return normal(value, ctx)
-    return limit(term, x, end, side, ctx)
+    try:
+        return limit(term, x, end, side, ctx)
+    except Undetermined:
+        raise
+    except tm.Unsupported:
+        # Term by term, a fast exponential may occur only in denominators.
+        return limit(expanded(term, ctx), x, end, side, ctx)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ The cells with their end spots form a compact set, so the infimum is taken in a 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -12,15 +13,17 @@ from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
+from symloss.algebra.domain import Requirement, requirements
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA, ONE, ZERO
-from symloss.kernel.goals import Goal, defined, met, require, smooth
+from symloss.kernel.goals import Goal, Sign, defined, met, require, smooth
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.binary.curve import Cell, Curve, Spot, Traced, constants, ordered, risk
 from symloss.kernel.rules.binary.reading import Pair
 from symloss.kernel.rules.signs import within
 
+AT_BOTH_ENDS = 2
 Band = tuple[Expr, Expr]
 """An open interval of eta, inside (0, 1)."""
 
@@ -188,11 +191,14 @@ def infinite_risk(goal: Beaten) -> list[Goal]:
 
 @rule(Beaten)
 def worse_than_spot(goal: Beaten, rival: int, strict: int) -> list[Goal]:
-    """A part is beaten if its risk exceeds that of a spot, or is no less than that of a spot that is beaten."""
+    """A part is beaten if its risk exceeds that of a spot, or is no less than that of a spot that is beaten. The
+    difference is affine in eta, so it is compared at the ends of the band, and if need be in the middle."""
     part = goal.curve.parts[goal.k]
     own, ctx = (part.finite, goal.curve.loss.ctx) if isinstance(part, Spot) else (part.losses, part.ctx)
     gaps = tuple(a - b for a, b in zip(own, goal.curve.spot(rival).finite))
     also = [] if strict or rival == goal.tie else [replace(goal, k=rival)]
+    if strict == AT_BOTH_ENDS:
+        return met((normal(risk(eta, gaps), ctx), ">", ctx) for eta in goal.band)
     return [*throughout(gaps, goal.band, ctx, bool(strict)), *also]
 
 
@@ -222,6 +228,17 @@ def worse_than_mirror(goal: Beaten, rival: int) -> list[Goal]:
     return [*inside, *throughout(gaps, goal.band, cell.ctx)]
 
 
+def met_on_arc(needs: Iterable[Requirement], cell: Cell, ctx: Context) -> list[Goal]:
+    """Requirements on those eta of a band that the ratio takes; one that is evident at eta = r(v) is met."""
+
+    def is_met(goal: Goal) -> bool:
+        assert isinstance(goal, Sign)
+        there = tm.substitute(goal.expr, {ETA: cell.ratio})
+        return goal.ctx == ctx and not there.has(tm.UNDEFINED) and evident(there, goal.relation, cell.ctx)
+
+    return [goal for goal in met(needs) if not is_met(goal)]
+
+
 def _on_band(goal: Root) -> Context:
     constants(tm.substitute(goal.score, {ETA: tm.Parameter("eta")}))
     return goal.cell.base.between(ETA, *goal.band)
@@ -240,4 +257,4 @@ def score_undoes_the_ratio(goal: Root) -> list[Goal]:
     """Applied to the ratio at any prediction of the cell, the formula returns that prediction."""
     cell, ctx = goal.cell, _on_band(goal)
     require(is_zero(tm.substitute(goal.score, {ETA: cell.ratio}) - cell.x, cell.ctx), "it is not evidently the inverse")
-    return defined(goal.score, ctx)
+    return met_on_arc(requirements(goal.score, ctx), cell, ctx)

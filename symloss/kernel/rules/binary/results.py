@@ -16,7 +16,7 @@ from symloss.algebra.terms import ETA, ONE, ZERO, P, V
 from symloss.kernel.goals import Concave, Equals, Goal, Sign, met, require
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.binary.curve import Cell, Curve, Traced, risk
-from symloss.kernel.rules.binary.optimum import Band, Root, Wins, at_score
+from symloss.kernel.rules.binary.optimum import Band, Root, Wins, at_score, met_on_arc
 from symloss.kernel.rules.binary.reading import CLASSES, Pair
 from symloss.kernel.rules.signs import interval, within
 from symloss.syntax import tree as t
@@ -40,10 +40,24 @@ def bands(winners: Winners, start: Expr = ZERO) -> Iterator[tuple[Band, int, Exp
         start = end
 
 
-def _agrees(goal: Equals, y: Expr, true: Expr, ctx: Context, vectors: dict[sp.Symbol, tm.Vector]) -> list[Goal]:
+def _among(ctx: Context, x: Expr, ends: Pair, k: int) -> Context:
+    """For x between the increasing ends k - 1 and k, with its order against the others spelled out."""
+    far = [x - end for end in ends[: max(k - 1, 0)] if not end.is_Rational]
+    return ctx.assume(*((gap, ">") for gap in (*far, *(end - x for end in ends[k + 1 :] if not end.is_Rational))))
+
+
+def _on_cell(curve: Curve, cell: Cell) -> Context:
+    return _among(cell.ctx, cell.x, curve.knots, (*curve.knots, sp.oo).index(cell.high))
+
+
+def _agrees(
+    goal: Equals, y: Expr, true: Expr, ctx: Context, vectors: dict[sp.Symbol, tm.Vector], arc: Cell | None = None
+) -> list[Goal]:
+    """Goals under which the formula has the true value. The ratio of `arc` takes every eta of the context."""
     claimed, needs = goal.loss.read(goal.formula, y, ctx, vectors)
     require(not claimed.has(tm.UNDEFINED), "the formula has no value")
-    return met([*needs, (pieces.resolve(claimed, ctx) - true, "==", ctx)])
+    needs.append((pieces.resolve(claimed, ctx) - true, "==", ctx))
+    return met_on_arc(needs, arc, ctx) if arc else met(needs)
 
 
 @rule(Equals)
@@ -55,7 +69,7 @@ def derivative_by_cells(goal: Equals, knots: tuple[Expr, ...]) -> list[Goal]:
     goals: list[Goal] = [Traced(curve)]
     for cell in curve.cells.values():
         for y, true in zip(CLASSES, cell.slopes if goal.key == "gradient" else cell.curvatures):
-            goals += _agrees(goal, y, true, cell.ctx, {})
+            goals += _agrees(goal, y, true, _on_cell(curve, cell), {})
     return goals
 
 
@@ -76,8 +90,8 @@ def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> l
     _about(goal, ("link", "bayes_risk", *["partial_loss"] * on_scores), {"p", "eta", *"y" * by_class}, by_class)
     curve, unique, point = Curve(goal.loss, knots), goal.key == "link", {P: (ETA, 1 - ETA)}
     goals: list[Goal] = []
-    for band, k, score in bands(winners):
-        ctx = goal.loss.ctx.between(ETA, *band)
+    for place, (band, k, score) in enumerate(bands(winners)):
+        ctx = _among(goal.loss.ctx.between(ETA, *band), ETA, tuple(end for end, _, _ in winners), place)
         goals.append(Wins(curve, band, k, unique))
         if k in curve.spots:
             require(goal.key == "bayes_risk" or curve.spot(k).side == 0, "the infimum is not attained")
@@ -93,7 +107,9 @@ def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> l
                 gap = tm.substitute(pieces.resolve(claimed, ctx) - true, {ETA: cell.ratio})
                 require(not gap.has(tm.UNDEFINED), "the formula has no value")
                 goals += [*met(needs), Sign(gap, "==", cell.ctx)]
-        goals += [g for y, true in zip(CLASSES, results) for g in _agrees(goal, y, true, ctx, point)]
+        goals += [
+            g for y, true in zip(CLASSES, results) for g in _agrees(goal, y, true, ctx, point, curve.cells.get(k))
+        ]
     return list(dict.fromkeys(goals))
 
 
@@ -142,7 +158,7 @@ def ratio_is_inverse_link(goal: Equals, knots: tuple[Expr, ...], winners: Winner
         goals += met(needs)
         if (test := pieces.resolve(test, cell.ctx)) == 0:
             continue
-        ctx = cell.ctx.when(test)
+        ctx = _on_cell(curve, cell).when(test)
         if k in served:
             goals += _ratio_in_band(cell, served[k], ctx)
         else:
