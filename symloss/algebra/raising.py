@@ -180,6 +180,8 @@ def _powers(x: Expr, turn: bool) -> tuple[Expr, list[tuple[Expr, Expr]]]:
             complement = rest.is_Mul and _is_complement(-base / scale)
             scale = -scale if even or complement or all(map(_is_negative, base.args)) else scale
             number, base = number * scale**exponent, sp.Add(*(term / scale for term in base.args))
+        if base.is_Integer and exponent == sp.S.Half and number.q % base == 0:
+            number, exponent = number * base, -exponent  # v/sqrt(2), which SymPy holds as sqrt(2) v/2
         powers.append((base, exponent))
     alone = sum(not _is_negative(exponent) for _, exponent in powers) == 1
     for k, (base, exponent) in enumerate(powers):
@@ -197,7 +199,7 @@ def _powers(x: Expr, turn: bool) -> tuple[Expr, list[tuple[Expr, Expr]]]:
 def _product(x: Expr, names: Names, turn: bool = True) -> t.Node:
     if x is -sp.oo:
         return t.Neg(t.Const("oo"))
-    number, powers = _powers(x, turn)
+    number, powers = _powers(_at_best_class(x), turn)
     above: list[t.Node] = [t.number(abs(number.p))] * (abs(number.p) != 1)
     below: list[t.Node] = [t.number(number.q)] * (number.q != 1)
     if len(powers) == 2 and powers[0][1] == -powers[1][1] and powers[0][1].is_Integer and abs(powers[0][1]) > 1:
@@ -217,26 +219,37 @@ def _product(x: Expr, names: Names, turn: bool = True) -> t.Node:
     return t.Neg(node) if number < 0 else node
 
 
+def _at_best_class(x: Expr) -> Expr:
+    """A product of entries at the best class, such as p[k]/w[k], as the extremum or as one sum that picks k."""
+    entries = [f for f in sp.Mul.make_args(x) if isinstance(f.as_base_exp()[0], tm.Entry) and f.has(tm.ArgMax)]
+    indices = {index for f in entries for index in f.as_base_exp()[0].args[1:] if isinstance(index, tm.ArgMax)}
+    if len(entries) < 2 or len(indices) > 1:
+        return x
+    best, own = indices.pop(), sp.Mul(*entries)
+    return x / own * _picked(own, best)
+
+
+def _picked(x: Expr, best: tm.ArgMax) -> Expr:
+    """A term at the best class, without the name of that class."""
+    if best.at(best)[0] == x:
+        return tm.ClassMax(*best.args)
+    if best.at(best)[0] == -x:
+        return tm.ClassMin(best.args[0], -best.args[1], best.args[2])
+    index = tm.fresh(tm.Index, tm.symbols(x))
+    return tm.ClassSum.of(index, tm.substitute(x, {best: index}) * tm.IsZero(index - best))
+
+
 def _entry(x: Expr, names: Names) -> t.Node:
     vector, *indices = x.args
     for best in (index for index in indices if isinstance(index, tm.ArgMax)):
-        if best.at(best)[0] in (x, -x):
-            peak = (
-                tm.ClassMax(*best.args)
-                if best.at(best)[0] == x
-                else tm.ClassMin(best.args[0], -best.args[1], best.args[2])
-            )
-            return to_tree(peak, names)
-        index = tm.fresh(tm.Index, tm.symbols(x))
-        return to_tree(tm.ClassSum.of(index, tm.substitute(x, {best: index}) * tm.IsZero(index - best)), names)
+        return to_tree(_picked(x, best), names)
     kind = t.Param if isinstance(vector, tm.Parameter) else t.Var
     return kind(vector.name, tuple(to_tree(index, names) for index in indices))
 
 
 def _binder(x: tm.Binder, names: Names) -> t.Node:
     if isinstance(x, tm.ArgMax):
-        index = tm.fresh(tm.Index, tm.symbols(x))
-        return to_tree(tm.ClassSum.of(index, index * tm.IsZero(index - x)), names)
+        return to_tree(_picked(x, x), names)
     taken = {names.get(symbol, symbol.name) for symbol in tm.symbols(x)} | set(names.values())
     variable, body, guard = x.opened(names)
     if isinstance(x, tm.Integral):

@@ -115,8 +115,11 @@ def length(expr: Expr) -> int:
         own += 6 * (not expr.exp.is_Integer and _has_fraction(expr.base))
         return length(expr.base) + own + below * (1 if is_parametric(expr.base) else 3)
     if isinstance(expr, tm.Binder):
-        guard = expr.args[2]
-        return 6 + length(expr.args[1]) + (guard != 1) * min(length(guard), 3) + sum(map(length, expr.args[3:]))
+        body, guard = expr.args[1:3]
+        own = 6 + (guard != 1) * min(length(guard), 3) + sum(map(length, expr.args[3:]))
+        # A product of two sums is easier to read than one sum inside the other.
+        nested = any(isinstance(x, tm.ClassSum) and x.args[2] == 1 for x in tm.subterms(body) if x != body)
+        return own + length(body) * (1 + nested)
     if isinstance(expr, tm.Greatest) and len(expr.args) == 2 and expr.args[0] == -expr.args[1]:
         return 2 + length(expr.args[0])
     if isinstance(expr, sp.log) and _has_fraction(expr.args[0]):

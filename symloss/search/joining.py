@@ -15,9 +15,10 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context, differs, indices_in, is_condition
 from symloss.algebra.domain import has_value
 from symloss.algebra.normal import normal
+from symloss.algebra.pieces import PIECEWISE
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, ZERO
-from symloss.search.gather import constant_factor, length, shorter
+from symloss.search.gather import constant_factor, is_parametric, length, shorter
 
 Shorten = Callable[[Expr, Context], Expr]
 
@@ -174,6 +175,12 @@ def by_cases(condition: Expr, then: Expr, otherwise: Expr, ctx: Context) -> Expr
         if other == 0 and is_condition(test) and has_value(value, ctx):
             # SymPy would multiply a number into 1 - [u > 0].
             return value * (_complement(condition) if test != condition else test)
+    if isinstance(condition, tm.IsPositive | tm.IsNonnegative) and not (then - otherwise).has(*PIECEWISE):
+        ratio = normal((then - otherwise) / condition.args[0], ctx)
+        if is_parametric(ratio) and has_value(then, ctx) and has_value(otherwise, ctx):
+            for relation, kind in ((">", tm.Greatest), ("<", tm.Least)):
+                if evident(ratio, relation, ctx):
+                    return kind(then, otherwise)
     return tm.If(condition, then, otherwise)
 
 

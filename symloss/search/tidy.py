@@ -252,11 +252,20 @@ def _cases(x: Expr, test: Expr, ctx: Context, effort: int) -> Expr:
     sides = []
     for holds in (True, False):
         side = ctx.when(test, holds)
-        own = pieces.resolve(tm.substitute(x, {test: int(holds)}), side)
+        own = tm.substitute(x, {test: int(holds)})
+        own = pieces.resolve(tm.substitute(own, _same_class(test)) if holds else own, side)
         if own.has(tm.UNDEFINED, test):
             raise Unsupported("the cases cannot be told apart")
         sides.append(_best(own, side, effort))
     return by_cases(_test(test, ctx), *sides, ctx)
+
+
+def _same_class(test: Expr) -> dict[Expr, Expr]:
+    """Where y is the best class, it can stand for it."""
+    sides = {abs(k) * x for k, x in (term.as_coeff_Mul() for term in sp.Add.make_args(test.args[0]))}
+    best, named = ([x for x in sides if isinstance(x, kind)] for kind in (tm.ArgMax, tm.Index))
+    matches = isinstance(test, tm.IsZero) and len(best) == len(named) == 1
+    return {best[0]: named[0]} if matches and test == tm.IsZero(best[0] - named[0]) else {}
 
 
 def _test(condition: Expr, ctx: Context) -> Expr:

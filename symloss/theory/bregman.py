@@ -36,6 +36,7 @@ from symloss.theory import formulas as f
 from symloss.theory.partial_losses import typed
 from symloss.theory.study import Study
 
+_LONGEST_IN_CASES = 70
 _REGRET = r"L(p, q) - \BayesRisk(p)"
 
 
@@ -106,10 +107,15 @@ def regret_text(study: Study, result: Result, reason: Text = ()) -> Result:
     if not is_proper(study) and not result.rests_on:
         lead = say("#1 regret, measured against the optimal report, is#2", f.proviso(result), ties, fresh=True)
         return f.plainly(result, lead, f.chain(_REGRET, (result.formula, reason)))
-    lead = say(r"#1 regret is the Bregman divergence of $-\BayesRisk$ [@vernet2011, Proposition 11]:",
-               f.proviso(result), fresh=True)  # fmt: skip
+    scores = study.definition.is_score_loss
+    lead = say(r"#1 regret#2 is the Bregman divergence of $-\BayesRisk$ [@vernet2011, Proposition 11]:",
+               f.proviso(result), text(r" of $\lambda$") if scores else (), fresh=True)  # fmt: skip
+    left = r"p \cdot \lambda(q) - \BayesRisk(p)" if scores else _REGRET
     tangent = r"\BayesRisk(q) + (p - q) \cdot \nabla \BayesRisk(q) - \BayesRisk(p)"
-    shown = f.chain(_REGRET, (tangent, ()), (result.formula, reason), end="," if ties else ".")
+    # Written out, this would only repeat the cases of the partial losses and of the risk.
+    repeats = ties and t.size(result.formula) > _LONGEST_IN_CASES
+    steps = [(tangent, ()), *[(result.formula, reason)] * (not repeats)]
+    shown = f.chain(left, *steps, end="," if ties else ".")
     return f.plainly(result, lead, shown, *([say("for $p$ and $q$ away from ties.")] if ties else []))
 
 
@@ -129,7 +135,8 @@ def canonical_link(study: Study, key: str, given: Named) -> Result:
 
 def canonical_link_text(study: Study, result: Result) -> Result:
     at, n = f.argument(result.formula), study.definition.classes or "n"
-    left = rf"\ell_{{{n}}}({at}) - \ell_@({at})"
+    name = r"\lambda" if study.definition.is_score_loss else r"\ell"
+    left = f"{name}_{{{n}}}({at}) - {name}_@({at})"
     rows = f.class_rows(left, result.formula[:-1] if isinstance(result.formula, tuple) else result.formula)
     words = "canonical link" if n == 2 else "canonical link, with the last class as the reference,"
     return f.plainly(result, say(f"#1 {words} is", f.proviso(result), fresh=True), Display(rows))

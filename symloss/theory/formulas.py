@@ -17,7 +17,7 @@ from symloss.algebra.terms import ONE, Unsupported, Y
 from symloss.kernel.goals import Goal
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
-from symloss.kernel.rules.representation import added, unlisted
+from symloss.kernel.rules.representation import added, as_cases, unlisted
 from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, Math, Row, Text, Theorem, row, say, text
 from symloss.search.symmetry import numbered, renumbered, rolled
@@ -126,6 +126,11 @@ def single(terms: Terms) -> Expr:
 
 def per_class(terms: Terms, form: Callable[[Expr], t.Node]) -> t.Formula:
     return form(terms[Y]) if Y in terms else tuple(map(form, terms.values()))
+
+
+def by_pieces(x: Expr, ctx: Context) -> t.Node:
+    """A risk with kinks and its slopes are shorter when the same tests choose the pieces of both."""
+    return min((show(form, ctx) for form in dict.fromkeys((as_cases(x), x))), key=t.size)
 
 
 def shown(terms: Terms, ctx: Context) -> t.Formula:

@@ -15,7 +15,7 @@ from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import EACH, ETA, Entry, P, Y
 from symloss.kernel.loss import Loss
-from symloss.kernel.rules.representation import AT_Q, added, as_cases, both, domain_of, expectation, moved
+from symloss.kernel.rules.representation import AT_Q, added, both, domain_of, expectation, moved
 from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, math, row, say, text
 from symloss.search.gather import coordinates
@@ -83,7 +83,7 @@ def _from_risk(study: Study) -> Result:
             slopes = {y: tidy(partial(risk, P, y), ctx) for y in view.classes}
             mean = view.total(lambda y: Entry(P, y) * slopes[y])  # noqa: B023
             losses = {y: risk + slope - mean for y, slope in slopes.items()}
-            formula = f.per_class(losses, lambda x: _by_pieces(x, ctx))  # noqa: B023
+            formula = f.per_class(losses, lambda x: f.by_pieces(x, ctx))  # noqa: B023
             proof = _two_classes(risk, formula, ctx) if loss.n == 2 else _many_classes(risk, slopes, mean, formula, ctx)
             general = {"alike": f.alike(loss, view, as_loss(loss), terms)}
             yield _told(Result("partial_loss", formula), risk, proof, ctx), general
@@ -91,11 +91,6 @@ def _from_risk(study: Study) -> Result:
         yield _told(Result("partial_loss", plain), loss.risk, [say(f"Apply {_REPRESENTATION}.")], loss.inside)
 
     return f.settle(study, claims(), "partial_losses_as_defined", {})
-
-
-def _by_pieces(x: Expr, ctx: Context) -> t.Node:
-    """A risk with kinks and its slopes are shorter when the same tests choose the pieces of both."""
-    return min((show(form, ctx) for form in dict.fromkeys((as_cases(x), x))), key=t.size)
 
 
 def _told(result: Result, risk: Expr, proof: list[Block], ctx: Context) -> Result:

@@ -15,6 +15,7 @@ def on_pairs(definition: Definition) -> bool:
 
 PASSES: tuple[Row, ...] = (
     ("partial_loss", on_weights, "constructions.weights:partial_loss"),
+    ("regret", on_weights, "constructions.weights:regret"),
     ("convex", on_weights, "constructions.weight_convexity:convex"),
     ("partial_loss", on_pairs, "constructions.pairwise:partial_loss"),
     ("conditional_risk", on_pairs, "constructions.pairwise:conditional_risk"),

@@ -13,10 +13,11 @@ from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.constructions import lines
 from symloss.record.findings import Absent, Result
 from symloss.record.prose import Block, Display, Text, math, row, say, text
+from symloss.search.tidy import tidy
 from symloss.syntax import tree as t
 from symloss.theory import formulas as f
 from symloss.theory.bregman import point_masses
-from symloss.theory.narration import narrate
+from symloss.theory.narration import narrate, narrate_all
 from symloss.theory.study import Study
 
 _SOURCE = "[@vernet2011, Proposition 8]"
@@ -108,6 +109,25 @@ def chord_weight(result: Result, slopes: list[t.Node], proof: Proof, gap: Expr, 
     return f.plainly(told, *told.text, *masses)
 
 
+def _by_pairs(proof: Proof) -> list[Block]:
+    strict, loss = proof.certificate["sign"] == ">", proof.goal.loss
+    rows = []
+    for pair, binary in list(loss.pairs.items()) if len(loss.pairs) <= _LISTED else ():
+        first, second = lines.binary_slopes(binary)
+        weight = to_tree(tidy(second - first, binary.ctx.between(ETA, 0, 1)))
+        rows.append(
+            row("u" + (f"_{{{pair[0]},{pair[1]}}}" if pair else "") + "(t)", t.substitute(weight, {"eta": t.Var("t")}))
+        )
+    lead = (r"A pair whose binary loss has the weight $u$ contributes "
+            r"$u\bigl(r_i/(r_i + r_j)\bigr)\, (d_i r_j - d_j r_i)^2/(r_i + r_j)^3$.")  # fmt: skip
+    blocks: list[Block] = [say(lead), *([say("Here"), Display(tuple(rows), ",")] if rows else [])]
+    word = "positive" if strict else "non-negative"
+    blocks.append(say(f"{'so every such' if rows else 'Every such'} weight is {word} on $(0, 1)$."))
+    blocks += narrate_all(x for x in proof.premises[1:] if x.goal.relation != "==" and x.rule != "evident")
+    squares = r"The squares all vanish only if $d$ is a multiple of $r$, and so only if $d = 0$."
+    return [*blocks, *[say(squares)] * strict]
+
+
 def general_weight(result: Result, curvature: t.Node, proof: Proof, study: Study) -> Result:
     weight = lines.general_weight(curvature, report)
     partials = f.earlier(study, "partial_loss")
@@ -120,6 +140,8 @@ def general_weight(result: Result, curvature: t.Node, proof: Proof, study: Study
             r"$q = r + (1 - \eta)\, d$ and $p = r - \eta\, d$, it follows that $\tilde\ell_1' = -(1 - \eta)\, w$ and "
             r"$\tilde\ell_2' = \eta\, w$ with $w = -d \cdot \ell'$."),
     ]  # fmt: skip
+    if proof.certificate["sign"] in (">", ">=") and proof.certificate["view"] == "pairs":
+        return f.told(result, statement, [*steps, *_by_pairs(proof)], text("Differentiate along the line."))
     if proof.certificate["sign"] in (">", ">="):
         steps.append(say(r"For the sign, let $p$ stand for any point inside the simplex."))
     return f.told(result, statement, [*steps, *_sign_proof(proof)], text("Differentiate along the line."))

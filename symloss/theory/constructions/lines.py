@@ -13,20 +13,21 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
-from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, ONE, D, P, Unsupported
 from symloss.kernel.goals import Goal
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.constructions import lines
 from symloss.kernel.rules.constructions.lines import Chord
-from symloss.kernel.rules.representation import premise
+from symloss.kernel.rules.representation import unlisted
 from symloss.record.findings import Absent, Named, Result, Verdict
 from symloss.search.samples import looks
+from symloss.search.symmetry import numbered
 from symloss.search.tidy import show, tidy
 from symloss.syntax import tree as t
 from symloss.theory import formulas as f
-from symloss.theory.constructions import line_text, pairwise
+from symloss.theory.constructions import line_text, on_pairs
+from symloss.theory.constructions.pair_sums import summed
 from symloss.theory.premises import from_finding
 from symloss.theory.study import Study
 
@@ -55,16 +56,16 @@ def _on_chord(study: Study, given: Named) -> Result:
     ctx = replace(chord.ctx, generic=True)
 
     def claims() -> Iterator[Result]:
-        yield Result("line_loss", tuple(to_tree(tidy(x, ctx)) for x in true), given=given)
+        yield Result("line_loss", tuple(f.by_pieces(pieces.resolve(x, ctx), ctx) for x in true), given=given)
         yield Result("line_loss", tuple(map(to_tree, true)), given=given)
 
     certificate = {"partial_losses": partials[0].formula} if partials else {}
     return line_text.chord_loss(f.settle(study, claims(), "chord_restriction", certificate, partials), chord)
 
 
-def _signs(study: Study, x: Expr, ctx: Context, relations: tuple[str, ...]) -> Iterator[str]:
-    """The claims about the sign of a weight that are worth a try, strongest first."""
-    yield from (relation for relation in relations if looks(x, relation, ctx))
+def _signs(study: Study, x: Expr, ctx: Context, relations: dict[str, str]) -> Iterator[str]:
+    """The claims about the sign of a weight that are worth a try, strongest first; each with what samples must show."""
+    yield from (relation for relation, seen in relations.items() if looks(x, seen, ctx))
     if not study.definition.is_score_loss and looks(x, ">=", ctx):
         proper = study.find("proper")
         yield from ["proper"] * (isinstance(proper, Verdict) and proper.status == "proved")
@@ -92,7 +93,7 @@ def _chord_weight(study: Study, given: Named) -> Result | Absent:
     claim = Result("line_weight", to_tree(weight), given=given)
     pieced = any(pieces.varies_in_pieces(x, ETA) for x in (first, second))
     for whole in (0,) if pieced else (1, 0):
-        for sign in _signs(study, weight, chord.ctx, ("==",) if weight == 0 else (">", ">=", "<")):
+        for sign in _signs(study, weight, chord.ctx, {x: x for x in (("==",) if weight == 0 else (">", ">=", "<"))}):
             if proof := _attempt(study, claim, "chord_weight", losses=losses.formula, sign=sign, whole=whole):
                 shown = [to_tree(tidy(x, ctx)) for x in slopes]
                 return line_text.chord_weight(study.proved(claim, proof), shown, proof, first - second, chord.loss.ctx)
@@ -110,26 +111,34 @@ def _on_any_line(study: Study) -> Result:
 def curvature(study: Study, key: str, given: Named) -> Result | Absent:
     """The weight at the report p in the direction d, if the loss is stationary."""
     loss, partials = study.loss, _unconditional(study, "partial_loss")
-    ctx, terms = lines.directions(loss), premise(loss, "partial_loss", partials.formula, None)
-    defect = lines.slopes_along(loss, terms, P)
+    views = [(view, terms) for view, (terms,) in f.views(loss, partials.formula)]
+    defect, ctx = lines.slopes_along(*views[0], P), lines.directions(views[0][0])
     if not looks(defect, "==", ctx):
         return line_text.not_stationary(lines.general_weight(show(defect, ctx, eta=False), line_text.report))
-    if loss.kind.startswith("pairwise") and loss.n != 2 and not loss.definition.is_score_loss:
-        return pairwise.summed(study, key)
-    form = -lines.slopes_along(loss, terms, D)
-    claims = (Result(key, x) for x in (show(form, ctx, eta=False), to_tree(form)))
-    return f.settle(study, claims, "stationary_curvature", {"partial_losses": partials.formula}, (partials,))
+    if on_pairs(study.definition):
+        return summed(study, key)
+
+    def claims() -> Iterator[f.Claim]:
+        for view, terms in views:
+            form, general = -lines.slopes_along(view, terms, D), f.alike(loss, view, partials.formula, terms)
+            yield Result(key, show(form, lines.directions(view), eta=False)), {"alike": general}
+        yield Result(key, to_tree(form))
+
+    return f.settle(study, claims(), "stationary_curvature", {"partial_losses": partials.formula}, (partials,))
 
 
 def _general_weight(study: Study) -> Result | Absent:
     found = study.find("curvature")
     if not isinstance(found, Result):
-        return replace(found, key="line_weight") if isinstance(found, Absent) else Absent("line_weight", found.reason)
+        return Absent("line_weight", found.reason, found.text)
     assert isinstance(found.formula, t.Node)
-    ctx = replace(lines.directions(study.loss), generic=False)
-    form = study.loss.read(found.formula, ONE, ctx)[0]
-    claim = Result("line_weight", lines.general_weight(found.formula))
-    for sign in _signs(study, form, ctx, (">=",) if is_zero(form, ctx) else (">", ">=")):
-        if proof := _attempt(study, claim, "general_line_weight", curvature=found.formula, sign=sign):
+    claim, loss = Result("line_weight", lines.general_weight(found.formula)), unlisted(study.loss)
+    view = "pairs" if on_pairs(study.definition) else "alike" * study.loss.ctx.explicit
+    if view == "alike" and numbered(loss.read(found.formula, ONE, lines.directions(loss))[0]):
+        loss, view = study.loss, ""
+    ctx = replace(lines.directions(loss), generic=False)
+    form = loss.read(found.formula, ONE, ctx)[0]
+    for sign in _signs(study, form, ctx, {">": ">=", ">=": ">="} if form != 0 else {">=": ">="}):
+        if proof := _attempt(study, claim, "general_line_weight", curvature=found.formula, sign=sign, view=view):
             return line_text.general_weight(study.proved(claim, proof), found.formula, proof, study)
     raise Unsupported("the kernel could not confirm the weight")

@@ -95,10 +95,7 @@ def bayes_risk(result: Result, loss: Loss) -> Result:
 def edges(result: Result, loss: Loss, extras: list[Expr]) -> Result:
     """`extras` holds what the other pairs add on each edge."""
     g = _names(loss)[0].replace("i,j", "k,m")
-    if loss.ctx.explicit:
-        lefts = [rf"L_{{{k},{m}}}(\eta)" for k, m in pairs(loss)]
-    else:
-        lefts = [r"L_{k,m}(\eta)"]
+    lefts = [rf"L_{{{k},{m}}}(\eta)" for k, m in (pairs(loss) if loss.ctx.explicit else [("k", "m")])]
     lead = r"On the edge where $p_k = \eta$ and $p_m = 1 - \eta$, with $k < m$, the honest risk $L(p, p)$ is"
     reason = (
         "A pair of two other classes has no mass and adds nothing. A pair of $k$ with another class adds $\\eta$ times "

@@ -21,6 +21,7 @@ from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import looks
 from symloss.search.tidy import tidy
 from symloss.syntax import tree as t
+from symloss.theory.constructions.weights import has_integral
 from symloss.theory.narration import narrate_all, narrator
 from symloss.theory.study import Study
 from symloss.theory.verdicts import decide
@@ -29,13 +30,9 @@ _SLOPES = r"The partial losses have the slopes $\ell_1'(c) = -(1 - c)\, w(c)$ an
 _POINTS = (sp.S.Zero, sp.S.One, *(sp.Rational(k, 8) for k in (4, 2, 6, 1, 3, 5, 7)))
 
 
-def _has_integral(formula: t.Formula | None) -> bool:
-    return any(isinstance(x, t.Integral) for entry in t.entries(formula or ()) for x in t.walk(entry))
-
-
 def convex(study: Study, key: str, given: Named) -> Verdict | None:
     partials = study.find("partial_loss")
-    if not isinstance(partials, Result) or partials.where or not _has_integral(partials.formula):
+    if not isinstance(partials, Result) or partials.where or not has_integral(partials.formula):
         return None
     study.prover.partial_losses = partials.formula
     return decide(study, key, given, _witnesses)
@@ -54,7 +51,7 @@ def _witnesses(loss: Loss, key: str, given: Named) -> Iterator[Named]:
 @tactic(Holds, Shows)
 def by_slopes(prover: Prover, goal: Holds | Shows) -> Proof | None:
     formula = prover.partial_losses
-    if goal.loss.kind != "weight" or goal.key != "convex" or not _has_integral(formula):
+    if goal.loss.kind != "weight" or goal.key != "convex" or not has_integral(formula):
         return None
     if isinstance(goal, Shows):
         return prover.by("weight_concave_between", goal, partial_losses=formula)

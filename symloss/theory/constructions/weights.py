@@ -23,15 +23,16 @@ from symloss.algebra.terms import ETA, ONE, ZERO, Unsupported
 from symloss.kernel.goals import Equals
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import Proof
-from symloss.kernel.rules.constructions.weights import parameters_under, stretches
+from symloss.kernel.rules.constructions.weights import integral_regret, parameters_under, stretches
 from symloss.kernel.rules.representation import both
-from symloss.record.findings import Absent, Named, Result
+from symloss.record.findings import Absent, Named, Result, Verdict
 from symloss.record.prose import Block, Display, Row, Theorem, row, say, text
 from symloss.search.integrals import antiderivative, breakpoints
 from symloss.search.prover import Prover, tactic
 from symloss.search.tidy import tidy
 from symloss.syntax import tree as t
 from symloss.theory import formulas as f
+from symloss.theory.bregman import regret_text
 from symloss.theory.study import Study
 
 _SOURCE = "[@vernet2011, Section 7]"
@@ -172,6 +173,21 @@ def _divergent(loss: Loss, y: int, power: Expr, points: tuple[Expr, ...]) -> Abs
             blocks.append(Display(f.class_rows(r"\ell_@(\eta)", tuple(map(to_tree, anchored)))))
     reason = f"the integral for class {y + 1} diverges at c = {end}, so no fair loss has this weight"
     return Absent("partial_loss", reason, (Theorem("partial_loss", tuple(blocks), kind="remark"),))
+
+
+def regret(study: Study, key: str, given: Named) -> Result | None:
+    """One integral, where the partial losses are left as two."""
+    partials, proper = study.find("partial_loss"), study.find("proper")
+    if not isinstance(partials, Result) or not has_integral(partials.formula):
+        return None
+    if not isinstance(proper, Verdict) or proper.status != "proved":
+        return None
+    result = f.settle(study, [Result(key, integral_regret(study.loss))], "regret_of_weight", {}, (proper,))
+    return regret_text(study, result, text(r"as $-\BayesRisk'' = w$"))
+
+
+def has_integral(formula: t.Formula | None) -> bool:
+    return any(isinstance(x, t.Integral) for entry in t.entries(formula or ()) for x in t.walk(entry))
 
 
 @tactic(Equals)

@@ -23,7 +23,8 @@ from symloss.algebra.terms import EACH, ETA, ONE, ZERO, D, Entry, P
 from symloss.kernel.goals import Definite, Equals, Goal, Holds, Sign, defined, met, require, smooth
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.representation import domain_of, off_ties, premise, with_vectors
+from symloss.kernel.rules.properness import LINE
+from symloss.kernel.rules.representation import domain_of, off_ties, premise, restated, unlisted, with_vectors
 from symloss.record.findings import Named
 from symloss.syntax import tree as t
 
@@ -237,35 +238,56 @@ def slopes_along(loss: Loss, partials: dict[Expr, Expr], vector: sp.Symbol) -> E
 
 
 @rule(Equals)
-def stationary_curvature(goal: Equals, partial_losses: t.Formula) -> list[Goal]:
-    """The `curvature` of a loss with p (D l(p) d) = 0, for all d that sum to zero, is the form -d (D l(p) d)."""
-    loss = goal.loss
+def stationary_curvature(goal: Equals, partial_losses: t.Formula, alike: t.Node | None = None) -> list[Goal]:
+    """The `curvature` of a loss with p (D l(p) d) = 0, for all d that sum to zero, is the form -d (D l(p) d).
+
+    `alike` restates l without naming a class.
+    """
+    loss = unlisted(goal.loss) if alike else goal.loss
     require(goal.key == "curvature" and goal.where is None and not goal.given, "the rule proves another result")
     require(isinstance(goal.formula, t.Node) and t.free_names(goal.formula) <= {"p", "d", "n"}, "a stray variable")
-    ctx, partials = directions(loss), premise(loss, "partial_loss", partial_losses, None)
+    ctx, (partials, goals) = directions(loss), restated(goal.loss, "partial_loss", partial_losses, None, alike)
     claimed, needs = loss.read(goal.formula, ONE, ctx)
     true = -slopes_along(loss, partials, D)
     return [
-        Equals(loss, "partial_loss", partial_losses),
+        *goals,
         *off_ties([*needs, *domain.requirements(true, ctx)]),
         Sign(slopes_along(loss, partials, P), "==", ctx),
         Sign(claimed - true, "==", ctx),
     ]
 
 
+def binary_slopes(binary: Loss) -> list[Expr]:
+    return [derivative(tm.plug(binary.partial(y), LINE), ETA) for y in binary.classes]
+
+
+def _weights_of_pairs(loss: Loss, sign: str) -> list[Goal]:
+    """A stationary pair with the weight u adds u (d_i r_j - d_j r_i)^2/(r_i + r_j)^3. For d != 0 some square is not 0."""
+    require(loss.kind.startswith("pairwise") and not loss.definition.is_score_loss, "the loss is not built from pairs")
+    goals: list[Goal] = []
+    for binary in dict.fromkeys(loss.pairs.values()):
+        ctx, (first, second) = binary.ctx.between(ETA, 0, 1), binary_slopes(binary)
+        goals += [Sign(ETA * first + (1 - ETA) * second, "==", replace(ctx, generic=True)), *defined(second, ctx)]
+        goals.append(Sign(second - first, sign, ctx))
+    return goals
+
+
 @rule(Equals)
-def general_line_weight(goal: Equals, curvature: t.Node, sign: str = "") -> list[Goal]:
+def general_line_weight(goal: Equals, curvature: t.Node, sign: str = "", view: str = "") -> list[Goal]:
     """For p and q inside the simplex, the weight of the restriction is the `curvature` at r in the direction q - p.
 
     `sign` is a further claim: `>` 0 for p != q, `>=` 0, or `proper`: w >= 0 because the loss is proper (Proposition 8).
+    In the `view` of `pairs` it follows from the signs of the binary weights; in that of `alike`, with no class named.
     """
-    loss = goal.loss
+    loss = unlisted(goal.loss) if view == "alike" else goal.loss
     require(goal.key == "line_weight" and goal.where is None and not goal.given, "the rule proves another result")
     require(_is_in_vectors(curvature) and goal.formula == general_weight(curvature), "the formula is another")
     require(sign in ("", ">", ">=", "proper"), "the sign is not one of a weight")
+    goals: list[Goal] = [Equals(goal.loss, "curvature", curvature)]
+    if sign in ("", "proper"):
+        return [*goals, _proper(goal.loss)] if sign else goals
+    if view == "pairs":
+        return [*goals, *_weights_of_pairs(loss, sign)]
     ctx = replace(directions(loss), generic=False)
     form = loss.read(curvature, ONE, ctx)[0]
-    goals: list[Goal] = [Equals(loss, "curvature", curvature)]
-    if sign in (">", ">="):
-        return [*goals, *defined(form, ctx), Sign(form, ">=", ctx) if sign == ">=" else Definite(form, ctx, True)]
-    return [*goals, _proper(loss)] if sign else goals
+    return [*goals, *defined(form, ctx), Sign(form, ">=", ctx) if sign == ">=" else Definite(form, ctx, True)]

@@ -78,6 +78,22 @@ def _at_end(x: Expr, end: Expr, ctx: Context) -> Expr:
     return limit(sp.Add(*(term for term in sp.Add.make_args(x) if not is_tail(term))), ETA, end, 1 - 2 * int(end), ctx)
 
 
+def integral_regret(loss: Loss) -> t.Node:
+    p, q, c = t.Var("p", (t.number(1),)), t.Var("q", (t.number(1),)), t.Var("t")
+    weight = t.substitute(t.entries(loss.definition.formula or ())[0], {"c": c})
+    gap = t.Add((c, t.Neg(p)))
+    return t.Integral(t.Mul((gap, *(weight.factors if isinstance(weight, t.Mul) else (weight,)))), "t", p, q)
+
+
+@rule(Equals)
+def regret_of_weight(goal: Equals) -> list[Goal]:
+    """The regret of a proper loss with a smooth weight w is the integral of (t - p_1) w(t) from p_1 to q_1."""
+    loss = on_probabilities(goal, "weight")
+    require(goal.key == "regret" and goal.where is None and not goal.given, "the rule proves another result")
+    require(loss.definition.orientation == "loss" and goal.formula == integral_regret(loss), "the formula is another")
+    return [Holds(loss, "proper"), *met(loss.needs), *smooth(loss.weight, C, loss.ctx.between(C, 0, 1))]
+
+
 def bends(loss: Loss) -> list[Expr]:
     """The second derivatives of the two partial losses, in c."""
     return [derivative(slope * loss.weight, C) for slope in (C - 1, C)]
