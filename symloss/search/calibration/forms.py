@@ -53,7 +53,7 @@ def _looks_symmetric(loss: Loss) -> bool:
 
 
 def _completed(x: Expr, n: int) -> Expr:
-    """The partial loss of class 1, with each run of like terms for the classes 2 to n as a sum over all, less one term."""
+    """The loss of class 1, with each run of like terms for the classes 2 to n as a sum over all, less one term."""
     if isinstance(x, Entry) or not classes_in(x):
         return x
     x = tm.transform(x, lambda arg: _completed(arg, n))

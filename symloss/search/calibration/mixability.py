@@ -70,14 +70,19 @@ def plans(prover: Prover, loss: Loss, risk: Node | None) -> Iterator[Plan]:
         prover.suggest(error.term)
 
 
+def through_centre(loss: Loss) -> tuple[Point, Point]:
+    """The centre, and the direction of the first vertex."""
+    size = int(loss.n) if loss.ctx.explicit else 2
+    return (1 / loss.n,) * size, (loss.n - 1, *[-ONE] * (size - 1))
+
+
 def _kinks(loss: Loss, x: Expr) -> Iterator[tuple[Point, Point]]:
     if loss.n == 2 and loss.ctx.explicit:
         yield from (((c, 1 - c), (ONE, -ONE)) for c in breakpoints(on_line(x), C, loss.ctx.between(C, 0, 1)))
         return
-    size = int(loss.n) if loss.ctx.explicit else 3
-    yield (1 / loss.n,) * size, (ONE, -ONE, *[ZERO] * (size - 2))
+    yield through_centre(loss)
     if loss.ctx.explicit:
-        for p, d in islice(crossings([x], size), 6):
+        for p, d in islice(crossings([x], int(loss.n)), 6):
             yield tuple(sp.Rational(fraction(a)) for a in p), tuple(sp.Rational(fraction(a)) for a in d)
 
 
@@ -117,8 +122,9 @@ def _binary(prover: Prover, loss: Loss, risk: Node | None, x: Expr | None) -> It
     ctx, line = loss.ctx, loss.ctx.between(C, 0, 1)
     weight = loss.weight if x is None else weight_of(loss, x)
     kinks = tuple(breakpoints(weight if x is None else on_line(x), C, line))
-    weight = weight if x is None else tidy(weight, replace(line, generic=True))
-    ratio, certificate = C * (1 - C) * weight, {"risk": risk, "weight": weight, "points": kinks}
+    ratio = C * (1 - C) * weight
+    ratio = ratio if kinks else tidy(ratio, replace(line, generic=True))
+    certificate = {"risk": risk, "ratio": ratio, "points": kinks}
     peaks, open_ = {}, None
     for peak, side in ((ZERO, 1), (ONE, -1)):
         try:

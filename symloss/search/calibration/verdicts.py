@@ -28,6 +28,7 @@ from symloss.record.findings import Named, Verdict
 from symloss.search.calibration import reports
 from symloss.search.calibration.earlier import bayes_risk, citing, premise
 from symloss.search.calibration.forms import forms, window
+from symloss.search.calibration.mixability import through_centre
 from symloss.search.gather import length, spread
 from symloss.search.properness import risk_forms
 from symloss.search.prover import Prover, first, is_parametric, tactic
@@ -93,9 +94,8 @@ def _zero_one_part(loss: Loss, risk: Expr) -> dict[str, Expr] | None:
     """a and R with risk = R - a max_i p_i: a is the jump in slope at the centre."""
     if not pieces.varies_in_pieces(risk, P):
         return None
-    size = int(loss.n) if loss.ctx.explicit else 3
-    behind, ahead = slopes_at(loss, risk, (1 / loss.n,) * size, (ONE, -ONE, *[tm.ZERO] * (size - 2)))
-    rate = normal((behind - ahead) / 2, loss.ctx)
+    behind, ahead = slopes_at(loss, risk, *through_centre(loss))
+    rate = normal((behind - ahead) / loss.n, loss.ctx)
     rest = normal(risk + rate * largest(loss), loss.inside)
     if pieces.varies_in_pieces(rest, P):
         # The pieces cancel case by case, so what is left is the value where class 1 is the most probable.

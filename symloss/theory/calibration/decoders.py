@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symloss.kernel.goals import Shows
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.calibration.decoders import chord_heights, tangent_at_half
 from symloss.kernel.rules.calibration.premises import exact_point, risk_term
-from symloss.record.prose import Block, say
-from symloss.theory.calibration.narration import DECODER, source, split_risk
+from symloss.record.prose import Block, Theorem, say
+from symloss.theory.calibration.narration import DECODER, LEAST_ENTRY, source, split_risk
 from symloss.theory.narration import narrate, narrator
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.counterexamples import values
@@ -23,6 +25,12 @@ MEANING = say(
 )
 
 
+def as_before(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+    """The proposition, with a reference in the place of an argument that classification calibration has given."""
+    lead = "The argument for [=classification_calibrated] holds for every $p$ of the closed simplex. It shows that "
+    return tuple(replace(x, proof=(say(lead + LEAST_ENTRY),)) if isinstance(x, Theorem) else x for x in blocks)
+
+
 @narrator("strictly_concave_risk", idea="The Bayes risk is strictly concave on the closed simplex.")
 def _strictly_concave(proof: Proof) -> list[Block]:
     lead = say(r"Take $\BayesRisk$ from [=bayes_risk].")
@@ -33,8 +41,8 @@ def _strictly_concave(proof: Proof) -> list[Block]:
 def _zero_one(proof: Proof) -> list[Block]:
     decoder = (
         r"For a loss vector $z$, the minimax theorem gives a distribution $\mu$ with"
-        r" $p \cdot z - \BayesRisk(p) \ge a\, (\max_i p_i - \mu \cdot p)$ for all $p$. Decode $z$ as a class $k$ with the"
-        r" largest $\mu_k$. Then the excess risk is at least $a\, (\max_i p_i - p_k)/n$."
+        r" $p \cdot z - \BayesRisk(p) \ge a\, (\max_i p_i - \mu \cdot p)$ for all $p$. Decode $z$ as a class $k$ with"
+        r" the largest $\mu_k$. Then the excess risk is at least $a\, (\max_i p_i - p_k)/n$."
     )
     return [say(r"Take $\BayesRisk$ from [=bayes_risk]."), *split_risk(proof), say(decoder)]
 
@@ -45,15 +53,15 @@ def _exposed(proof: Proof) -> list[Block]:
     slope = w.shown(tangent_at_half(loss, risk_term(loss, proof.certificate["risk"])[0])[0], loss.ctx)
     if proof.goal.truth == 1:
         words = (
-            r"By [=bayes_risk], the supporting line of $\BayesRisk$ at $\eta = 1/2$ with the slope $#1$ touches it there"
-            r" alone. Decode $z$ as class 1 if $z_1 - z_2 < #1$, and otherwise as class 2. The risk of a wrongly decoded"
-            r" $z$ is then at least the height of that line at $\eta$."
+            r"By [=bayes_risk], the supporting line of $\BayesRisk$ at $\eta = 1/2$ with the slope $#1$ touches it"
+            r" there alone. Decode $z$ as class 1 if $z_1 - z_2 < #1$, and otherwise as class 2. The risk of a wrongly"
+            r" decoded $z$ is then at least the height of that line at $\eta$."
         )
     else:
         words = (
-            r"By [=bayes_risk], $\BayesRisk$ has the slope $#1$ at $\eta = 1/2$, and is affine on one side of that point."
-            r" The loss vectors that are optimal just on the other side must be decoded as its class, yet they come"
-            r" arbitrarily near to being optimal throughout the affine piece."
+            r"By [=bayes_risk], $\BayesRisk$ has the slope $#1$ at $\eta = 1/2$, and is affine on one side of that"
+            r" point. The loss vectors that are optimal just on the other side must be decoded as its class, yet they"
+            r" come arbitrarily near to being optimal throughout the affine piece."
         )
     return [say(words, slope)]
 

@@ -1,25 +1,22 @@
-"""The proofs of calibration in words: why a report in a wrong cell costs more, or at which p it does not."""
+"""The proofs of calibration in words: why a report in a wrong cell costs more."""
 
 from __future__ import annotations
 
 import sympy as sp
-from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.terms import ETA, ONE, ZERO, P, T
-from symloss.kernel.goals import Holds, Shows
+from symloss.kernel.goals import Holds
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.calibration.cells import departures, slope_of
 from symloss.kernel.rules.calibration.ordering import names_of
-from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED, Point, cost_of, exact_point
-from symloss.kernel.rules.counterexamples import conditional_risk
+from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED, Point, cost_of
 from symloss.record.findings import Named
 from symloss.record.prose import Block, Math, Ref, Text, display, row, say, text
 from symloss.syntax import tree as t
 from symloss.theory.narration import citation, established, narrate, narrate_all, narrator, side_conditions
 from symloss.theory.narration import wording as w
-from symloss.theory.narration.counterexamples import values
 from symloss.theory.narration.points import joined, vector
 from symloss.theory.narration.subjects import Subject, about
 
@@ -29,11 +26,16 @@ DECODER = (
     r" $p \cdot z - \BayesRisk(p)$ is at least $2 \BayesRisk(m) - \BayesRisk(p) - \BayesRisk(\hat p)$, with $m$ the"
     r" midpoint. By strict concavity this stays above a positive constant."
 )
+LEAST_ENTRY = (
+    r"a nearly optimal report has its least partial loss, by a margin, at a most probable class. So has a nearly"
+    r" optimal mixture $z$ of loss vectors, and a class with the least $z_y$ serves as the decoder."
+)
 _SPHERE = (
-    r" Fix an interior $p$, and a small sphere around it that meets no cell without $p$. The risk $L(p, \cdot)$ does not"
-    r" fall along a ray from $p$ [@vernet2011, Proposition 9], so a report in such a cell costs at least as much as some"
-    r" $r$ on the sphere. The regret of $r$ is at least $2 \BayesRisk(m) - \BayesRisk(p) - \BayesRisk(r)$, with $m$ the"
-    r" midpoint, and this has a positive minimum on the sphere."
+    r"Call the reports that rank one class first a cell. Fix an interior $p$, and a small sphere around it that meets"
+    r" no cell without $p$. The risk $L(p, \cdot)$ does not fall along a ray from $p$ [@vernet2011, Proposition 9], so"
+    r" a report in such a cell costs at least as much as some $r$ on the sphere. The regret of $r$ is at least"
+    r" $2 \BayesRisk(m) - \BayesRisk(p) - \BayesRisk(r)$, with $m$ the midpoint, and this has a positive minimum on"
+    r" the sphere."
 )
 
 
@@ -42,7 +44,7 @@ def source(premise: Proof) -> Text:
     return (Ref(premise.goal.key),) if premise.rule == "special_case" else citation(premise)
 
 
-def _recalled(premise: Proof, clause: str, then: str = "") -> list[Block]:
+def recalled(premise: Proof, clause: str, then: str = "") -> list[Block]:
     """`By Proposition 2 the loss is proper`, or the proof of that; and how the sentence goes on."""
     if cited := source(premise):
         return [say(f"By #1, {clause}{then}.", cited)]
@@ -90,19 +92,19 @@ def _strict(proof: Proof) -> list[Block]:
     key, (strict,) = proof.goal.key, proof.premises
     if key == COST:
         reason = r", so every report $q \ne p$ costs more than $\BayesRisk(p)$ [@vernet2011, Proposition 3]"
-        return _recalled(strict, "the loss is strictly proper", reason)
-    blocks = _recalled(strict, "the loss is strictly proper", r", so $\BayesRisk$ is strictly concave")
+        return recalled(strict, "the loss is strictly proper", reason)
+    blocks = recalled(strict, "the loss is strictly proper", r", so $\BayesRisk$ is strictly concave")
     if key == CLASSES:
-        return [*blocks, say(r"Call the reports that rank one class first a cell." + _SPHERE)]
+        return [*blocks, say(_SPHERE)]
     own = r" For $z = \ell(q)$ we have $\hat p = q$ [@vernet2011, Proposition 5]."
     return [*blocks, say(DECODER + own)]
 
 
 @narrator("strict_inside", idea="The loss is proper, and its Bayes risk is strictly concave inside the simplex.")
 def _strict_inside(proof: Proof) -> list[Block]:
-    blocks = _recalled(proof.premises[0], "the loss is proper")
+    blocks = recalled(proof.premises[0], "the loss is proper")
     blocks += about(proof.premises[-1], Subject(r"\BayesRisk", known=False))
-    return [*blocks, say(r"Call the reports that rank one class first a cell." + _SPHERE)]
+    return [*blocks, say(_SPHERE)]
 
 
 @narrator("changes_at_threshold", idea=r"A proper binary loss is calibrated where its weight has mass on both sides.")
@@ -110,20 +112,20 @@ def _threshold(proof: Proof) -> list[Block]:
     goal, loss = proof.goal, proof.goal.loss
     c = cost_of(goal)[0]
     lead = (
-        r"With $g = \ell_1 - \ell_2$, which never rises, the regret of the report $c = #1$ is the integral of"
-        r" $g(c) - g(t)$ from $c$ to $\eta$, and a report beyond $c$ costs no less [@vernet2011, Proposition 9]."
+        r"With $D = \ell_1 - \ell_2$, which never rises, the regret of the report $c = #1$ is the integral of"
+        r" $D(c) - D(t)$ from $c$ to $\eta$, and a report beyond $c$ costs no less [@vernet2011, Proposition 9]."
     )
-    blocks = [*_recalled(proof.premises[0], "the loss is proper"), say(lead, w.tree(c))]
+    blocks = [*recalled(proof.premises[0], "the loss is proper"), say(lead, w.tree(c))]
     if loss.kind != "weight" and w.is_short(slope := w.neat(slope_of(loss), loss.ctx.between(ETA, 0, 1)), 60):
-        blocks.append(say(r"Here $g(\eta) = #1$ away from ties.", w.tree(slope)))
+        blocks.append(say(r"Here $D(\eta) = #1$ away from ties.", w.tree(slope)))
     if goal.truth == 1:
-        why = "The weight $-g'$ is positive on both sides of $c$, close to it" if loss.kind == "weight" else ""
-        why = why or "On either side of $c$, however close to it, $g$ differs from $g(c)$"
+        why = "The weight $-D'$ is positive on both sides of $c$, close to it" if loss.kind == "weight" else ""
+        why = why or "On either side of $c$, however close to it, $D$ differs from $D(c)$"
         return [*blocks, say(why + r", so the regret is positive for all $\eta \ne c$.")]
     side = "left" if departures(loss, c)[0] == 0 else "right"
     return [
         *blocks,
-        say(rf"Just to the {side} of $c$, $g$ equals $g(c)$. For such an $\eta$ the report $c$ is optimal."),
+        say(rf"Just to the {side} of $c$, $D$ equals $D(c)$. For such an $\eta$ the report $c$ is optimal."),
     ]
 
 
@@ -131,9 +133,9 @@ def _threshold(proof: Proof) -> list[Block]:
 def _optimal_threshold(proof: Proof) -> list[Block]:
     *conditions, at, falls, rises, slope = proof.premises
     c = w.tree(cost_of(proof.goal)[0])
-    blocks = [say(r"Let $c = #1$ and $g = \ell_1 - \ell_2$, so that $L(t, \eta) = L(c, \eta) + (t - c)\, g(\eta)$.", c)]
-    blocks += established("We have ", slope, Math(r"g'(\eta)"), -1)
-    blocks += established("In particular ", at, Math("g'(c)"), -1)
+    blocks = [say(r"Let $c = #1$ and $D = \ell_1 - \ell_2$, so that $L(t, \eta) = L(c, \eta) + (t - c)\, D(\eta)$.", c)]
+    blocks += established("We have ", slope, Math(r"D'(\eta)"), -1)
+    blocks += established("In particular ", at, Math("D'(c)"), -1)
     blocks += established("Moreover ", falls, Math(r"\partial_\eta L(c, \eta)"), -1)
     blocks += established("Likewise ", rises, Math(r"\partial_\eta L(c, \eta)"))
     close = (
@@ -150,7 +152,8 @@ def _pairs(proof: Proof) -> list[Block]:
         r" $p_i + p_j$ [@vernet2011, Lemma 21]. A report that ranks a wrong class first is on the wrong side for that"
         r" class and a most probable one. So it is enough that each input is proper and calibrated."
     )
-    return [say(lead), *narrate_all(proof.premises)]
+    inner = {step.goal for premise in proof.premises for step in list(premise)[1:]}
+    return [say(lead), *narrate_all(premise for premise in proof.premises if premise.goal not in inner)]
 
 
 @narrator("zero_one_part", idea="The regret is at least a multiple of that of the 0-1 loss.")
@@ -216,89 +219,21 @@ def _keeps_order(proof: Proof) -> list[Block]:
         )
     gain = rf"(p_j - p_k)\, ({call.replace('@', 'q_j')} - {call.replace('@', 'q_k')})"
     steps = (
-        rf"Let $p_j > p_k$, and let $q$ rank $k$ first. Exchanging $q_j$ and $q_k$ lowers the risk by ${gain}$, which is"
+        rf"Let $p_j > p_k$, and let $q$ rank $k$ first. Exchanging $q_j$ and $q_k$ lowers the risk by ${gain}$, which"
+        rf" is"
         r" bounded away from zero unless $q_j$ is close to $q_k$. In that case both lie near $[1/n, 1/2]$, and moving a"
         r" little mass from $k$ to $j$ lowers the risk to first order, at a rate that is bounded away from zero: the"
         r" terms that treat the classes alike change only to second order. The loss is bounded below, and its boundary"
         r" values are limits. So the risk of all such $q$ stays a positive distance above the Bayes risk."
     )
-    decoder = (
-        r" Hence a nearly optimal report has its least partial loss, by a margin, at a most probable class. So has a"
-        r" nearly optimal mixture $z$ of loss vectors, and a class with the least $z_y$ serves as the decoder."
-    )
-    return [*blocks, *side_conditions(proof.premises[:-1]), say(steps + decoder * (proof.goal.key == DECODED))]
+    return [
+        *blocks,
+        *side_conditions(proof.premises[:-1]),
+        say(steps + (" Hence " + LEAST_ENTRY) * (proof.goal.key == DECODED)),
+    ]
 
 
 @narrator("reverses_order", idea="Giving the largest entry of a report to the least likely class costs nothing.")
 def _reverses_order(proof: Proof) -> list[Block]:
     close = "So exchanging the largest entry of a report with that of the least likely class never raises the risk."
     return [*_form(proof)[0], *_slope(proof, 1), say(close)]
-
-
-def _failure(proof: Proof, name: str) -> Point:
-    goal = proof.goal
-    if isinstance(goal, Shows):
-        return exact_point(goal.loss, dict(goal.witness)[name])
-    return (proof.certificate[name],) if name == "y" else proof.certificate[name]
-
-
-@narrator("wrong_cell", idea="An optimal report points to a wrong class.")
-def _wrong_cell(proof: Proof) -> list[Block]:
-    goal, ctx, best = proof.goal, proof.goal.loss.ctx, proof.premises[-1]
-    p, q, (y,) = (_failure(proof, name) for name in "pqy")
-    rival, c = proof.certificate["rival"], cost_of(goal)
-    blocks = [say("Take #1 and #2.", w.vector("p", p, ctx), w.vector("q", q, ctx)), *narrate(best)]
-    tied = sum(a / b == tm.entry(q, y) / tm.entry(c, y) for a, b in zip(q, c)) > 1
-    if goal.key == COST:
-        return [*blocks, say(rf"Yet $q$ lies in the cell $T_{y}(c)$, and $p$ does not.")]
-    ranks = f"ties class ${y}$ for first place" if tied else f"ranks class ${y}$ first"
-    return [*blocks, say(f"Yet $q$ {ranks}, although $p_{{{rival}}} > p_{{{y}}}$.")]
-
-
-@narrator("exchange_is_free", idea="Exchanging two entries of a report costs nothing, though one class is likelier.")
-def _exchange(proof: Proof) -> list[Block]:
-    p, (y,), rival = _failure(proof, "p"), _failure(proof, "y"), proof.certificate["rival"]
-    exchanges = proof.premises[1 - len(p) :]
-    same = all(w.neat(x.goal.expr, x.goal.ctx) == 0 for x in exchanges)
-    effect = "leaves $L(p, q)$ as it is" if same else "never raises $L(p, q)$"
-    lead = f"Take #1. Exchanging $q_{{{y}}}$ with a larger entry of the report {effect}."
-    close = f"So the reports that rank class ${y}$ first reach the Bayes risk, although $p_{{{rival}}} > p_{{{y}}}$."
-    return [say(lead, w.vector("p", p, proof.goal.loss.ctx)), *side_conditions(exchanges), say(close)]
-
-
-def _least_risk(proof: Proof) -> Expr:
-    goal = proof.goal
-    return conditional_risk(goal.loss, goal.p, goal.q, goal.loss.ctx)
-
-
-@narrator("as_good_as_truth")
-def _as_good(proof: Proof) -> list[Block]:
-    loss, blocks = proof.goal.loss, _recalled(proof.premises[0], "the loss is proper")
-    if loss.kind == "weight":
-        return [*blocks, say("The weight is zero between $p$ and $q$, so $q$ is an optimal report for $p$.")]
-    both = [("L(p, q)", _least_risk(proof)), ("L(p, p)", _least_risk(proof))]
-    return [*blocks, say("We have"), *values(both, loss.ctx), say("so $q$ is an optimal report for $p$.")]
-
-
-@narrator("stationary_report")
-def _stationary(proof: Proof) -> list[Block]:
-    if proof.certificate["convex"]:
-        blocks = about(proof.premises[-1], Subject(sign=-1))
-        lead = say(
-            r"The risk $L(p, \cdot)$ is stationary at $q$. As a function of the report, now written $p$, it is convex."
-        )
-        return [lead, *blocks, say("So $q$ is an optimal report.")]
-    slope = Math(r"\partial_\eta L(p, \eta)")
-    falls, rises = (
-        established("We have ", proof.premises[-2], slope, -1),
-        established("Likewise ", proof.premises[-1], slope),
-    )
-    return [*falls, *rises, say("So $q$ is an optimal report for $p$.")]
-
-
-@narrator("no_better_report")
-def _no_better(proof: Proof) -> list[Block]:
-    least = w.shown(_least_risk(proof), proof.goal.loss.ctx)
-    z3 = " This rests on z3." * any(x.rule == "z3" for x in proof)
-    how = "a comparison piece by piece" if proof.certificate["closed"] else "the sign of the difference"
-    return [say(f"Then $L(p, q) = #1$, and {how} shows that no report costs less.{z3}", least)]

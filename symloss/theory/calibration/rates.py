@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import sympy as sp
 
 from symloss.algebra import pieces
@@ -20,7 +18,8 @@ from symloss.record.prose import Block, Math, Theorem, display, row, say, text
 from symloss.syntax import tree as t
 from symloss.theory.narration import established, narrate, narrator, side_conditions
 from symloss.theory.narration import wording as w
-from symloss.theory.narration.registry import Telling, telling
+from symloss.theory.narration.points import joined
+from symloss.theory.narration.registry import Telling, current, telling
 from symloss.theory.study import Study
 
 _BINARY = r"$1/\beta$ is the supremum of $m(c) = c\, (1 - c)\, w(c)$, with $w = -\BayesRisk''$"
@@ -61,36 +60,40 @@ def _kink(proof: Proof) -> list[Block]:
     ]
 
 
+def _ratio(proof: Proof) -> list[Block]:
+    ratio, points, ctx = proof.certificate["ratio"], proof.certificate["points"], proof.goal.loss.ctx
+    if not points:
+        return [say("Here $m(c) = #1$.", w.tree(ratio))] if w.is_short(ratio) else []
+    parts = []
+    for low, high in zip((tm.ZERO, *points), (*points, tm.ONE)):
+        piece = ctx.between(C, low, high)
+        own = w.shown(pieces.resolve(ratio, piece), piece)
+        parts.append(text("$m(c) = #1$ for $#2 < c < #3$", own, w.tree(low), w.tree(high)))
+    return [say("Here #1.", joined(parts))]
+
+
 @narrator("greatest_weight")
 def _weight(proof: Proof) -> list[Block]:
-    c, ctx = proof.certificate, proof.goal.loss.ctx
-    ratio, peak = C * (1 - C) * c["weight"], c["peak"]
-    top, shown = limit(ratio, C, peak, c["side"], ctx), w.neat(ratio, replace(ctx.between(C, 0, 1), generic=True))
-    blocks: list[Block] = [say("Here $m(c) = #1$.", w.tree(shown))] if w.is_short(shown) else []
+    c, ctx, blocks = proof.certificate, proof.goal.loss.ctx, _ratio(proof)
+    peak, top = c["peak"], limit(c["ratio"], C, c["peak"], c["side"], ctx)
     if top == sp.oo:
         return [*blocks, say(r"It is unbounded as $c \to #1$.", w.tree(peak))]
-    if c["points"] and c["risk"] is not None:
-        blocks.append(say(r"The slope of $\BayesRisk$ has no jump where its pieces meet."))
-    if C not in tm.symbols(shown):
+    if C not in tm.symbols(c["ratio"]):
         return blocks
     is_limit = peak in (0, 1) or peak in c["points"]
-    reached = text(
-        r"tends to $#1$ as $c \to #2$" if is_limit else "is $#1$ at $c = #2$", w.shown(top, ctx), w.tree(peak)
-    )
+    words = r"$m(c) \to #1$ as $c \to #2$" if is_limit else "$m(#2) = #1$"
+    reached = text(words, w.shown(top, ctx), w.tree(peak))
+    if c["points"]:
+        joints = r" The slope of $\BayesRisk$ has no jump where the pieces meet." * (c["risk"] is not None)
+        blocks.append(say("We have #1, and no piece has a greater value." + joints, reached))
+        return [*blocks, *side_conditions(proof.premises)]
     if not c["unimodal"]:
-        bounds = [x for x in proof.premises[-1:] if not c["points"]]
-        steps = [
-            b for x in bounds for b in established("No value is greater: ", x, Math("#1 - m(c)", (w.shown(top, ctx),)))
-        ]
-        return [
-            *blocks,
-            say("It #1.", reached),
-            *(steps or [say("No piece has a greater value."), *side_conditions(proof.premises)]),
-        ]
+        gap = Math("#1 - m(c)", (w.shown(top, ctx),))
+        return [*blocks, say("We have #1.", reached), *established("No value is greater: ", proof.premises[-1], gap)]
     sides = [s for s, end in ((1, 0), (-1, 1)) if peak != end]
     for lead, side, slope in zip(("We have ", "Likewise "), sides, proof.premises[-len(sides) :]):
         blocks += established(lead, slope, Math("m'(c)"), side)
-    return [*blocks, say("So $m$ is greatest where it #1.", reached)]
+    return [*blocks, say("So the supremum is given by #1.", reached)]
 
 
 @narrator("greatest_curvature")
@@ -100,26 +103,36 @@ def _curvature(proof: Proof) -> list[Block]:
     top = limit_at_zero(bend_along(loss, risk, c["p"], c["d"]), loss.ctx)
     form = w.neat(-curvature_form(risk, P), loss.inside.summing_to_zero(D))
     blocks: list[Block] = [say("Here"), display(row("Q_p(d)", w.tree(form)))] if w.is_short(form, 120) else []
-    curve = text("#1 and #2", w.vector("p", c["p"], ctx), w.vector("d", c["d"], ctx))
     moves = any(x.has(SMALL) for x in c["p"])
+    end = tuple(tm.substitute(x, {SMALL: 0}) for x in c["p"])
+    direction = w.vector("d", c["d"], ctx)
+    if moves:
+        curve = text("Along #1, as $p$ moves from the centre to #2,", direction, w.vector("r", end, ctx))
+    else:
+        curve = text("For #1 and #2,", w.vector("p", end, ctx), direction)
     if top == sp.oo:
-        return [*blocks, say(r"For #1, the ratio is unbounded as $\varepsilon \to 0$.", curve)]
+        return [*blocks, say("#1 the ratio is unbounded.", curve)]
     if w.neat(proof.premises[-1].goal.form, proof.premises[-1].goal.ctx) == 0:
         return [*blocks, say("So the ratio is $#1$ throughout.", w.shown(top, ctx))]
-    reached = r"For #1, the ratio tends to $#2$ as $\varepsilon \to 0$." if moves else "For #1, the ratio is $#2$."
+    reached = "#1 the ratio tends to $#2$." if moves else "#1 the ratio is $#2$."
     bound = say(r"It remains to see that $#1 \sum_i (d_i^2/p_i) - Q_p(d)$ is never negative.", w.shown(top, ctx))
     bound = say(r"It remains to see that $\sum_i (d_i^2/p_i) - Q_p(d)$ is never negative.") if top == 1 else bound
+    current().names["supremum"] = top
     return [*blocks, say(reached, curve, w.shown(top, ctx)), bound, *narrate(proof.premises[-1])]
 
 
 @narrator("two_classes_at_a_time")
 def _pairs(proof: Proof) -> list[Block]:
     ctx, share, form = proof.goal.ctx, proof.certificate["share"], proof.certificate["form"]
-    lead = say(
-        r"That is $a \sum_i (d_i^2/p_i) - R(d)$, with $a = #1$ and the non-negative form $R(d) = #2$. By the"
-        r" Cauchy–Schwarz inequality the sum is at least $(\sum_i |d_i|)^2$. Among the directions with"
-        r" $\sum_i |d_i| = 2$, the convex $R$ is greatest at some $e_k - e_m$, and there it is at most $4a$.",
+    split = text(
+        r"That is $a \sum_i (d_i^2/p_i) - R(d)$, with $a = #1$ and the non-negative form $R(d) = #2$. ",
         w.shown(share, ctx),
         w.shown(form, ctx),
     )
-    return [lead, *side_conditions(proof.premises)]
+    whole = share == current().names.get("supremum")
+    steps = (
+        r"#1By the Cauchy–Schwarz inequality the sum is at least $(\sum_i |d_i|)^2$. Among the directions with"
+        rf" $\sum_i |d_i| = 2$, the convex function ${'Q_p' if whole else 'R'}$ is greatest at some $e_k - e_m$, and"
+        r" there it is at most $#2$."
+    )
+    return [say(steps, () if whole else split, w.shown(4 * share, ctx)), *side_conditions(proof.premises)]

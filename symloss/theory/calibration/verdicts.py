@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from symloss.record.findings import Named, Verdict
 from symloss.search.calibration.verdicts import flat_chords, wrong_cells
-from symloss.theory.calibration import decoders, narration
+from symloss.theory.calibration import decoders, narration, refutations  # noqa: F401  (registers the narrators)
 from symloss.theory.calibration.findings import citing, proved_risk
 from symloss.theory.study import Study
 from symloss.theory.verdicts import decide
@@ -30,4 +30,8 @@ def prediction(study: Study, key: str, given: Named) -> Verdict:
         verdict = decide(study, key, given, flat_chords)
     if verdict.status == "undecided" and proved_risk(study) is None:
         return replace(verdict, reason="it is decided from the Bayes risk, for which no formula was found")
+    if verdict.status == "proved" and verdict.proof and any(step.rule == "keeps_order" for step in verdict.proof):
+        classified = study.find("classification_calibrated")
+        if isinstance(classified, Verdict) and classified.proof and classified.proof.premises == verdict.proof.premises:
+            verdict = replace(verdict, text=decoders.as_before(verdict.text))
     return replace(verdict, text=(decoders.MEANING, *verdict.text)) if verdict.text else verdict

@@ -10,7 +10,7 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, derivative
 from symloss.algebra.limits import SMALL
-from symloss.algebra.terms import ETA, ONE, Entry, P
+from symloss.algebra.terms import EACH, ETA, ONE, Entry, P, V
 from symloss.kernel.goals import Concave, Goal, Holds, Shows, Sign, defined, met, require, smooth
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import rule
@@ -105,7 +105,7 @@ def stationary_report(goal: BestReport, convex: int) -> list[Goal]:
     for y in loss.classes[1:]:
         direction = tuple(a - b for a, b in zip(loss.vertex(y), loss.vertex(ONE)))
         goals.append(Sign(tm.plug(along(risk, P, direction), {P: q}), "==", loss.ctx))
-    return [*goals, Concave(-risk, P, loss.inside)]
+    return [*goals, Concave(-tm.plug(risk, {P: Entry(V, EACH)}), V, loss.ctx.inside(V))]
 
 
 @rule(BestReport)

@@ -51,11 +51,12 @@ def weight_of(loss: Loss, risk: Expr | None) -> Expr:
 
 @rule(Equals)
 def greatest_weight(
-    goal: Equals, risk: Node | None, weight: Expr, peak: Expr, side: int, points: Point = (), unimodal: int = 0
+    goal: Equals, risk: Node | None, ratio: Expr, peak: Expr, side: int, points: Point = (), unimodal: int = 0
 ) -> list[Goal]:
-    """With two classes, 1/b is the supremum of m(c) = c (1 - c) w(c), if B is smooth between the `points` and has no
-    kink at them. m tends to 1/b on one `side` of the `peak`, and is nowhere greater: directly, or if `unimodal`,
-    because it rises up to the peak and falls after it. Without a `risk`, the loss is proper and given by its weight."""
+    """With two classes, 1/b is the supremum of the `ratio` c (1 - c) w(c), if B is smooth between the `points` and
+    has no kink at them. The ratio tends to 1/b on one `side` of the `peak`, and is nowhere greater: directly, or if
+    `unimodal`, as it rises up to the peak and falls after it. With no `risk`, the loss is proper and has a given weight.
+    """
     loss, rate, goals = _claimed(goal)
     ctx = loss.ctx
     require(loss.n == 2 and ctx.explicit and side in (1, -1), "there are not two classes")
@@ -65,8 +66,8 @@ def greatest_weight(
     else:
         x, premises = risk_term(loss, risk)
         goals += premises
-    line, ratio = replace(ctx.between(C, 0, 1), generic=True), C * (1 - C) * constant(weight, C)
-    goals += [Sign(weight_of(loss, x) - weight, "==", line), *defined(constant(peak), ctx)]
+    line = replace(ctx.between(C, 0, 1), generic=True)
+    goals += [Sign(C * (1 - C) * weight_of(loss, x) - constant(ratio, C), "==", line), *defined(constant(peak), ctx)]
     goals += met((gap, ">" if s == side else ">=", ctx) for gap, s in ((peak, -1), (1 - peak, 1)))
     supremum = limit(ratio, C, peak, side, ctx)
     goals += _reaches(rate, supremum, ctx)
@@ -147,7 +148,8 @@ def kinked_risk(goal: Equals, risk: Node, p: Point, d: Point) -> list[Goal]:
 @rule(Definite)
 def two_classes_at_a_time(goal: Definite, share: Expr, form: Expr) -> list[Goal]:
     """For d that sums to zero, a sum_i d_i^2/p_i >= Q(d) if Q is a non-negative form and Q(e_k - e_m) <= 4a for all
-    k and m: by Cauchy-Schwarz the sum is at least (sum_i |d_i|)^2, and on that norm's ball Q is greatest at a vertex."""
+    k and m. By Cauchy-Schwarz the sum is at least (sum_i |d_i|)^2, and on the ball of that norm Q is greatest at a
+    vertex."""
     ctx = goal.ctx
     require(D in ctx.centred and P in ctx.simplex and not goal.strict, "the direction need not sum to zero")
     require({K, M, EACH}.isdisjoint(ctx.symbols | tm.symbols(goal.form) | tm.symbols(form)), "an index is not new")

@@ -156,22 +156,23 @@ def test_a_stationary_maximum_is_no_optimal_report():
 
 EDGE = {"p": ((1 - SMALL) / 2 + SMALL / N,) * 2 + (SMALL / N,), "d": (ONE, -ONE, ZERO)}
 CENTRE = {"p": (1 / N,) * 3, "d": (ONE, -ONE, ZERO)}
+ARCH = C * (1 - C)
 KINKED = {"bayes_risk": "eta*(1 - eta) - abs(eta - 1/3)/100"}
 
 
 @pytest.mark.parametrize(
     ("table", "rate", "rule", "certificate", "expected"),
     [
-        (BRIER | {"classes": 2}, "1", "greatest_weight", {"weight": 4 * ONE, "peak": HALF, "side": 1}, True),
-        (BRIER | {"classes": 2}, "9/10", "greatest_weight", {"weight": 4 * ONE, "peak": HALF, "side": 1}, False),
-        (BRIER | {"classes": 2}, "9/8", "greatest_weight", {"weight": 4 * ONE, "peak": ONE / 3, "side": 1}, False),
-        (KINKED, "2", "greatest_weight", {"weight": 2 * ONE, "peak": HALF, "side": 1}, False),
-        (KINKED, "2", "greatest_weight", {"weight": 2 * ONE, "peak": HALF, "side": 1, "points": (ONE / 3,)}, False),
-        ({"bayes_risk": "eta - eta^3"}, "9/8", "greatest_weight", {"weight": 6 * C, "peak": ONE * 2 / 3, "side": 1, "unimodal": 1}, True),
-        ({"bayes_risk": "eta - eta^3"}, "4/3", "greatest_weight", {"weight": 6 * C, "peak": HALF, "side": 1, "unimodal": 1}, False),
+        (BRIER | {"classes": 2}, "1", "greatest_weight", {"ratio": 4 * ARCH, "peak": HALF, "side": 1}, True),
+        (BRIER | {"classes": 2}, "9/10", "greatest_weight", {"ratio": 4 * ARCH, "peak": HALF, "side": 1}, False),
+        (BRIER | {"classes": 2}, "9/8", "greatest_weight", {"ratio": 4 * ARCH, "peak": ONE / 3, "side": 1}, False),
+        (KINKED, "2", "greatest_weight", {"ratio": 2 * ARCH, "peak": HALF, "side": 1}, False),
+        (KINKED, "2", "greatest_weight", {"ratio": 2 * ARCH, "peak": HALF, "side": 1, "points": (ONE / 3,)}, False),
+        ({"bayes_risk": "eta - eta^3"}, "9/8", "greatest_weight", {"ratio": 6 * C * ARCH, "peak": ONE * 2 / 3, "side": 1, "unimodal": 1}, True),
+        ({"bayes_risk": "eta - eta^3"}, "4/3", "greatest_weight", {"ratio": 6 * C * ARCH, "peak": HALF, "side": 1, "unimodal": 1}, False),
         (KINKED, "0", "kinked_risk", {"p": point("1/3", "2/3"), "d": (ONE, -ONE)}, True),
         (KINKED, "0", "kinked_risk", {"p": (HALF, HALF), "d": (ONE, -ONE)}, False),
-        (ZERO_ONE, "0", "kinked_risk", CENTRE, True),
+        (ZERO_ONE, "0", "kinked_risk", {"p": (1 / N,) * 2, "d": (N - 1, -ONE)}, True),
         (BRIER, "1", "greatest_curvature", EDGE, True),
         (BRIER, "n/2", "greatest_curvature", CENTRE, False),
         (BRIER, "0", "greatest_curvature", EDGE, False),
