@@ -5,12 +5,14 @@ A conditional risk that falls along no ray of a cell is least at one of these ve
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 
 from sympy import Expr
 
+from symloss.algebra.context import Context
 from symloss.algebra.terms import ONE, Unsupported, V, Y
 from symloss.kernel.loss import Loss
 from symloss.kernel.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, combined, dot, scaled
@@ -139,18 +141,28 @@ def programme(loss: Loss, blocks: Blocks = (), top: int | None = None) -> Progra
 
 @lru_cache(maxsize=256)
 def _read(loss: Loss, blocks: Blocks) -> Programme:
+    centred = loss.definition.scores != "free"
     if blocks:
         reader, term, bounds = on_blocks(loss, blocks)
-        sizes, symmetric = reader.sizes or (), False
-        partial_losses = tuple(reader.naming(Y, block).read(term) for block in range(len(sizes)))
-    else:
-        if not loss.n.is_Integer or loss.n > MAX_LISTED:
-            raise Unsupported("there are too many classes to list")
-        terms, bounds = terms_of(own := listed(loss))
-        reader = Reader(Field.holding([*terms, *bounds], own.ctx), V, len(terms))
-        sizes, partial_losses = (UNIT,) * len(terms), tuple(map(reader.read, terms))
-        symmetric = is_symmetric(terms, set(bounds), V)
-    sums = [Piecewise((*scaled(s, sizes), NOUGHT)) for s in (UNIT, -UNIT) if loss.definition.scores != "free"]
+        partial_losses = tuple(reader.naming(Y, block).read(term) for block in range(len(blocks)))
+        return _table(reader, partial_losses, bounds, centred, False)
+    if not loss.n.is_Integer or loss.n > MAX_LISTED:
+        raise Unsupported("there are too many classes to list")
+    terms, bounds = terms_of(own := listed(loss))
+    return _listed(tuple(terms), tuple(bounds), own.ctx, centred)
+
+
+@lru_cache(maxsize=256)
+def _listed(terms: tuple[Expr, ...], bounds: tuple[Expr, ...], ctx: Context, centred: bool) -> Programme:
+    reader = Reader(Field.holding([*terms, *bounds], ctx), V, len(terms))
+    return _table(reader, tuple(map(reader.read, terms)), bounds, centred, is_symmetric(list(terms), set(bounds), V))
+
+
+def _table(
+    reader: Reader, partial_losses: tuple[Piecewise, ...], bounds: Sequence[Expr], centred: bool, symmetric: bool
+) -> Programme:
+    sizes = reader.sizes or (UNIT,) * reader.dimension
+    sums = [Piecewise((*scaled(s, sizes), NOUGHT)) for s in (UNIT, -UNIT) if centred]
     return Programme(reader.field, sizes, partial_losses, (*sums, *map(reader.read, bounds)), symmetric)
 
 

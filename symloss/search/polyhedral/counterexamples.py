@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, chain, islice, permutations
@@ -11,7 +12,7 @@ from typing import Any
 from flint import fmpq
 
 from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import ONE
+from symloss.algebra.terms import ONE, Unsupported
 from symloss.kernel.loss import Loss
 from symloss.kernel.polyhedra.field import NOUGHT, UNIT, Form, Ratio, Undecided, combined, dot, minus, scaled
 from symloss.kernel.polyhedra.programme import Blocks, Programme, Vertex, on_edges, on_wrong_edges, programme
@@ -29,6 +30,8 @@ Attempt = tuple[str, dict[str, Any]]
 Step = Callable[[str, dict[str, Any]], Proof]
 """Applies a rule to the goal at hand."""
 MAX_ATTEMPTS = 4
+MANY = 100
+"""Among more vertices than this, any counterexample will do."""
 NONE_FOUND = "no counterexample was found"
 
 
@@ -80,11 +83,11 @@ class Cone:
         return tuple(sum(column) / len(corners) for column in zip(*corners))
 
 
-def cones(loss: Loss, blocks: Blocks) -> list[Cone]:
+def cones(loss: Loss, blocks: Blocks) -> Iterator[Cone]:
     """Each with the table of the scores that rank its less probable class first."""
     if not blocks:
-        return [Cone(*mistake) for mistake in mistakes(loss)]
-    return [Cone(programme(loss, blocks, y), y, k) for y, k in permutations(range(len(blocks)), 2)]
+        return (Cone(*mistake) for mistake in mistakes(loss))
+    return (Cone(programme(loss, blocks, y), y, k) for y, k in permutations(range(len(blocks)), 2))
 
 
 def _best(table: Programme, p: Form, sample: Sample) -> Vertex:
@@ -128,7 +131,8 @@ class _Hunt:
 
     def robust(self, central: bool) -> Iterator[Attempt]:
         """Wrong rankings that are optimal on an open set of p."""
-        whole, chosen = self.whole, efficient(self.whole, self.sample, self.whole.symmetric)
+        whole = self.whole
+        chosen = efficient(whole, self.sample, whole.symmetric) if len(whole.contenders) <= MANY else []
         for vertex in chosen:
             scores = self.sample.vector(vertex.scores)
             pairs = [(y, k) for y, k in permutations(range(len(scores)), 2) if scores[y] == max(scores)]
@@ -139,13 +143,18 @@ class _Hunt:
                     yield self.attempt(
                         cone, cone.centre(vertex, chosen) if central else cone.probabilities(point), vertex
                     )
-                    break
+                    if not central:
+                        break
 
     def marginal(self) -> Iterator[Attempt]:
-        for cone in cones(self.loss, self.blocks):
-            for vertex in cone.table.vertices:
-                if point := challenged(cone, self.whole, vertex, self.sample)[0].point:
-                    yield self.attempt(cone, cone.probabilities(point), vertex)
+        """All others. The vertices of the whole table come first, as they are at hand."""
+        whole = self.whole
+        tops = ((y, k, x) for x in whole.vertices for y, k in permutations(range(len(whole.sizes)), 2))
+        known = ((Cone(whole, y, k), x) for y, k, x in tops if (v := self.sample.vector(x.scores))[y] == max(v) > v[k])
+        others = ((cone, x) for cone in cones(self.loss, self.blocks) for x in cone.table.vertices)
+        for cone, vertex in chain(known if len(whole.contenders) > MANY else (), others):
+            if point := challenged(cone, whole, vertex, self.sample)[0].point:
+                yield self.attempt(cone, cone.probabilities(point), vertex)
 
     def refuted(self, step: Step) -> Proof:
         def first(*sources: Iterator[Attempt], most: int = MAX_ATTEMPTS) -> Proof:
@@ -183,13 +192,13 @@ def shared_optimum(loss: Loss, step: Step, in_blocks: bool) -> Proof:
 
     for p, ray in Cone(table).falling(sample):
         return attempt("falling_ray", p=p, direction=ray.scores)
-    chosen = efficient(table, sample, table.symmetric)
-    points = ((point, x) for x in chosen if (point := cone.inside(x, chosen, sample)))
-    point, vertex = min(points, key=lambda pair: sample.of(sum(pair[0])))
-    others = (cone.probabilities((point[0] * k + 1, *scaled(k, point[1:]))) for k in (1, 2, 4, 16, 1 << 8, 1 << 32))
-    return first_of(
-        partial(attempt, "shared_optimum", p=cone.probabilities(point), q=q, v=vertex.scores) for q in others
-    )
+    point = (UNIT,) * len(table.sizes)
+    for k in (1, 2, 4, 16, 1 << 8, 1 << 32):
+        # What is optimal near enough to p is optimal at p.
+        p, q = cone.probabilities(point), cone.probabilities((UNIT * k + 1, *scaled(k, point[1:])))
+        with suppress(Unsupported):
+            return attempt("shared_optimum", p=p, q=q, v=_best(table, q, sample).scores)
+    raise Unsupported(NONE_FOUND)
 
 
 def witness_of(certificate: dict[str, Any]) -> Named:

@@ -19,7 +19,7 @@ from symloss.kernel.rules.polyhedral.optimum import AmongOptimal
 from symloss.search.polyhedral.simplex import Sample, feasible, samples
 from symloss.syntax import tree as t
 
-MAX_REGIONS, MAX_RISKS = 24, 150
+MAX_REGIONS = 24
 _ENDS = ("max", "min")
 """`max2` stands for the sum of the two largest probabilities, and so on."""
 _OWN = t.Var("p", (t.Var("y"),))
@@ -128,7 +128,7 @@ class Optima:
 
     def formula(self, key: str) -> t.Formula:
         count = len(self.vertices)
-        if count > (MAX_RISKS if key == "bayes_risk" else MAX_REGIONS):
+        if count > MAX_REGIONS and key != "bayes_risk":
             raise Unsupported(f"it has {count} pieces, too many to write out")
         if key == "bayes_risk":
             return least_of([self.risk(x) for x in self.vertices])

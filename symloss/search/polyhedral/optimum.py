@@ -55,12 +55,12 @@ def checked(
     return mixture
 
 
-def dominating(field: Field, row: Form, rivals: list[Form], own: bool = False) -> Mixture:
-    """A mixture that is as good as the row, and if possible better; `own` if the row is that of a rival's very scores."""
+def dominating(field: Field, row: Form, rivals: list[Form]) -> Mixture:
+    """A mixture that is as good as the row, and if possible better."""
     gaps = [minus(row, x) for x in rivals]
     below = [k for k, gap in enumerate(gaps) if all(field.holds(x, ">=") for x in gap)]
     alone = [((k, ONE),) for k in sorted(below, key=lambda k: not field.is_nonzero(gaps[k]))]
-    if alone and (own or len(rivals) == 1 or field.is_nonzero(gaps[alone[0][0][0]])):
+    if alone and (len(rivals) == 1 or field.is_nonzero(gaps[alone[0][0][0]])):
         return alone[0]
 
     def solved(method: Callable[[Form, list[Form], Sample], Answer], sample: Sample) -> Mixture:
@@ -71,11 +71,10 @@ def dominating(field: Field, row: Form, rivals: list[Form], own: bool = False) -
 
 
 def _mixtures(contest: Contest) -> tuple[Mixture, ...]:
-    table = contest.table
-    table.require_bounded()
-    return tuple(
-        dominating(table.field, contest.row(x), contest.rows, x.scores in contest.scores) for x in table.contenders
-    )
+    contest.table.require_bounded()
+    own = {pair: ((k, ONE),) for k, pair in enumerate(zip(contest.scores, contest.rows))}
+    pairs = ((x.scores, contest.row(x)) for x in contest.table.contenders)
+    return tuple(own.get(pair) or dominating(contest.table.field, pair[1], contest.rows) for pair in pairs)
 
 
 def _least(loss: Loss, in_blocks: bool) -> Proof:

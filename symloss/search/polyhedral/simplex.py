@@ -9,12 +9,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 from symloss.algebra.terms import Unsupported
 from symloss.kernel.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, Ratio, combined, dot, minus, scaled
 from symloss.search.samples import points
 from symloss.search.values import exact, fraction, values
+
+MAX_PIECES = 100
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,21 @@ class Answer:
 
 
 def feasible(rows: Sequence[Form], bounds: Sequence[Number], width: int, sample: Sample) -> Answer:
+    """Few rows matter, so each is taken in only when it is the most violated."""
+    numbers = fmpq_mat(len(rows), width + 1, [sample.of(x) for row, b in zip(rows, bounds) for x in (*row, -b)])
+    taken: dict[int, Form] = {}
+    while (answer := _simplex(taken, width, sample)).point is not None:
+        excess = (numbers * fmpq_mat(width + 1, 1, [*sample.vector(answer.point), 1])).entries()
+        if max(excess, default=0) <= 0:
+            break
+        worst = excess.index(max(excess))
+        taken[width + worst] = (*scaled(-UNIT, rows[worst]), bounds[worst])
+    return answer
+
+
+def _simplex(slacks: dict[int, Form], width: int, sample: Sample) -> Answer:
     """The dual simplex method with Bland's rule. A line gives a basic variable in the free ones, its constant last."""
-    free, lines = (
-        list(range(width)),
-        {width + j: (*scaled(-UNIT, row), b) for j, (row, b) in enumerate(zip(rows, bounds))},
-    )
+    free, lines = list(range(width)), dict(slacks)
     while (leaving := min((k for k, line in lines.items() if sample.of(line[-1]) < 0), default=None)) is not None:
         line = lines.pop(leaving)
         place = min((k for k in range(width) if sample.of(line[k]) > 0), key=free.__getitem__, default=None)
@@ -89,11 +101,10 @@ def matches(row: Form, rivals: Sequence[Form], sample: Sample, margin: int = 0) 
 def envelope(rows: Sequence[Form]) -> list[int]:
     """The places of those rows of numbers that are the least on an open part of the cone; of equal rows, the first."""
     kept: list[int] = []
-    for row in rows:
-        while not any(min(minus(row, rows[k])) >= 0 for k in kept):
-            point = beats(row, [rows[k] for k in kept], Sample()).point
-            if point is None:
-                break
+    for place, row in enumerate(rows):
+        while place not in kept and (point := beats(row, [rows[k] for k in kept], Sample()).point) is not None:
             # The least in this order is the only least one near the point.
-            kept.append(min(range(len(rows)), key=lambda k: (dot(rows[k], point), rows[k])))  # noqa: B023
+            kept.append(min((dot(own, point), own, k) for k, own in enumerate(rows))[2])
+            if len(kept) > MAX_PIECES:
+                raise Unsupported(f"the Bayes risk has more than {MAX_PIECES} linear pieces")
     return sorted(kept, key=rows.__getitem__)
