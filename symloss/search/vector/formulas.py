@@ -13,7 +13,7 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.normal import normal
-from symloss.algebra.terms import EACH, ZERO, D, Entry, P, T, Unsupported, V, Vector
+from symloss.algebra.terms import EACH, ZERO, D, Entry, P, Q, T, Unsupported, V, Vector
 from symloss.kernel.goals import Rejected
 from symloss.kernel.predictions import Predictions, after, inner_loss, listed, mapped, predictions
 from symloss.kernel.rules.properness import stationarity
@@ -143,7 +143,26 @@ def links(own: Predictions) -> tuple[Vector, ...]:
 
 
 def _neat(own: Predictions, link: Vector) -> Vector:
-    return vw.tidied(link, own.loss.inside)
+    named, share = with_share(own, link)
+    neat = vw.tidied(named, own.loss.inside.inside(Q))
+    return neat if share is None else after(neat, Q, share)
+
+
+def with_share(own: Predictions, link: Vector) -> tuple[Vector, Expr | None]:
+    """The link with the name q for a distribution that it takes the logarithm of, and that distribution."""
+    logs = (x.args[0] for x in tm.subterms(link) if isinstance(x, sp.log)) if not isinstance(link, tuple) else ()
+    shares = (x for x in logs if x.is_Add and EACH in tm.symbols(x) and looks(own.sum(x) - 1, "==", own.loss.inside))
+    share = next(shares, None)
+    if share is None:
+        return link, None
+
+    def named(x: Expr) -> Expr:
+        for index in (s for s in tm.symbols(x) if isinstance(s, tm.Index)):
+            if x == tm.substitute(share, {EACH: index}):
+                return Entry(Q, index)
+        return tm.transform(x, named, tm.symbols(x))
+
+    return named(link), share
 
 
 @dataclass(frozen=True)

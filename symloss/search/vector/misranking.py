@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import permutations
+from itertools import islice, permutations
 
 import sympy as sp
 from sympy import Expr
@@ -57,14 +57,27 @@ def _optimal_pairs(own: Predictions) -> Iterator[tuple[Vector, Vector]]:
         yield from ((p, after(link, P, p)) for p in _probabilities(n))
     if (p := _at_zero(own)) is not None:
         yield p, own.vector(lambda _: ZERO)
-    if own.has_fixed_sum and (found := vw.curves(own)):
-        both = tm.Term(*listed(found[0]), *listed(found[1]))
-        for kink in breakpoints(both, T, own.loss.ctx)[:3] if pieces.varies_in_pieces(both, T) else ():
-            v = (*[kink] * (n - 1), -(n - 1) * kink) if looks(kink, ">=", own.loss.ctx) else None
-            v = v or (*[-(n - 2) * kink / 2] * 2, *[kink] * (n - 2))
-            for p in _probabilities(n):
-                if _wrong_class(own, p, v, ">=") and multipliers(own, p, v):
-                    yield p, v
+    for v in _kinks(own):
+        yield from ((p, v) for p in _probabilities(n) if _wrong_class(own, p, v, ">=") and multipliers(own, p, v))
+
+
+def _kinks(own: Predictions) -> Iterator[Vector]:
+    """Scores that sum to zero and tie for first place, most of them at a point where a curve changes its formula."""
+    n, found = int(own.loss.n), vw.curves(own) if own.has_fixed_sum else None
+    both = tm.Term(*listed(found[0]), *listed(found[1])) if found else ZERO
+    for kink in breakpoints(both, T, own.loss.ctx)[:3] if pieces.varies_in_pieces(both, T) else ():
+        if looks(kink, ">=", own.loss.ctx):
+            yield *[kink] * (n - 1), -(n - 1) * kink
+        else:
+            yield *[-(n - 2) * kink / 2] * 2, *[kink] * (n - 2)
+
+
+def shared_optima(own: Predictions) -> Iterator[dict[str, Vector]]:
+    """A prediction at a kink, and two points for which it is optimal."""
+    for v in _kinks(own):
+        found = list(islice((p for p in _probabilities(int(own.loss.n)) if multipliers(own, p, v)), 2))
+        if len(found) == 2:
+            yield {"p": found[0], "q": found[1], "v": v}
 
 
 def _at_zero(own: Predictions) -> Vector | None:

@@ -26,6 +26,8 @@ from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
 from symloss.search.vector.stationary import risk_slope, sums_to_one
 
+MAX_CURVE = 24
+
 
 @tactic(Optimal)
 def prove_optimal(prover: Prover, goal: Optimal) -> Proof | None:
@@ -84,7 +86,10 @@ def _term_by_term(prover: Prover, goal: Optimal, own: Predictions) -> Proof | No
         pinned = (equation, "==") in case.ctx.facts
         return prover.by("eliminate", case, equation=equation, unknown=T) if pinned else prover.prove(case)
 
-    with prover.limited(300):
+    numbers = all(tm.symbols(x).isdisjoint({P, V}) for x in (*listed(goal.p), *listed(goal.v)))
+    if not numbers and max(map(length, (*listed(goal.p), *listed(goal.v), *listed(a), *listed(b)))) > MAX_CURVE:
+        return None
+    with prover.limited(300 if numbers else 4):
         certificates = ({"a": a, "b": b, "multiplier": level} for level in levels)
         return first(prover.using("least_term_by_term", goal, certificate, apart) for certificate in certificates)
 

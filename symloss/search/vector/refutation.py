@@ -23,7 +23,7 @@ from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import looks, satisfies
 from symloss.search.values import exact, sign_of, value
 from symloss.search.vector import views as vw
-from symloss.search.vector.misranking import LEVELS, misrankings, tied_optima, twin_optima
+from symloss.search.vector.misranking import LEVELS, misrankings, shared_optima, tied_optima, twin_optima
 from symloss.search.vector.verdicts import is_ours
 
 MAX_CLASSES = 6
@@ -104,6 +104,8 @@ def confirm_on_vectors(prover: Prover, goal: Shows) -> Proof | None:
     if goal.key == "convex":
         return prover.by("scores_above_chord", goal)
     if goal.key == "proper_composite":
+        if "q" in names:
+            return prover.by("one_score_two_probabilities", goal)
         return prover.by("two_optimal_scores" if "p" in names else "dominated_scores", goal)
     if "v" in names:
         return prover.by("wrong_class_optimal", goal)
@@ -167,3 +169,4 @@ def _dominated(own: Predictions) -> Iterator[dict[str, Vector]]:
             if min(gaps) >= 0 and max(gaps) > 0:
                 yield {"v": worse, "u": better, "y": sp.Integer(gaps.index(1) + 1)}
     yield from (dict(zip("pvu", found)) for found in twin_optima(own))
+    yield from shared_optima(own)

@@ -96,7 +96,7 @@ def _general_guesses(own: Predictions, slope: Expr, ctx: Context) -> Iterator[Ex
 
 def shares(own: Predictions, weights: Vector, ctx: Context) -> Vector:
     neat = vw.tidied(weights, ctx)
-    return mapped(neat, lambda x: x / own.sum(neat))
+    return neat if neat == own.whole(V) and own.are_reports else mapped(neat, lambda x: x / own.sum(neat))
 
 
 def _normalised(own: Predictions, p: Vector, ctx: Context) -> Vector:
@@ -106,9 +106,12 @@ def _normalised(own: Predictions, p: Vector, ctx: Context) -> Vector:
         return vw.tidied(base, ctx)
     rate = own.vector(lambda k: normal(tm.substitute(tm.entry(p, k), {LEVEL: ONE}) - tm.entry(base, k), ctx))
     weights = _reduced(rate, ctx) if isinstance(rate, tuple) else vw.varying(rate, EACH, ctx)
+    if not isinstance(weights, tuple) and vw.sign_at_sample(tm.plug(weights, {V: vw.centre(own)}), ctx) < 0:
+        weights = -weights
     part, base = shares(own, weights, ctx), vw.tidied(base, ctx)
     left = tidy(1 - own.sum(base), ctx)
-    return own.vector(lambda k: tm.entry(base, k) + left * tm.entry(part, k))
+    sign = -1 if vw.sign_at_sample(left, ctx) < 0 and V not in tm.symbols(left) else 1
+    return own.vector(lambda k: tm.entry(base, k) + sp.Mul(sign, sign * left, tm.entry(part, k)))
 
 
 def _reduced(weights: tuple[Expr, ...], ctx: Context) -> tuple[Expr, ...]:
@@ -223,7 +226,7 @@ def _constraints(own: Predictions, report: Vector, v: Vector) -> Iterator[tuple[
 
 def centred(own: Predictions, v: Vector, ctx: Context) -> Vector:
     """The shift of v that sums to zero."""
-    if isinstance(v, sp.log) and (share := tidy(v.args[0], ctx)).is_Add:
+    if isinstance(v, sp.log) and (share := v.args[0]).is_Add:
         return sp.log(share) - own.sum(sp.log(share)) / own.loss.n
     if not isinstance(v, tuple):
         factor = sp.Mul(*(f**k for f, k, _ in factored(v, ctx)[1] if EACH not in tm.symbols(f)))

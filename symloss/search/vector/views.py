@@ -79,7 +79,16 @@ def neat(x: Expr, ctx: Context) -> Expr:
     if ctx.explicit and P in ctx.simplex and ctx.n > 2:
         free = tidy(x, unconstrained(loose(ctx)))
         form = free if 3 * length(free) <= 4 * length(form) else form
-    return _with_products(form)
+    return _turned(_with_products(form))
+
+
+def _turned(x: Expr) -> Expr:
+    """1/(1 - v) for -1/(v - 1)."""
+    number, rest = x.as_coeff_Mul()
+    for factor in sp.Mul.make_args(rest) if number < 0 else ():
+        if factor.is_Pow and factor.exp.is_odd and factor.base.is_Add and factor.base.as_coeff_Add()[0] < 0:
+            return -x / factor * (-factor.base) ** factor.exp
+    return x
 
 
 def _with_products(x: Expr) -> Expr:
@@ -138,14 +147,17 @@ def aggregates(terms: Iterable[Expr], vector: sp.Symbol) -> list[Expr]:
     return found
 
 
+def centre(own: Predictions) -> Vector:
+    return own.vector(lambda _: 1 / own.loss.n if own.are_reports else ZERO)
+
+
 def central(x: Expr, own: Predictions, region: list[Expr]) -> Expr:
     """The piece that holds where all entries of the prediction are 0, or 1/n. Its conditions are added to `region`."""
     if not pieces.varies_in_pieces(x, V):
         return x
 
     def side(switch: Expr) -> int:
-        centre = own.vector(lambda _: 1 / own.loss.n if own.are_reports else ZERO)
-        mask = signs.sign(tm.plug(switch, {V: centre}), own.loss.ctx)
+        mask = signs.sign(tm.plug(switch, {V: centre(own)}), own.loss.ctx)
         if mask not in (POSITIVE, NEGATIVE):
             raise Unsupported("the loss changes its formula at the centre")
         region.append(switch if mask == POSITIVE else -switch)
@@ -171,6 +183,11 @@ def curves(own: Predictions) -> tuple[Vector, Vector] | None:
         if not any(tm.symbols(x) & {V, Y} for x in (*listed(a), *listed(b))):
             return fit(own, tidied(a, line)), fit(own, tidied(b, line))
     return None
+
+
+def rolled_curve(found: Vector) -> Expr:
+    """Listed curves as one formula in `EACH`."""
+    return found if not isinstance(found, tuple) else found[0] if len(set(found)) == 1 else tm.entry(found, EACH)
 
 
 def _terms(x: Expr) -> list[Expr]:

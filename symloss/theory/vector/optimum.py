@@ -5,7 +5,7 @@ Vernet, Williamson and Reid, Proposition 5 and Section 5.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,8 +13,9 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context, differs
-from symloss.algebra.normal import normal
+from symloss.algebra.context import NULL, Context, differs
+from symloss.algebra.domain import open_requirements
+from symloss.algebra.normal import factored, normal
 from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.terms import EACH, ONE, Entry, K, P, Q, Unsupported, V, Vector, Y
 from symloss.kernel.goals import Equals, Rejected
@@ -22,7 +23,7 @@ from symloss.kernel.predictions import Predictions, after, listed, mapped, spelt
 from symloss.kernel.rules.vector.links import CANONICAL, has_vector_link
 from symloss.kernel.rules.vector.optimum import under, vertex_worth
 from symloss.record.findings import Named, Result, Verdict
-from symloss.search.samples import looks, looks_concave
+from symloss.search.samples import looks_concave
 from symloss.search.tidy import tidy
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
@@ -93,7 +94,7 @@ def _of_given_link(study: Study, key: str) -> Iterator[Claim]:
 def _positive(own: Predictions, vector: Vector) -> t.Node:
     """The condition that every entry is positive."""
     if isinstance(vector, tuple):
-        return _all([comparison(x, ">") for x in vector])
+        return _all([comparison(x, ">") for x in vector]) or t.Const("true")
     shift, rest = vector.as_coeff_Add()
     scale, entry = rest.as_coeff_Mul()
     if isinstance(entry, Entry):
@@ -101,13 +102,13 @@ def _positive(own: Predictions, vector: Vector) -> t.Node:
     return t.Compare((">",), (to_tree(tm.ClassMin.of(EACH, vector)), t.number(0)))
 
 
-def _all(conditions: list[t.Node]) -> t.Node:
+def _all(conditions: list[t.Node]) -> t.Node | None:
     kept = tuple(dict.fromkeys(conditions))
-    return kept[0] if len(kept) == 1 else t.Logic("and", kept)
+    return t.Logic("and", kept) if len(kept) > 1 else next(iter(kept), None)
 
 
-def _context(own: Predictions, where: t.Node | None, variable: sp.Symbol) -> Context:
-    return under(Equals(own.loss, "", t.number(0), where), variable)[1]
+def _context(own: Predictions, conditions: list[t.Node], variable: sp.Symbol) -> Context:
+    return under(Equals(own.loss, "", t.number(0), _all(conditions)), variable)[1]
 
 
 def _inverse_links(own: Predictions) -> Iterator[Claim]:
@@ -120,18 +121,42 @@ def _inverse_links(own: Predictions) -> Iterator[Claim]:
         report, inverse = vw.as_formula(found.report), vw.as_formula(inner)
         certificate = {"report": report, "inner": found.inner, "inverse": inverse}
         yield Claim(spelt_out(inverse, "v", report), "inverse_through_report", st.inverse_link, certificate)
-    conditions: list[t.Node] = []
+    conditions = _on_piece(view, region, view.whole(V))
+    if conditions is None:
+        return
+    # A pole of the formula bounds the piece too.
+    ctx = _context(view, conditions, V)
+    poles = [x for entry in listed(p) for x, _, _ in open_requirements(entry, ctx) if not x.has(tm.Binder)]
+    sides = (x * vw.sign_at_sample(tm.plug(x, {V: vw.centre(view)}), view.loss.ctx) for x in poles)
+    conditions += _on_piece(view, [x for x in sides if V in tm.symbols(x)], view.whole(V)) or []
+    if not vw.all_look(p, ">", _context(view, conditions, V)):
+        conditions.append(_positive(view, p))
+    for equation in _summing_to_one(view, p):
+        yield Claim(vw.as_formula(p), "optimal_for", st.inverse_link, where=_all([*conditions, *equation]))
+
+
+def _summing_to_one(own: Predictions, p: Vector) -> Iterator[list[t.Node]]:
+    if sums_to_one(own, p):
+        yield []
+        return
+    plain = t.Compare(("==",), (to_tree(own.sum(p)), t.number(1)))
+    vanishing = [f for f, k, mask in factored(own.sum(p) - 1, own.ctx)[1] if k > 0 and mask & NULL]
+    if len(vanishing) == 1 and 2 * t.size(short := comparison(vanishing[0], "==")) < t.size(plain):
+        yield [short]
+    yield [plain]
+
+
+def _on_piece(own: Predictions, region: Iterable[Expr], v: Vector) -> list[t.Node] | None:
+    """The conditions under which a prediction lies on a piece of the loss, if each bounds one entry at a time."""
+    conditions = []
     for term in region:
         indices = [s for s in tm.symbols(term) if isinstance(s, tm.Index)]
         if len(indices) > 1:
-            return
-        conditions.append(_positive(view, tm.substitute(term, {indices[0]: EACH}) if indices else (term,)))
-    ctx = _context(view, _all(conditions) if conditions else None, V)
-    if not vw.all_look(p, ">", ctx):
-        conditions.append(_positive(view, p))
-    if not sums_to_one(view, p):
-        conditions.append(t.Compare(("==",), (to_tree(view.sum(p)), t.number(1))))
-    yield Claim(vw.as_formula(p), "optimal_for", st.inverse_link, where=_all(conditions) if conditions else None)
+            return None
+        at = tm.plug(tm.substitute(term, dict.fromkeys(indices, EACH)), {V: v})
+        if not vw.all_look(at, ">", own.loss.inside):
+            conditions.append(_positive(own, at if indices else (at,)))
+    return conditions
 
 
 def _at_links(study: Study, own: Predictions, key: str) -> Iterator[Claim]:
@@ -141,11 +166,14 @@ def _at_links(study: Study, own: Predictions, key: str) -> Iterator[Claim]:
         return
     yield from _at_vertex(own, view, key)
     for link in fm.links(view):
-        where = _positive(view, link) if own.are_reports and not vw.all_look(link, ">", view.loss.inside) else None
+        conditions = _on_piece(view, fm.inverse_link(view)[1], link) or []
+        if own.are_reports and not vw.all_look(link, ">", view.loss.inside):
+            conditions.append(_positive(view, link))
+        where = _all(conditions)
         if key == "link":
             yield Claim(vw.as_formula(link), "optimal_link", st.link, where=where)
         elif known.formula == vw.as_formula(link):  # type: ignore[union-attr]
-            ctx = _context(view, where, P)
+            ctx = _context(view, conditions, P)
             partials, risk = _proper_loss(view, link, ctx)
             certificate = {"link": vw.fit(own, link), "proper_loss": vw.fit(own, partials)}
             formula = vw.as_formula(partials if key == "partial_loss" else risk)
@@ -166,23 +194,12 @@ def _proper_loss(own: Predictions, link: Vector, ctx: Context) -> tuple[Vector, 
     found = fm.factoring(own) if fm.prefers_factoring(own) else None
     if found and found.section is not None and fm.is_new(found, own) and (inner := fm.links(found.base)):
         own, link = found.base, inner[0]
-    # A distribution that the link takes the logarithm of is kept whole, under the name q.
-    logs = (x.args[0] for x in tm.subterms(link) if isinstance(x, sp.log)) if not isinstance(link, tuple) else ()
-    share = next((x for x in logs if x.is_Add and EACH in tm.symbols(x) and looks(own.sum(x) - 1, "==", ctx)), None)
-    if share is not None:
-        link, ctx = _named(link, share), ctx.inside(Q)
+    link, share = fm.with_share(own, link)
+    ctx = ctx if share is None else ctx.inside(Q)
     free = vw.unconstrained(ctx)
     partials = vw.tidied(mapped(after(own.vector(own.partial), V, link), lambda x: normal(x, free)), ctx)
     risk = vw.neat(normal(own.sum(own.vector(lambda y: Entry(P, y) * tm.entry(partials, y))), free), ctx)
     return (partials, risk) if share is None else (after(partials, Q, share), tm.plug(risk, {Q: share}))
-
-
-def _named(x: Expr, share: Expr) -> Expr:
-    """The term with q[i] in the place of each instance of `share`."""
-    for index in (s for s in tm.symbols(x) if isinstance(s, tm.Index)):
-        if x == tm.substitute(share, {EACH: index}):
-            return Entry(Q, index)
-    return tm.transform(x, lambda arg: _named(arg, share), tm.symbols(x))
 
 
 def _at_vertex(own: Predictions, view: Predictions, key: str) -> Iterator[Claim]:

@@ -150,6 +150,13 @@ def _twins(proof: Proof) -> list[Block]:
     ]
 
 
+@narrator("one_score_two_probabilities", idea="One score vector is optimal for two different probabilities.")
+def _shared(proof: Proof) -> list[Block]:
+    p, q, v = (vt.point(name, _given(proof, name), proof.goal.loss.ctx) for name in "pqv")
+    last = say("In the same way $v$ is optimal for #1, so it does not determine the probabilities.", q)
+    return [say("The prediction #1 is optimal for #2.", v, p), *narrate(proof.premises[-2]), last]
+
+
 def _convex_and_attained(proof: Proof) -> list[Block]:
     convex, attained = (next(x for x in proof.premises if isinstance(x.goal, kind)) for kind in (Holds, Optima))
     own = predictions(proof.goal.loss)

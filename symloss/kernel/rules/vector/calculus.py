@@ -41,6 +41,20 @@ def eventually(x: Expr, ctx: Context, relation: str = ">") -> Goal:
     return Sign(leading(normal(x, near_zero(ctx)), ctx).coefficient, relation, ctx)
 
 
+def without_idle_tests(x: Expr) -> Expr:
+    """An equal term: beside a positive power of max(u, 0), a choice on the sign of u may as well take u > 0."""
+    x = tm.transform(x, without_idle_tests, tm.symbols(x)) if x.has(tm.If) and x.has(tm.Greatest) else x
+    factors = sp.Mul.make_args(x)
+    powers = (factor.as_base_exp() for factor in factors)
+    kinks = [sp.Add(*b.args) for b, k in powers if isinstance(b, tm.Greatest) and b.args[:1] == (0,) and k.is_positive
+             and len(b.args) == 2]  # fmt: skip
+    for choice in (f for f in factors if isinstance(f, tm.If) and isinstance(f.args[0], tm.IsPositive)):
+        for side, branch in ((1, choice.args[1]), (-1, choice.args[2])):
+            if side * choice.args[0].args[0] in kinks:
+                return sp.Mul(branch, *(f for f in factors if f is not choice))
+    return x
+
+
 @rule(Equals)
 def score_derivative(goal: Equals) -> list[Goal]:
     """Away from kinks, the gradient and the Hessian follow from the rules of differentiation."""
@@ -54,7 +68,7 @@ def score_derivative(goal: Equals) -> list[Goal]:
         for at in product(loss.classes, repeat=len(names)) if ctx.explicit else [names]:
             true = own.partial(y)
             for k in at:
-                true = partial(true, V, k)
+                true = without_idle_tests(partial(true, V, k))
             goals.append(Sign(tm.substitute(claimed, dict(zip(names, at))) - true, "==", ctx))
     return list(dict.fromkeys(goals))
 

@@ -173,3 +173,14 @@ def two_optimal_scores(goal: Holds | Shows, p: Vector = (), v: Vector = (), u: V
         own.check(x)
     first, second = (tm.entry(v, k) - tm.entry(u, k) for k in (ONE, 2 * ONE))
     return [*own.in_simplex(p, ctx), Sign(first - second, "!=", ctx), *(Optimal(goal.loss, p, x, ctx) for x in (v, u))]
+
+
+@rule(Shows)
+def one_score_two_probabilities(goal: Shows) -> list[Goal]:
+    """A loss is not proper composite if one prediction is optimal for two interior points p and q."""
+    own, ctx = on_scores(goal, "proper_composite", 0), goal.loss.ctx
+    p, q, v = (witnessed(goal, name) for name in "pqv")
+    for x in (p, q, v):
+        own.check(x)
+    apart = Sign(sum((a - b) ** 2 for a, b in zip(p, q)), ">", ctx)
+    return [*own.in_simplex(p, ctx), *own.in_simplex(q, ctx), apart, *(Optimal(goal.loss, x, v, ctx) for x in (p, q))]
