@@ -74,7 +74,8 @@ def _script(boxes: Boxes, mark: str, small: dict[str, str], brackets: str) -> st
     text = to_unicode(boxes, tight=True)
     if all(character in small for character in text):
         return "".join(small[character] for character in text)
-    return mark + (text if len(text) == 1 else brackets[0] + text + brackets[1])
+    enclosed = len(boxes) == 1 and isinstance(boxes[0], Fence) and text[0] + text[-1] == brackets
+    return mark + (text if len(text) == 1 or enclosed else brackets[0] + text + brackets[1])
 
 
 def _bracket(latex: str) -> str:

@@ -10,7 +10,7 @@ from symloss.write.measure import Ruler
 
 QUAD, QQUAD, TIMES = Sym(r"\quad"), Sym(r"\qquad"), Sym(r"\times")
 IFF = Sym(r"\iff")
-_LINE, _DEPTH, _RAGGED, _OVERFULL = 100, 40, 40, 1e6
+_LINE, _DEPTH, _RAGGED, _OVERFULL = 100, 130, 40, 1e6
 _GAP, _RELATION, _COMMA, _TERM, _FACTOR, _ANYWHERE = 0, 2, 12, 22, 55, 600
 
 

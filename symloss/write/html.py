@@ -44,10 +44,17 @@ def write_html(page: Page) -> str:
 
 
 def _spans(spans: Spans) -> str:
-    out = ""
-    for span in spans:
+    out, pending = "", list(spans)
+    while pending:
+        span = pending.pop(0)
         if isinstance(span, Inline):
-            out += to_mathml(span.boxes)
+            # A browser would start a line with the punctuation after a formula.
+            after = pending[0] if pending and isinstance(pending[0], str) else ""
+            if after.startswith((".", ",", ";", ":", ")")):
+                out += f'<span class="tied">{to_mathml(span.boxes)}{after[0]}</span>'
+                pending[0] = after[1:]
+            else:
+                out += to_mathml(span.boxes)
         elif isinstance(span, Link) or (isinstance(span, Cite) and span.source in SOURCES):
             target = span.label if isinstance(span, Link) else span.source
             out += f'<a href="#{escape(target)}">{escape(literal((span,)))}</a>'

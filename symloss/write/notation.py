@@ -86,7 +86,9 @@ class Notation:
         for latex in sorted(claimed):
             if latex not in self._renamed:
                 spare = _CAPITALS if latex.isupper() else _SPARE.split()
-                self._renamed[latex] = self.fresh(chain(_SUBSTITUTES.get(latex, ()), spare), latex in ours)
+                # With no integral about, our d is a direction and not a differential.
+                wishes = (r"\delta", r"\xi") if latex == "d" and r"\int" not in ours else _SUBSTITUTES.get(latex, ())
+                self._renamed[latex] = self.fresh(chain(wishes, spare), latex in ours)
 
     def _parameter(self, name: str) -> str:
         latex = spell(name)

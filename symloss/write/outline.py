@@ -81,6 +81,10 @@ def answer(verdict: Verdict) -> Text:
         return ("withheld",)
     if verdict.status == "conditional" and verdict.condition:
         return text("iff $#1$", verdict.condition)
+    if verdict.status == "refuted" and (values := verdict.witness_parameters):
+        # Other values of the parameters may well have the property.
+        few = len(values) <= 2 and not any(isinstance(x, tuple) for _, x in values)
+        return text("not for #1", listed(list(_values(values, t.Param)), ", ")) if few else ("not always",)
     return ({"proved": "yes", "refuted": "no"}.get(verdict.status, "undecided"),)
 
 

@@ -78,6 +78,13 @@ def _factors(node: t.Node) -> tuple[t.Node, ...]:
     return tuple(y for x in node.factors for y in _factors(x)) if isinstance(node, t.Mul) else (node,)
 
 
+def _ends_in_cases(node: t.Node) -> bool:
+    match node:
+        case t.Neg(inner) | t.Over(_, inner) | t.Mul((*_, inner)):
+            return _ends_in_cases(inner)
+    return isinstance(node, t.If)
+
+
 def _is_tall(node: t.Node) -> bool:
     match node:
         case t.Div() | t.Integral() | t.Over("sum" | "prod"):
@@ -150,7 +157,8 @@ class Printer:
             case t.Over():
                 return self.over(node)
             case t.Integral(body, variable, low, high):
-                step = f"{self.notation.letter('d')} {self.notation.variable(variable)}"
+                differential = "d" if self.notation.letter("d") == "d" else r"\mathrm{d}"
+                step = f"{differential} {self.notation.variable(variable)}"
                 step = step.replace(" ", "") if len(step) == 3 else step
                 integrand = self.show(body).at(PRODUCT).latex
                 return Printed(
@@ -173,6 +181,8 @@ class Printer:
 
     def sum(self, terms: tuple[t.Node, ...]) -> Printed:
         latex, last = "", Printed("0")
+        if len(in_cases := [x for x in terms if _ends_in_cases(x)]) == 1:
+            terms = (*(x for x in terms if x is not in_cases[0]), *in_cases)  # Last, it needs no brackets.
         for k, term in enumerate(terms):
             last = self.show(term.operand).at(PRODUCT) if isinstance(term, t.Neg) else self.show(term).at(SUM)
             if k < len(terms) - 1 and (last.tail == "cases" or _would_capture(term, last, terms[k + 1 :])):
@@ -203,7 +213,12 @@ class Printer:
             left = part.latex if part.tail == "function" and operator else part.closed().latex
             right = following.latex if following is parts[-1] else following.closed().latex
             number = re.fullmatch(r"[\d.]+", left)
-            if re.match(r"\d|\\t?frac\{\d+\}\{\d+\}", right) or (number and right.startswith((r"\frac", r"\mathbf"))):
+            if (
+                re.match(r"\d|\\t?frac\{\d+\}\{\d+\}", right)
+                or (number and right.startswith((r"\frac", r"\mathbf")))
+                or re.match(r"\\t?frac", left)
+                and right.startswith(r"\mathbf")
+            ):
                 gap = r" \cdot "
             elif operator or (self.mode == SCRIPT and not number):
                 gap = " "

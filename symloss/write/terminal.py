@@ -16,7 +16,7 @@ _HIGHLIGHTS = {
     "": ((r"^(Proposition|Remark) \d+\.", "bold"), (r"^(Idea of the proof|Proof)\.", "italic")),
     "table": (
         (r"  (yes|agrees)\b", "green"),
-        (r"  (no|DISAGREES|withheld)\b", "red"),
+        (r"  (no|not|DISAGREES|withheld)\b", "red"),
         (r"  (iff|undecided)\b", "yellow"),
     ),
     "plain": ((r"^\w+", "bold"),),

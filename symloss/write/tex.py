@@ -40,7 +40,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \newtheorem{remark}{Remark}
 \newcommand{\BayesRisk}{\underline{L}}
 \allowdisplaybreaks \setlength{\jot}{5pt}
-\binoppenalty=5000 \tolerance=2000 \emergencystretch=0.4\textwidth
+\pretolerance=-1 \tolerance=2000 \emergencystretch=0.4\textwidth
 """
 _WIDE_PAPER = "\\setlength{\\paperwidth}{\\dimexpr\\textwidth+2in\\relax}\\pdfpagewidth=\\paperwidth\n"
 _FRAGMENT = r"""% Needs \usepackage{amsmath,amssymb,amsthm,booktabs}.
@@ -49,7 +49,7 @@ _FRAGMENT = r"""% Needs \usepackage{amsmath,amssymb,amsthm,booktabs}.
 \providecommand{\BayesRisk}{\underline{L}}
 \begingroup
 \allowdisplaybreaks \setlength{\jot}{5pt}
-\binoppenalty=5000 \tolerance=2000 \emergencystretch=0.4\linewidth
+\pretolerance=-1 \tolerance=2000 \emergencystretch=0.4\linewidth
 """
 
 

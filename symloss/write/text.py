@@ -134,7 +134,9 @@ def _element(element: Element, columns: int) -> list[TextLine]:
             if proof:
                 opening = Prose(("Idea of the proof." if sketch else "Proof.",))
                 lines += [TextLine(), *_elements([opening, *proof], columns - 2)]
-                lines[-1] = TextLine(lines[-1].text + " ∎", lines[-1].role)
+                last = lines[-1]
+                fits = cells(last.text) + 2 <= columns
+                lines[-1:] = [TextLine(last.text + " ∎", last.role)] if fits else [last, TextLine("∎")]
             return lines
 
 

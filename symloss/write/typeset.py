@@ -20,6 +20,7 @@ from symloss.write.templates import fill
 from symloss.write.vocabulary import reference_in_words
 
 _LONGEST_INLINE, _ITEM_INDENT, _COLUMN_GAP, _TABLE_ROWS = 22.0, 2.6, 1.25, 16
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _BINDS = re.compile(r"\\(int|lim|partial|nabla|inf|sup|min|max|mapsto|to)(?![a-z])|\{d\}|\\(big|Big)+r?\|")
 
 
@@ -47,6 +48,7 @@ class Typesetter:
     def __init__(self, blocks: Sequence[Draft], notation: Notation, ruler: Ruler, aliases: Mapping[str, str]) -> None:
         self.notation, self.ruler, self.namer = notation, ruler, Namer(notation, ruler)
         self.sources: list[str] = []
+        self.joint = "where"  # The word that introduces names, unless the sentence has just used it.
         self.links: dict[str, Link] = {}
         numbered: list[Link] = []
         for theorem in (x for x in parts_of(blocks) if isinstance(x, Theorem)):
@@ -68,6 +70,7 @@ class Typesetter:
                 if block.fresh:
                     self.namer = Namer(self.notation, self.ruler)
                 yield from self.paragraph(block, width)
+                self.joint = "with" if block.text and str(block.text[-1]).endswith("where") else "where"
             case Display(rows) if rows:
                 yield from self.display(block, width)
             case Items(items) if items:
@@ -136,13 +139,10 @@ class Typesetter:
         rows, usable = display.rows, width - 0.6
         for k, row in enumerate(rows):
             if any(self.is_too_long(part, usable - 5) for part in row.reason):
-                yield from self.display(Display((*rows[:k], replace(row, reason=())), ","), width)
-                yield from self.paragraph(
-                    Paragraph((*row.reason, ", and further" if rows[k + 1 :] else display.end)), width
-                )
-                if rest := rows[k + 1 :]:
-                    opening = Row(rest[0].left or Math(""), rest[0].relation, rest[0].right, rest[0].reason)
-                    yield from self.display(Display((opening, *rest[1:]), display.end), width)
+                # The chain stays whole, and the reason that has no room beside it follows it.
+                step = "this" if len(rows) == 1 else f"the {_ORDINALS[k]} step" if k < 9 else f"step {k + 1}"
+                yield from self.display(Display((*rows[:k], replace(row, reason=()), *rows[k + 1 :]), ","), width)
+                yield from self.paragraph(Paragraph((f"where {step} follows ", *row.reason, display.end)), width)
                 return
         lines = self.lines(rows)
         indent = max(self.ruler.math(line.left) for line in lines)
@@ -180,10 +180,10 @@ class Typesetter:
         if len(definitions) == 1 and (row := definitions[0]).left:
             math = Math(f"#1 {row.relation} #2", row.left.args + row.right.args)
             if not self.is_too_long(math, min(0.6 * width, _LONGEST_INLINE)):
-                yield Prose(self.spans(("where ", math, end or ",")))
+                yield Prose(self.spans((self.joint + " ", math, end or ",")))
                 return
         if definitions:
-            yield Prose(("where",))
+            yield Prose((self.joint,))
             yield lay_out(self.lines(definitions), end or ",", width, self.ruler)
 
     def table(self, table: Table, width: float) -> Iterator[Element]:

@@ -106,7 +106,7 @@ def _told(root: Proof, cases: list[_Case]) -> tuple[Blocks, list[Blocks], Blocks
     if len(groups) == 1:
         return cases[0].blocks, [], ()
     start, middles, end = shared_ends(list(groups))
-    return start, [(say("Let #1.", _heading(root, own)), *rest) for own, rest in zip(groups.values(), middles)], end
+    return start, [(say("Case #1.", _heading(root, own)), *rest) for own, rest in zip(groups.values(), middles)], end
 
 
 @narrator("parameter_cases")

@@ -5,45 +5,32 @@ from __future__ import annotations
 from dataclasses import replace
 
 import sympy as sp
-from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.limits import limit
-from symloss.algebra.terms import EACH, ETA, Entry
+from symloss.algebra.terms import ETA
 from symloss.kernel.goals import STRICT_ON_FACES, Concave, Sign
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.concavity import ABSENT
 from symloss.record.prose import Block, Items, Math, Text, say, text
 from symloss.theory.narration import wording as w
-from symloss.theory.narration.inequalities import plainest
 from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import current, narrate, narrator
-from symloss.theory.narration.signs import Function, established, is_routine, on_range, side_conditions
-from symloss.theory.narration.subjects import Subject, about, subject_of
+from symloss.theory.narration.signs import Function, established, on_range, side_conditions
+from symloss.theory.narration.subjects import (
+    Subject,
+    about,
+    applied,
+    concave_parts,
+    conclusion,
+    equated,
+    named_function,
+    subject_of,
+    unscaled,
+)
 
 _MOST_LISTED = 4
-
-
-def _parts(proof: Proof) -> list[Proof]:
-    return [x for x in proof.premises if isinstance(x.goal, Concave)]
-
-
-def _applied(head: str, x: Expr) -> Expr:
-    return tm.Unspecified(sp.Symbol(head.replace("{", "").replace("}", "")), 0, x)
-
-
-def _function(proof: Proof, sign: int) -> tuple[str, list[Block]]:
-    """A function of one variable gets a name, and its proof is told once."""
-    now, key = current(), ("function", proof.goal, sign)
-    if key in now.names:
-        return now.names[key], []
-    head = now.names[key] = now.letter()
-    return head, about(proof, Subject(head, sign, known=False))
-
-
-def _conclusion(subject: Subject, goal: Concave, form: Expr | None = None, reason: str | Text = "") -> Block:
-    return say("So #1 is #2#3.", subject.mention(goal, form), subject.shape(goal), reason)
 
 
 @narrator("affine")
@@ -65,17 +52,13 @@ def _scale(proof: Proof) -> list[Block]:
     return [*said, *about(inner, replace(subject, factor=subject.factor * factor, near=subject.near and not said))]
 
 
-def _core(proof: Proof) -> Proof:
-    while proof.rule == "scale":
-        proof = proof.premises[-1]
-    return proof
-
-
 def _pattern(proof: Proof) -> object:
     """The same for two proofs that differ only in the classes, the constants or the affine maps that they name."""
-    proof = _core(proof)
+    proof = unscaled(proof)
     if proof.rule in ("perspective", "separable") or proof.rule == "compose" and not proof.certificate["slope"]:
-        return proof.rule, tuple(x.goal for x in _parts(proof))
+        return proof.rule, tuple(x.goal for x in concave_parts(proof))
+    if proof.rule == "each_concave" and all(unscaled(x).rule == "affine" for x in concave_parts(proof)):
+        return proof.rule, proof.goal.expr.has(tm.ClassSum)
     return proof.goal
 
 
@@ -99,15 +82,16 @@ def _each(proofs: list[Proof], subject: Subject) -> list[Block]:
 @narrator("concave_sum", idea="It is a sum of terms whose curvatures have one sign.")
 def _sum(proof: Proof) -> list[Block]:
     goal, subject = proof.goal, subject_of(proof)
-    curved = [x for x in _parts(proof) if _core(x).rule != "affine"]
-    flat = sp.Add(*(x.goal.expr for x in _parts(proof) if x not in curved))
+    curved = [x for x in concave_parts(proof) if unscaled(x).rule != "affine"]
+    flat = sp.Add(*(x.goal.expr for x in concave_parts(proof) if x not in curved))
     conditions = side_conditions(proof.premises)
     if not curved:
         return [say("#1 is affine.", subject.opening(goal)), *conditions]
     if len(curved) == 1:
         return [*conditions, *about(curved[0], replace(subject, rest=subject.whole(flat)))]
-    form = sp.Add(*(x.goal.expr for x in _parts(proof)))
-    same = subject.known and subject.head and form == goal.expr
+    same = subject.known and subject.head and sp.Add(*(x.goal.expr for x in concave_parts(proof))) == goal.expr
+    turned = (w.neat(subject.sign * x.goal.expr, goal.ctx) for x in curved)
+    form = sp.Add(flat, *(subject.sign * x for x in turned))
     written = "We take #1 term by term." if same else "We have #1." if subject.head else "Consider #1."
     lead = say(written, subject.mention(goal, None if same else form))
     terms = _each(curved, Subject(sign=subject.sign, factor=subject.factor))
@@ -132,13 +116,13 @@ def _head(proof: Proof) -> object:
 
 @narrator("each_concave")
 def _extremum(proof: Proof) -> list[Block]:
-    goal, subject, parts = proof.goal, subject_of(proof), _parts(proof)
+    goal, subject, parts = proof.goal, subject_of(proof), concave_parts(proof)
     x = proof.certificate["sign"] * goal.expr
     while isinstance(x, tm.Over) and parts[0].rule == "each_concave" and _head(parts[0]) is x.func:
-        parts = _parts(parts[0])
-    curved = [own for own in parts if _core(own).rule != "affine"]
+        parts = concave_parts(parts[0])
+    curved = [own for own in parts if unscaled(own).rule != "affine"]
     if isinstance(x, tm.If):
-        return [*_each(parts, Subject(sign=subject.sign)), _conclusion(subject, goal, reason=" in either case")]
+        return [*_each(parts, Subject(sign=subject.sign)), conclusion(subject, goal, reason=" in either case")]
     kind = "affine" if not curved else "concave" if subject.sign > 0 else "convex"
     whole = "sum" if isinstance(x, tm.ClassSum) else "minimum" if subject.sign > 0 else "maximum"
     reason = f", being a {whole} of {kind} functions" + " plus an affine one" * (
@@ -146,84 +130,34 @@ def _extremum(proof: Proof) -> list[Block]:
     )
     if not curved:
         return [say("#1 is #2#3.", subject.opening(goal), subject.shape(goal), reason)]
-    return [*_each(curved, Subject(sign=subject.sign)), _conclusion(subject, goal, reason=reason)]
+    return [*_each(curved, Subject(sign=subject.sign)), conclusion(subject, goal, reason=reason)]
 
 
 @narrator("compose", idea="The rules for the curvature of a composition apply.")
 def _compose(proof: Proof) -> list[Block]:
     goal, subject, c = proof.goal, subject_of(proof), proof.certificate
-    outer, *inner = _parts(proof)
-    head, blocks = _function(outer, subject.sign)
+    outer, *inner = concave_parts(proof)
+    head, blocks = named_function(outer, subject.sign)
     blocks += side_conditions(proof.premises[: proof.premises.index(outer)])
     if not inner:
-        form = subject.sign * _applied(head, c["inner"])
-        mention = _equated(subject, goal, form)
+        form = subject.sign * applied(head, c["inner"])
+        mention = equated(subject, goal, form)
         return [*blocks, say("#1 #2 is #3.", "So" if blocks else "Likewise", mention, subject.shape(goal))]
     direction = "increasing" if subject.sign * c["slope"] > 0 else "decreasing"
     lead = text(f"Moreover ${head}$ is {'strictly ' * bool(goal.strictness)}{direction}, as ")
     blocks += established(lead, proof.premises[-2], Function(head, c["name"], 1), subject.sign * c["slope"])
     blocks += about(inner[0], Subject(sign=c["slope"]))
-    mention = _equated(subject, goal, subject.sign * _applied(head, c["inner"]))
+    mention = equated(subject, goal, subject.sign * applied(head, c["inner"]))
     return [*blocks, say("Hence the composition #1 is #2.", mention, subject.shape(goal))]
-
-
-def _equated(subject: Subject, goal: Concave, form: Expr) -> Text:
-    """The subject in a form that has named functions; one with no name is equated with its own formula."""
-    if subject.head or not w.is_short(subject.whole(goal.expr), 40):
-        return subject.mention(goal, form)
-    return text("$#1 = #2$", w.tree(subject.whole(goal.expr)), w.tree(subject.whole(form)))
 
 
 @narrator("perspective", idea="Each term is the perspective of a function of one variable.")
 def _perspective(proof: Proof) -> list[Block]:
     goal, subject, c = proof.goal, subject_of(proof), proof.certificate
-    head, blocks = _function(proof.premises[-1], subject.sign)
-    form = subject.sign * c["mass"] * _applied(head, c["part"] / c["mass"])
-    last = say("So its perspective #1 is #2.", _equated(subject, goal, form), subject.shape(goal))
+    head, blocks = named_function(proof.premises[-1], subject.sign)
+    form = subject.sign * c["mass"] * applied(head, c["part"] / c["mass"])
+    last = say("So its perspective #1 is #2.", equated(subject, goal, form), subject.shape(goal))
     return [*blocks, *side_conditions(proof.premises), last]
-
-
-@narrator("separable", idea="It is a sum of functions of one entry each, whose second derivatives have one sign.")
-def _separable(proof: Proof) -> list[Block]:
-    goal, subject, parts = proof.goal, subject_of(proof), _parts(proof)
-    x, blocks = goal.variable, side_conditions(proof.premises)
-    if not goal.ctx.explicit and EACH in tm.symbols(parts[0].goal.expr):
-        head = current().letter() + "_i"
-        blocks += about(parts[0], Subject(head, subject.sign, known=False))
-        total = text(rf"$\sum_i {head}(#1)$", w.tree(Entry(x, EACH)))
-        return [*blocks, _conclusion(subject, goal, reason=text(", since it has the curvature of #1", total))]
-    curved = list({own.goal.expr: own for own in parts if _core(own).rule != "affine"}.values())
-    if len(curved) > 1 and all(
-        own.rule == "second_derivative" and all(map(is_routine, own.premises)) for own in curved
-    ):
-        return [*blocks, _entry_by_entry(proof, subject)]
-    terms = []
-    strongest = {own.goal.expr: own for own in sorted(parts, key=lambda own: own.goal.strictness)}
-    for k, own in enumerate(parts):
-        at, own = Entry(x, k + 1 if goal.ctx.explicit else EACH), strongest[own.goal.expr]
-        if _core(own).rule == "affine":
-            terms.append(tm.substitute(own.goal.expr, {own.goal.variable: at}))
-            continue
-        head, told = _function(own, subject.sign)
-        blocks += told
-        terms.append(subject.sign * _applied(head, at))
-    form = sp.Add(*terms) if goal.ctx.explicit else subject.sign * tm.total(subject.sign * terms[0])
-    return [
-        *blocks,
-        say("#1 #2 is #3.", "So" if blocks else "Likewise", _equated(subject, goal, form), subject.shape(goal)),
-    ]
-
-
-def _entry_by_entry(proof: Proof, subject: Subject) -> Block:
-    goal, found = proof.goal, list[Expr]()
-    for k, own in enumerate(_parts(proof), 1):
-        second = -subject.sign * subject.factor * own.premises[-1].goal.expr if own.premises else tm.ZERO
-        second = plainest(second, ">=", own.premises[-1].goal.ctx) if second != 0 else second
-        found.append(tm.substitute(second, {own.goal.variable: Entry(goal.variable, k)}))
-    values = joined([text("$#1$", w.tree(x)) for x in found])
-    values = text("all $#1$", w.tree(found[0])) if len(set(found)) == 1 else values
-    lead = "#1 is #2, as it is a sum of functions of one entry each, whose second derivatives are #3."
-    return say(lead, subject.opening(goal), subject.shape(goal), values)
 
 
 def _curvature(proof: Proof, sign: Proof, subject: Subject, shape: str) -> list[Block]:
@@ -270,7 +204,7 @@ def _glue(proof: Proof) -> list[Block]:
     for own in pieces:
         where, piece = w.range_of(own.goal.ctx, x), replace(subject, known=True, near=True)
         formula = piece.mention(own.goal, w.neat(own.goal.expr, own.goal.ctx))
-        if _core(own).rule == "affine":
+        if unscaled(own).rule == "affine":
             items.append((say("For #1, #2 is affine.", where, formula),))
             continue
         with on_range(w.over(own.goal.ctx, x)):
@@ -285,7 +219,7 @@ def _glue(proof: Proof) -> list[Block]:
         change = "so is its slope" if left == right else change
         blocks.append(say(f"At $#1 = #2$ it is continuous, and {change}.", w.tree(x), w.tree(point), left, right))
         blocks += side_conditions(joint.premises)
-    return [*blocks, _conclusion(replace(subject, known=True), goal)]
+    return [*blocks, conclusion(replace(subject, known=True), goal)]
 
 
 @narrator("on_the_line")
@@ -306,13 +240,13 @@ def _hessian(proof: Proof) -> list[Block]:
     closed = ", and as the form does not depend on the point, it is so on every face" * (
         goal.strictness == STRICT_ON_FACES
     )
-    last = _conclusion(replace(subject, known=True), goal, reason=closed)
+    last = conclusion(replace(subject, known=True), goal, reason=closed)
     return [*lead, *side_conditions(conditions), *narrate(form), last]
 
 
 @narrator("faces")
 def _faces(proof: Proof) -> list[Block]:
-    goal, subject, parts = proof.goal, subject_of(proof).named(), _parts(proof)
+    goal, subject, parts = proof.goal, subject_of(proof).named(), concave_parts(proof)
     blocks = [
         say("We show that #1 is #2 inside every face of the simplex.", subject.mention(goal), subject.shape(goal))
     ]

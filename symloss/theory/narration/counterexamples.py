@@ -29,10 +29,16 @@ _LONGEST_NUMBER = 70
 _NEEDS_CONCAVITY = "whereas the risk of the honest report is concave for every proper loss."
 
 
+def _has_few_digits(x: Expr) -> bool:
+    """A power of ten is short, and so is a whole number minus one."""
+    digits = [len(str(abs(k)).rstrip("0")) for k in (x.q, x.p, x.q - x.p % x.q)]
+    return digits[0] <= 8 and (digits[1] <= 8 or x.q > 1 and digits[0] == digits[2] == 1)
+
+
 def _number(x: Expr, decimal: str | None) -> list[tuple[str, Math]]:
     """The exact value, if it is short, and the decimal, each with its relation to what stands before it."""
-    short = w.is_short(x, _LONGEST_NUMBER) and all(max(abs(r.p), r.q) < 10**8 for r in x.atoms(sp.Rational))
-    exact = ("=", Math("#1", (w.fraction_of(x) if x.is_Rational and x.q > 1 else w.tree(x),)))
+    short = w.is_short(x, _LONGEST_NUMBER) and all(map(_has_few_digits, x.atoms(sp.Rational)))
+    exact = ("=", Math("#1", (w.fraction_of(x) if x.is_Rational and x.q > 100 else w.tree(x),)))
     if decimal is None or x.is_Integer and short:
         return [exact]
     equal = x.is_Rational and "cdot" not in decimal and sp.Rational(decimal) == x

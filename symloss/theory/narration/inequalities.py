@@ -45,8 +45,8 @@ def _is_hidden(x: Expr, ctx: Context) -> bool:
     return _visible(x, ctx) | NULL == ANY
 
 
-def plainest(x: Expr, relation: str, ctx: Context) -> Expr:
-    """Of the forms of a term, a short one that shows its sign, or else the factored one."""
+def plainest(x: Expr, relation: str, ctx: Context, by_factors: bool = True) -> Expr:
+    """Of the forms of a term, a short one that shows its sign, or else, if the reason goes `by_factors`, that one."""
     tidy = w.neat(x, ctx)
     if (
         not w.is_short(tidy, 40 if mentions(tidy, *PIECEWISE) else w.LONGEST)
@@ -55,7 +55,9 @@ def plainest(x: Expr, relation: str, ctx: Context) -> Expr:
     ):
         return tidy
     forms = [form for form in (normal(x, ctx), x) if length(form) <= 2 * length(tidy) + 10]
-    return next((form for form in forms if not _is_hidden(form, ctx)), next((f for f in forms if f.is_Mul), tidy))
+    return next(
+        (form for form in forms if not _is_hidden(form, ctx)), next((f for f in forms if f.is_Mul and by_factors), tidy)
+    )
 
 
 def shows_its_sign(proof: Proof) -> bool:
@@ -69,7 +71,7 @@ def inequality(proof: Proof, left: Math | None = None, sign: int = 1, factor: Ex
     """`left = term > 0`, where left is the goal's term times `sign` and a positive `factor`."""
     goal = proof.goal
     relation = goal.relation if sign > 0 else w.MIRRORED[goal.relation]
-    x = plainest(sign * factor * goal.expr, relation, goal.ctx)
+    x = plainest(sign * factor * goal.expr, relation, goal.ctx, proof.rule == "evident")
     relation = {">=": ">", "<=": "<"}.get(relation, relation) if x.is_Rational and x else relation
     printable = w.is_short(x, 40 if mentions(x, *PIECEWISE) else w.LONGEST)
     if left is None:

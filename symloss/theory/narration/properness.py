@@ -17,7 +17,7 @@ from symloss.record.prose import Block, Display, Items, Math, Ref, Text, row, sa
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import citation, current, narrate, narrator, telling
-from symloss.theory.narration.signs import Function, established, is_routine, restated, side_conditions
+from symloss.theory.narration.signs import Function, established, restated, side_conditions
 from symloss.theory.narration.subjects import Subject, about
 
 REPRESENTATION, STATIONARITY = "[@vernet2011, Proposition 11]", "[@vernet2011, Corollary 10]"
@@ -141,34 +141,6 @@ def _binary_pieces(proof: Proof) -> list[Block]:
     ends = "Reporting $0$ or $1$ costs the limit from inside on the class predicted, and no less than it on the other."
     last = say(f"So every report gives a line that supports ${head}$, and {the_loss(loss)} is proper {REPRESENTATION}.")
     return [*blocks, *side_conditions(conditions), say(ends), last]
-
-
-@narrator("by_definition", idea="The regret is compared with zero directly.")
-def _by_definition(proof: Proof) -> list[Block]:
-    *conditions, regret = proof.premises
-    lead = "We check the definition on the closed simplex, with the last entries of $p$ and $q$ eliminated."
-    regions = list(_regions(regret))
-    values = list(dict.fromkeys(w.neat(x.goal.expr, x.goal.ctx) for x in regions)) if len(regions) <= 16 else []
-    if regret.rule != "cases" or not is_routine(regret) and len(regions) <= 4:
-        blocks = established("We have ", regret, Math("L(p, q) - L(p, p)"))
-    elif 0 < len(values) <= 9 and all(w.is_short(x, 30) for x in values):
-        listed = joined([text("$#1$", w.tree(x)) for x in values], " or ")
-        each = "According to the pieces that apply, $L(p, q) - L(p, p)$ is #1"
-        blocks = [say(f"{each}, and the conditions of these pieces make it non-negative each time.", listed)]
-    else:
-        each = f"In each of the {len(regions)} cases for the pieces that apply"
-        blocks = [say(f"{each}, their conditions give $L(p, q) \\ge L(p, p)$.")]
-    if len(regions) > 4 and any(step.rule == "z3" for step in regret):
-        blocks.append(say("Some of these inequalities rest on z3."))
-    return [say(lead), *blocks, *side_conditions(conditions)]
-
-
-def _regions(proof: Proof) -> Iterator[Proof]:
-    if proof.rule == "cases":
-        for case in proof.premises[-len(proof.certificate["relations"]) :]:
-            yield from _regions(case)
-    elif proof.rule != "impossible":
-        yield proof
 
 
 def _skeleton(proof: Proof) -> Iterator[Proof]:

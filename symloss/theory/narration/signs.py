@@ -12,6 +12,7 @@ from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
+from symloss.algebra.context import RELATION, SIGNS
 from symloss.algebra.normal import normal
 from symloss.kernel.goals import Sign
 from symloss.kernel.proofs import Proof
@@ -170,7 +171,7 @@ def _sign(proof: Proof) -> list[Block]:
 def _have(proof: Proof, name: Function | None) -> list[Block]:
     if (inner := _reduced(proof)) is not proof:
         if (ratio := _ratio(inner, proof)) is None:
-            return established("Cancelling factors of known sign leaves ", inner)
+            return established("Up to factors of known sign this is ", inner)
         return argument(inner, replace(name, sign=name.sign * int(ratio)) if name and abs(ratio) == 1 else None)
     *lemmas, last = proof.premises
     if (form := _form(proof)) is None:
@@ -202,7 +203,7 @@ def _termwise(proof: Proof, name: Function | None) -> list[Block]:
 def _cases(proof: Proof, name: Function | None) -> list[Block]:
     on, relations = proof.certificate["on"], proof.certificate["relations"]
     cases = [(text("$#1$", w.compared(on, to)), x) for to, x in zip(relations, proof.premises[-len(relations) :])]
-    easy = [label for label, x in cases if is_routine(x)]
+    easy = sum(SIGNS[to] for to, (_, x) in zip(relations, cases) if is_routine(x))
     items = []
     for label, own in (case for case in cases if not is_routine(case[1])):
         with on_range(w.over(own.goal.ctx, own.goal.expr)):
@@ -212,7 +213,7 @@ def _cases(proof: Proof, name: Function | None) -> list[Block]:
                 items.append([say("It holds for #1, #2.", label, reason)])
             else:
                 items.append([say("Let #1.", label), *argument(own, name)])
-    blocks: list[Block] = [say("This is clear if #1.", joined(easy, " or "))] * bool(easy)
+    blocks: list[Block] = [say("This is clear if $#1$.", w.compared(on, RELATION[easy]))] if easy in RELATION else []
     return blocks + (items[0] if len(items) == 1 else [Items(tuple(map(tuple, items)))] * bool(items))
 
 

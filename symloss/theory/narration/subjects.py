@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.pieces import PIECEWISE
 from symloss.kernel.goals import Concave
 from symloss.kernel.proofs import Proof
-from symloss.record.prose import Block, Math, Text
+from symloss.record.prose import Block, Math, Text, say, text
 from symloss.search.gather import shorter
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.registry import current, narrate, telling
@@ -72,3 +73,37 @@ def subject_of(proof: Proof) -> Subject:
     x = proof.goal.expr
     negative = all(term.could_extract_minus_sign() for term in (x.args if x.is_Add else (x,)))
     return current().names.pop(proof.goal, None) or Subject(sign=-1 if negative else 1)
+
+
+def concave_parts(proof: Proof) -> list[Proof]:
+    return [x for x in proof.premises if isinstance(x.goal, Concave)]
+
+
+def applied(head: str, x: Expr) -> Expr:
+    return tm.Unspecified(sp.Symbol(head.replace("{", "").replace("}", "")), 0, x)
+
+
+def named_function(proof: Proof, sign: int) -> tuple[str, list[Block]]:
+    """A function of one variable gets a name, and its proof is told once."""
+    now, key = current(), ("function", proof.goal, sign)
+    if key in now.names:
+        return now.names[key], []
+    head = now.names[key] = now.letter()
+    return head, about(proof, Subject(head, sign, known=False))
+
+
+def conclusion(subject: Subject, goal: Concave, form: Expr | None = None, reason: str | Text = "") -> Block:
+    return say("So #1 is #2#3.", subject.mention(goal, form), subject.shape(goal), reason)
+
+
+def unscaled(proof: Proof) -> Proof:
+    while proof.rule == "scale":
+        proof = proof.premises[-1]
+    return proof
+
+
+def equated(subject: Subject, goal: Concave, form: Expr) -> Text:
+    """The subject in a form that has named functions; one with no name is equated with its own formula."""
+    if subject.head or not w.is_short(subject.whole(goal.expr), 40):
+        return subject.mention(goal, form)
+    return text("$#1 = #2$", w.tree(subject.whole(goal.expr)), w.tree(subject.whole(form)))

@@ -47,12 +47,18 @@ def names_in(*terms: Expr) -> dict[Expr, str]:
 def tree(x: Expr | int, indexed: bool = False) -> t.Node:
     """The term as it stands. If it is `indexed` by i, even without depending on it, no sum in it runs over i."""
     x = tm.substitute(sp.Integer(x) if isinstance(x, int) else x, {ABSENT: sp.Symbol("z")})
-    x = x.replace(_is_negative_sum, lambda s: -s.func(s.args[0], -s.args[1], s.args[2]))
+    x = x.replace(lambda term: isinstance(term, tm.ClassSum), _plain_sum)
     return to_tree(x, names_in(x, *[tm.EACH] * indexed))
 
 
-def _is_negative_sum(x: Expr) -> bool:
-    return isinstance(x, tm.ClassSum) and x.args[1].is_Mul and x.args[1].could_extract_minus_sign()
+def _plain_sum(x: tm.ClassSum) -> Expr:
+    """With its sign in front, and over only those classes for which its terms are not zero by definition."""
+    index, body, guard = x.args
+    choice = next((f for f in sp.Mul.make_args(body) if isinstance(f, tm.If) and f.args[2] == 0), None)
+    if choice is not None and guard == 1 and not choice.args[0].has(tm.Entry):
+        body, guard = body.xreplace({choice: choice.args[1]}), choice.args[0]
+    sign = -1 if body.is_Mul and body.as_coeff_Mul()[0] < 0 else 1
+    return sign * x.func(index, sign * body, guard)
 
 
 def fraction_of(x: Expr) -> t.Node:
@@ -89,6 +95,7 @@ def is_short(x: Expr, most: int = LONGEST) -> bool:
 def compared(x: Expr, relation: str) -> t.Node:
     """`x relation 0`, with the negative terms moved across."""
     x = tm.substitute(x, {ABSENT: sp.Symbol("z")})
+    x = x / (x.as_coeff_Add()[1].as_content_primitive()[0] or 1)
     return comparison(x, relation, names_in(x))
 
 

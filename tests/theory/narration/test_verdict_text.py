@@ -89,7 +89,7 @@ def test_an_exact_condition_is_proved_both_ways_and_has_an_example():
     # The second derivative 2a - 2 - 6a eta is affine, with the values 2a - 2 and -4a - 2 at the ends.
     assert "concave if and only if −1/2 ≤ a ≤ 1." in page
     assert page.index("Suppose that −1/2 ≤ a ≤ 1") < page.index("Conversely") < page.index("For a counterexample")
-    assert "Let a > 1." in page and "Let a < −1/2." in page
+    assert "Case a > 1." in page and "Case a < −1/2." in page
 
 
 def test_a_refutation_claims_no_more_than_its_witness():
