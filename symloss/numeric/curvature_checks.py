@@ -9,7 +9,18 @@ from functools import cache
 from itertools import combinations, islice, product
 
 from symloss.numeric.arithmetic import NoValue, Number, OutOfReach
-from symloss.numeric.calculus import Matrix, Vector, between, dot, is_positive_definite, root_between, slope, unit
+from symloss.numeric.calculus import (
+    Matrix,
+    Vector,
+    between,
+    dot,
+    expansion,
+    is_positive_definite,
+    moved,
+    root_between,
+    slope,
+    unit,
+)
 from symloss.numeric.evaluate import Scope
 from symloss.numeric.minimise import minimise
 from symloss.numeric.trial import EXACT, Claim, Observation, Probe, Slack, Trial, error_between, never_vetoing
@@ -52,6 +63,8 @@ def mixability(trial: Trial, claim: Claim) -> list[Probe]:
             shortfall = max(_mixing_failures(trial, claimed or 1e-6), default=0)
             if shortfall > 1e-9:
                 return Observation(1) if claimed else Observation(1e-6, slack=Slack(1e-6, 1, _INFIMUM))
+        if not claimed and (ratio := _ratio_at_centre(trial)) < 1e-3:
+            return Observation(ratio, slack=Slack(1e-3, 1, _INFIMUM))
         least, settled = _least_ratio(trial)
         error = abs(claimed - least) / (least if claimed and least else 1)
         firm = claimed > least or (settled and trial.n == 2 and not trial.optimiser.piecewise)
@@ -77,6 +90,17 @@ def _mixing_failures(trial: Trial, rate: Number) -> Iterator[Number]:
                     yield optimum.risk - dot(tie, mixed)
 
 
+def _ratio_at_centre(trial: Trial) -> float:
+    """The ratio of second differences across the centre, which is tiny at a kink."""
+    n, step = trial.n, trial.arithmetic.number(10) ** -5
+    centre, direction = [1 / trial.arithmetic.number(n)] * n, [n - 1, *[-1] * (n - 1)]
+    with suppress(NoValue):
+        behind, here, ahead = (trial.optimiser.best(moved(centre, direction, k * step)).risk for k in (-1, 0, 1))
+        if (sag := 2 * here - behind - ahead) > 0:
+            return float(step**2 * n * dot(direction, direction) / sag)
+    return math.inf
+
+
 def _least_ratio(trial: Trial) -> tuple[float, bool]:
     """The least ratio found over the simplex, in log-odds, and whether it had stopped falling towards the boundary."""
     n, optimiser, exp = trial.n, trial.optimiser, trial.arithmetic.functions["exp"]
@@ -93,23 +117,32 @@ def _least_ratio(trial: Trial) -> tuple[float, bool]:
         try:
             if honest and trial.definition.kind == "weight":
                 return _ratio(p, [[trial.loss.given_weight(p[0])]])
+            if honest and trial.definition.kind.endswith("bayes_risk"):
+                loss = trial.loss
+                second = expansion(lambda q: [loss.given_risk(q)], p, loss.basis, loss.step * min(p))[1]
+                return _ratio(p, [[-entry[0] for entry in row] for row in second])
             if honest:
                 columns = [slope(trial.loss.vector, p, d, trial.loss.step * min(p)) for d in trial.loss.basis]
                 return _ratio(p, [[column[-1] - entry for entry in column[:-1]] for column in columns])
             start = min(solved, key=lambda known: math.dist(known[0], odds))[1]
-            x = optimiser.newton(p, start, 25, 1e-4).x
+            try:
+                x = optimiser.newton(p, start, 25, 1e-4).x
+            except OutOfReach:
+                if n > 2 or max(map(abs, odds)) > 10:
+                    raise
+                x = optimiser.newton(p, optimiser.best(p).x, 2, 1e-4).x  # the way there led over a kink
             solved.append((odds, x))
             return _ratio(p, optimiser.curvature(p, x))
         except NoValue:
             return math.inf
 
-    rays = [[bit - bits[-1] for bit in bits[:-1]] for bits in product((0, 1), repeat=n) if len(set(bits)) == 2]
-    reaches = (0.001, 0.7, 1.5, 3, 6, 10, 15, 21, 28) if n == 2 else (0.001, 2, 8, 24) if honest else (2, 12)
+    rays = [[bit - bits[-1] for bit in bits[:-1]] for bits in product((0, 1), repeat=n) if 0 < sum(bits) < min(n, 3)]
+    reaches = (0.001, 0.7, 1.5, 3, 6, 10, 15, 21, 28) if n == 2 else (0.001, 2, 8, 24) if honest and n == 3 else (2, 12)
     found = sorted((ratio(*odds), odds) for ray in rays for reach in reaches for odds in [[reach * x for x in ray]])
     value, start = found[0]
     if value == math.inf:
         raise OutOfReach("the Bayes risk has no curvature at the points tried")
-    if max(map(abs, start)) < 10 and found[-1][0] > value * (1 + 1e-6):
+    if n <= 3 and max(map(abs, start)) < 10 and found[-1][0] > value * (1 + 1e-6):
         value = minimise(lambda odds: ratio(*odds), start, [unit(n - 1, k) for k in range(n - 1)], 0.5, 0.02)[0]
     settled = n == 2 and all(
         ratio(28 * sign) < math.inf and ratio(28 * sign) > 0.999 * ratio(21 * sign) for sign in (1, -1)

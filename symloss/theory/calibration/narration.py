@@ -226,10 +226,11 @@ def _keeps_order(proof: Proof) -> list[Block]:
         r" terms that treat the classes alike change only to second order. The loss is bounded below, and its boundary"
         r" values are limits. So the risk of all such $q$ stays a positive distance above the Bayes risk."
     )
+    decoder = f" Hence {LEAST_ENTRY}" if proof.goal.key == DECODED else ""
     return [
         *blocks,
         *side_conditions(proof.premises[:-1]),
-        say(steps + (" Hence " + LEAST_ENTRY) * (proof.goal.key == DECODED)),
+        say(steps + decoder),
     ]
 
 

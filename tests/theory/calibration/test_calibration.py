@@ -62,7 +62,7 @@ def test_a_refutation_has_the_optimal_report_and_its_wrong_class():
 @pytest.mark.parametrize(
     ("table", "holds", "fails"),
     [
-        ({"loss": ["-a*(1 - eta)^2*log(eta)", "-(1 - a)*eta^2*log(1 - eta)"], "assume": ["0 < a < 1"]}, [0.5], [0.25, 0.51]),
+        ({"loss": ["-a*log(eta)", "-(1 - a)*log(1 - eta)"], "assume": ["0 < a < 1"]}, [0.5], [0.25, 0.51]),
         ({"loss": "-(1 - a)*log(p[y]) - a/n*sum(log(p[i]) for i)", "assume": ["0 <= a <= 1"]}, [0, 0.99], [1]),
         ({"bayes_risk": "min(eta, 1 - eta, a)", "assume": ["a > 0"]}, [0.5, 2], [0.1, 0.499]),
     ],

@@ -55,8 +55,7 @@ def greatest_weight(
 ) -> list[Goal]:
     """With two classes, 1/b is the supremum of the `ratio` c (1 - c) w(c), if B is smooth between the `points` and
     has no kink at them. The ratio tends to 1/b on one `side` of the `peak`, and is nowhere greater: directly, or if
-    `unimodal`, as it rises up to the peak and falls after it. With no `risk`, the loss is proper and has a given weight.
-    """
+    `unimodal`, as it rises up to the peak and falls after it. With no `risk`, the loss is proper and w is given."""
     loss, rate, goals = _claimed(goal)
     ctx = loss.ctx
     require(loss.n == 2 and ctx.explicit and side in (1, -1), "there are not two classes")

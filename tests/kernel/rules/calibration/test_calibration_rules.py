@@ -49,6 +49,7 @@ def form(outer, sums=(), each=ZERO, **window):
     return {"outer": outer, "sums": sums, "each": each, **window}
 
 
+SECOND = {"p": point("2/3", "1/3"), "y": 2 * ONE, "rival": ONE}
 PAIRS = [
     ("calibrated_if_strict", CLASSES, 1, {}, BRIER, ROOF),
     ("changes_at_threshold", CLASSES, 1, {}, TENT, ROOF),
@@ -57,20 +58,22 @@ PAIRS = [
     ("optimal_threshold", CLASSES, 1, {}, {"loss": ["(1 - eta)^2", "4*eta^3/3"]}, {"loss": ["(1 - eta)^2", "eta^3"]}),
     ("calibrated_pairs", CLASSES, 1, {}, *({"pairwise_bayes_risk": x["bayes_risk"]} for x in (TENT, ROOF))),
     ("zero_one_part", CLASSES, 1, {"rate": ONE, "rest": ONE}, ZERO_ONE, ABSTAIN),
-    ("exchange_is_free", CLASSES, 0, {"p": point("2/3", "1/3"), "y": 2 * ONE, "rival": ONE}, WEIGHTED, LOG),
-    ("wrong_cell", CLASSES, 0, {"p": point("2/3", "1/3"), "q": (HALF, HALF), "y": 2 * ONE, "rival": ONE}, WEIGHTED, LOG),
+    ("exchange_is_free", CLASSES, 0, SECOND, WEIGHTED, LOG),
+    ("wrong_cell", CLASSES, 0, SECOND | {"q": (HALF, HALF)}, WEIGHTED, LOG),
     ("strictly_concave_risk", DECODED, 1, {"risk": "found"}, BRIER, ZERO_ONE),
     ("zero_one_risk", DECODED, 1, {"risk": "found", "rate": ONE, "rest": ONE}, ZERO_ONE, ABSTAIN),
     ("exposed_at_half", DECODED, 1, {"risk": "found"}, TENT, {"bayes_risk": "-pos(eta - 1/2)^2"}),
     ("exposed_at_half", DECODED, 0, {"risk": "found"}, ROOF, TENT),
     ("calibrated_margin", DECODED, 1, {}, {"margin": "exp(-v)"}, {"margin": "pos(-v)"}),
     (
-        "flat_across_classes", DECODED, 0, {"risk": "found", "p": point("1/2", "1/4", "1/4"), "q": point("1/4", "1/2", "1/4")},
+        "flat_across_classes", DECODED, 0,
+        {"risk": "found", "p": point("1/2", "1/4", "1/4"), "q": point("1/4", "1/2", "1/4")},
         ABSTAIN, {"bayes_risk": "min(1 - max(p[1], p[2], p[3]), 3/5)", "classes": 3},
     ),
     (
         "wrong_class_costs", CLASSES, 1, {"rate": ONE / 100, "power": 2},
-        {"loss": ["(1 - sign(2*eta - 1))/2", "(1 + sign(2*eta - 1))/2"]}, {"loss": ["ind(eta < 1/2)", "ind(eta > 1/2)"]},
+        {"loss": ["(1 - sign(2*eta - 1))/2", "(1 + sign(2*eta - 1))/2"]},
+        {"loss": ["ind(eta < 1/2)", "ind(eta > 1/2)"]},
     ),
 ]  # fmt: skip
 
@@ -157,6 +160,7 @@ def test_a_stationary_maximum_is_no_optimal_report():
 EDGE = {"p": ((1 - SMALL) / 2 + SMALL / N,) * 2 + (SMALL / N,), "d": (ONE, -ONE, ZERO)}
 CENTRE = {"p": (1 / N,) * 3, "d": (ONE, -ONE, ZERO)}
 ARCH = C * (1 - C)
+SKEW, UNIMODAL = {"bayes_risk": "eta - eta^3"}, {"ratio": 6 * C * ARCH, "side": 1, "unimodal": 1}
 KINKED = {"bayes_risk": "eta*(1 - eta) - abs(eta - 1/3)/100"}
 
 
@@ -168,8 +172,8 @@ KINKED = {"bayes_risk": "eta*(1 - eta) - abs(eta - 1/3)/100"}
         (BRIER | {"classes": 2}, "9/8", "greatest_weight", {"ratio": 4 * ARCH, "peak": ONE / 3, "side": 1}, False),
         (KINKED, "2", "greatest_weight", {"ratio": 2 * ARCH, "peak": HALF, "side": 1}, False),
         (KINKED, "2", "greatest_weight", {"ratio": 2 * ARCH, "peak": HALF, "side": 1, "points": (ONE / 3,)}, False),
-        ({"bayes_risk": "eta - eta^3"}, "9/8", "greatest_weight", {"ratio": 6 * C * ARCH, "peak": ONE * 2 / 3, "side": 1, "unimodal": 1}, True),
-        ({"bayes_risk": "eta - eta^3"}, "4/3", "greatest_weight", {"ratio": 6 * C * ARCH, "peak": HALF, "side": 1, "unimodal": 1}, False),
+        (SKEW, "9/8", "greatest_weight", UNIMODAL | {"peak": ONE * 2 / 3}, True),
+        (SKEW, "4/3", "greatest_weight", UNIMODAL | {"peak": HALF}, False),
         (KINKED, "0", "kinked_risk", {"p": point("1/3", "2/3"), "d": (ONE, -ONE)}, True),
         (KINKED, "0", "kinked_risk", {"p": (HALF, HALF), "d": (ONE, -ONE)}, False),
         (ZERO_ONE, "0", "kinked_risk", {"p": (1 / N,) * 2, "d": (N - 1, -ONE)}, True),
