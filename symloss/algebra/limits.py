@@ -5,6 +5,7 @@ Where leading terms cancel, the next is found from the derivative (l'Hopital's r
 
 from __future__ import annotations
 
+from math import inf
 from typing import NamedTuple
 
 import sympy as sp
@@ -12,6 +13,7 @@ from sympy import Expr
 
 from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
+from symloss.algebra.bounds import bounds
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, Context
 from symloss.algebra.normal import is_zero, normal
@@ -66,6 +68,11 @@ def leading(expr: Expr, ctx: Context) -> Lead:
     """The leading term as `SMALL` decreases to 0: its coefficient is evidently not zero, unless the term is."""
     expansion = _Expansion(near_zero(ctx))
     return expansion.exact(expansion.settled(expr))
+
+
+def _product(leads: list[Lead]) -> Lead:
+    coefficients, powers, logs = zip(*leads)
+    return Lead(sp.Mul(*coefficients), sp.Add(*powers), sp.Add(*logs))
 
 
 class _Expansion:
@@ -140,9 +147,7 @@ class _Expansion:
         if x == SMALL:
             return Lead(ONE, ONE)
         if x.is_Mul:
-            leads = [self.lead(arg) for arg in x.args]
-            coefficients, powers, logs = zip(*leads)
-            return Lead(sp.Mul(*coefficients), sp.Add(*powers), sp.Add(*logs))
+            return _product([self.lead(arg) for arg in x.args])
         if x.is_Pow and SMALL not in tm.symbols(x.exp):
             base = self.lead(x.base) if x.exp.is_Integer and x.exp > 0 else self.nonzero(x.base)
             return Lead(base.coefficient**x.exp, base.power * x.exp, base.logs * x.exp)
@@ -163,7 +168,31 @@ class _Expansion:
         return lead
 
     def of_sum(self, x: Expr) -> Lead:
-        leads = [self.lead(arg) for arg in x.args if not is_zero(arg, self.ctx)] or [Lead(ZERO)]
+        terms = [arg for arg in x.args if not is_zero(arg, self.ctx)]
+        try:
+            return self.dominant([self.lead(arg) for arg in terms] or [Lead(ZERO)])
+        except Undetermined:
+            best = self.dominant([self.rough(arg) for arg in terms])
+            if is_zero(best.coefficient, self.ctx):
+                raise
+            return best
+
+    def rough(self, x: Expr) -> Lead:
+        """Where it is open which term of a sum leads, a power below all of theirs, with the coefficient zero."""
+        try:
+            return self.lead(x)
+        except Undetermined:
+            if not (x.is_Add or x.is_Mul):
+                raise
+            leads = [self.rough(arg) for arg in x.args]
+            if x.is_Mul:
+                return _product(leads)
+            spans = [bounds(lead.power, self.ctx) for lead in leads]
+            if any(span.low == -inf for span in spans):
+                raise
+            return Lead(ZERO, min(sp.Rational(span.low) - (0 if span.low_open else ONE / 8) for span in spans))
+
+    def dominant(self, leads: list[Lead]) -> Lead:
         problem = Unsupported("no leading term was found")
         for best in leads:
             try:

@@ -6,6 +6,7 @@ coefficients once every atom is written as a function of a positive variable.
 
 from __future__ import annotations
 
+import threading
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -36,6 +37,7 @@ from symloss.algebra.intervals import Interval
 from symloss.algebra.rational import MAX_TERMS, Polynomial, Quotient, by_power
 from symloss.algebra.terms import Unsupported
 
+_THREAD = threading.local()
 _ODD_INCREASING = (sp.atan, sp.erf, sp.erfinv, sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.asin, sp.LambertW)
 _CURVATURE = {"concave": NEGATIVE | NULL, "strictly concave": NEGATIVE | NULL}
 _CURVATURE |= {"convex": POSITIVE | NULL, "strictly convex": POSITIVE | NULL}
@@ -55,6 +57,11 @@ def sign(expr: Expr, ctx: Context) -> int:
     mask = _structural(expr, ctx)
     if _is_single(mask) or not (expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, tm.Entry | tm.Over)):
         return mask
+    # A sum that has no normal form can turn up again as a term of its own factor.
+    pending = _THREAD.__dict__.setdefault("pending", set())
+    if (expr, ctx) in pending:
+        return mask
+    pending.add((expr, ctx))
     try:
         fraction = normal.rational(expr, ctx)
         if fraction.numerator.is_zero():
@@ -66,6 +73,8 @@ def sign(expr: Expr, ctx: Context) -> int:
             mask &= reduce(int.__or__, (sign(*case) for case in cases))
     except Unsupported:
         pass
+    finally:
+        pending.discard((expr, ctx))
     return mask
 
 
@@ -213,14 +222,17 @@ def polynomial_sign(expr: Expr, polynomial: Polynomial, fraction: Quotient, ctx:
 
 
 def _rewritten(expr: Expr, fraction: Quotient, polynomial: Polynomial, ctx: Context) -> list[int]:
-    """The signs found by using that a sum exceeds one of its terms, and that a class is at most n."""
+    """The signs that follow as a sum exceeds each term, a class is at most n, and an arctangent below pi/2."""
     used = [generator for generator, degree in zip(fraction.generators, polynomial.degrees()) if degree]
     free = indices_in(expr)
-    if len(polynomial) > 200 or not free or not expr.is_Add:
+    for angle in (x for x in used if isinstance(x, sp.atan) and sp.pi in used):
+        share = ctx.fresh(sp.Symbol, expr)
+        return [sign(expr.xreplace({angle: sp.pi * (share - sp.S.Half)}), ctx.between(share, 0, 1))]
+    if len(polynomial) > 200 or ctx.explicit and not free or not expr.is_Add:
         return []
     spare = ctx.fresh(sp.Symbol, expr)
     masks = []
-    for term in (x for x in used if isinstance(x, tm.ClassSum) and x.args[2] == 1):
+    for term in (x for x in used if free and isinstance(x, tm.ClassSum) and x.args[2] == 1):
         index, body, _ = term.opened(ctx.symbols | tm.symbols(expr))
         if sign(body, ctx) == POSITIVE:
             peeled = expr.xreplace({term: term.at(free[0])[0] + spare})

@@ -41,6 +41,8 @@ def normal_over(x: tm.Over, ctx: Context) -> Expr:
     if index not in symbols(body):
         return normal.normal(body, ctx)
     if ctx.generic and not isinstance(x, tm.ClassProduct):
+        if any(isinstance(term, tm.ClassMax | tm.ClassMin) and index in symbols(term) for term in tm.subterms(body)):
+            raise Unsupported("an extremum over pairs of classes")
         best = tm.ArgMax.of(index, body if isinstance(x, tm.ClassMax) else -body, guard)
         return normal.normal(substitute(body, {index: best}), ctx)
     return x.of(index, normal.normal(body, ctx), guard)

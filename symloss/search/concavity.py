@@ -137,7 +137,7 @@ def _by_structure(prover: Prover, goal: Concave) -> Proof | None:
         return prover.by("scale", goal, factor=s * factor, function=s * rest)
     if isinstance(rest, tm.Extreme | tm.Over | tm.If):
         return prover.by("each_concave", goal, sign=int(factor))
-    return None
+    return prover.by("norm", goal) if factor == -1 and rest.is_Pow else None
 
 
 def _declared(prover: Prover, goal: Concave) -> Proof | None:

@@ -12,6 +12,7 @@ from typing import Any
 from flint import arb, fmpq
 from sympy import Expr
 
+from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.intervals import precision
 from symloss.kernel.loss import Loss
@@ -196,6 +197,7 @@ class _Reports:
         self.partials = [_function(written[y * loss.ctx.explicit], self.n, y + 1) for y in range(self.n)]
         self.given = loss.kind.endswith("loss")
         self.risk = _remembered(lambda p: self.expected(p, p)) if self.given else _function(loss.risk, self.n)
+        self.switches = list(dict.fromkeys(pieces.switches(loss.risk)))[:12]
         self.losses = _remembered(self._losses)
 
     def _losses(self, q: Vector) -> list[Number | None]:
@@ -208,8 +210,12 @@ class _Reports:
     def expected(self, p: Vector, q: Vector) -> Number | None:
         return _combination(*zip(p, self.losses(q)))
 
+    def _is_kink(self, q: Vector) -> bool:
+        gaps = (value(x, {tm.N: self.n, tm.P: q}) for x in self.switches)
+        return any(gap is not None and sign_of(gap) == 0 for gap in gaps)
+
     def works(self, p: Vector, q: Vector) -> bool:
-        if min(q) == 0 and not self.given:
+        if self.loss.kind != "loss" and (min(q) == 0 or not self.given and self._is_kink(q)):
             gain = _sag(self.risk, p, q) if self.ties else None
         else:
             gain = _combination((1, self.risk(p)), (-1, self.expected(p, q)))

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.context import mentions
+from symloss.algebra.context import indices_in, mentions
 from symloss.algebra.normal import expanded
 from symloss.algebra.terms import EACH, ETA, D, Entry, N, P
 from symloss.kernel.goals import Holds
@@ -54,7 +55,7 @@ def prove_verdict(prover: Prover, goal: Holds) -> Proof | None:
             return prover.by("fewer_hypotheses", goal, kept=kept)
     if loss.kind.startswith("pairwise") and goal.key in KEYS[:3]:
         return prover.by("pairwise", goal)
-    if can_list(loss) and (loss.n == 2 or loss.n <= 5 and _has_pairs_of_kinks(loss)):
+    if can_list(loss) and (loss.n == 2 or loss.n <= 5 and _is_easier_listed(loss)):
         return prover.by("list_classes", goal)
     if not _is_plausible(goal):
         return None
@@ -66,10 +67,16 @@ def prove_verdict(prover: Prover, goal: Holds) -> Proof | None:
     return proof or (prover.by("list_classes", goal) if can_list(loss) else None)
 
 
-def _has_pairs_of_kinks(loss: Loss) -> bool:
-    """An extremum over pairs of classes is easier written out."""
-    extrema = (x for x in tm.subterms(loss.risk) if isinstance(x, tm.ClassMax | tm.ClassMin))
-    return any(mentions(x.args[1], tm.ClassMax, tm.ClassMin) for x in extrema)
+def _is_easier_listed(loss: Loss) -> bool:
+    """Whether there is an extremum over pairs of classes, or a function of the classes' numbers, as in |i - j|."""
+
+    def is_awkward(x: Expr) -> bool:
+        if isinstance(x, tm.ClassMax | tm.ClassMin):
+            return mentions(x.args[1], tm.ClassMax, tm.ClassMin)
+        on_numbers = bool(indices_in(x)) and not mentions(x, Entry)
+        return on_numbers and isinstance(x, tm.Extreme | tm.IsPositive | tm.IsNonnegative | sp.Function)
+
+    return any(map(is_awkward, tm.subterms(loss.risk)))
 
 
 def _attempt(prover: Prover, goal: Holds) -> Proof | None:

@@ -84,7 +84,7 @@ def _by_probes(prover: Prover, goal: Holds) -> Proof | None:
     everywhere = (probe for probe in probes(goal, fine=True) if all(map(probe.fails_at, samples)))
     if proof := first(map(attempt, everywhere if some else ())):
         return proof
-    if (attempts or not some) and (proof := first_of(padded_probes(goal))):
+    if (attempts and not prover.splitters or not some) and (proof := first_of(padded_probes(goal))):
         return proof
     partial = {probe: own for probe, own in hits.items() if 0 < len(own) < len(samples)}
     for probe in _sharpest(goal, partial, samples) if partial else ():

@@ -133,6 +133,35 @@ def perspective(goal: Concave, outer: Expr, name: sp.Symbol, part: Expr, mass: E
 
 
 @rule(Concave)
+def norm(goal: Concave) -> list[Goal]:
+    """Minus (sum of c |u|^r)^(1/r) is concave if r >= 1, each c >= 0 and each u is affine (Minkowski's inequality)."""
+    x, root = goal.variable, -goal.expr
+    require(goal.strictness == WEAK and root.is_Pow and x not in tm.symbols(root.exp), "the function is not a norm")
+    r = 1 / root.exp
+
+    def terms(total: Expr, ctx: Context) -> list[Goal]:
+        factors = sp.Mul.make_args(total)
+        moving = [f for f in factors if x in tm.symbols(f)]
+        require(len(moving) <= 1, "a term is not a power of an affine function")
+        goals: list[Goal] = [Sign(sp.Mul(*(f for f in factors if f not in moving)), ">=", ctx)]
+        for f in moving:
+            if isinstance(f, tm.ClassSum):
+                _, body, guard = f.opened(ctx.symbols | tm.symbols(goal.expr))
+                require(x not in tm.symbols(guard), "the range depends on the variable")
+                goals += terms(body, ctx.when(guard))
+            elif f.is_Add:
+                goals += [g for arg in f.args for g in terms(arg, ctx)]
+            else:
+                base, exponent = f.as_base_exp()
+                u = base.args[0] if isinstance(base, tm.Greatest) and base == tm.absolute(base.args[0]) else base
+                require(is_zero(exponent - r, ctx) and is_affine(u, x), "a term is not a power of an affine function")
+                goals += [Sign(u, ">=", ctx)] * (u is base and not (r.is_Integer and r % 2 == 0))
+        return goals
+
+    return [Sign(r - 1, ">=", goal.ctx), *terms(root.base, goal.ctx)]
+
+
+@rule(Concave)
 def separable(goal: Concave, terms: tuple[Expr, ...], name: sp.Symbol) -> list[Goal]:
     """The sum of g_i(p_i) is concave if each g_i is, and strictly so, on every face, if each g_i is.
 
