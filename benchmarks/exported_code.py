@@ -1,5 +1,6 @@
 """The speed of exported NumPy code, against the same formulas written directly with SciPy."""
 
+import time
 import timeit
 import types
 from collections.abc import Callable
@@ -7,38 +8,38 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, softmax
 
-from symloss.read.formula import read_claim
-from symloss.read.loss_file import read_source
-from symloss.record.findings import Report, Result
-from symloss.write.code import export_module
+import symloss
+
+ROWS = 1_000_000
 
 
-def exported(name: str, **results: object) -> types.ModuleType:
-    definition, module = read_source(name), types.ModuleType(name)
-    findings = tuple(Result(key, read_claim(definition, key, text)) for key, text in results.items())
-    exec(export_module(Report(definition, findings), "numpy"), module.__dict__)
+def exported(name: str) -> types.ModuleType:
+    module = types.ModuleType(name)
+    exec(symloss.load(name, budget=120).export("numpy"), module.__dict__)
     return module
 
 
 def row(label: str, v: np.ndarray, y: np.ndarray, *functions: Callable[..., object]) -> None:
-    times = (min(timeit.repeat(lambda f=f: f(v, y), number=1, repeat=9)) for f in functions)
-    print(f"| {label} | " + " | ".join(f"{1000 * time:.0f}" for time in times) + " |")
+    assert np.allclose(*(f(v, y) for f in functions))
+    ours, direct = (min(timeit.repeat(lambda f=f: f(v, y), timer=time.process_time, number=1)) for f in functions)
+    print(f"| {label} | {1000 * ours:.0f} | {1000 * direct:.0f} | {ours / direct:.2f} |")
+
+
+def softmax_gradient(v: np.ndarray, y: np.ndarray) -> np.ndarray:
+    gradient = softmax(v, -1)
+    gradient[np.arange(len(y)), y] -= 1
+    return gradient
 
 
 def main() -> None:
     random = np.random.default_rng(0)
-    print("| function | exported | direct SciPy |\n| --- | --- | --- |")
-    share = "exp(v[{}])/sum(exp(v[j]) for j)".format
-    ours = exported(
-        "softmax", gradient=f"{share('k')} - ind(k == y)", hessian=f"{share('k')}*(ind(k == m) - {share('m')})"
-    )
-    v, y = random.normal(size=(100_000, 10)), random.integers(10, size=100_000)
-    row("softmax loss, 100,000 by 10", v, y, ours.loss, lambda v, y: logsumexp(v, -1) - v[np.arange(len(y)), y])
-    row("its gradient", v, y, ours.gradient, lambda v, y: softmax(v, -1) - np.eye(10)[y])
+    print("| function | exported | direct SciPy | ratio |\n| --- | --- | --- | --- |")
+    ours, v, y = exported("softmax"), random.normal(size=(ROWS, 10)), random.integers(10, size=ROWS)
+    row("softmax loss, 10 classes", v, y, ours.loss, lambda v, y: logsumexp(v, -1) - v[np.arange(len(y)), y])
+    row("its gradient", v, y, ours.gradient, softmax_gradient)
     row("its Hessian's diagonal", v, y, ours.hessian_diagonal, lambda v, y: (p := softmax(v, -1)) * (1 - p))
-    ours = exported("logistic", gradient=["-sigmoid(-v)", "sigmoid(v)"], hessian="exp(v)/(1 + exp(v))^2")
-    v, y = random.normal(size=1_000_000), random.integers(2, size=1_000_000)
-    row("logistic loss, 1,000,000", v, y, ours.loss, lambda v, y: -log_expit((2 * y - 1) * v))
+    ours, v, y = exported("logistic"), random.normal(size=ROWS), random.integers(2, size=ROWS)
+    row("logistic loss", v, y, ours.loss, lambda v, y: -log_expit((2 * y - 1) * v))
     row("its gradient", v, y, ours.gradient, lambda v, y: expit(v) - y)
     row("its Hessian", v, y, ours.hessian, lambda v, y: (p := expit(v)) * (1 - p))
 

@@ -16,21 +16,26 @@ from symloss.read.loss_file import definition_from, read_source, table_of
 from symloss.syntax.errors import InputError
 
 LENGTH = int(os.environ.get("SYMLOSS_FUZZ", "1"))
-FORMULA = ["p", "v", "y", "i", "j", "n", "e", "_", "^", "+", "-", "*", "/", "(", ")", "[", "]", "{", "}", "|", ",", "=", "<", "1", "2", "0", ".", "'", "&", "if", "else", "for", "in", "sum", "max", "log", "²", "ᵢ", "√", "p_y", "_+", ".sum()", "oo", "1e9", "\\|", "\\\\", "\\sum", "\\frac", "\\sqrt", "\\left", "\\right", "\\hat", "\\mathbb{1}", "\\begin{cases}", "\\end{cases}", "\\in", "\\ne", "\\langle", "\\rangle", "\\top"]
-TOML = ["=", '"', "'", "[", "]", "{", "}", ",", ".", "#", "\n", "true", "0", "-1", "1e400", "nan", "inf", "1979-05-27", "07:32:00", "[]", "{}", "[[1]]", "{a=1}", '""', '"?"', '"n"', '"p"', "\\", "\x00", "é"]
-KEYS = ["name", "classes", "loss", "weight", "margin", "link", "inverse_link", "domain", "scores", "parameters", "claims", "functions", "assume", "set"]
-PYTHON = (
-    ["p", "v", "y", "0", "1", "-1", "None", "[", "]", "(", ")", ":", ",", ".", "*", "**", "-", "==", "if", "else", "for", "in", "not", "lambda", "range", "len", "sum", "max", "np.log", "...", "''", "=", "+="]
-)
+
+
+def words(text):
+    return text.split(" ")
+
+
+FORMULA = words("p v y i j n e _ ^ + - * / ( ) [ ] { } | , = < 1 2 0 . ' & if else for in sum max log ² ᵢ √ p_y _+ 1e9")
+FORMULA += words(r"\| \\ \sum \frac \sqrt \left \right \hat \mathbb{1} \begin{cases} \end{cases} \in \ne \langle oo")
+TOML = words("""= " ' [ ] { } , . # \n true 0 -1 1e400 nan inf 1979-05-27 [] {} [[1]] {a=1} "" "?" "n" \\ \0 é""")
+KEYS = words("name classes loss weight margin link inverse_link domain scores parameters claims functions assume set")
+PYTHON = words("p v y 0 1 -1 None [ ] ( ) : , . * ** - == if else for in not lambda range len sum np.log ... '' = +=")
 
 
 def damaged(chooser, text, pieces):
-    words = re.findall(r'\\[A-Za-z]+|"[^"\n]*"|\w+|\s+|.', text)
+    parts = re.findall(r'\\[A-Za-z]+|"[^"\n]*"|\w+|\s+|.', text)
     for _ in range(chooser.choice((1, 1, 2, 3))):
-        at = chooser.randrange(len(words) + 1)
-        new = chooser.choice(([], [chooser.choice(pieces)], [chooser.choice(pieces)], [chooser.choice(words or ["1"])]))
-        words[at : at + chooser.choice((0, 1, 1, 3))] = new
-    return "".join(words)
+        at = chooser.randrange(len(parts) + 1)
+        new = chooser.choice(([], [chooser.choice(pieces)], [chooser.choice(pieces)], [chooser.choice(parts or ["1"])]))
+        parts[at : at + chooser.choice((0, 1, 1, 3))] = new
+    return "".join(parts)
 
 
 def is_read(read, shown):

@@ -19,8 +19,10 @@ def _logsumexp(x):
 """,
     "_softmax": """
 def _softmax(x):
-    e = np.exp(x - x.max(-1, keepdims=True))
-    return e / e.sum(-1, keepdims=True)
+    e = x - x.max(-1, keepdims=True)
+    np.exp(e, out=e)
+    e /= e.sum(-1, keepdims=True)
+    return e
 """,
     "_times_exp": '''
 def _times_exp(x, exponent):

@@ -7,7 +7,6 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from symloss.numeric.evaluate import evaluate
 from symloss.record.findings import Report
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
@@ -50,11 +49,10 @@ class _Module:
         for parameter in self.definition.parameters:
             clash = keyword.iskeyword(parameter.name) or parameter.name in _RESERVED.split()
             self.names[parameter.name] = parameter.name + "_" * clash
-        self.declared = [
-            self.names[x.name] + ("" if x.value is None else f"={_default(x.value)}")
-            for x in self.definition.parameters
-        ]
-        self.passed = "".join(f", {name}={name}" for name in self.names.values())
+        # What was derived holds for the given values only, so those are no arguments.
+        self.values = {x.name: x.value for x in self.definition.parameters if x.value is not None}
+        self.declared = [word for name, word in self.names.items() if name not in self.values]
+        self.passed = "".join(f", {name}={name}" for name in self.declared)
         self.prediction = "v" if self.definition.is_score_loss else "eta" if self.formulas.single else "p"
 
     def shown(self, formula: t.Formula) -> str:
@@ -95,6 +93,7 @@ class _Module:
             )
         given = {d.kind: d.formula, "link": d.link, "inverse_link": d.inverse_link, "domain": d.domain}
         defined = [f"{key} = {self.shown(formula)}" for key, formula in given.items() if formula is not None]
+        defined += [f"{name} = {self.shown(value)}" for name, value in self.values.items()]
         keys = ("inverse_link", "gradient", "hessian") if d.is_score_loss else ()
         missing = [key for key in keys if key not in self.formulas.results and not getattr(d, key, None)]
         return _docstring(
@@ -151,7 +150,7 @@ class _Module:
     def assembled(
         self, name: str, about: list[str], node: t.Node, indices: str, x: str, single: bool, labelled: bool
     ) -> str:
-        compiler = Compiler(self.torch, x, self.names)
+        compiler, node = Compiler(self.torch, x, self.names), _with_values(node, self.values)
         if self.definition.classes:
             node = t.substitute(node, {"n": t.number(self.definition.classes)})
         code = compiler.result(stabilised(node, diagonal=name == "hessian_diagonal"), indices, not single)
@@ -220,13 +219,13 @@ class _Module:
         factory = fixed_text.OBJECTIVE.format(
             signature=signature, derivatives=textwrap.indent("\n".join(lines), " " * 8)
         )
-        ready = all(parameter.value is not None for parameter in self.definition.parameters)
-        return [factory, *["objective = make_objective()"] * ready]
+        return [factory, *["objective = make_objective()"] * (not self.declared)]
 
 
-def _default(value: t.Node) -> str:
-    exact = f.constant(f.folded(value))
-    return str(exact) if exact is not None and exact.denominator == 1 else repr(float(evaluate(value)))
+def _with_values(node: t.Node, values: dict[str, t.Node]) -> t.Node:
+    if isinstance(node, t.Param) and node.name in values:
+        return t.substitute(values[node.name], dict(zip("ijkl", node.indices)))
+    return t.map_children(node, lambda child: _with_values(child, values))
 
 
 def _by_sign(positive: t.Node, negative: t.Node, odd: bool) -> t.Node:
@@ -234,6 +233,6 @@ def _by_sign(positive: t.Node, negative: t.Node, odd: bool) -> t.Node:
     mirrored = t.substitute(positive, {"v": t.Neg(V)})
     if positive == negative:
         return positive
-    if f.folded(t.Neg(mirrored) if odd else mirrored) == negative:
+    if stabilised(t.Neg(mirrored) if odd else mirrored) == stabilised(negative):
         return t.Mul((*[SIGN] * odd, t.substitute(positive, {"v": t.Mul((SIGN, V))})))
     return t.If(POSITIVE, positive, negative)

@@ -25,7 +25,8 @@ class _Scaled:
 
 def stabilised(node: t.Node, diagonal: bool = False) -> t.Node:
     """With `diagonal`, m is set to k. That comes late, as 1 - softmax(v)[k] would become a sum for each k."""
-    node = _complemented(f.with_standard_indices(f.folded(node)))
+    node = f.with_standard_indices(f.folded(node))
+    node = _complemented(_by_cases(node) if any(map(_may_be_a_pole, t.walk(node))) else node)
     return _stable(f.with_standard_indices(f.folded(t.substitute(node, {"m": t.Var("k")})) if diagonal else node))
 
 
@@ -33,9 +34,37 @@ def _call(name: str, *args: t.Node) -> t.Node:
     return t.Call(name, args)
 
 
-def _complemented(node: t.Node) -> t.Node:
-    """Rewrite the differences that cancel, such as 1 - sigmoid(v) and 1 - softmax(v)[y], as positive terms."""
-    node = t.map_children(node, _complemented)
+def _may_be_a_pole(node: t.Node) -> bool:
+    """A power such as (1 - softmax(v)[y])^(gamma - 1), which magnifies the rounding of the factors beside it."""
+    match node:
+        case t.Pow(t.Add() as base, exponent):
+            return _is_wild(base) and (f.constant(exponent) or Fraction(1, 2)).denominator > 1
+        case t.Call("sqrt", (t.Add() as base,)):
+            return _is_wild(base)
+    return False
+
+
+def _by_cases(node: t.Node) -> t.Node:
+    """ind(k == y) - softmax(v)[k] for k = y and for the rest, so that each case keeps its own small size."""
+    node = t.map_children(node, _by_cases)
+    terms = f.terms_of(node) if isinstance(node, t.Add) else {}
+    for term in terms if len(terms) == 2 and _is_wild(node) else ():
+        match term:
+            case t.Call("ind", (t.Compare(("==",), (t.Var(a, ()), t.Var(b, ()))) as test,)) if "y" in (a, b):
+                rest = f.from_terms({x: c for x, c in terms.items() if x != term})
+                own = t.substitute(rest, dict.fromkeys((a, b), t.Var("y")))
+                return t.If(test, f.add([t.number(terms[term]), own]), rest)
+    return node
+
+
+def _complemented(node: t.Node, linear: bool = True) -> t.Node:
+    """Rewrite the differences that cancel, such as 1 - sigmoid(v) and 1 - softmax(v)[y], as positive terms.
+
+    For a class that runs along an axis that costs a sum for each class, so it is not done where the difference
+    enters `linear`ly and its error stays small beside the other entries.
+    """
+    below = linear and isinstance(node, t.Add | t.Mul | t.Neg | t.If)
+    node = t.map_children(node, lambda child: _complemented(child, below))
     terms = f.terms_of(node) if isinstance(node, t.Add) else {}
     if len(terms) != 2:
         return node
@@ -55,7 +84,8 @@ def _complemented(node: t.Node) -> t.Node:
         case t.Call("exp", (x,)) if d == -c and isinstance(x, t.Neg) and _is_wild(x):
             found = t.Neg(_call("expm1", x))
         case t.Div(top, bottom) if d == -c and (rest_of := _without(bottom, top)):
-            found = t.Div(rest_of, bottom)
+            costly = isinstance(rest_of, t.Over) and not t.free_names(top).isdisjoint("km")
+            found = None if linear and costly else t.Div(rest_of, bottom)
     return node if found is None else f.times([t.number(c), found])
 
 
@@ -121,6 +151,9 @@ def _is_normaliser(atom: t.Node) -> bool:
 def _is_bounded(exponent: Terms) -> bool:
     """A guess, which affects only rounding: the exponent is that of a term divided by a sum that contains it."""
     weight = Fraction(0)
+    sums = [(x.condition is None, c > 0) for x, c in exponent.items() if isinstance(x, t.Over) and _is_normaliser(x)]
+    if (False, False) in sums and len(sums) > 1:  # a division by a part of the whole sum
+        return False
     for atom, coefficient in exponent.items():
         if _is_normaliser(atom):
             weight += coefficient * (100 - (isinstance(atom, t.Over) and atom.condition is not None))
@@ -205,6 +238,8 @@ class _Splitter:
                 return self.power(base, _stable(exponent))
             case t.If(test, then, otherwise):
                 a, b, test = self.split(then), self.split(otherwise), _stable(test)
+                if self.care == _NONE and _is_bounded(a.exponent) and _is_bounded(b.exponent):
+                    return _Scaled(t.If(test, _joined(a), _joined(b)), {})
                 mantissa = a.mantissa if a.mantissa == b.mantissa else t.If(test, a.mantissa, b.mantissa)
                 return _Scaled(mantissa, {t.If(test, f.from_terms(a.exponent), f.from_terms(b.exponent)): Fraction(1)})
             case t.Over():

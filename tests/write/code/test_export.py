@@ -81,9 +81,10 @@ def test_values_agree_with_mpmath(name, size):
         module, (v, y) = module_of(report, target), arrays(target, [v for v, _ in cases], labels(d, cases))
         for key, values in expected.items():
             found = getattr(module, key)(*([v] if key == "inverse_link" else [v, y]), **shaped)
-            assert found.reshape(-1).tolist() == pytest.approx(
-                list(map(float, values)), rel=1e-9, abs=2e-7 if name == "focal" else 1e-11
-            ), (target, key)
+            assert found.reshape(-1).tolist() == pytest.approx(list(map(float, values)), rel=1e-9, abs=1e-11), (
+                target,
+                key,
+            )
 
 
 @pytest.mark.parametrize("size", [2, 700])
@@ -207,3 +208,11 @@ def test_rewriting_keeps_the_value_of_random_formulas(target):
             (module.hessian_diagonal(v, y), expected.diagonal(0, 1, 2)),
         ):
             assert numpy.array(found.tolist()) == pytest.approx(right, rel=1e-9, abs=1e-9), text
+
+
+def test_a_parameter_with_a_value_is_no_argument():
+    """The derivatives hold for that value alone."""
+    module = module_of(report_of({"margin": "exp(-a*v)", "parameters": {"a": 2}}, {"hessian": "4*exp(2*v)"}), "numpy")
+    assert module.loss(0.5, 0) == pytest.approx(2.718281828) and "a = 2" in module.__doc__
+    with pytest.raises(TypeError):
+        module.hessian(0.5, 0, a=3)

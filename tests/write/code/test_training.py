@@ -25,7 +25,9 @@ def test_lightgbm_grows_the_trees_of_its_own_binary_objective():
 @pytest.mark.parametrize("target", ["numpy", "torch"])
 def test_lightgbm_classifier_with_the_focal_loss(target):
     lightgbm, (x, y) = need_module("lightgbm"), iris()
-    module = module_of(report_of(*LOSSES["focal"]), target)
+    module = module_of(
+        report_of(LOSSES["focal"][0] | {"parameters": {"gamma": "positive"}}, LOSSES["focal"][1]), target
+    )
     model = lightgbm.LGBMClassifier(objective=module.make_objective(gamma=1), n_estimators=20, verbose=-1, n_jobs=1)
     assert (model.fit(x, y).predict(x, raw_score=True).argmax(1) == y).mean() > 0.95
 
