@@ -50,7 +50,8 @@ CASES = {
     ),
     "compose": (
         "compose",
-        {"outer": term("-a*u"), "name": u, "inner": term("t^2"), "low": -sp.oo, "high": sp.oo, "relation": ">", "slope": -1},
+        {"outer": term("-a*u"), "name": u, "inner": term("t^2"), "low": -sp.oo, "high": sp.oo}
+        | {"relation": ">", "slope": -1},
         curve("-a*t^2", "a > 0"), curve("-a*t^2", "a < 0"),
     ),
     "perspective": (

@@ -34,10 +34,7 @@ def binary(key, loss, truth=ONE):
     return holds(key, truth, loss=loss, classes=2)
 
 
-def with_classes(goal, n):
-    return replace(goal, loss=goal.loss.fixing({N: sp.Integer(n)}))
-
-
+MEAN = "sum(p[i]^a for i)^(1/a)"
 STEP = ["ind(eta < 1/2)", "ind(eta >= 1/2)"]
 SQUARES = (parse("p[2]^2/2"), parse("p[1]^2/2"))
 CASES = {
@@ -58,15 +55,16 @@ CASES = {
         binary("proper", ["p[2]^2", "p[1]^2"]), binary("proper", ["p[2]^2", "p[1]^2 - ind(eta == 1)"]),
     ),
     "binary_pieces: the tie": (
-        "binary_pieces", {"points": (HALF,)}, binary("proper", STEP), binary("proper", ["ind(eta < 1/2)", "ind(eta > 1/2)"]),
+        "binary_pieces", {"points": (HALF,)}, binary("proper", STEP),
+        binary("proper", ["ind(eta < 1/2)", "ind(eta > 1/2)"]),
     ),
     "by_definition": (
         "by_definition", {}, binary("proper", STEP), binary("proper", ["ind(eta < 2/5)", "ind(eta >= 2/5)"]),
     ),
     "strictly_concave: flat on the faces": (
-        "strictly_concave", {"risk": term("1/sum(1/p[i] for i)")},
-        with_classes(holds("strictly_proper", bayes_risk="1/sum(1/p[i] for i)"), 2),
-        holds("strictly_proper", bayes_risk="1/sum(1/p[i] for i)"),
+        "strictly_concave", {"risk": term(MEAN)},
+        holds("strictly_proper", bayes_risk=MEAN, assume="0 < a < 1"),
+        holds("strictly_proper", bayes_risk=MEAN, assume="a < 0"),
     ),
     "pairwise": (
         "pairwise", {},
