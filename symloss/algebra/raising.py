@@ -143,7 +143,7 @@ def _opens_with_minus(x: Expr) -> bool:
 
 def _is_complement(x: Expr) -> bool:
     """Whether x is 1 - p, for a variable p."""
-    return isinstance(1 - x, sp.Symbol | tm.Entry) and _rank(1 - x) > 2
+    return isinstance(1 - x, sp.Symbol | tm.Entry) and not isinstance(1 - x, tm.Index) and _rank(1 - x) > 2
 
 
 def _content(x: Expr) -> Expr:

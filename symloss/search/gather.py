@@ -31,7 +31,7 @@ def constant_factor(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr]:
 
 
 def under_one_sum(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr]:
-    """(body, rest) with expr = rest + the sum of body over `EACH`, taking the terms that are multiples of a sum in x."""
+    """(body, rest) with expr = rest + the sum of body over `EACH`, from the terms that are multiples of a sum in x."""
     body, rest = ZERO, ZERO
     for term in spread(expr, x):
         factor, inner = constant_factor(term, x)

@@ -60,7 +60,7 @@ def _radicands_matched(x: Expr, ctx: Context) -> Expr:
 
 
 def joined_terms(x: Expr, ctx: Context, shorten: Shorten) -> Expr:
-    """A sum of terms with its sums over the classes, its logarithms and its like terms joined, where that is shorter."""
+    """With its sums over the classes, its logarithms and its like terms joined, wherever that is shorter."""
     for join in (_sums, _excluded, _logarithms, _absorbed, _common_factor):
         if x.is_Add:
             x = shorter(x, *join(x, ctx, shorten))

@@ -91,8 +91,7 @@ def _with(effort: int) -> Shorten:
 
 
 def _is_monomial(x: Expr) -> bool:
-    bases = (f.base if f.is_Pow and f.exp.is_Integer else f for f in sp.Mul.make_args(x))
-    return all(base.is_Atom or isinstance(base, Entry) for base in bases)
+    return all(base.is_Atom or isinstance(base, Entry) for base, _ in map(_whole_power, sp.Mul.make_args(x)))
 
 
 def _in_parts(x: Expr, ctx: Context, effort: int) -> Expr:
@@ -148,11 +147,12 @@ def _rewritten(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
     shorten = _with(effort - 1)
 
     def product(parts: list[Expr], *more: Expr) -> Expr:
-        powers = (part.args if part.is_Pow and part.exp.is_Integer else (part, ONE) for part in parts)
-        neat = (_polynomial(base, ctx, view, effort) ** k for base, k in powers)
+        neat = (_polynomial(base, ctx, view, effort) ** k for base, k in map(_whole_power, parts))
         return joined_powers(sp.Mul(*neat, *more), ctx, shorten)
 
     yield product(factors, number)
+    if _level(x) == _VARIABLE and fraction.denominator.is_constant():
+        yield _around_one(fraction.expr(fraction.numerator) / fraction.expr(fraction.denominator), ctx)
     sums = [factor for factor in factors if factor.is_Add]
     if not sums or len(fraction.numerator) > MAX_TERMS:
         return
@@ -170,8 +170,6 @@ def _polynomial(x: Expr, ctx: Context, view: Context, effort: int) -> Expr:
     """An irreducible factor."""
     if not x.is_Add:
         return x if x.is_Atom or isinstance(x, Entry) else _in_parts(x, ctx, effort - 1)
-    if _level(x) == _VARIABLE and (shifted := _around_one(x, ctx)) != x:
-        return shifted
     if _level(x) == _VARIABLE and ctx.explicit:
         x = _restored(x, ctx)
     plain = all(map(_is_monomial, sp.Add.make_args(x)))
@@ -185,31 +183,36 @@ def _collected(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
     fraction, shorten = rational(x, view), _with(effort - 1)
     below = sp.Mul.make_args(whole_factors(normal(1 / fraction.expr(fraction.denominator), view)))
     terms = [sp.Mul.make_args(sp.Mul(term, *below)) for term in fraction.terms(fraction.numerator)]
+    levels = sorted({_level(factor) for term in terms for factor in term}, reverse=True)
     seen = []
-    for level in sorted({_level(factor) for term in terms for factor in term} - {_PARAMETRIC} or {0}, reverse=True):
+    for level in levels:
+        # The last way is the other way round: by the parameters, as in a mixture of two losses.
+        kept = range(level, _OVER_CLASSES + 1) if level else (_PARAMETRIC,)
         groups: dict[Expr, list[Expr]] = {}
         for term in terms:
-            heavy = sp.Mul(*(factor for factor in term if _level(factor) >= level))
-            groups.setdefault(heavy, []).append(sp.Mul(*(factor for factor in term if _level(factor) < level)))
-        if len(groups) > 1 and list(groups) not in seen and len(groups) <= MAX_TERMS // 4:
+            heavy = sp.Mul(*(factor for factor in term if _level(factor) in kept and not factor.is_Rational))
+            groups.setdefault(heavy, []).append(sp.Mul(*term) / heavy)
+        if 1 < len(groups) <= (MAX_TERMS // 4 if level else 3) and list(groups) not in seen:
             seen.append(list(groups))
-            parts = (
-                shorten(sp.Add(*light), ctx) * _atoms_tidied(heavy, ctx, effort) for heavy, light in groups.items()
-            )
+            parts = (shorten(sp.Add(*light), ctx) * _atoms_tidied(x, ctx, effort) for x, light in groups.items())
             yield joined_terms(sp.Add(*(joined_powers(part, ctx, shorten) for part in parts)), ctx, shorten)
 
 
 def _atoms_tidied(monomial: Expr, ctx: Context, effort: int) -> Expr:
-    powers = (f.args if f.is_Pow and f.exp.is_Integer else (f, ONE) for f in sp.Mul.make_args(monomial))
-    return sp.Mul(*(
-        (_best(base, ctx, effort - 1) if base.is_Add else _polynomial(base, ctx, ctx, effort)) ** k for base, k in powers
-    ))  # fmt: skip
+    def neat(base: Expr) -> Expr:
+        return _best(base, ctx, effort - 1) if base.is_Add else _polynomial(base, ctx, ctx, effort)
+
+    return sp.Mul(*(neat(base) ** k for base, k in map(_whole_power, sp.Mul.make_args(monomial))))
+
+
+def _whole_power(x: Expr) -> tuple[Expr, Expr]:
+    return (x.base, x.exp) if x.is_Pow and x.exp.is_Integer else (x, ONE)
 
 
 def _around_one(x: Expr, ctx: Context) -> Expr:
     """A polynomial in one variable t that is a constant plus a multiple of a power of 1 - t, in that form."""
-    moving = {f.as_base_exp()[0] for term in x.args for f in sp.Mul.make_args(term) if _level(f)}
-    if len(moving) != 1 or len(x.args) < 3 or not x.is_polynomial(variable := moving.pop()):
+    moving = {f.as_base_exp()[0] for term in sp.Add.make_args(x) for f in sp.Mul.make_args(term) if _level(f)}
+    if len(moving) != 1 or not x.is_Add or len(x.args) < 3 or not x.is_polynomial(variable := moving.pop()):
         return x
     level = normal(tm.substitute(x, {variable: 1}), ctx)
     rest = normal(x - level, ctx)

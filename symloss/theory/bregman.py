@@ -20,6 +20,7 @@ from symloss.kernel.rules.representation import (
     AT_C,
     AT_Q,
     both,
+    difference,
     domain_of,
     expectation,
     link_terms,
@@ -51,7 +52,7 @@ def regret(study: Study, key: str, given: Named) -> Result:
             forms = [*_distances(loss, partials.formula, risk.formula), *_in_differences(excess, ctx)]
             forms.append(show(excess, ctx, eta=False))
             if pieces.varies_in_pieces(excess, P):
-                forms.append(f.difference(show(conditional, ctx, eta=False), show(f.single(risks), ctx, eta=False)))
+                forms.append(difference(show(conditional, ctx, eta=False), show(f.single(risks), ctx, eta=False)))
             general = f.alike(loss, view, partials.formula, losses), f.alike(loss, view, risk.formula, risks)
             for form in sorted(forms, key=t.size):
                 yield Result(key, form, where), {"alike": general if all(general) else None}
@@ -90,7 +91,7 @@ def _in_differences(excess: Expr, ctx: Context) -> Iterator[t.Node]:
         moving = ctx.summing_to_zero(D)
         form = normal(tm.plug(excess, {P: Entry(Q, EACH) + Entry(D, EACH)}), moving)
         if Q not in tm.symbols(form):
-            yield with_vectors(show(form, moving), {"d": lambda i: f.difference(t.Var("p", i), t.Var("q", i))})
+            yield with_vectors(show(form, moving), {"d": lambda i: difference(t.Var("p", i), t.Var("q", i))})
 
 
 def is_proper(study: Study) -> bool:

@@ -17,7 +17,7 @@ from symloss.algebra.terms import ONE, Unsupported, Y
 from symloss.kernel.goals import Goal
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
-from symloss.kernel.rules.representation import added, as_cases, unlisted
+from symloss.kernel.rules.representation import as_cases, unlisted
 from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, Math, Row, Text, Theorem, row, say, text
 from symloss.search.symmetry import numbered, renumbered, rolled
@@ -79,7 +79,7 @@ def earlier(study: Study, key: str, given: Named = ()) -> Result:
 
 
 def views(loss: Loss, *formulas: t.Formula) -> Iterator[tuple[Loss, list[Terms]]]:
-    """The formulas as terms: first with one class for all, if they treat the classes alike; then as the loss has them."""
+    """The formulas as terms: with one class for all if they treat the classes alike, and as the loss has them."""
     ctx = loss.inside
     own = [{y: loss.read(formula, y, ctx)[0] for y in loss.classes} for formula in formulas]
     if ctx.explicit and loss.n > 2 and not any(x.arity for x in loss.definition.parameters):
@@ -108,15 +108,6 @@ def alike(loss: Loss, view: Loss, formula: t.Formula, terms: Terms) -> t.Node | 
     if isinstance(formula, t.Node) and not numbered(view.read(formula, Y, loss.inside)[0]):
         return formula
     return to_tree(terms[Y])
-
-
-def summands(x: t.Node) -> tuple[t.Node, ...]:
-    return x.terms if isinstance(x, t.Add) else () if x == t.number(0) else (x,)
-
-
-def difference(a: t.Node, b: t.Node) -> t.Node:
-    """a - b, with no bracket around b."""
-    return added([*summands(a), *(x.operand if isinstance(x, t.Neg) else t.Neg(x) for x in summands(b))])
 
 
 def single(terms: Terms) -> Expr:

@@ -132,6 +132,15 @@ def added(nodes: Iterable[t.Node]) -> t.Node:
     return t.Add(terms) if len(terms) > 1 else next(iter(terms), t.number(0))
 
 
+def negated(x: t.Node) -> t.Node:
+    return x if x == t.number(0) else x.operand if isinstance(x, t.Neg) else t.Neg(x)
+
+
+def difference(a: t.Node, b: t.Node) -> t.Node:
+    """a - b, with no bracket around b."""
+    return added([a, *map(negated, b.terms if isinstance(b, t.Add) else (b,))])
+
+
 def with_vectors(node: t.Node, vectors: Mapping[str, Callable[[tuple[t.Node, ...]], t.Node]]) -> t.Node:
     """Replace the entries of some vectors, all at once, by formulas in their indices that have no other bound name."""
     node = t.map_children(node, lambda child: with_vectors(child, vectors))
@@ -148,9 +157,9 @@ def on_probabilities(goal: Equals, *kinds: str) -> Loss:
 
 @rule(Equals)
 def partial_losses_as_defined(goal: Equals, alike: t.Node | None = None) -> list[Goal]:
-    """The partial losses are those given or summed over pairs, or L(p) + (e_y - p) grad L(p) for a given risk L (equation 3).
+    """The partial losses are those given or summed over pairs, or L(p) + (e_y - p) grad L(p) for a given risk L.
 
-    L may be replaced by a formula `alike` that names no class and is equal to it inside the simplex.
+    This is equation (3). L may be replaced by a formula `alike` that names no class and equals it inside the simplex.
     """
     loss = on_probabilities(goal, *_EXPLICIT)
     if alike is None or loss.kind != "bayes_risk":

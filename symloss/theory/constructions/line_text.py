@@ -143,5 +143,5 @@ def general_weight(result: Result, curvature: t.Node, proof: Proof, study: Study
     if proof.certificate["sign"] in (">", ">=") and proof.certificate["view"] == "pairs":
         return f.told(result, statement, [*steps, *_by_pairs(proof)], text("Differentiate along the line."))
     if proof.certificate["sign"] in (">", ">="):
-        steps.append(say(r"For the sign, let $p$ stand for any point inside the simplex."))
+        steps.append(say(r"For the sign, let $Q(d)$ be this form at any interior point, which we call $p$."))
     return f.told(result, statement, [*steps, *_sign_proof(proof)], text("Differentiate along the line."))

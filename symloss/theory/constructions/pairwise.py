@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from symloss.algebra import terms as tm
+from sympy import Expr
+
 from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import ETA, P
+from symloss.algebra.terms import ETA
 from symloss.kernel.rules.constructions.pairwise import (
     edge_risks,
 )
@@ -17,6 +18,7 @@ from symloss.kernel.rules.representation import added
 from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import text
 from symloss.search.tidy import tidy
+from symloss.syntax import tree as t
 from symloss.theory import bregman, partial_losses
 from symloss.theory import formulas as f
 from symloss.theory.constructions import pairwise_text
@@ -52,9 +54,11 @@ def canonical_link(study: Study, key: str, given: Named) -> Result:
 def edges(study: Study, key: str, given: Named) -> Result:
     loss = study.loss
     ctx = replace(loss.ctx.between(ETA, 0, 1), generic=True)
-    pairs = [loss.pairs[None]] if not loss.ctx.explicit else [loss.pair(*pair) for pair in pairwise_text.pairs(loss)]
-    own = [tm.plug(binary.risk, {P: (ETA, 1 - ETA)}) for binary in pairs]
-    extras = [tidy(x - risk, ctx) for x, risk in zip(edge_risks(loss), own)]
-    nodes = tuple(added([to_tree(tidy(risk, ctx)), to_tree(x)]) for risk, x in zip(own, extras))
+    parts = [(tidy(g, ctx), tidy(a, ctx), tidy(b, ctx)) for g, a, b in edge_risks(loss)]
+
+    def written(g: Expr, a: Expr, b: Expr) -> t.Node:
+        return added(map(to_tree, (g, a) if a == b else (g, a * ETA, b * (1 - ETA))))
+
+    nodes = tuple(written(*own) for own in parts)
     result = f.settle(study, [Result(key, nodes if loss.ctx.explicit else nodes[0])], "edge_restriction", {})
-    return pairwise_text.edges(result, loss, extras)
+    return pairwise_text.edges(result, loss, all(a == b == 0 for _, a, b in parts))

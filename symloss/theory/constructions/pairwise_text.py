@@ -10,7 +10,8 @@ from sympy import Expr
 
 from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import ONE, Unsupported
+from symloss.algebra.signs import evident
+from symloss.algebra.terms import ONE, N, Unsupported
 from symloss.kernel.goals import Rejected
 from symloss.kernel.loss import Loss
 from symloss.kernel.rules.properness import TWO, at_own_vertex
@@ -55,13 +56,16 @@ def partial_losses(result: Result, loss: Loss) -> Result:
         proof.append(say("Substituting the given losses gives the result."))
         return f.told(result, statement, proof, text(f"Add up the binary losses {_LOSSES}."))
     term = rf"(p_i + p_j)\, {g}(t_{{ij}})"
+    share = "t_{ij}"
+    slopes = (
+        row(rf"\partial_{k} \bigl[{term}\bigr]", rf"{g}({share}) {factor}\, {g}'({share}) = {name}({share})")
+        for k, factor, name in (("i", f"+ (1 - {share})", first), ("j", f"- {share}", second))
+    )
     proof += [
         say(rf"The risk $\BayesRisk(p) = \sum_{{i < j}} {term}$ of {_RISKS} is homogeneous of degree one, so the "
-            r"Bregman representation [@vernet2011, Proposition 11] reads $\ell_y = \partial_y \BayesRisk$. For one pair,"),
-        Display((
-            row(rf"\partial_i \bigl[{term}\bigr]", rf"{g}(t_{{ij}}) + (1 - t_{{ij}})\, {g}'(t_{{ij}}) = {first}(t_{{ij}})"),
-            row(rf"\partial_j \bigl[{term}\bigr]", rf"{g}(t_{{ij}}) - t_{{ij}}\, {g}'(t_{{ij}}) = {second}(t_{{ij}})"),
-        ), ","),
+            r"Bregman representation [@vernet2011, Proposition 11] reads $\ell_y = \partial_y \BayesRisk$. "
+            "For one pair,"),
+        Display(tuple(slopes), ","),
     ]  # fmt: skip
     if len(loss.pairs) <= _MAX_LISTED:
         proof += [say(rf"where $\lambda$ is the binary loss that ${g}$ generates:"), Display(tuple(_binary_rows(loss)))]
@@ -92,8 +96,8 @@ def bayes_risk(result: Result, loss: Loss) -> Result:
     return f.plainly(result, words, f.chain(r"\BayesRisk(p)", (total, ()), (result.formula, ())))
 
 
-def edges(result: Result, loss: Loss, extras: list[Expr]) -> Result:
-    """`extras` holds what the other pairs add on each edge."""
+def edges(result: Result, loss: Loss, exact: bool) -> Result:
+    """`exact` says that the other pairs add nothing on any edge."""
     g = _names(loss)[0].replace("i,j", "k,m")
     lefts = [rf"L_{{{k},{m}}}(\eta)" for k, m in (pairs(loss) if loss.ctx.explicit else [("k", "m")])]
     lead = r"On the edge where $p_k = \eta$ and $p_m = 1 - \eta$, with $k < m$, the honest risk $L(p, p)$ is"
@@ -101,17 +105,16 @@ def edges(result: Result, loss: Loss, extras: list[Expr]) -> Result:
         "A pair of two other classes has no mass and adds nothing. A pair of $k$ with another class adds $\\eta$ times "
         "its binary risk at the vertex of $k$, and likewise for $m$. "
     )
-    if all(x == 0 for x in extras):
+    if exact:
         statement: list[Block] = [say(f"{lead} the binary risk ${g}(\\eta)$ of that pair.")]
-        proof = [say(reason + ("There are no such pairs." if loss.n == 2 else "These terms add up to zero."))]
+        proof = [say(reason + "These terms add up to zero.")]
         remarks: list[Block] = []
     else:
         rows = tuple(row(left, x) for left, x in zip(lefts, t.entries(result.formula)))
-        statement = [say(lead), Display(rows, ","), say(f"which differs from the binary risk ${g}(\\eta)$.")]
-        proof = [say(reason + "These terms do not vanish, because the inputs are not fair.")]
+        statement = [say(lead), Display(rows, ","), say(f"which in general is not the binary risk ${g}(\\eta)$.")]
+        proof = [say(reason + "For fair inputs these terms would vanish.")]
         remarks = [_repair(loss)]
-    if loss.n != 2:
-        remarks.append(_massless(loss))
+    remarks.append(_massless())
     theorem = Theorem(result.key, tuple(statement), tuple(proof), text("Only the pairs that meet the edge have mass."))
     return f.plainly(
         result, theorem, *(Theorem(f"{result.key}:{k}", (x,), kind="remark") for k, x in enumerate(remarks))
@@ -129,9 +132,10 @@ def _vertex_values(loss: Loss) -> list[list[Expr]]:
 
 
 def _repair(loss: Loss) -> Block:
-    opening = f"The edge property in {_RISKS} needs inputs that vanish at $0$ and $1$. "
+    opening, apart = f"The edge property in {_RISKS} needs inputs that vanish at $0$ and $1$. ", False
     with suppress(Unsupported, Rejected):
         values = _vertex_values(loss)
+        apart = any(evident(x - own[0], "!=", loss.ctx) for own in values for x in own)
         if all(is_zero(x - own[0], loss.ctx) for own in values for x in own):
             common = [to_tree(own[0]) for own in values]
             named = text("$a_i = #1$", common[0]) if len(set(common)) == 1 else text("a value $a_i$")
@@ -144,13 +148,15 @@ def _repair(loss: Loss) -> Block:
     return say(
         opening + "Other inputs can be repaired only if those that meet at a vertex agree there on one value $a_i$: "
         r"then $L(p, p) - (n - 2) \sum_i a_i\, p_i$ restricts to the given risk on every edge."
+        + " Here they do not agree, so no function on the simplex has these restrictions."
+        * (apart and loss.n != N)
     )
 
 
-def _massless(loss: Loss) -> Block:
+def _massless() -> Block:
     return say(
-        r"Where $p_i + p_j = 0$, the ratio $p_i/(p_i + p_j)$ has no value. We take $\frac12$, its limit along the line "
-        "from the centre, in both partial losses of the pair. Any other common value would do as well, but dropping the "
-        f"pair could destroy properness. In particular, and unlike what {_LOSSES} states, a class off an edge does not "
-        "in general have the loss $0$ there: it pays, in each pair, for having been given no mass."
+        r"Where $p_i + p_j = 0$, the ratio $p_i/(p_i + p_j)$ has no value. We take $\frac12$, its limit along the "
+        "line from the centre, in both partial losses of the pair. Any other common value would do as well, but "
+        f"dropping the pair could destroy properness. Unlike what {_LOSSES} states, a class off an edge does not in "
+        "general have the loss $0$ there: it pays for having been given no mass."
     )

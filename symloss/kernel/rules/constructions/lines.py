@@ -167,7 +167,7 @@ def chord_weight(goal: Equals, losses: t.Formula, sign: str = "", whole: int = 0
     """If the restricted `losses` have the derivatives -(1 - eta) w and eta w, their weight is w.
 
     `sign` is a further claim: `>`, `>=`, `==` or `<` 0, or `proper`: w >= 0 because the loss is proper (Proposition 8).
-    `whole` claims that the restricted losses are smooth on all of (0, 1).
+    `whole` claims that the restricted losses are smooth on all of (0, 1), ties included.
     """
     require(goal.key == "line_weight" and goal.where is None and isinstance(goal.formula, t.Node), "another result")
     chord = Chord.of(goal.loss, goal.given)
@@ -176,6 +176,8 @@ def chord_weight(goal: Equals, losses: t.Formula, sign: str = "", whole: int = 0
     for node, slope in zip(t.entries(losses), (ETA - 1, ETA)):
         x = in_eta(chord, node, ctx)[0]
         goals += [*(smooth(x, ETA, ctx) if whole else ()), Sign(derivative(x, ETA) - slope * weight, "==", ctx)]
+    for x in chord.restriction() if whole and is_direct(goal.loss) else ():
+        goals += smooth(pieces.resolve(x, ctx), ETA, ctx)
     require(sign in ("", ">", ">=", "==", "<", "proper"), "the sign is not one of a weight")
     claim = [_proper(goal.loss) if sign == "proper" else Sign(weight, sign, chord.ctx)] if sign else []
     return [Equals(goal.loss, "line_loss", losses, None, goal.given), *dict.fromkeys(goals), *claim]
@@ -262,7 +264,7 @@ def binary_slopes(binary: Loss) -> list[Expr]:
 
 
 def _weights_of_pairs(loss: Loss, sign: str) -> list[Goal]:
-    """A stationary pair with the weight u adds u (d_i r_j - d_j r_i)^2/(r_i + r_j)^3. For d != 0 some square is not 0."""
+    """A stationary pair of weight u adds u (d_i r_j - d_j r_i)^2/(r_i + r_j)^3. For d != 0 some square is not 0."""
     require(loss.kind.startswith("pairwise") and not loss.definition.is_score_loss, "the loss is not built from pairs")
     goals: list[Goal] = []
     for binary in dict.fromkeys(loss.pairs.values()):

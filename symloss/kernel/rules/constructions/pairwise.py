@@ -1,6 +1,6 @@
 """A pairwise construction is a sum over the pairs of classes, so its results are checked one binary input at a time.
 
-Vernet, Williamson and Reid, Lemmas 20 and 21. The term of a pair is a formula in p[1] and p[2], which stand for its classes.
+Vernet, Williamson and Reid, Lemmas 20 and 21. In the term of a pair, p[1] and p[2] stand for its two classes.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from symloss.kernel.goals import Equals, Goal, Holds, Sign, met, require
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.properness import LINE, TWO, at_own_vertex
-from symloss.kernel.rules.representation import added, off_ties, on_probabilities, with_vectors
+from symloss.kernel.rules.representation import added, difference, negated, off_ties, on_probabilities, with_vectors
 from symloss.syntax import tree as t
 
 KINDS = ("pairwise_bayes_risk", "pairwise_loss")
@@ -62,6 +62,8 @@ def at_classes(node: t.Node, first: t.Node, second: t.Node) -> t.Node:
 def _summed(body: t.Node, indices: tuple[str, ...], left: t.Node, relation: str, right: t.Node) -> t.Node:
     if isinstance(body, t.Neg):
         return t.Neg(_summed(body.operand, indices, left, relation, right))
+    if isinstance(body, t.Add) and all(isinstance(x, t.Neg) for x in body.terms):
+        return t.Neg(_summed(added(map(negated, body.terms)), indices, left, relation, right))
     if isinstance(body, t.Mul) and isinstance(body.factors[0], t.Num) and len(body.factors) == 2:
         return t.Mul((body.factors[0], _summed(body.factors[1], indices, left, relation, right)))
     return body if body == t.number(0) else t.Over("sum", body, indices, t.Compare((relation,), (left, right)))
@@ -87,21 +89,13 @@ def assembled(loss: Loss, key: str, terms: Terms, alike: bool = False) -> t.Form
         own = [_of_class(loss, terms, y, alike) for y in names]
         if key == "canonical_link":
             last = _of_class(loss, terms, t.number(int(loss.n)) if loss.n.is_Integer else t.Var("n"), alike)
-            own = [t.number(0) if x == last else added([last, *map(_negated, _parts(x))]) for x in own]
+            own = [t.number(0) if x == last else difference(last, x) for x in own]
         return tuple(own) if loss.ctx.explicit else own[0]
     if loss.ctx.explicit:
         pairs = combinations(range(1, int(loss.n) + 1), 2)
         return added(at_classes(terms[loss.pair(i, j)][0], t.number(i), t.number(j)) for i, j in pairs)
     i, j = t.Var("i"), t.Var("j")
     return _summed(at_classes(terms[loss.pairs[None]][0], i, j), ("i", "j"), i, "<", j)
-
-
-def _parts(x: t.Node) -> tuple[t.Node, ...]:
-    return x.terms if isinstance(x, t.Add) else () if x == t.number(0) else (x,)
-
-
-def _negated(x: t.Node) -> t.Node:
-    return x.operand if isinstance(x, t.Neg) else t.Neg(x)
 
 
 def _is_about_a_pair(node: t.Node, vectors: tuple[sp.Symbol, ...]) -> bool:
@@ -153,28 +147,18 @@ def pair_by_pair(goal: Equals, terms: tuple[tuple[t.Node, ...], ...], alike: int
     return [*[Holds(loss, "proper")] * (goal.key in ("bayes_risk", "regret")), *dict.fromkeys(goals)]
 
 
-def edge_risks(loss: Loss) -> list[Expr]:
-    """L(p, p) where p_k = eta and p_m = 1 - eta: for each k < m in turn, or as one term in k and m.
-
-    Another class has no mass, so its pair with k adds eta times that input's risk at the vertex of k.
-    """
-
-    def on_edge(k: Expr, m: Expr, binary: Loss) -> Expr:
-        sides = ((ETA, k, m), (1 - ETA, m, k))
-        return tm.plug(binary.risk, LINE) + sp.Add(*(mass * _beside(loss, own, other) for mass, own, other in sides))
-
-    if loss.ctx.explicit:
-        return [on_edge(k, m, loss.pair(k, m)) for k, m in combinations(loss.classes, 2)]
-    return [on_edge(tm.K, tm.M, loss.pairs[None])]
+def edge_risks(loss: Loss) -> list[tuple[Expr, Expr, Expr]]:
+    """The parts (g, a, b) of L(p, p) = g + a eta + b (1 - eta) on the edge where p_k = eta and p_m = 1 - eta: for each
+    k < m in turn, or once in the symbols k and m."""
+    edges = combinations(loss.classes, 2) if loss.ctx.explicit else [(tm.K, tm.M)]
+    return [(tm.plug(loss.pair(k, m).risk, LINE), _beside(loss, k, m, ONE), _beside(loss, k, m, TWO)) for k, m in edges]
 
 
-def _beside(loss: Loss, own: Expr, other: Expr) -> Expr:
-    """The risk at the vertex `own`, without that of its pair with `other`."""
-    first = own == tm.K or own != tm.M and bool(own < other)
-    binary = loss.pair(*((own, other) if first else (other, own)))
-    return tm.substitute(at_own_vertex(loss, own if loss.ctx.explicit else Y), {Y: own}) - at_own_vertex(
-        binary, ONE if first else TWO
-    )
+def _beside(loss: Loss, k: Expr, m: Expr, side: Expr) -> Expr:
+    """What the other pairs of k (`side` 1) or of m (2) add at its vertex."""
+    own = k if side == 1 else m
+    whole = at_own_vertex(loss, own) if loss.ctx.explicit else tm.substitute(at_own_vertex(loss, Y), {Y: own})
+    return whole - at_own_vertex(loss.pair(k, m), side)
 
 
 @rule(Equals)
@@ -183,7 +167,7 @@ def edge_restriction(goal: Equals) -> list[Goal]:
     times the values that the other inputs of k and of m take at those vertices. A pair without mass adds nothing."""
     loss = on_probabilities(goal, *KINDS)
     require(goal.key == "pairwise_edges" and goal.where is None and not goal.given, "the rule proves another result")
-    true, claimed = edge_risks(loss), t.entries(goal.formula)
+    true, claimed = [g + a * ETA + b * (1 - ETA) for g, a, b in edge_risks(loss)], t.entries(goal.formula)
     require(len(true) == len(claimed), "each edge needs a formula")
     ctx, goals = replace(loss.ctx.between(ETA, 0, 1), generic=True), met(loss.needs)
     for node, x in zip(claimed, true):
