@@ -12,7 +12,7 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import derivative, partial
+from symloss.algebra.calculus import along, derivative, partial
 from symloss.algebra.context import Context, differs
 from symloss.algebra.normal import expanded, normal
 from symloss.algebra.terms import EACH, ZERO, Entry, K, M, P, T, Unsupported, V, Vector, Y
@@ -109,11 +109,18 @@ def _in_report(own: Predictions, names: Names, raw: list[Expr], _: Context) -> F
         return None
     report, section = found
     ctx = replace(own.loss.inside, generic=True)
-    curve = None if ctx.explicit else normal(tm.plug(own.partial(Y), {V: section}), ctx)
-    if curve is None or P in tm.symbols(curve := tm.substitute(curve, {Entry(P, Y): T})):
-        at_section = [tm.plug(x, {V: section}) for x in raw]
-        fits = all(looks(tm.plug(x, {P: report}) - true, "==", own.ctx) for x, true in zip(at_section, raw))
-        return ([_neat(x, names, ctx) for x in at_section], report) if fits else None
+    at_section = [tm.plug(x, {V: section}) for x in raw]
+    if not all(looks(tm.plug(x, {P: report}) - true, "==", own.ctx) for x, true in zip(at_section, raw)):
+        return None
+    if ctx.explicit:
+        return [_neat(x, names, ctx) for x in at_section], report
+    curve = tm.substitute(normal(tm.plug(own.partial(Y), {V: section}), ctx), {Entry(P, Y): T})
+    if P in tm.symbols(curve):
+        slope = normal(tm.plug(partial(own.partial(Y), V, K), {V: section}), ctx)
+        if len(names) == 2:
+            move = normal(tm.plug(partial(report, V, M), {V: section}), ctx)
+            slope = normal(along(slope, P, move), ctx)
+        return [_with_indicators(tidy(slope, ctx) if length(slope) <= MAX_TIDIED else slope, ctx)], report
     # The loss is h(u) with u = log s_y.
     line, u = own.loss.ctx.between(T, 0, 1), sp.log(tm.entry(report, Y))
     slope = normal(T * derivative(curve, T), line)

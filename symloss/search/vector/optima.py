@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 import sympy as sp
 from sympy import Expr
@@ -11,12 +10,12 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import differs
-from symloss.algebra.limits import limit
-from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.normal import normal
 from symloss.algebra.terms import ONE, ZERO, Entry, P, T, V, Vector, Y
 from symloss.kernel.goals import Concave, Goal, Holds, Sign
 from symloss.kernel.predictions import Optima, Optimal, Predictions, after, listed, predictions
 from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.vector.separable import slopes_beside
 from symloss.search import properness, refutation  # noqa: F401  (registers the tactics for the inner loss)
 from symloss.search.gather import constant_factor, length, spread
 from symloss.search.prover import Prover, first, tactic
@@ -68,47 +67,28 @@ def _without_penalty(prover: Prover, goal: Optimal, own: Predictions) -> Proof |
 
 
 def _term_by_term(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
-    found = vw.curves(own)
-    if found is None:
+    if (found := vw.curves(own)) is None:
         return None
     a, b = found
-    levels = multipliers(own, goal.p, goal.v) if own.has_fixed_sum else [ZERO]
-
-    def apart(premise: Goal) -> Proof | None:
-        """The point at which a term is least is a case of its own."""
-        moving = isinstance(premise, Sign) and T in tm.symbols(premise.expr) and premise.relation == ">="
-        for x in listed(goal.v) if moving else ():
-            if x.is_Rational and is_zero(tm.substitute(premise.expr, {T: x}), goal.ctx):  # type: ignore[attr-defined]
-                return prover.using("cases", premise, {"on": T - x, "relations": (">", "==", "<")}, partial(at, T - x))
-        return prover.prove(premise)
-
-    def at(equation: Expr, case: Sign) -> Proof | None:
-        pinned = (equation, "==") in case.ctx.facts
-        return prover.by("eliminate", case, equation=equation, unknown=T) if pinned else prover.prove(case)
-
-    numbers = all(tm.symbols(x).isdisjoint({P, V}) for x in (*listed(goal.p), *listed(goal.v)))
-    if not numbers and max(map(length, (*listed(goal.p), *listed(goal.v), *listed(a), *listed(b)))) > MAX_CURVE:
+    point = (*listed(goal.p), *listed(goal.v))
+    if goal.ctx.explicit and all(tm.symbols(x).isdisjoint({P, V}) for x in point):
+        levels = multipliers(own, goal.p, goal.v) if own.has_fixed_sum else [ZERO]
+        return first(prover.by("slopes_enclose_multiplier", goal, a=a, b=b, multiplier=level) for level in levels)
+    if max(map(length, (*point, *listed(a), *listed(b)))) > MAX_CURVE:
         return None
-    with prover.limited(300 if numbers else 4):
-        certificates = ({"a": a, "b": b, "multiplier": level} for level in levels)
-        return first(prover.using("least_term_by_term", goal, certificate, apart) for certificate in certificates)
+    term = tm.entry(goal.p, ONE) * tm.entry(a, ONE) + (1 - tm.entry(goal.p, ONE)) * tm.entry(b, ONE)
+    level = tm.substitute(derivative(term, T), {T: tm.entry(goal.v, ONE)}) if own.has_fixed_sum else ZERO
+    with prover.limited(4):
+        return prover.by("least_term_by_term", goal, a=a, b=b, multiplier=normal(level, goal.ctx))
 
 
 def multipliers(own: Predictions, p: Vector, v: Vector) -> list[Expr]:
-    """The slopes of the terms of the risk on either side of v; for numbers, only one that fits every term."""
+    """A number between the one-sided slopes of every term of the risk at v, if there seems to be one."""
     a, b = vw.curves(own) or (ZERO, ZERO)
     ctx = own.loss.ctx
-
-    def slope(k: Expr, side: int) -> Expr:
-        term = tm.entry(p, k) * tm.entry(a, k) + (1 - tm.entry(p, k)) * tm.entry(b, k)
-        if any(tm.symbols(x) & {P, V} for x in (*listed(p), *listed(v))):
-            return tm.substitute(derivative(term, T), {T: tm.entry(v, k)})
-        return limit(derivative(term, T), T, tm.entry(v, k), side, ctx)
-
-    classes = own.loss.classes if ctx.explicit else (ONE, 2 * ONE)
-    left, right = ([slope(k, side) for k in classes] for side in (-1, 1))
-    return [x for x in dict.fromkeys(left) if all(looks(x - y, ">=", ctx) for y in left) and
-            all(looks(y - x, ">=", ctx) for y in right)][:1]  # fmt: skip
+    left, right = zip(*(slopes_beside(a, b, p, v, k, ctx) for k in own.loss.classes))
+    largest = (x for x in left if all(looks(x - y, ">=", ctx) for y in left))
+    return [x for x in largest if all(looks(y - x, ">=", ctx) for y in right)][:1]
 
 
 def whole_inverse(own: Predictions) -> Vector | None:

@@ -156,7 +156,7 @@ def _chords(own: Predictions) -> Iterator[dict[str, Vector]]:
         v, u = (_sum(middle, _scaled(move, s * step)) for s in (-1, 1))
         rows = [table[x] for x in (v, middle, u)]
         for y, (a, m, b) in enumerate(zip(*rows) if None not in rows else (), 1):  # type: ignore[misc]
-            if 2 * m - a - b > 1e-12:
+            if sign_of(2 * m - a - b - exact(_TINY**2)) > 0:
                 yield {"y": sp.Integer(y), "v": v, "u": u}
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 from symloss.algebra import terms as tm
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import P, V, Vector
+from symloss.kernel.goals import Concave
 from symloss.kernel.loss import Loss
 from symloss.kernel.predictions import Optima, Predictions, after, inner_loss, listed, predictions
 from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.vector.separable import slopes_beside
 from symloss.record.prose import Block, Display, Math, say, text
 from symloss.search.symmetry import numbered
 from symloss.search.vector import views as vw
@@ -16,6 +18,7 @@ from symloss.search.vector.stationary import risk_slope
 from symloss.syntax import tree as t
 from symloss.theory.narration import established, narrate, narrator
 from symloss.theory.narration import wording as w
+from symloss.theory.narration.points import joined
 from symloss.theory.narration.subjects import Subject, about
 from symloss.theory.vector import wording as vt
 
@@ -127,6 +130,25 @@ def _term_by_term(proof: Proof) -> list[Block]:
     return [*blocks, *vt.hard_signs(proof.premises)]
 
 
+@narrator("slopes_enclose_multiplier")
+def _enclosed(proof: Proof) -> list[Block]:
+    goal, own = proof.goal, predictions(proof.goal.loss)
+    a, b, level = (proof.certificate[name] for name in ("a", "b", "multiplier"))
+    spans = []
+    for k in goal.loss.classes:
+        left, right = (w.shown(x, goal.ctx) for x in slopes_beside(a, b, goal.p, goal.v, k, goal.ctx))
+        spans.append(text("$#1$", left) if left == right else text("$[#1, #2]$", left, right))
+    convex = next((x for x in proof.premises if isinstance(x.goal, Concave)), None)
+    head = "a" if any(x != 0 for x in listed(a)) else "b"
+    why = "as its entries have a fixed sum" if own.has_fixed_sum else "term by term"
+    return [
+        *vt.curves(own, a, b),
+        *(about(convex, Subject(head if len(set(listed(a))) == 1 else f"{head}_1", sign=-1)) if convex else ()),
+        say(r"The terms $p_k\, a + (1 - p_k)\, b$ of the risk are convex, and their slopes at the $v_k$ are #1. "
+            f"All of these hold $#2$, so $v$ is optimal, {why}.", joined(spans), w.shown(level, goal.ctx)),
+    ]  # fmt: skip
+
+
 @narrator("strictly_proper_optima")
 def _strictly_proper(proof: Proof) -> list[Block]:
     return vt.rests_on(proof.premises[-1], f"{vt.the_loss(predictions(proof.goal.loss))} is strictly proper")
@@ -204,11 +226,13 @@ def _recession(proof: Proof) -> list[Block]:
 
 
 def walls(own: Predictions) -> Block:
+    if source := vt.told_before((own.loss, "walls")):
+        return say("For an interior $p$ the risk has compact sublevel sets, #1.", source)
     where = r"as $t \to 0$" if own.are_reports else "at one end of the line" if own.has_fixed_sum else "at both ends"
-    tied = f" and the entries of $v$ sum to {_sum_of(own)}" if own.has_fixed_sum else ""
+    tied = f", while the entries of $v$ sum to {_sum_of(own)}" if own.has_fixed_sum else ""
     inside = " inside the simplex" * own.are_reports
     return say(
-        f"Both curves are bounded below, their sum tends to infinity {where}{tied}. So for an interior $p$ the risk has "
+        f"Both curves are bounded below, and their sum tends to infinity {where}{tied}. So for an interior $p$ the risk has "
         f"compact sublevel sets{inside}, and attains its minimum."
     )
 
@@ -252,9 +276,9 @@ def _diagonal(proof: Proof) -> list[Block]:
     entries = set(listed(certificate["diagonal"]))
     if plain and len(entries) == 1 and tm.symbols(entries.pop()).isdisjoint({V, tm.EACH}):
         return [say(f"{opening} shows that all the $d_k$ are equal. As they sum to zero, $d = 0$.")]
-    found = vt.rows("a_@", certificate["diagonal"], own.ctx, "k")
+    found = vt.rows(r"\kappa_@", certificate["diagonal"], own.ctx, "k")
     found += () if plain else vt.rows("c_@", certificate["column"], own.ctx, "k")
-    lead = rf"{opening} gives $a_k\, d_k = {'m' if plain else 'm c_k'}$ for all $k$ and one number $m$"
+    lead = rf"{opening} gives $\kappa_k\, d_k = {'m' if plain else 'm c_k'}$ for all $k$ and one number $m$"
     return [
         *vt.shown(f"{lead}, where", found, f"{lead}, with certain coefficients."),
         say("These are positive, so the $d_k$ have one sign. As they sum to zero, $d = 0$."),

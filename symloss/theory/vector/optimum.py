@@ -44,9 +44,12 @@ _MISSING = {
 
 
 def elicited(study: Study, key: str, given: Named) -> Result | None:
+    composed = has_vector_link(study.definition)
+    if study.loss.kind == "score_loss" and is_piecewise_linear(subject(study)):
+        return None
     if key == "link":
         study.find("inverse_link")  # It comes first on the page, so the shared steps are told there.
-    if has_vector_link(study.definition):
+    if composed:
         if found := proved(study, key, _of_given_link(study, key), as_given=True):
             return found
     elif not study.definition.is_score_loss:
@@ -56,8 +59,6 @@ def elicited(study: Study, key: str, given: Named) -> Result | None:
         if honest and _is_proved(study, "proper"):
             raise Unsupported("the honest report is optimal, but it was not shown to be the only one")
     own = subject(study)
-    if not own.are_reports and is_piecewise_linear(own):
-        return None
     claims = _inverse_links(own) if key == "inverse_link" else _at_links(study, own, key)
     if found := proved(study, key, claims):
         return found

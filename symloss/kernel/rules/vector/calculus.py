@@ -66,9 +66,11 @@ def score_derivative(goal: Equals) -> list[Goal]:
         only(claimed, V, tm.Y, *names)
         goals += met([*needs, *domain.requirements(own.partial(y), ctx, V)])
         for at in product(loss.classes, repeat=len(names)) if ctx.explicit else [names]:
-            true = own.partial(y)
-            for k in at:
-                true = without_idle_tests(partial(true, V, k))
+            true = without_idle_tests(partial(own.partial(y), V, at[0]))
+            if len(at) == 2:
+                # The normal form is the cheaper to differentiate. It is taken with nothing known of v.
+                true = true if pieces.varies_in_pieces(true, V) else normal(true, loss.ctx)
+                true = without_idle_tests(partial(true, V, at[1]))
             goals.append(Sign(tm.substitute(claimed, dict(zip(names, at))) - true, "==", ctx))
     return list(dict.fromkeys(goals))
 

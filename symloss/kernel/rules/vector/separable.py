@@ -14,8 +14,8 @@ from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
 from symloss.algebra.terms import EACH, ZERO, Entry, P, T, V, Vector
-from symloss.kernel.goals import Goal, Holds, Sign, defined, require
-from symloss.kernel.predictions import Optima, Optimal, Predictions, differentiable, only, predictions
+from symloss.kernel.goals import Concave, Goal, Holds, Sign, defined, require
+from symloss.kernel.predictions import Optima, Optimal, Predictions, differentiable, listed, only, predictions
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.vector.consistency import calibrated, convex_and_symmetric
 
@@ -83,6 +83,32 @@ def least_term_by_term(goal: Optimal, a: Vector, b: Vector, multiplier: Expr) ->
         term = p * tm.entry(a, k) + (1 - p) * tm.entry(b, k) - multiplier * T
         goals.append(Sign(term - tm.substitute(term, {T: tm.entry(goal.v, k)}), ">=", goal.ctx.between(T, *ends(own))))
     return goals
+
+
+def slopes_beside(a: Vector, b: Vector, p: Vector, v: Vector, k: Expr, ctx: Context) -> list[Expr]:
+    """The slopes of p_k a_k + (1 - p_k) b_k to the left and to the right of v_k."""
+    term = tm.entry(p, k) * tm.entry(a, k) + (1 - tm.entry(p, k)) * tm.entry(b, k)
+    slopes = [limit(derivative(term, T), T, tm.entry(v, k), side, ctx) for side in (-1, 1)]
+    require(not any(slope.is_infinite for slope in slopes), "a slope is infinite")
+    return slopes
+
+
+@rule(Optimal)
+def slopes_enclose_multiplier(goal: Optimal, a: Vector, b: Vector, multiplier: Expr) -> list[Goal]:
+    """If the curves are convex, v is optimal if one m lies between the two one-sided slopes of p_k a_k + (1 - p_k) b_k
+    at v_k for every k. It must be zero unless the entries of a prediction have a fixed sum."""
+    own, ctx = predictions(goal.loss), goal.ctx
+    require(ctx.explicit and T not in ctx.symbols, "the classes are not listed")
+    require(own.has_fixed_sum or multiplier == 0, "free scores have no multiplier")
+    for x in (multiplier, *listed(goal.p), *listed(goal.v)):
+        only(x)
+    goals = [*_separated(own, a, b), *own.allow(goal.v, ctx), *defined(multiplier, ctx)]
+    for k in goal.loss.classes:
+        left, right = slopes_beside(a, b, goal.p, goal.v, k, ctx)
+        goals += [*defined(left, ctx), *defined(right, ctx)]
+        goals += [Sign(multiplier - left, ">=", ctx), Sign(right - multiplier, ">=", ctx)]
+    line = goal.loss.ctx.between(T, *ends(own))
+    return [*goals, *(Concave(-curve, T, line) for curve in dict.fromkeys((*listed(a), *listed(b))) if curve != 0)]
 
 
 def _alike(own: Predictions, a: Expr, b: Expr) -> tuple[Vector, Vector, Context]:
