@@ -15,6 +15,7 @@ from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.concavity import ABSENT
 from symloss.record.prose import Block, Items, Math, Text, say, text
 from symloss.theory.narration import wording as w
+from symloss.theory.narration.inequalities import because
 from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import current, narrate, narrator
 from symloss.theory.narration.signs import Function, established, on_range, side_conditions
@@ -149,6 +150,16 @@ def _compose(proof: Proof) -> list[Block]:
     blocks += about(inner[0], Subject(sign=c["slope"]))
     mention = equated(subject, goal, subject.sign * applied(head, c["inner"]))
     return [*blocks, say("Hence the composition #1 is #2.", mention, subject.shape(goal))]
+
+
+@narrator("norm", idea="A norm of affine functions is convex.")
+def _norm(proof: Proof) -> list[Block]:
+    goal, subject = proof.goal, subject_of(proof)
+    root, order = -goal.expr, w.shown(1 / (-goal.expr).exp, goal.ctx)
+    lead = "By Minkowski's inequality the $#1$-norm $#2$ is convex#3."
+    reason = because(proof.premises[0]) or text(", as $#1 \\ge 1$", order) * bool(tm.symbols(root.exp))
+    blocks = [say(lead, order, w.tree(root), reason), *side_conditions(proof.premises)]
+    return blocks + [conclusion(subject, goal)] * bool(subject.head or subject.whole(goal.expr) != root)
 
 
 @narrator("perspective", idea="Each term is the perspective of a function of one variable.")

@@ -94,7 +94,7 @@ def _one_exception(proof: Proof) -> list[Block]:
     blocks.append(say("where #1. Let $m$ be a most probable class.", where))
     others = next(x for x in conditions if x.goal.expr == c["weights"] and (x.goal.ctx != goal.ctx))
     blocks += established(
-        text(r"If $a_m > 0$ we are done, as for $i \ne m$ then also "), others, Math("a_i"), 1, factor
+        text(r"If $a_m \ge 0$ we are done, as then for $i \ne m$ we have "), others, Math("a_i"), 1, factor
     )
     blocks += side_conditions(x for x in conditions if x is not others)
     lead = text(
@@ -104,7 +104,7 @@ def _one_exception(proof: Proof) -> list[Block]:
     lead = text(
         r"As $d_m = -\sum_{i \ne m} d_i$, the Cauchy–Schwarz inequality gives "
         r"$d_m^2 \le B \sum_{i \ne m} a_i\, d_i^2$ with $B = \sum_{i \ne m} b_i$. "
-        r"It remains to note that, for $#1 \ge 1/n$ and $a_m \le 0$, ",
+        r"It remains to note that, for $#1 \ge 1/n$ and $a_m < 0$, ",
         w.tree(Entry(c["vector"], tm.M)),
     )
     return blocks + established(lead, last, Math(r"1 + a_m\, B"))

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from symloss.algebra.context import Fact
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import Unsupported
-from symloss.kernel.goals import Equals, Holds
+from symloss.kernel.goals import Equals, Holds, Rejected
 from symloss.kernel.proofs import RULES, Proof
 from symloss.record.prose import Block, Ref, Text, say, text
 from symloss.theory.narration.properties import asserted
@@ -122,7 +122,7 @@ def narrate(proof: Proof) -> list[Block]:
         if proof.rule in NARRATORS:
             try:
                 return NARRATORS[proof.rule](proof)
-            except Unsupported:
+            except (Unsupported, Rejected):
                 pass  # A term that is too large to print must not cost the verdict: the rule's statement stands in.
         elif isinstance(proof.goal, Equals):
             return []

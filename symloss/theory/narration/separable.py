@@ -53,6 +53,10 @@ def _separable(proof: Proof) -> list[Block]:
         if unscaled(own).rule == "affine":
             terms.append(tm.substitute(own.goal.expr, {own.goal.variable: at}))
             continue
+        if own.rule == "declared":
+            blocks += about(own, Subject(sign=own.certificate["sign"])) * current().is_new(own.goal.expr)
+            terms.append(tm.substitute(own.goal.expr, {own.goal.variable: at}))
+            continue
         head, told = named_function(own, subject.sign)
         blocks += told
         terms.append(subject.sign * applied(head, at))

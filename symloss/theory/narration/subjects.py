@@ -106,4 +106,5 @@ def equated(subject: Subject, goal: Concave, form: Expr) -> Text:
     """The subject in a form that has named functions; one with no name is equated with its own formula."""
     if subject.head or not w.is_short(subject.whole(goal.expr), 40):
         return subject.mention(goal, form)
-    return text("$#1 = #2$", w.tree(subject.whole(goal.expr)), w.tree(subject.whole(form)))
+    plain, named = w.tree(subject.whole(goal.expr)), w.tree(subject.whole(form))
+    return text("$#1$", plain) if plain == named else text("$#1 = #2$", plain, named)
