@@ -27,7 +27,7 @@ from symloss.syntax import tree as t
 
 Pieces = Sequence[tuple[Expr, t.Node]]
 """Formulas from left to right, each with the upper end of its interval."""
-_A, _B = sp.symbols("share rest")
+_A, _B = sp.symbols("first second")
 """A probability and its complement, which the algebra treats as unrelated so that it keeps both in sight."""
 LONG = 110
 """A longer term is printed as it was built, which is quicker and keeps its repeated parts in sight."""

@@ -301,7 +301,7 @@ def won(prover: Prover, curve: Curve, band: Band, k: int) -> Won | None:
     return None
 
 
-def _reaches_its_ends(curve: Curve, k: int | None, ends: list[Expr]) -> bool:
+def reaches_its_ends(curve: Curve, k: int | None, ends: list[Expr]) -> bool:
     """Whether the part still wins near the ends of its band; if not, the true end is none of the cuts."""
     low, high = (tr.number(end, curve.loss) or 0.0 for end in (ends[0], ends[-1]))
     near = (low + (high - low) * share for share in (0.01, 0.99))
@@ -313,7 +313,7 @@ def optimum_on(prover: Prover, curve: Curve, start: Expr = ZERO) -> Optimum | No
     for cell in curve.cells.values():
         span(cell)  # A limit that depends on the parameters calls for cases at once.
     found_runs = runs(curve, start)
-    if not all(_reaches_its_ends(curve, k, ends) for k, ends in found_runs):
+    if not all(reaches_its_ends(curve, k, ends) for k, ends in found_runs):
         return None
     for k, ends in found_runs:
         assert k is not None

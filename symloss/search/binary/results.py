@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
-from symloss.algebra.context import Context
-from symloss.algebra.normal import normal
-from symloss.algebra.raising import to_tree
+from symloss.algebra.context import POSITIVE, Context
+from symloss.algebra.normal import factored, normal
+from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, P
 from symloss.kernel.loss import Loss
 from symloss.kernel.rules.binary.curve import Cell, Curve, risk
@@ -25,9 +25,11 @@ from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.forms import in_cases, in_theta, mixed, shown
 from symloss.search.prover import Prover
+from symloss.search.samples import looks_concave
 from symloss.syntax import tree as t
 
 _ETA, _V, _Y = t.Var("eta"), t.Var("v"), t.Var("y")
+_V1 = t.Var("v", (t.number(1),))
 
 
 class NoSuchResult(tm.Unsupported):
@@ -60,7 +62,7 @@ class Draft:
 def _by_class(forms: tuple[t.Node, ...], name: str, vector: str) -> Iterator[t.Formula]:
     """One formula in entry y of the vector, which is right if the classes are treated alike; then the list."""
     yield t.substitute(forms[0], {name: t.Var(vector, (_Y,))})
-    yield tuple(t.substitute(x, {name: t.Var("v", (t.number(1),))}) if vector == "v" else x for x in forms)
+    yield tuple(t.substitute(x, {name: _V1}) if vector == "v" else x for x in forms)
 
 
 def _derivative(prover: Prover, loss: Loss, key: str) -> Draft:
@@ -171,47 +173,63 @@ def _least(lines: list[Expr], ctx: Context) -> t.Node:
     return t.Call("min", tuple(shown(line, ctx) for line in lines))
 
 
-def score_at(cell: Cell, eta: Expr, band: Band) -> Expr | None:
-    """The prediction of an arc, or its end, at which the ratio is an end of the band."""
-    for reached, end in zip(cell.span, (cell.low, cell.high)[:: cell.direction]):
-        if tr.is_same(reached, eta, cell.base):
-            return end
-    return next(iter(tr.zeros_between(cell.ratio - eta, cell.x, cell.low, cell.high, cell.base)), None)
+class Stretch(NamedTuple):
+    """Predictions of a cell between two ends. Where an end has no closed form, `tests` on the ratio stand for it."""
+
+    low: Expr
+    high: Expr
+    cell: Cell
+    tests: tuple[t.Node, ...] = ()
 
 
-def reach(found: op.Optimum, level: bool = True) -> list[tuple[Expr, Expr, Cell]]:
-    """The intervals of predictions that are optimal for their ratio; with `level`, those with a constant ratio too."""
+def _stretch(cell: Cell, band: Band) -> Stretch:
+    """The predictions of an arc whose ratio lies in the band."""
+    ends, tests = [], []
+    for own, eta, reached, relation in zip((cell.low, cell.high)[:: cell.direction], band, cell.span, (">=", "<=")):
+        found = [own]
+        if not tr.is_same(reached, eta, cell.base):
+            found = tr.zeros_between(cell.ratio - eta, cell.x, cell.low, cell.high, cell.base)
+        ends.append(found[0] if found else own)
+        if not found:
+            number, factors = factored(cell.ratio - eta, cell.ctx)
+            gap = sp.sign(number) * sp.Mul(*(x for x, k, mask in factors if mask != POSITIVE and k % 2))
+            tests.append(comparison(gap, relation))
+    low, high = ends[:: cell.direction]
+    return Stretch(low, high, cell, tuple(tests))
+
+
+def reach(found: op.Optimum, level: bool = True) -> list[Stretch]:
+    """The predictions that are optimal for their ratio; with `level`, those with a constant ratio too."""
     curve, served, stretches = found.curve, served_bands(found.winners), []
     for k, cell in curve.cells.items():
         if k in served:
-            low, high = (score_at(cell, eta, served[k]) for eta in served[k][:: cell.direction])
-            if low is None or high is None:
-                raise tm.Unsupported("the end of the range of the link has no closed form")
-            stretches.append((low, high, cell))
+            stretches.append(_stretch(cell, served[k]))
         elif level and tr.is_level(cell):
             ends = (j for eta, j in optimal_spots(curve, found.winners) if tr.is_same(cell.ratio, eta, cell.base))
-            stretches += [(cell.low, cell.high, cell)] * any(abs(j - k) == 1 and op.finite(curve.spot(j)) for j in ends)
+            if any(abs(j - k) == 1 and op.finite(curve.spot(j)) for j in ends):
+                stretches.append(Stretch(cell.low, cell.high, cell))
     return stretches
 
 
-def between(stretches: list[tuple[Expr, Expr, Cell]], curve: Curve, variable: t.Node) -> t.Node | None:
+def between(stretches: list[Stretch], curve: Curve) -> t.Node | None:
     """The condition that a prediction lies in one of the stretches; None if they fill the domain."""
-    joined: list[list[Expr]] = []
-    for low, high, _ in stretches:
-        if joined and joined[-1][1] == low:
-            joined[-1][1] = high
-        else:
-            joined.append([low, high])
-    cells = list(curve.cells.values())
-    if joined == [[cells[0].low, cells[-1].high]]:
+    joined: list[Stretch] = []
+    for own in stretches:
+        if joined and joined[-1].high == own.low and not (own.tests or joined[-1].tests):
+            own = own._replace(low=joined.pop().low)
+        joined.append(own)
+    cells, options = list(curve.cells.values()), []
+    if [(x.low, x.high, x.tests) for x in joined] == [(cells[0].low, cells[-1].high, ())]:
         return None
-    chains = ([x for x in (_end(low, curve), variable, _end(high, curve)) if x is not None] for low, high in joined)
-    tests = tuple(t.Compare(("<=",) * (len(chain) - 1), tuple(chain)) for chain in chains)
-    return tests[0] if len(tests) == 1 else t.Logic("or", tests)
+    for own in joined:
+        chain = tuple(shown(x, curve.loss.ctx) for x in (own.low, own.cell.x, own.high) if not x.is_infinite)
+        bounds = [t.Compare(("<" if own.tests else "<=",) * (len(chain) - 1), chain)] * (len(chain) > 1)
+        options.append(_connected("and", [*bounds, *own.tests]))
+    return _connected("or", options)
 
 
-def _end(x: Expr, curve: Curve) -> t.Node | None:
-    return None if x.is_infinite else shown(x, curve.loss.ctx)
+def _connected(operator: str, tests: Sequence[t.Node]) -> t.Node:
+    return tests[0] if len(tests) == 1 else t.Logic(operator, tuple(tests))
 
 
 def _inverse_link(prover: Prover, loss: Loss, key: str) -> Draft:
@@ -220,20 +238,23 @@ def _inverse_link(prover: Prover, loss: Loss, key: str) -> Draft:
         _attained(found)
         raise NoSuchResult(NOT_INVERTIBLE, found, found.bands[-1])
     stretches = reach(found)
+    where = between(stretches, found.curve)
+
+    def entry(of_ratio: Callable[[Expr], Expr]) -> t.Node:
+        pieces = [(x.high, shown(of_ratio(x.cell.ratio), x.cell.ctx)) for x in stretches]
+        return in_cases(to_tree(stretches[0].cell.x), pieces)
+
     if loss.definition.is_score_loss:
-        formula = in_cases(_V, [(high, shown(cell.ratio, cell.ctx)) for _, high, cell in stretches])
-        return _drafted(found, "ratio_is_inverse_link", iter([formula]), between(stretches, found.curve, _V))
-    both = tuple(
-        in_cases(t.Var("q"), [(high, shown(y + (1 - 2 * y) * cell.ratio, cell.ctx)) for _, high, cell in stretches])
-        for y in (0, 1)
-    )
-    where = between(stretches, found.curve, t.Var("v", (t.number(1),)))
-    return _drafted(found, "ratio_is_inverse_link", _by_class(both, "q", "v"), where)
+        return _drafted(found, "ratio_is_inverse_link", iter([entry(lambda r: r)]), where)
+    forms = _by_class((entry(lambda r: r), entry(lambda r: 1 - r)), "q", "v")
+    return _drafted(found, "ratio_is_inverse_link", forms, where and t.substitute(where, {"q": _V1}))
 
 
 def _psi_transform(prover: Prover, loss: Loss, key: str) -> Draft:
     best = op.optimum(prover, loss, ZERO, start=HALF)
-    knots = best.curve.knots
+    knots, cells = best.curve.knots, list(best.curve.cells.values())
+    if not tr.is_same(cells[0].low, -cells[-1].high, loss.ctx):
+        raise tm.Unsupported("the allowed scores are not symmetric about 0")
     half = Curve(loss, knots[: knots.index(ZERO) + 1], True)
     wrong = op.optimum_on(prover, half, HALF)
     if wrong is None:
@@ -249,7 +270,10 @@ def _psi_transform(prover: Prover, loss: Loss, key: str) -> Draft:
         gap = risk(ETA, optimal_losses(wrong, other)) - risk(ETA, optimal_losses(best, right))
         low, high = (2 * end - 1 for end in right.band)
         pieces.append((normal(high, loss.ctx), in_theta(gap, _on(right, loss), loss.ctx.between(THETA, low, high))))
-    draft = _drafted(best, "excess_of_wrong_sign", iter([in_cases(t.Var("theta"), pieces)]))
+    formula, thetas = in_cases(t.Var("theta"), pieces), loss.ctx.between(THETA, 0, 1)
+    if len(whole.bands) > 1 and not looks_concave(-loss.read(formula, ONE, thetas)[0], THETA, thetas):
+        raise tm.Unsupported("the excess risk of a wrong sign is not convex, and its convex envelope was not found")
+    draft = _drafted(best, "excess_of_wrong_sign", iter([formula]))
     return replace(draft, certificate={**draft.certificate, "wrong": wrong.winners}, wrong=whole)
 
 

@@ -148,8 +148,7 @@ def composite(prover: Prover, goal: Holds | Shows) -> Proof | None:
 
 def not_composite(curve: Curve) -> Iterator[Refutation]:
     """Reasons why the optimal scores and the probabilities do not pair off."""
-    loss, ctx = curve.loss, curve.loss.ctx
-    rows = []
+    ctx, rows = curve.loss.ctx, []
     for x in sorted((x for cell in curve.cells.values() for x in scores_in(curve, cell)[:9]), key=_plainness):
         with suppress(tm.Unsupported, Rejected):
             rows.append((x, *local(curve, x)))
@@ -165,15 +164,8 @@ def not_composite(curve: Curve) -> Iterator[Refutation]:
         yield "stationary_maximum", {"v": x}, witness(v=x)
     for k in (k for k, cell in curve.cells.items() if tr.looks_arc(cell) and not tr.is_level(cell)):
         yield from (("ratio_overshoots", {"k": k, "end": end}, None) for end in (0, 1))
-    for part, ends in op.runs(curve)[::-1]:
-        band = (ends[0], ends[-1])
-        eta = inside(band, loss)
-        if part is None or part in curve.spots and curve.spot(part).side:
-            yield "no_optimal_score", {"band": band, "eta": eta}, witness(p=(eta, 1 - eta))
-        if part in curve.spots:
-            other = inside((eta, band[1]), loss)
-            shown = witness(p=(eta, 1 - eta), q=(other, 1 - other))
-            yield "affine_bayes_risk", {"band": band, "k": part, "etas": (eta, other)}, shown
+    yield from _without_own_score(curve)
+    yield from islice(_matched(curve, rows), 2)
     for cell in filter(tr.has_ratio, curve.cells.values()):
         for x in (x for x in _far_scores(curve, cell) if seen_signs(sp.Mul(*local(curve, x)[:2]), ctx) == POSITIVE):
             yield "both_losses_fall", {"v": x}, witness(v=x)
@@ -184,6 +176,35 @@ def not_composite(curve: Curve) -> Iterator[Refutation]:
             pairs = zip(_losses(curve, worse) or (ONE,), _losses(curve, better) or (2 * ONE,))
             if not any(seen_signs(a - b, ctx) & NEGATIVE for a, b in pairs):
                 yield "dominated_score", {"v": worse, "w": better}, witness(v=worse, w=better)
+
+
+def _without_own_score(curve: Curve) -> Iterator[Refutation]:
+    """Bands on which the infimum is at a spot, or nowhere."""
+    loss = curve.loss
+    for part, ends in op.runs(curve)[::-1]:
+        band = (ends[0], ends[-1])
+        if part is not None and not op.reaches_its_ends(curve, part, ends):
+            continue
+        eta = inside(band, loss)
+        if part is None or part in curve.spots and curve.spot(part).side:
+            yield "no_optimal_score", {"band": band, "eta": eta}, witness(p=(eta, 1 - eta))
+        if part in curve.spots:
+            other = inside((eta, band[1]), loss)
+            shown = witness(p=(eta, 1 - eta), q=(other, 1 - other))
+            yield "affine_bayes_risk", {"band": band, "k": part, "etas": (eta, other)}, shown
+
+
+def _matched(curve: Curve, rows: list[tuple[Expr, ...]]) -> Iterator[Refutation]:
+    """Scores that another does as well as, for the one probability at which they are stationary."""
+    loss = curve.loss
+    rivals = [*(row[0] for row in rows), *(spot.at for spot in curve.spots.values() if not spot.side)]
+    values = {x: [tr.number(term, loss) for term in _losses(curve, x) or ()] for x in rivals}
+    known = {x: (own[0], own[1]) for x, own in values.items() if own and own[0] is not None and own[1] is not None}
+    for v, a, b, _, _ in (row for row in rows if row[0] in known):
+        if (r := tr.number(b / (b - a), loss) if a != b else None) is not None:
+            risks = {x: r * first + (1 - r) * second for x, (first, second) in known.items()}
+            for w in islice((x for x in risks if risks[x] < risks[v] - 1e-9), 1):
+                yield "matched_at_its_ratio", {"v": v, "w": w}, witness(v=v, w=w)
 
 
 def _plainness(x: Expr) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA
 from symloss.kernel.goals import Sign
 from symloss.kernel.proofs import Proof
@@ -118,8 +119,9 @@ def _source(cell: Cell) -> str | None:
     wide, label = now.printed.get(("arcs", cell.losses, cell.base), (None, None))
     if wide is None or label == now.names.get("label"):
         return None
-    holds = all(x.is_infinite or x == y for x, y in ((wide.low, cell.low), (wide.high, cell.high)))
-    return label if holds else None
+    gaps = (high - low for low, high, end in ((wide.low, cell.low, wide.low), (cell.high, wide.high, wide.high))
+            if not end.is_infinite)  # fmt: skip
+    return label if all(not gap.is_infinite and evident(gap, ">=", cell.base) for gap in gaps) else None
 
 
 def _slopes(curve: Curve, proofs: list[Proof]) -> Iterator[Block]:

@@ -113,7 +113,7 @@ def _inverse_link(told: _Told) -> list[Block]:
 
     def tell(draft: Draft, found: Optimum) -> list[Block]:
         opening = [] if told.on_scores else [say(r"Write $\eta = p_1$, and $q = v_1$ for the report.")]
-        level = [b.on_cell(cell) for _, _, cell in search.reach(found) if is_level(cell)]
+        level = [b.on_cell(x.cell) for x in search.reach(found) if is_level(x.cell)]
         flat = say(r"For #1 the risk at $\eta = r$ is constant, and by continuity least.", joined(level))
         return [*opening, *argument(found), *[flat] * bool(level)]
 
@@ -134,11 +134,14 @@ def _link(told: _Told) -> list[Block]:
     result, source = told.result, holder(told.study, "link")
     lead = "Away from ties, the" if _ties(told) else "The"
     if told.on_scores:
-        statement: list[Block] = [say("#1 one optimal score is given by the link", lead)]
+        statement: list[Block] = [say("#1 optimal score is unique, and is given by the link", lead)]
         statement.append(Display(class_rows(r"\psi(\eta)", result.formula)))
     else:
         at = r"\eta" if isinstance(result.formula, tuple) else "p"
-        statement = [say("#1 one optimal report is", lead), Display(class_rows(rf"\psi_@({at})", result.formula))]
+        statement = [
+            say("#1 optimal report is unique, and is", lead),
+            Display(class_rows(rf"\psi_@({at})", result.formula)),
+        ]
         statement.append(say(r"The loss $\ell \circ \psi$ is therefore proper [@vernet2011, Proposition 5]."))
 
     def tell(draft: Draft, found: Optimum) -> list[Block]:
@@ -233,6 +236,8 @@ def missing(study: Study, key: str, error: NoSuchResult) -> tuple[Block, ...]:
     what = {"partial_loss": "proper loss behind it", "psi_transform": r"$\Psi$-transform", "bayes_risk": "Bayes risk"}
     subject = text(what.get(key, key.replace("_", " ")))
     if error.why == search.NO_CLOSED_FORM:
+        if not isinstance(study.find("inverse_link"), Result):
+            return ()
         if key == "link":
             words = text("The link is the inverse of the function in [=inverse_link]; no closed form was found for it.")
         elif key == "bayes_risk":

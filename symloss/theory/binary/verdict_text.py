@@ -10,7 +10,7 @@ from symloss.kernel.goals import Sign
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.binary import links
 from symloss.kernel.rules.binary.calibration import HALVES, slopes_at_zero
-from symloss.kernel.rules.binary.curve import Curve
+from symloss.kernel.rules.binary.curve import Curve, risk
 from symloss.kernel.rules.binary.optimum import Beaten
 from symloss.kernel.rules.binary.verdicts import is_mirrored, local, slope_jump
 from symloss.record.prose import Block, Items, Text, say, text
@@ -123,6 +123,17 @@ def _twins(proof: Proof) -> list[Block]:
         "Here $r(#1) = r(#2) = #3$, so these two scores do not each have a probability of their own."
     )
     return [say(words, *_given(proof, "v", "w"), *_numbers(proof, second / (second - first)))]
+
+
+@narrator("matched_at_its_ratio", idea="Some score is the only optimal one for no probability.")
+def _matched(proof: Proof) -> list[Block]:
+    curve = _curve(proof)
+    first, second, _, _ = local(curve, proof.certificate["v"])
+    eta = second / (second - first)
+    words = r"The score $v = #1$ is stationary only for $\eta = #3$. There, with $w = #2$,"
+    risks = [(rf"L(\eta, {name})", risk(eta, curve.at(proof.certificate[name]))) for name in "vw"]
+    opening = say(words, *_given(proof, "v", "w"), *_numbers(proof, eta))
+    return [opening, *values(risks, curve.loss.ctx), say("so $v$ is never the only optimal score.")]
 
 
 @narrator("both_losses_fall", idea="Some score is optimal for no probability.")

@@ -47,7 +47,7 @@ def _composite_part(study: Study) -> Iterator[Block]:
     loss = study.loss
     found = optimum(study.prover, loss)
     stretches = reach(found, level=False)
-    where = between(stretches, found.curve, t.Var("v")) if stretches else None
+    where = between(stretches, found.curve) if stretches else None
     if where is not None and all(won.k in found.curve.cells for won in found.bands):
         domain = where if loss.definition.domain is None else t.Logic("and", (loss.definition.domain, where))
         if proof := study.prover.prove(Holds(redefined(loss, domain=domain), "proper_composite")):

@@ -17,7 +17,7 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, ZERO, V
 from symloss.kernel.goals import Goal, Holds, Shows, Sign, met, require
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.binary.curve import Cell, Curve, Traced, ordered
+from symloss.kernel.rules.binary.curve import Cell, Curve, Traced, ordered, risk
 from symloss.kernel.rules.binary.optimum import Arc, Band, Beaten, Wins, is_band
 from symloss.kernel.rules.binary.reading import Pair
 from symloss.syntax.tree import entries
@@ -138,6 +138,16 @@ def one_probability_two_scores(goal: Holds | Shows, knots: Knots, v: Expr, w: Ex
     curve, ctx = curve_for(goal, "proper_composite", 0, knots, v=(v,), w=(w,)), goal.loss.ctx
     (a, b, _, _), (c, d, _, _) = local(curve, v), local(curve, w)
     return [Traced(curve), *(Sign(x, "!=", ctx) for x in (v - w, b - a, d - c)), Sign(a * d - b * c, "==", ctx)]
+
+
+@rule(Holds, Shows)
+def matched_at_its_ratio(goal: Holds | Shows, knots: Knots, v: Expr, w: Expr) -> list[Goal]:
+    """A score v inside a cell is never the only optimal one if, for eta = r(v), another score w has no larger risk."""
+    curve, ctx = curve_for(goal, "proper_composite", 0, knots, v=(v,), w=(w,)), goal.loss.ctx
+    a, b, _, _ = local(curve, v)
+    require(not is_zero(b - a, ctx), "the two slopes are equal")
+    gaps = tuple(x - y for x, y in zip(curve.at(v), curve.at(w)))
+    return [Traced(curve), Sign(v - w, "!=", ctx), Sign(b - a, "!=", ctx), Sign(risk(b / (b - a), gaps), ">=", ctx)]
 
 
 @rule(Holds, Shows)
