@@ -127,7 +127,7 @@ def _in_report(own: Predictions, names: Names, raw: list[Expr], _: Context) -> F
     first, second = (tm.substitute(tidy(x, line), {T: Entry(P, Y)}) for x in (slope, T * derivative(slope, T)))
 
     def of_u(*at: Expr) -> Expr:
-        return _neat(tm.plug(_derived(u, at), {V: section}), at, ctx)
+        return _with_indicators(tidy(normal(tm.plug(_derived(u, at), {V: section}), ctx), ctx), ctx)
 
     chain = first * of_u(*names) + (second * of_u(K) * of_u(M) if len(names) == 2 else 0)
     return [chain if second != 0 else _with_indicators(tidy(chain, ctx), ctx)], report

@@ -17,11 +17,10 @@ from symloss.algebra.terms import EACH, ZERO, D, Entry, P, Q, T, Unsupported, V,
 from symloss.kernel.goals import Rejected
 from symloss.kernel.predictions import Predictions, after, inner_loss, listed, mapped, predictions
 from symloss.kernel.rules.properness import stationarity
-from symloss.kernel.rules.vector.optimum import with_scores
 from symloss.search.gather import coordinates
 from symloss.search.samples import looks
 from symloss.search.vector import views as vw
-from symloss.search.vector.stationary import inverses, stationary_p
+from symloss.search.vector.stationary import LEVEL, entrywise, inverses, stationary_p
 from symloss.syntax import tree as t
 
 
@@ -76,12 +75,17 @@ def _reports(own: Predictions) -> Iterator[Vector]:
 
 def report_of(own: Predictions) -> tuple[Vector, Vector] | None:
     """The probabilities that a formula in v is best written in, and a v that has the probabilities p."""
-    if own.loss.definition.inverse_link is not None:
-        found = factoring(own)
-        return (found.report, found.section) if found and found.section is not None else None
-    reports = _reports(own) if vw.aggregates(listed(own.vector(own.partial)), V) else ()
-    free = predictions(with_scores(own.loss, scores="free", domain=None))
-    return next(((report, section) for report in reports for section in inverses(free, report)), None)
+    given, ctx = own.loss.definition.inverse_link, own.loss.inside
+    if given is not None:
+        reports = [own.read(given, own.ctx, V)[0]]
+    else:
+        reports = list(_reports(own)) if vw.aggregates(listed(own.vector(own.partial)), V) else []
+    for report in reports:
+        for v in entrywise(own, report, vw.unconstrained(ctx)):
+            section = mapped(v, lambda x: tm.substitute(x, {LEVEL: 1}))
+            if vw.look_alike(after(report, V, section), own.whole(P), ctx):
+                return report, section
+    return None
 
 
 def prefers_factoring(own: Predictions) -> bool:

@@ -39,7 +39,13 @@ def risk_slope(own: Predictions) -> Vector:
     ctx = vw.loose(view.ctx.inside(P))
     if not view.ctx.explicit:
         return vw.fit(own, tidy(normal(tm.substitute(view.risk_slope(K), {K: EACH}), ctx), ctx))
-    return view.vector(view.risk_slope)
+
+    def slope(k: Expr) -> Expr:
+        others = view.vector(lambda j: Entry(P, k) if j == k else (1 - Entry(P, k)) / (view.loss.n - 1))
+        alone = tm.plug(true := view.risk_slope(k), {P: others})
+        return tidy(alone, vw.unconstrained(ctx)) if looks(alone - true, "==", ctx) else true
+
+    return view.vector(slope)
 
 
 @lru_cache(maxsize=64)
@@ -96,6 +102,8 @@ def _general_guesses(own: Predictions, slope: Expr, ctx: Context) -> Iterator[Ex
 
 def shares(own: Predictions, weights: Vector, ctx: Context) -> Vector:
     neat = vw.tidied(weights, ctx)
+    if neat == 1:
+        return 1 / own.loss.n
     return neat if neat == own.whole(V) and own.are_reports else mapped(neat, lambda x: x / own.sum(neat))
 
 

@@ -76,7 +76,7 @@ def factored(loss: Loss, report: Vector, inner: t.Formula | None) -> list[Block]
     partials = vt.rows(r"\ell_@(p)", after(base.vector(base.partial), V, base.whole(P)), base.loss.inside)
     if not shares or not partials:
         return [say("The loss is a probability loss at a report $s(v)$ inside the simplex.")]
-    lead = say("The loss is the probability loss" if inner is None else "Substituting shows that the loss is")
+    lead = say("The loss is the probability loss" if inner is None else "The loss equals the probability loss")
     return [lead, Display(partials, ""), say("at the report $p = s(v)$, where"), Display(shares)]
 
 
@@ -102,7 +102,9 @@ def _inverse_through(proof: Proof) -> list[Block]:
     base = predictions(optimal.goal.loss)
     if optimal.goal.p != base.whole(V):
         lead = "It remains to see that a report, which we now call $v$, is optimal for the probability loss when"
-        blocks += vt.shown(lead, vt.rows("p_@", optimal.goal.p, base.ctx), "")
+        found = vt.proportional(optimal.goal.p, "p_y", "v") or vt.rows("p_@", optimal.goal.p, base.ctx)
+        blocks += vt.shown(lead, found, "")
+    vt.told_before(optimal.goal)
     return [*blocks, *narrate(optimal), *vt.hard_signs(proof.premises)]
 
 
@@ -139,6 +141,7 @@ def _enclosed(proof: Proof) -> list[Block]:
         left, right = (w.shown(x, goal.ctx) for x in slopes_beside(a, b, goal.p, goal.v, k, goal.ctx))
         spans.append(text("$#1$", left) if left == right else text("$[#1, #2]$", left, right))
     convex = next((x for x in proof.premises if isinstance(x.goal, Concave)), None)
+    convex = None if convex is None or vt.told_before(convex.goal) else convex
     head = "a" if any(x != 0 for x in listed(a)) else "b"
     why = "as its entries have a fixed sum" if own.has_fixed_sum else "term by term"
     return [
@@ -158,7 +161,12 @@ def _strictly_proper(proof: Proof) -> list[Block]:
 def _optima_through(proof: Proof) -> list[Block]:
     goal, certificate = proof.goal, proof.certificate
     blocks = factored(goal.loss, certificate["report"], certificate["inner"])
-    return [*blocks, *onto(goal.loss, certificate["section"]), *claim(proof.premises[-1])]
+    blocks += onto(goal.loss, certificate["section"])
+    if proof.premises[-1].rule != "strictly_proper_optima" and vt.told_before((goal.loss, "renamed")) != text(
+        "as above"
+    ):
+        blocks += [say("So we may argue for the probability loss, and call its report $v$.")]
+    return [*blocks, *claim(proof.premises[-1])]
 
 
 def onto(loss: Loss, section: Vector) -> list[Block]:
@@ -190,6 +198,8 @@ def _by_formula(proof: Proof, key: str, lead: str, left: str) -> list[Block]:
     optimal = proof.premises[-1]
     if source := vt.result_of(optimal.goal, key):
         return [say(f"{lead}, by #1.", source)]
+    if source := vt.told_before(optimal.goal):
+        return [say(f"{lead}, #1.", source)]
     vector = optimal.goal.v if key == "link" else optimal.goal.p
     return [*vt.shown(f"{lead}, namely", vt.rows(left, vector, optimal.goal.ctx), f"{lead}."), *narrate(optimal)]
 
@@ -225,22 +235,23 @@ def _recession(proof: Proof) -> list[Block]:
     ]  # fmt: skip
 
 
-def walls(own: Predictions) -> Block:
+def walls(own: Predictions, a: Vector, b: Vector) -> Block:
     if source := vt.told_before((own.loss, "walls")):
         return say("For an interior $p$ the risk has compact sublevel sets, #1.", source)
     where = r"as $t \to 0$" if own.are_reports else "at one end of the line" if own.has_fixed_sum else "at both ends"
-    tied = f", while the entries of $v$ sum to {_sum_of(own)}" if own.has_fixed_sum else ""
-    inside = " inside the simplex" * own.are_reports
+    alone = "a" if set(listed(b)) == {0} else "b" if set(listed(a)) == {0} else ""
+    subject = f"The curve ${alone}$ is bounded below and" if alone else "Both curves are bounded below, and their sum"
+    tied = f", and the entries of $v$ sum to {_sum_of(own)}" if own.has_fixed_sum else ""
     return say(
-        f"Both curves are bounded below, and their sum tends to infinity {where}{tied}. So for an interior $p$ the risk has "
-        f"compact sublevel sets{inside}, and attains its minimum."
+        f"{subject} tends to infinity {where}{tied}. So for an interior $p$ the risk has compact sublevel sets"
+        f"{' inside the simplex' * own.are_reports}, and attains its minimum."
     )
 
 
 @narrator("walls_of_terms")
 def _walls(proof: Proof) -> list[Block]:
-    own = predictions(proof.goal.loss)
-    return [*vt.curves(own, proof.certificate["a"], proof.certificate["b"]), walls(own)]
+    own, a, b = predictions(proof.goal.loss), proof.certificate["a"], proof.certificate["b"]
+    return [*vt.curves(own, a, b), walls(own, a, b)]
 
 
 @narrator("strictly_convex_risk")

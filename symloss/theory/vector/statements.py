@@ -41,7 +41,10 @@ def inverse_link(result: Result, proof: Proof) -> tuple[Block, ...]:
     subject = text("Where $#1$, the", result.where) if result.where else text("Every")
     inside = " inside the simplex" * (own.are_reports and not result.where)
     lead = say(rf"#1 {vt.noun(own)} $v${inside} is optimal for the probabilities $p = \psi^{{-1}}(v)$, where", subject)
-    statement = (lead, Display(vt.formula_rows(r"\psi^{-1}_@(v)", result.formula)))
+    through = proof.rule == "inverse_through_report"
+    short = vt.proportional(proof.premises[-1].goal.p, r"\psi^{-1}_y(v)", "s" if through else "v")
+    short += vt.formula_rows("s_@", proof.certificate["report"]) if short and through else ()
+    statement = (lead, Display(short or vt.formula_rows(r"\psi^{-1}_@(v)", result.formula)))
     told = (
         narrate(proof)
         if proof.rule == "inverse_through_report"

@@ -11,7 +11,7 @@ from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.theory.study import Study
 
-_SET = r"the superprediction set $S = \ell(V) + [0, \infty)^n$"
+_SET = r"the superprediction set $S = \{\ell(v)\} + [0, \infty)^n$"
 
 
 def superprediction_set(study: Study, key: str, given: Named) -> Absent:
@@ -19,17 +19,11 @@ def superprediction_set(study: Study, key: str, given: Named) -> Absent:
     assert isinstance(convex, Verdict) and isinstance(composite, Verdict)
     statement: list[Block] = []
     proof: list[Block] = []
-    if _holds(convex):
-        statement.append(say(f"#1 {_SET[4:]} of the predictions $V$ is convex.", _opening(convex, "the")))
-        proof.append(
-            say("By #1, the loss of a mean of predictions is at most the mean of their losses.", (Ref("convex"),))
-        )
     if _holds(composite):
-        name = "$S$" if statement else _SET
+        lead = _opening(composite, "the")
         statement.append(
-            say(f"#1 inner part of {name} is strictly convex and smooth: each $p$ inside the simplex has exactly one "
-                "loss vector of least risk, and no loss vector has the least risk for two such $p$.",
-                _opening(composite, "the"))
+            say(f"#1 inner part of {_SET} is strictly convex and smooth: each $p$ inside the simplex has exactly one "
+                "loss vector of least risk, and no loss vector has the least risk for two such $p$.", lead)
         )  # fmt: skip
         proof.append(
             say("By #1 such a $p$ has one optimal prediction, which is the only optimal one for no other $p$.",
@@ -41,6 +35,11 @@ def superprediction_set(study: Study, key: str, given: Named) -> Absent:
                 say("The loss is continuous, and so is its link, as the inverse of a continuous bijection. So $S$ is "
                     "convex up to its boundary [@vernet2011, Proposition 19].")
             )  # fmt: skip
+    if _holds(convex):
+        lead = text("In every case, the") if composite.condition and not convex.condition else _opening(convex, "the")
+        statement.append(say(f"#1 {'set $S$' if statement else _SET.removeprefix('the ')} is convex.", lead))
+        reason = "By #1 the loss of a mean of predictions is at most the mean of their losses, so $S$ is convex."
+        proof.append(say(reason, (Ref("convex"),)))
     if not statement:
         reason = "neither convexity nor a proper composite representation was proved"
         return Absent(key, reason, (say(f"Nothing is concluded about the superprediction set: {reason}.", fresh=True),))

@@ -21,8 +21,6 @@ from symloss.theory.narration.subjects import Subject, about, subject_of
 from symloss.theory.vector import optima_told as ot
 from symloss.theory.vector import wording as vt
 
-_CONSISTENCY = "[@zhang2004]"
-
 
 def _given(proof: Proof, name: str) -> Vector:
     """A point or a class, of the witness or of the certificate."""
@@ -109,13 +107,15 @@ def _bend(proof: Proof) -> list[Block]:
 def _composite(proof: Proof) -> list[Block]:
     own = predictions(proof.goal.loss)
     shift = ", up to a shift" * own.ignores_shifts
-    blocks = [block for premise in proof.premises for block in ot.claim(premise)]
+    served, *others = (ot.claim(premise) for premise in proof.premises)
+    blocks = [*served, *(block for told in others for block in (vt.on_its_own(told) if len(told) > 2 else told))]
     if proof.premises[-1].rule == "optima_through_report":
         blocks.append(say(f"Moreover the report $s(v)$ determines $v${shift}."))
     last = say(
         rf"So the optimal prediction is a bijection $\psi$ from the open simplex onto the scores{shift}, and "
         r"$\ell = \lambda \circ \psi^{-1}$ for the strictly proper loss $\lambda = \ell \circ \psi$. No other proper "
-        "loss can stand in its place [@vernet2011, Proposition 17]."
+        "loss can stand in its place [@vernet2011, Proposition 17].",
+        fresh=len(blocks) > 6,
     )
     return [*blocks, last]
 
@@ -207,12 +207,12 @@ def _falling(proof: Proof) -> list[Block]:
     left, sign = (Math("a'(t)"), -1) if b == 0 else (Math("b'(t)" if a == 0 else "b'(t) - a'(t)"), 1)
     return [
         *vt.curves(own, a, b),
-        ot.walls(own),
+        ot.walls(own, a, b),
         *established("Moreover ", proof.premises[-1], left, sign),
         say(r"Let $v$ be a minimiser and $p_y > p_k$. If $v_y < v_k$, swapping the two lowers the risk, since $a - b$ "
             r"decreases. If $v_y = v_k = t$, moving along $e_y - e_k$ lowers it at the rate "
             r"$(p_y - p_k)(b'(t) - a'(t))$. So $v_y > v_k$, and by compactness the predictions with $v_y \le v_k$ stay a "
-            f"positive distance above the Bayes risk {_CONSISTENCY}.", fresh=True),
+            "positive distance above the Bayes risk.", fresh=True),
     ]  # fmt: skip
 
 

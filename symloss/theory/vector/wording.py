@@ -56,7 +56,8 @@ def told_before(what: object) -> Text:
     if memory is None or what not in memory.told:
         (memory.told if memory else {})[what] = memory.key if memory else ""
         return ()
-    key = memory.told[what]
+    key = memory.key if (what, memory.key) in memory.told else memory.told[what]
+    memory.told[what, memory.key] = key
     return text("as above") if key == memory.key else text("as in the proof of #1", (Ref(key),))
 
 
@@ -121,6 +122,16 @@ def formula_rows(left: str, formula: t.Formula) -> tuple[Row, ...]:
     return tuple(row(left.replace("@", f"{{{y}}}"), entry) for y, entry in enumerate(formula, 1))
 
 
+def proportional(p: Vector, left: str, name: str) -> tuple[Row, ...]:
+    """A long formula for shares as `left = u_y/(sum of the u_i)` and the u_y, with this name for v; or else nothing."""
+    totals = (f.base for f in sp.Mul.make_args(p) if f.is_Pow and f.exp == -1) if not isinstance(p, tuple) else ()
+    for total in (x for x in totals if isinstance(x, tm.ClassSum) and x.args[2] == 1 and not w.is_short(x, 16)):
+        if total.at(EACH)[0] / total == p:
+            weight = t.rename_vectors(w.tree(total.at(tm.Y)[0]), {"v": name})
+            return row(left, r"\frac{u_y}{\sum_{i} u_i}"), row("u_y", weight)
+    return ()
+
+
 def number_rows(vectors: list[tuple[str, tuple[Expr, ...]]], ctx: Context) -> Display:
     """Named vectors of numbers: exactly if they are all fractions, and otherwise in decimals that tell them apart."""
     numbers = [w.neat(x, ctx) for _, vector in vectors for x in vector]
@@ -160,14 +171,15 @@ def curves(own: Predictions, a: Vector, b: Vector) -> list[Block]:
     ctx, alike = own.loss.ctx, all(len(set(listed(x))) == 1 and EACH not in tm.symbols(listed(x)[0]) for x in (a, b))
     if told_before((own.loss, a, b, "curves")) == text("as above"):
         return []
+    subject = the_loss(own)
     if not alike:
-        lead = r"The loss is $\ell_y(v) = a_y(v_y) + \sum_{j \ne y} b_j(v_j)$"
+        lead = subject + r" is $\ell_y(v) = a_y(v_y) + \sum_{j \ne y} b_j(v_j)$"
         found = rows("a_@(t)", a, ctx) + rows("b_@(t)", b, ctx)
         return shown(lead + ", with", found, lead + ".")
     first, second = (w.shown(listed(x)[0], ctx) for x in (a, b))
     if listed(b)[0] == 0:
-        return [say(r"The loss is $\ell_y(v) = a(v_y)$ with $a(t) = #1$; put $b = 0$.", first)]
+        return [say(subject + r" is $\ell_y(v) = a(v_y)$ with $a(t) = #1$; put $b = 0$.", first)]
     if listed(a)[0] == 0:
-        return [say(r"The loss is $\ell_y(v) = \sum_{j \ne y} b(v_j)$ with $b(t) = #1$; put $a = 0$.", second)]
-    lead = r"The loss is $\ell_y(v) = a(v_y) + \sum_{j \ne y} b(v_j)$, with"
+        return [say(subject + r" is $\ell_y(v) = \sum_{j \ne y} b(v_j)$ with $b(t) = #1$; put $a = 0$.", second)]
+    lead = subject + r" is $\ell_y(v) = a(v_y) + \sum_{j \ne y} b(v_j)$, with"
     return [say(lead), Display((row("a(t)", first), row("b(t)", second)))]
