@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import reduce
-from math import inf
+from math import floor, inf
 
 import sympy as sp
 from sympy import Expr
@@ -145,10 +146,16 @@ def _from_the_ends(x: Expr, ctx: Context) -> list[Text]:
     return []
 
 
+def _outwards(end: Fraction | float, side: int) -> Expr:
+    """A lower (`side` 1) or upper bound with at most three decimals."""
+    end = Fraction(end)
+    return sp.Rational(end if end.denominator < 100 else Fraction(side * floor(side * end * 1000), 1000))
+
+
 def _ranges(x: Expr, ctx: Context) -> list[Text]:
     found = []
     for atom in (atom for atom in atoms(x, ctx) if not atom.is_Symbol and not isinstance(atom, tm.Entry)):
         ends = [(end, s, o) for (end, o), s in zip(bounds(atom, ctx).ends(), (1, -1)) if abs(end) != inf]
-        facts = [(s * (atom - sp.Rational(end)), ">" if o else ">=") for end, s, o in ends if end.denominator < 100]
+        facts = [(s * (atom - _outwards(end, s)), ">" if o else ">=") for end, s, o in ends]
         found += [text("$#1$", node) for node in w.conditions(facts)]
     return found[:3]

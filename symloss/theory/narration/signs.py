@@ -69,14 +69,23 @@ def _range(goal: Sign, left: Function | Math | None) -> Text:
     return w.over(goal.ctx, w.neat(goal.expr, goal.ctx), x if piece else tm.ZERO)
 
 
+def _grows_in(proof: Proof) -> Expr | None:
+    """The variable, if the argument is by the monotonicity of this very term, which then needs a name."""
+    if proof.rule == "monotone":
+        return proof.certificate["variable"]
+    rest = [x for x in proof.premises if not is_routine(x)] if proof.rule in ("have", "cases") else []
+    found = {_grows_in(x) if _ratio(x, proof) in (1, -1) else None for x in rest}
+    return found.pop() if len(found) == 1 and _form(proof) is None else None
+
+
 def established(
     lead: str | Text, proof: Proof, left: Function | Math | None = None, sign: int = 1, factor: Expr = tm.ONE
 ) -> list[Block]:
     """A sentence that starts with `lead` and states the inequality on its range, and then the argument for it."""
     goal, where = proof.goal, _range(proof.goal, left)
     name = replace(left, sign=sign) if isinstance(left, Function) and factor == 1 else None
-    if left is None and proof.rule == "monotone" and goal not in current().told:
-        left = name = Function(current().letter("hGHFKJ"), proof.certificate["variable"], 0, sign)
+    if left is None and goal not in current().told and (variable := _grows_in(proof)) is not None:
+        left = name = Function(current().letter("hGHFKJ"), variable, 0, sign)
     claim = inequality(proof, left.math if isinstance(left, Function) else left, sign, factor)
     claim += where if where != current().range else ()
     current().printed.setdefault(w.neat(goal.expr, goal.ctx), (left, sign, factor))
@@ -211,10 +220,14 @@ def _cases(proof: Proof, name: Function | None) -> list[Block]:
                 items.append(established(text("If #1, it reads ", label), own))
             elif reason := _in_a_clause(own):
                 items.append([say("It holds for #1, #2.", label, reason)])
+            elif own.rule == "monotone" and name:
+                items.append(_monotone(own, name, text("For #1, ", label)))
             else:
                 items.append([say("Let #1.", label), *argument(own, name)])
     blocks: list[Block] = [say("This is clear if $#1$.", w.compared(on, RELATION[easy]))] if easy in RELATION else []
-    return blocks + (items[0] if len(items) == 1 else [Items(tuple(map(tuple, items)))] * bool(items))
+    if len(items) == 1 or all(len(item) == 1 for item in items):
+        return blocks + [block for item in items for block in item]
+    return [*blocks, Items(tuple(map(tuple, items)))]
 
 
 def _eliminate(proof: Proof, name: Function | None) -> list[Block]:
@@ -228,7 +241,7 @@ def _impossible(proof: Proof, name: Function | None) -> list[Block]:
     return [say("This case is empty, since #1 cannot hold together.", facts), *side_conditions(proof.premises)]
 
 
-def _monotone(proof: Proof, name: Function | None) -> list[Block]:
+def _monotone(proof: Proof, name: Function | None, start_with: Text = ("Indeed, ",)) -> list[Block]:
     goal, x, side = proof.goal, proof.certificate["variable"], proof.certificate["side"]
     *conditions, start, slope = proof.premises
     if name is None or name.variable != x:
@@ -236,7 +249,7 @@ def _monotone(proof: Proof, name: Function | None) -> list[Block]:
         formula = Math(name.math.template + " = #2", (*name.math.args, w.shown(goal.expr, goal.ctx)))
         lead = text("Indeed, #1", (formula,)) if w.is_short(goal.expr) else text("Indeed, this term, #1,", (name.math,))
     else:
-        lead = text("Indeed, #1", (name.math,))
+        lead = (*start_with, name.math)
     end = interval(x, goal.ctx)[side < 0]
     limits, starts = [text("#1 tends to #2", lead, _limit(start, name))], [start]
     name = replace(name, order=name.order + 1, sign=name.sign * side)
