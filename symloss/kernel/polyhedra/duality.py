@@ -74,4 +74,4 @@ def carried(loss: Loss, scores: Scores, blocks: Blocks, field: Field) -> Vertex:
     ]
     if any(x.has(tm.UNDEFINED) for own in terms for x in own):
         raise Unsupported("a score has no value")
-    return Vertex(*map(field.vector, terms))
+    return Vertex(field.vector(terms[0]), field.vector(terms[1]))

@@ -14,7 +14,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Expr
 
-from symloss.algebra import signs
+from symloss.algebra import domain, signs
 from symloss.algebra import terms as tm
 from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, SIGNS, Context, flipped
 from symloss.algebra.terms import Unsupported
@@ -122,7 +122,8 @@ class Field:
 
     @classmethod
     def holding(cls, terms: Iterable[Expr], ctx: Context) -> Field:
-        return cls(ctx, tuple(tm.ordered({atom for x in terms for atom in _atoms(x)})))
+        atoms = tm.ordered({atom for x in terms for atom in _atoms(x)})
+        return cls(ctx, tuple(x for x in atoms if all(signs.evident(*need) for need in domain.requirements(x, ctx))))
 
     @cached_property
     def _numbers(self) -> dict[Expr, Number]:

@@ -1,4 +1,4 @@
-"""What a loss must be for linear programming to apply: on a closed domain, and for blocks convex and alike in the classes.
+"""What linear programming asks of a loss: a closed domain, and for blocks of classes, convexity and symmetry.
 
 If the loss is convex and treats the classes alike, then averaging the scores of equally probable classes does no harm.
 So for p that is constant on blocks of classes it is enough to know the loss on scores that are constant on them.
@@ -11,11 +11,12 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import signs
+from symloss.algebra import domain, signs
 from symloss.algebra import terms as tm
-from symloss.algebra.context import NEGATIVE, POSITIVE, Context, indices_in, is_condition
+from symloss.algebra.context import NEGATIVE, POSITIVE, Context, differs, indices_in, is_condition
 from symloss.algebra.continuity import solve_linear
-from symloss.algebra.terms import ONE, Entry, N, Unsupported, V
+from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.terms import ONE, Entry, N, Unsupported, V, Y
 from symloss.kernel.loss import Loss
 from symloss.kernel.polyhedra.field import Field, Undecided
 from symloss.kernel.polyhedra.piecewise import Reader
@@ -75,11 +76,14 @@ def is_symmetric(terms: list[Expr], invariants: set[Expr], vector: sp.Symbol) ->
 
 
 def on_blocks(loss: Loss, blocks: tuple[Expr, ...]) -> tuple[Reader, Expr, list[Expr]]:
-    """A reader for blocks of these sizes, the partial loss and the bounds. If their sum is not n, it takes n's place."""
+    """A reader for blocks of these sizes, the partial loss and the bounds, where n is the total of the blocks."""
     loss = unlisted(loss)
     (term,), bounds = terms_of(loss)
     for x in (term, *(-bound for bound in bounds)):
-        _require_convex(x, 1, loss.ctx)
+        try:
+            _require_convex(x, 1, loss.ctx)
+        except Unsupported:
+            _require_convex(_own_term_apart(x), 1, loss.ctx)
     ctx, total = loss.ctx, {N: sp.Add(*blocks)}
     if total[N] != loss.n:
         facts = [(tm.substitute(x, total), to) for x, to in ctx.facts if tm.symbols(x) != {N}]
@@ -109,8 +113,43 @@ def arrangements(loss: Loss, cutoff: int, fewest: int) -> list[tuple[Expr, ...]]
     return [(a, ONE, b) if b != 0 else (a, ONE) for a, b in pairs]
 
 
+def _own_term_apart(x: Expr) -> Expr:
+    """With the term of class y taken out of each outer sum, so that a term which is subtracted again cancels."""
+    if isinstance(x, tm.ClassSum) and x.args[2] == 1:
+        index, body, _ = x.opened({Y})
+        return _own_term_apart(x.at(Y)[0]) + tm.ClassSum.of(index, body, differs(index, Y))
+    if x.is_Mul and len(moving := [arg for arg in x.args if V in tm.symbols(arg)]) == 1:
+        factor = sp.Mul(*(arg for arg in x.args if arg != moving[0]))
+        return sp.Add(*(factor * term for term in sp.Add.make_args(_own_term_apart(moving[0]))))
+    if not x.is_Add:
+        return x
+    factors: dict[Expr, Expr] = {}
+    for term in (term for arg in x.args for term in sp.Add.make_args(_own_term_apart(arg))):
+        moving = [arg for arg in sp.Mul.make_args(term) if V in tm.symbols(arg)]
+        own = sp.Mul(*moving)
+        factors[own] = factors.get(own, 0) + sp.Mul(*(arg for arg in sp.Mul.make_args(term) if arg not in moving))
+    return sp.Add(*(factor * own for own, factor in factors.items()))
+
+
+def _has_value(x: Expr, ctx: Context) -> bool:
+    return all(signs.evident(*need) for need in domain.requirements(x, ctx))
+
+
+def _as_extremum(x: Expr, ctx: Context) -> Expr:
+    """A choice between two branches that differ by a fixed multiple of what is compared is the greater or the less."""
+    if isinstance(x, tm.If) and isinstance(x.args[0], tm.IsPositive | tm.IsNonnegative):
+        gap, difference = x.args[0].args[0], x.args[1] - x.args[2]
+        slope = normal(difference / gap, ctx) if V in tm.symbols(gap) else gap
+        if V in tm.symbols(gap) and V not in tm.symbols(slope) and is_zero(difference - slope * gap, ctx):
+            for relation, kind in ((">=", tm.Greatest), ("<=", tm.Least)):
+                if signs.evident(slope, relation, ctx) and _has_value(slope, ctx):
+                    return kind(*x.args[1:])
+    return x
+
+
 def _require_convex(x: Expr, sign: int, ctx: Context) -> None:
     """That `sign * x` is convex in v, by the rules for sums and maxima."""
+    x = _as_extremum(x, ctx)
     moving = [arg for arg in x.args if V in tm.symbols(arg)]
     if not moving or isinstance(x, Entry):
         return

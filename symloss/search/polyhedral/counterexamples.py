@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, chain, islice, permutations
+from itertools import accumulate, chain, islice, permutations, product
 from typing import Any
 
 from flint import fmpq
@@ -131,8 +131,7 @@ class _Hunt:
 
     def robust(self, central: bool) -> Iterator[Attempt]:
         """Wrong rankings that are optimal on an open set of p."""
-        whole = self.whole
-        chosen = efficient(whole, self.sample, whole.symmetric) if len(whole.contenders) <= MANY else []
+        whole, chosen = self.whole, efficient(self.whole, self.sample, self.whole.symmetric)
         for vertex in chosen:
             scores = self.sample.vector(vertex.scores)
             pairs = [(y, k) for y, k in permutations(range(len(scores)), 2) if scores[y] == max(scores)]
@@ -146,15 +145,22 @@ class _Hunt:
                     if not central:
                         break
 
+    def probed(self) -> Iterator[Attempt]:
+        """Wrong rankings that are optimal where two classes lead and are nearly tied."""
+        places = range(len(self.whole.sizes))
+        for lead, (y, k) in product((4, 1), permutations(places, 2)):
+            cone = Cone(self.whole, y, k)
+            p = cone.probabilities(tuple(UNIT * (10 * lead if j == y else 1 if j == k else 9) for j in places))
+            vertex = _best(self.whole, self.sample.vector(p), self.sample)
+            if (scores := self.sample.vector(vertex.scores))[y] == max(scores):
+                yield self.attempt(cone, p, vertex)
+
     def marginal(self) -> Iterator[Attempt]:
-        """All others. The vertices of the whole table come first, as they are at hand."""
-        whole = self.whole
-        tops = ((y, k, x) for x in whole.vertices for y, k in permutations(range(len(whole.sizes)), 2))
-        known = ((Cone(whole, y, k), x) for y, k, x in tops if (v := self.sample.vector(x.scores))[y] == max(v) > v[k])
-        others = ((cone, x) for cone in cones(self.loss, self.blocks) for x in cone.table.vertices)
-        for cone, vertex in chain(known if len(whole.contenders) > MANY else (), others):
-            if point := challenged(cone, whole, vertex, self.sample)[0].point:
-                yield self.attempt(cone, cone.probabilities(point), vertex)
+        """All wrong rankings that are optimal somewhere."""
+        for cone in cones(self.loss, self.blocks):
+            for vertex in cone.table.vertices:
+                if point := challenged(cone, self.whole, vertex, self.sample)[0].point:
+                    yield self.attempt(cone, cone.probabilities(point), vertex)
 
     def refuted(self, step: Step) -> Proof:
         def first(*sources: Iterator[Attempt], most: int = MAX_ATTEMPTS) -> Proof:
@@ -164,6 +170,8 @@ class _Hunt:
         if any(self.sample.of(x) < 0 for ray in self.whole.rays for x in ray.losses):
             found = ((cone, x) for cone in cones(self.loss, self.blocks) for x in cone.falling(self.sample))
             return first(self.attempt(cone, p, ray, "direction") for cone, (p, ray) in found)
+        if len(self.whole.contenders) > MANY:
+            return first(self.probed(), self.marginal())
         try:
             return first(self.robust(False), self.marginal())
         except Undecided:

@@ -86,7 +86,7 @@ def _simplex(slacks: dict[int, Form], width: int, sample: Sample) -> Answer:
 
 
 def beats(row: Form, rivals: Sequence[Form], sample: Sample) -> Answer:
-    """A point of the closed cone where the row is below all its rivals; or a mixture of these that is nowhere above it."""
+    """A point of the closed cone where the row is below all its rivals; or a mixture of them nowhere above it."""
     return feasible([minus(row, x) for x in rivals], [-UNIT] * len(rivals), len(row), sample)
 
 

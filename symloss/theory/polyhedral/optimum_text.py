@@ -1,4 +1,4 @@
-"""The optimal scores of a piecewise-linear loss in prose: the vertices that win, and the mixtures that beat the rest."""
+"""The optimal scores of a piecewise-linear loss in prose: the vertices that win, and why the rest do not."""
 
 from __future__ import annotations
 
@@ -91,8 +91,12 @@ def _bayes_risk(result: Result, partition: Part, leaves: list[Part], short: bool
     return Theorem("bayes_risk", tuple(statement), tuple(tb.in_cases(partition, shown, tell)), idea)
 
 
+def _letter(own: Optima, place: int) -> str:
+    return f"v^{{({place + 1})}}" if len(own.vertices) > 1 else "v^*"
+
+
 def _name(own: Optima, place: int) -> Text:
-    return (Math(f"v^{{({place + 1})}}" if len(own.vertices) > 1 else "v^*"),)
+    return (Math(_letter(own, place)),)
 
 
 def _risk(own: Optima, vertex: Vertex) -> t.Node:
@@ -114,7 +118,7 @@ def _winners(own: Optima) -> list[Block]:
         or tb.tabled((*header[:2], header[3]), [(a, b, d) for a, b, _, d in rows], 40)
     ):
         return table
-    shown = [(tb.named(name[0].template, scores), risk) for name, scores, _, risk in rows[:12]]  # type: ignore[union-attr]
+    shown = [(tb.named(_letter(own, k), scores), risk) for k, (_, scores, _, risk) in enumerate(rows[:12])]
     more = [say("The saved proof lists the other #1.", str(len(rows) - 12))] * (len(rows) > 12)
     return [*(say("The scores #1 have the risk #2.", *pair) for pair in shown), *more]
 
@@ -127,7 +131,9 @@ def _in_sizes(blocks: tuple[Expr, ...]) -> tb.Change:
 
     def sized(x: Expr) -> Expr:
         number, factors = factored(tm.substitute(x, shift), ctx)
-        forms = ([sp.expand(f.subs(u, tm.N - 1 - w)) for u, w in ((a, b), (b, a))] + [f] for f, _, _ in factors)
+        forms = (
+            [sp.expand(tm.substitute(f, {u: tm.N - 1 - w})) for u, w in ((a, b), (b, a))] + [f] for f, _, _ in factors
+        )
         shortest = (min(own[::-1], key=lambda f: t.size(to_tree(f))) for own in forms)
         return sp.Mul(number, *(f**k for f, (_, k, _) in zip(shortest, factors)))
 

@@ -1,4 +1,4 @@
-"""The Bayes risk, the link and the partial losses of a piecewise-linear loss, with one formula for as many cases as can be."""
+"""The Bayes risk, the link and the partial losses of a piecewise-linear loss, in as few cases as possible."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ from symloss.algebra.raising import to_tree
 from symloss.kernel.polyhedra.duality import Mixture
 from symloss.kernel.polyhedra.field import Field, Form
 from symloss.kernel.polyhedra.programme import Programme
-from symloss.record.prose import Block, Math, Paragraph, Table, Text, say, text
+from symloss.record.prose import Block, Math, Table, Text, say, text
 from symloss.search.conditions import Part, condition_of
 from symloss.search.polyhedral.cases import marked
 from symloss.search.polyhedral.formulas import Optima
@@ -111,8 +111,8 @@ def in_cases(partition: Part, shown: Sequence[Part], tell: Callable[[Part], list
     leaves = list(partition.leaves())
     if len(leaves) == 1:
         return tell(leaves[0])
-    items = [(say("Let $#1$.", condition(partition, [leaf])), *tell(leaf)) for leaf in shown]
-    blocks: list[Block] = [x for first, *rest in items for x in (Paragraph(first.text, len(items) > 1), *rest)]  # type: ignore[union-attr]
+    several = len(shown) > 1
+    blocks = [x for leaf in shown for x in (say("Let $#1$.", condition(partition, [leaf]), fresh=several), *tell(leaf))]
     if rest := [leaf for leaf in leaves if not any(leaf is x for x in shown)]:
         others = condition(partition, rest)
         which = (
@@ -120,5 +120,5 @@ def in_cases(partition: Part, shown: Sequence[Part], tell: Callable[[Part], list
             if t.size(others) < 22
             else text("cases are")
         )
-        blocks.append(say("The remaining #1 settled by the same linear programme.", which, fresh=len(items) > 1))
+        blocks.append(say("The remaining #1 settled by the same linear programme.", which, fresh=several))
     return blocks

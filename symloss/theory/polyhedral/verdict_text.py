@@ -162,8 +162,8 @@ def _shared_optimum(proof: Proof) -> list[Block]:
 @narrator("finitely_many_optima")
 def _finitely_many(proof: Proof) -> list[Block]:
     return [say(
-        "A prediction that is the only optimal one is a vertex of a cell on which the loss is affine. There are finitely "
-        "many of these, too few for all $p$."
+        "A prediction that is the only optimal one is a vertex of a cell on which the loss is affine. There are "
+        "finitely many of these, too few for all $p$."
     )]  # fmt: skip
 
 
@@ -184,8 +184,8 @@ def _dominated(proof: Proof) -> list[Block]:
     lead = "By symmetry, let the scores be decreasing" if whole.symmetric else "Let the scores rank class $y$ first"
     shown = tb.tabled(("$y$", "$k$", "Vertex", "Worse than")[whole.symmetric :], rows)
     blocks: list[Block] = [say(
-        f"{lead}, and let $p_k > p_{y}$. Among such scores the risk is least at a vertex of a cell on which it is affine. "
-        "Each vertex is worse than one fixed mixture of other scores: the difference is linear in $p$, nowhere "
+        f"{lead}, and let $p_k > p_{y}$. Among such scores the risk is least at a vertex of a cell on which it is "
+        "affine. Each vertex is worse than one fixed mixture of other scores: the difference is linear in $p$, nowhere "
         "negative on the edges of the cone of these $p$, and positive on one."
     )]  # fmt: skip
     return [*blocks, *(shown or [say("The saved proof lists the #1 mixtures.", str(len(rows)))])]

@@ -67,6 +67,13 @@ def test_the_known_conditions_for_fisher_consistency(table, condition):
         assert function(verdict.condition or "True", n)(g=g) == function(condition, n)(g=g)
 
 
+@pytest.mark.parametrize(
+    "formula", ["sum(pos(1 + v[j]) for j) - pos(1 + v[y])", "sum((1 + v[j] if v[j] > -1 else 0) for j if j != y)"]
+)
+def test_convexity_is_seen_through_a_disguise(formula):
+    assert find(study(classes="n", score_loss=formula, **ZERO_SUM), "classification_calibrated").status == "proved"
+
+
 def test_class_weights_must_be_equal():
     subject = study(classes=3, score_loss=f"w[y]*{LLW}", parameters={"w": "w[i] > 0"}, **ZERO_SUM)
     holds = function(find(subject, "classification_calibrated").condition, 3)

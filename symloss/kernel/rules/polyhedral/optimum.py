@@ -17,12 +17,13 @@ from symloss.kernel.loss import Loss
 from symloss.kernel.polyhedra.duality import Mixture, Scores, contests, surplus
 from symloss.kernel.polyhedra.field import NOUGHT, Form, dot, minus
 from symloss.kernel.polyhedra.piecewise import Reader, pieces
-from symloss.kernel.polyhedra.programme import Programme, Vertex, ends_apart, programme
+from symloss.kernel.polyhedra.programme import Programme, Vertex, ends_apart, orbit, programme
 from symloss.kernel.polyhedra.reading import is_symmetric, listed, unlisted
 from symloss.kernel.polyhedra.regions import Polyhedron
 from symloss.kernel.proofs import rule
 from symloss.syntax import tree as t
 
+MAX_REGIONS = 150
 LARGEST, SMALLEST = (kind.of(EACH, Entry(P, EACH)) for kind in (tm.ClassMax, tm.ClassMin))
 
 
@@ -69,22 +70,23 @@ def vertices_dominated(goal: AmongOptimal, mixtures: tuple[tuple[Mixture, ...], 
 def optimal_on_regions(goal: Equals, optimal: tuple[Scores, ...], in_blocks: int = 0) -> list[Goal]:
     """Let one of some predictions always be optimal. A piecewise-linear formula is the Bayes risk, the partial loss or
     (if the optimum is unique) the link, if wherever one of them is the best, it is that one's risk, losses or scores.
-    For a loss that treats the classes alike, so must the formula; in blocks it may use p only through max p, min p and
-    whether p_y is one of these."""
+    If the loss treats the classes alike and the formula does not, they count in every order. In blocks the formula may
+    use p only through max p, min p and whether p_y is one of these."""
     require(goal.key in ("bayes_risk", "partial_loss", "link") and not goal.given, "the rule proves another result")
     table = programme(goal.loss, ends_apart(goal.loss) if in_blocks else ())
-    field, d = table.field, len(table.sizes)
-    reader = Reader(field, Q if in_blocks else P, d)
-    simplex = Polyhedron.simplex(field, table.sizes, table.symmetric or bool(in_blocks))
-    (test,), goals = _read(goal, goal.where or t.Const("true"), False, table, bool(in_blocks))
-    regions = [region for region, (form,) in pieces([reader.read(test)], simplex) if any(form)]
-    if not regions:
+    field, reader = table.field, Reader(table.field, Q if in_blocks else P, len(table.sizes))
+    (test,), goals = _read(goal, goal.where or t.Const("true"), False, bool(in_blocks))
+    if (constant := reader.read(test).constant) is not None and not constant:
         return goals
-    terms, needs = _read(goal, goal.formula, goal.key != "bayes_risk", table, bool(in_blocks))
-    chosen, functions = [table.at(field.vector(v)) for v in optimal], [reader.read(x) for x in terms]
-    require(chosen, "no predictions are given")
-    for vertex, whole in ((x, part) for region in regions for x, part in _won(table, chosen, region)):
-        for region, forms in pieces(functions, whole):
+    terms, needs = _read(goal, goal.formula, goal.key != "bayes_risk", bool(in_blocks))
+    by_class, invariants = (terms, {test}) if len(terms) > 1 else ([ONE] * len(table.sizes), {test, *terms})
+    ordered = bool(in_blocks) or table.symmetric and is_symmetric(by_class, invariants, P)
+    chosen = [table.at(field.vector(v)) for v in optimal]
+    chosen = [x for vertex in chosen for x in orbit(vertex)] if table.symmetric and not ordered else chosen
+    require(0 < len(chosen) <= MAX_REGIONS, "there are no predictions, or too many")
+    claimed = pieces([reader.read(test)], Polyhedron.simplex(field, table.sizes, ordered))
+    for vertex, whole in (x for region, (form,) in claimed if any(form) for x in _won(table, chosen, region)):
+        for region, forms in pieces([reader.read(x) for x in terms], whole):
             errors = _errors(goal.key, table, vertex, forms, [g for g, _ in region.generators])
             require(field.is_zero(errors), "on some region the formula is not that of the optimal prediction")
     return [AmongOptimal(goal.loss, optimal, bool(in_blocks), goal.key == "link"), *goals, *needs]
@@ -107,9 +109,7 @@ def _errors(key: str, table: Programme, vertex: Vertex, forms: tuple[Form, ...],
     return tuple(dot(form, p) - x for form, x in zip(forms, true, strict=True) for p in corners)
 
 
-def _read(
-    goal: Equals, formula: t.Formula, by_class: bool, table: Programme, in_blocks: bool
-) -> tuple[list[Expr], list[Goal]]:
+def _read(goal: Equals, formula: t.Formula, by_class: bool, in_blocks: bool) -> tuple[list[Expr], list[Goal]]:
     """A formula's terms in p; in blocks, in the vector q of the largest, the middle and the smallest probability."""
     require(by_class or isinstance(formula, t.Node) and "y" not in t.free_names(formula), "the class has no place here")
     loss = unlisted(goal.loss) if in_blocks else listed(goal.loss)
@@ -123,9 +123,6 @@ def _read(
             tm.substitute(terms[0], ends | {first: int(k == 0), last: int(k == 2)}) for k in range(1 + 2 * by_class)
         ]
         require(all(tm.symbols(x).isdisjoint({P, Y}) for x in terms), "the formula needs more of p than its extremes")
-    elif table.symmetric:
-        alike = is_symmetric(terms, set(), P) if by_class else is_symmetric([ONE] * int(loss.n), set(terms), P)
-        require(alike, "the formula does not treat the classes alike")
     return terms, goals
 
 

@@ -59,11 +59,11 @@ def wrong_vertices_dominated(
 
 @rule(Holds)
 def wrong_blocks_worse(goal: Holds, optimal: Scores, cutoff: int) -> list[Goal]:
-    """Let a convex piecewise-linear loss treat n >= 3 classes alike, and let one prediction be optimal for all decreasing
-    p. The Bayes risk is then linear on these, so scores that are optimal for an interior p are optimal as well when
-    its a most probable classes have weight 2 and the others weight 1. The loss is classification calibrated if, for
-    each a < n, no scores that are constant on these a classes, on one more and on the rest, and rank that one first,
-    are optimal there."""
+    """Let a convex piecewise-linear loss treat n >= 3 classes alike, and let one prediction be optimal for all
+    decreasing p. The Bayes risk is then linear on these, so scores that are optimal for an interior p are optimal as
+    well when its a most probable classes have weight 2 and the others weight 1. The loss is classification calibrated
+    if, for each a < n, no scores that are constant on these a classes, on one more and on the rest, and rank that one
+    first, are optimal there."""
     _states(goal, 1, CALIBRATED)
     for blocks in arrangements(goal.loss, cutoff, 0):
         table = programme(goal.loss, blocks, 1)
@@ -151,8 +151,8 @@ def falling_ray(
 
 @rule(Shows)
 def shared_optimum(goal: Shows, p: Scores, q: Scores, v: Scores, blocks: Blocks = ()) -> list[Goal]:
-    """A loss is not proper composite if one prediction is optimal for two interior probability vectors. For a continuous
-    piecewise-linear loss that falls along no ray, it is enough to compare it with the vertices of the cells."""
+    """A loss is not proper composite if one prediction is optimal for two interior probability vectors. For a
+    continuous piecewise-linear loss that falls along no ray, it is enough to compare it with the cells' vertices."""
     _states(goal, 0, COMPOSITE)
     table = _table(goal, blocks)
     first, second = _interior(goal, table, "p", p), _interior(goal, table, "q", q)

@@ -70,7 +70,13 @@ def test_blocks_see_what_depends_on_the_middle_classes():
 
 
 @pytest.mark.parametrize(
-    ("formula", "reason"), [("min(2, pos(1 - v[y]))", "convex"), ("y*pos(1 - v[y])", "rational function")]
+    ("formula", "reason"),
+    [
+        ("min(2, pos(1 - v[y]))", "convex"),
+        ("0 if v[y] < 1 else 1 - v[y]", "convex"),
+        ("sum(pos(v[j]) for j) - 2*pos(v[y])", "convex"),
+        ("y*pos(1 - v[y])", "rational function"),
+    ],
 )
 def test_blocks_need_a_convex_loss_that_treats_the_classes_alike(formula, reason):
     goal = AmongOptimal(loss_of(formula, "n >= 3"), ((ONE, ONE, 1 - N),), True)
@@ -98,10 +104,11 @@ def test_a_formula_must_be_right_on_every_region(classes, key, formula, right):
     assert accepts("optimal_on_regions", goal, optimal=optimal, in_blocks=int(classes != 3)) == right
 
 
-def test_a_formula_that_is_right_only_for_decreasing_p_is_refused():
-    subject = study(score_loss=LLW, classes=3, scores="sum-to-zero", claims={"bayes_risk": "3*(1 - p[1])"})
+@pytest.mark.parametrize(("formula", "right"), [("1 - p[1]", False), ("min(1 - p[1], p[1] + p[3], 1 - p[3])", True)])
+def test_a_formula_that_names_classes_must_be_right_in_every_order(formula, right):
+    subject = study(score_loss=LLW, classes=3, scores="sum-to-zero", claims={"bayes_risk": f"3*({formula})"})
     goal = Equals(subject.loss, "bayes_risk", subject.definition.claims[0][1])
-    assert not accepts("optimal_on_regions", goal, optimal=(numbers("2 -1 -1"),))
+    assert accepts("optimal_on_regions", goal, optimal=(numbers("2 -1 -1"),)) == right
 
 
 def test_a_wrong_ranking_must_be_strictly_worse():
