@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         load,
     )
     from symloss.api.figures import Figure
-    from symloss.api.findings import NotDerived, Result, Ruling, Undecided, Verdict
+    from symloss.api.findings import Description, NotDerived, Result, Ruling, Undecided, Verdict
     from symloss.api.loss import Loss
     from symloss.api.reports import Check, Exercise, Report, Table, table, verify
     from symloss.api.symbols import c, class_max, class_min, class_product, class_sum, eta, i, j, n, p, q, score, v, y
@@ -33,11 +33,11 @@ if TYPE_CHECKING:
 __all__ = [
     "from_loss", "from_bayes_risk", "from_weight", "from_pairwise_bayes_risk", "from_pairwise_loss", "from_margin",
     "from_score_loss", "load", "catalog", "table", "verify",
-    "Loss", "Result", "Verdict", "Ruling", "Report", "Check", "Table", "Figure", "Exercise",
+    "Loss", "Result", "Verdict", "Description", "Ruling", "Report", "Check", "Table", "Figure", "Exercise",
     "InputError", "NotDerived", "Undecided",
     "class_sum", "class_product", "class_max", "class_min", "p", "q", "v", "score", "eta", "c", "n", "y", "i", "j",
 ]  # fmt: skip
-_HOMES = ("syntax.errors", "api.symbols", "api.findings", "api.loss", "api.reports", "api.constructors")
+_HOMES = ("syntax.errors", "api.symbols", "api.findings", "api.reports", "api.loss", "api.constructors")
 
 
 def __getattr__(name: str) -> object:

@@ -21,6 +21,8 @@ from symloss.write.json_report import plain
 from symloss.write.latex_formula import formula_latex
 from symloss.write.style import Style
 
+_IN_WORDS = ("simplex_code", "superprediction_set", "objective", "pairwise_edges")
+
 
 class NotDerived(LookupError):
     """A result is not there: it does not apply, has no closed form, was withheld, or ran out of time."""
@@ -251,8 +253,24 @@ class Ruling(_Finding):
         return f"<claim on {self.key}: {'; '.join(parts)}>"
 
 
+class Description(_Finding):
+    """A finding that is told in words and displays, since no one formula holds it."""
+
+    def explain(self) -> str:
+        return self._page("text", "proofs")
+
+    def __repr__(self) -> str:
+        return f"<{self.key}: in words; see .explain()>"
+
+
+def is_description(finding: record.Finding) -> bool:
+    return isinstance(finding, record.Absent) and finding.key in _IN_WORDS and bool(finding.text)
+
+
 def presented(finding: record.Finding, definition: Definition, vocabulary: Vocabulary) -> Any:
-    """A verdict, or a result that is established; any other result raises `NotDerived`."""
+    """A verdict, a description, or a result that is established; any other result raises `NotDerived`."""
+    if is_description(finding):
+        return Description(finding, definition, vocabulary)
     if isinstance(finding, record.Verdict):
         return Verdict(finding, definition, vocabulary)
     if isinstance(finding, record.Absent):

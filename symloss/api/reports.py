@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symloss.api.findings import NotDerived, Ruling, Undecided, presented
+from symloss.api.figures import Figure
+from symloss.api.findings import NotDerived, Ruling, Undecided, is_description, presented
 from symloss.api.vocabulary import Vocabulary
 from symloss.record import findings as record
 from symloss.report import proof_file
@@ -20,6 +21,7 @@ from symloss.worker import session
 from symloss.worker.schedule import Deadline
 from symloss.write import documents
 from symloss.write.compose import report_page
+from symloss.write.figures import plates
 from symloss.write.files import write_atomically
 from symloss.write.json_report import to_json
 from symloss.write.page import Page
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from symloss.api.loss import Loss
 
 File = str | os.PathLike[str]
+Figures = bool | Sequence[str] | Sequence[Figure]
 
 
 def keys_of(only: str | Sequence[str] | None) -> list[str] | None:
@@ -83,21 +86,22 @@ class Report(_Document):
 
     def __iter__(self) -> Iterator[str]:
         for x in self._found.findings:
-            if isinstance(x, record.Verdict) or (isinstance(x, record.Result) and not x.withheld and not x.rests_on):
+            established = isinstance(x, record.Result) and not x.withheld and not x.rests_on
+            if established or isinstance(x, record.Verdict) or is_description(x):
                 yield x.key
 
     def _render(self, format: str, style: Style) -> str:
         return documents.render(self._found, format, style)
 
-    def render(self, format: str = "tex", *, figures: bool | Sequence[str] = False, **style: Any) -> str:
-        """With `figures`, which may be a list of kinds, `html` and `md` hold those too."""
+    def render(self, format: str = "tex", *, figures: Figures = False, **style: Any) -> str:
+        """With `figures`, which may be a list of kinds or of `Figure`s, `html` and `md` hold those too."""
         if not figures:
             return super().render(format, **style)
         from symloss.write.figures import embedding
 
         return embedding.render(report_page(self._found, Style(**style)), self._sheet(figures, style), format)
 
-    def save(self, path: File, *, figures: bool | Sequence[str] = False, **style: Any) -> Path:
+    def save(self, path: File, *, figures: Figures = False, **style: Any) -> Path:
         """With `figures`, a `.tex` or `.md` file gets those as files beside it."""
         if not figures:
             return super().save(path, **style)
@@ -105,12 +109,18 @@ class Report(_Document):
 
         return _noted(embedding.save(report_page(self._found, Style(**style)), self._sheet(figures, style), path))
 
-    def _sheet(self, figures: bool | Sequence[str], style: dict[str, Any]) -> Any:
-        from symloss.write.figures import plates
-
+    def _sheet(self, figures: Figures, style: dict[str, Any]) -> Any:
+        if not isinstance(figures, bool) and (made := [x._sheet for x in figures if isinstance(x, Figure)]):
+            return replace(made[0], drawings=[x.drawings[0] for x in made], style=Style(**style))
         given = dict(pair for x in self._found.findings for pair in getattr(x, "given", ()))
         points = {"cost": given.get("cost"), "start": given.get("from"), "end": given.get("to")}
-        drawings = plates.drawings(self._found, None if isinstance(figures, bool) else keys_of(figures), **points)
+        drawings = plates.drawings(
+            self._found,
+            None
+            if isinstance(figures, bool)
+            else keys_of(figures if isinstance(figures, str) else list(map(str, figures))),
+            **points,
+        )
         return plates.Sheet(drawings, self._found.definition, Style(**style))
 
     def to_json(self) -> dict[str, Any]:
@@ -146,7 +156,7 @@ class Exercise:
         self.problems, self.solutions = _Pages(self._sheets.problems), _Pages(self._sheets.solutions)
         self.answers = self._sheets.answers()
 
-    def save(self, path: File, *, figures: bool | Sequence[str] = False, **style: Any) -> list[Path]:
+    def save(self, path: File, *, figures: Figures = False, **style: Any) -> list[Path]:
         """Write the problems to `path`, and the solutions and the answer file beside it."""
         sheet = self._report._sheet(figures, style) if figures else None
         return list(map(_noted, self._sheets.save(path, Style(**style), sheet)))

@@ -3,6 +3,7 @@
 import mpmath
 import pytest
 import sympy as sp
+from needs import need_module
 
 import symloss
 from symloss import class_sum, i, p, q, y
@@ -72,3 +73,15 @@ def test_a_notebook_shows_typeset_mathematics(log):
     shown = [log, log.regret, log.regret.steps, log.proper.steps, log.report("regret"), log.check(regret="0")]
     assert all("$" in x._repr_markdown_() for x in [*shown, symloss.table(log, only="bayes_risk")])
     assert "Proof" in log.proper.steps._repr_markdown_() and "Proof" not in log.proper._repr_markdown_()
+
+
+def test_a_report_holds_the_figures_that_it_is_given(tmp_path):
+    need_module("mpltern")
+    log = symloss.load("log")
+    cells = log.figure("cells", cost=[0.5, 0.25, 0.25], grey=True)
+    assert cells.save(tmp_path / "cells.png").read_bytes().startswith(b"\x89PNG")
+    log.report(["fair"]).save(tmp_path / "log.md", figures=[cells])
+    assert "c = (1/2, 1/4, 1/4)" in (tmp_path / "log.md").read_text(encoding="utf-8")
+    assert log.report(["fair"]).render("html", figures=["weight", "link"]).count("<figure>") == 2
+    with pytest.raises(TypeError, match="with_parameters"):
+        log.figure("weight", gamma=2)

@@ -12,7 +12,6 @@ from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 from symloss.syntax.plain import to_text
 from symloss.write.code import fixed_text
-from symloss.write.code import folding as f
 from symloss.write.code.arrays import Compiler, statements
 from symloss.write.code.formulas import POSITIVE, SIGN, V, Y, at_class, formulas_of, has_vector, pair
 from symloss.write.code.stable import stabilised

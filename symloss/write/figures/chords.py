@@ -14,6 +14,7 @@ import numpy as np
 from symloss.numeric.arithmetic import NoValue
 from symloss.numeric.calculus import dot
 from symloss.numeric.samples import Setting
+from symloss.read.limits import rational
 from symloss.record.findings import Verdict
 from symloss.record.prose import Text, text
 from symloss.syntax import tree as t
@@ -101,12 +102,17 @@ def _named(points: list[tuple[str, tuple[t.Node, ...]]]) -> Text:
 
 def _dishonest(landscape: Landscape, verdict: Verdict) -> Drawing:
     points = _pair(verdict)
-    p, q = (np.array(floats(entries)) for _, entries in points)
     honest, saving = landscape.gain(points[0][1], points[1][1])
+    if verdict.key == "strictly_proper" and saving < -1e-13:
+        # The witness is a chord along which the Bayes risk is linear, and its midpoint is the report.
+        middle = (t.Div(t.Add(pair), t.number(2)) for pair in zip(points[0][1], points[1][1]))
+        points[1] = "q", tuple(x if (value := rational(x)) is None else t.number(value) for x in middle)
+        honest, saving = landscape.gain(points[0][1], points[1][1])
+    p, q = (np.array(floats(entries)) for _, entries in points)
     other, gain = honest - saving, saving > 1e-9 * (1 + abs(honest))
     if not np.isfinite(other):
         raise NoFigure("a risk at its witness is infinite")
-    if not gain and (verdict.key == "proper" or abs(saving) > 1e-13):
+    if not gain and (verdict.key == "proper" or abs(saving) > 1e-12):
         raise NoFigure("the gain is too slight to see")
     # Beyond these steps the chord leaves the simplex.
     least = max(-0.3, *(-a / (b - a) for a, b in zip(p, q) if b > a))

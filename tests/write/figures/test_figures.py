@@ -152,6 +152,7 @@ def refuted(key, **points):
     [
         ({"loss": "1 - p[y]"}, refuted("proper", p="1/2,1/4,1/4", q="1,0,0"), "q costs 0.125 less"),
         ("zero-one", refuted("strictly_proper", p="3/4,1/4", q="2/3,1/3"), "is as good as the honest one"),
+        ("zero-one", refuted("strictly_proper", p="1,0", q="1/2,1/2"), "q = (3/4, 1/4), the report q is as good"),
         ({"bayes_risk": "sum(p[i]^2 for i)"}, refuted("concave", p="1,0", q="0,1"), "lies 0.5 below its chord"),
         ("angle-hinge", refuted("classification_calibrated", p="2/5,7/20,1/4"), "class 2 first, in a tie"),
     ],
