@@ -31,7 +31,9 @@ def right_class(trial: Trial, cost: Vector | None) -> list[Probe]:
         optimum, right = optimiser.best(p), _cells(p, cost)
         if not optimum.sharp:
             return Observation(0) if set(_cells(optimum.x, cost)) <= set(right) else None
-        others = () if cost else (_ranked_first(optimum.x, y) for y in range(trial.n) if y not in right)
+        # A smooth risk may be too flat for a tie to be told from a small gap.
+        wrong = [y for y in range(trial.n) if y not in right and optimiser.piecewise and not cost]
+        others = (_ranked_first(optimum.x, y) for y in wrong)
         for x in (optimum.x, *others):
             if set(_cells(x, cost)) <= set(right) or loss.on_simplex and loss.is_ambiguous_at(x):
                 continue
@@ -42,8 +44,9 @@ def right_class(trial: Trial, cost: Vector | None) -> list[Probe]:
 
     if _is_beyond(trial) or trial.n > max(3, trial.definition.classes or trial.definition.min_classes):
         return []
-    points = list(islice(trial.probabilities(), 2))
-    return [partial(compare, p) for p in (*points, *([between(cost, points[1], 0.05)] if cost else []))]
+    far, near = islice(trial.probabilities(), 2)
+    meeting = cost or [1 / trial.arithmetic.number(trial.n)] * trial.n
+    return [partial(compare, p) for p in (far, near, *(between(meeting, x, 0.01) for x in (far, far[::-1])))]
 
 
 def _given_optimum(trial: Trial, witness: Witness, x: Vector) -> Observation:

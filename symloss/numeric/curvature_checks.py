@@ -63,9 +63,14 @@ def mixability(trial: Trial, claim: Claim) -> list[Probe]:
             shortfall = max(_mixing_failures(trial, claimed or 1e-6), default=0)
             if shortfall > 1e-9:
                 return Observation(1) if claimed else Observation(1e-6, slack=Slack(1e-6, 1, _INFIMUM))
-        if not claimed and (ratio := _ratio_at_centre(trial)) < 1e-3:
-            return Observation(ratio, slack=Slack(1e-3, 1, _INFIMUM))
-        least, settled = _least_ratio(trial)
+        if not claimed and (ratio := _ratio_at_centre(trial)) < 1e-2:
+            return Observation(ratio, slack=Slack(1e-2, 1, _INFIMUM))
+        try:
+            least, settled = _least_ratio(trial)
+        except OutOfReach:
+            if claimed > 2 * _ratio_at_centre(trial):
+                return Observation(1)
+            raise
         error = abs(claimed - least) / (least if claimed and least else 1)
         firm = claimed > least or (settled and trial.n == 2 and not trial.optimiser.piecewise)
         return Observation(
@@ -92,11 +97,11 @@ def _mixing_failures(trial: Trial, rate: Number) -> Iterator[Number]:
 
 def _ratio_at_centre(trial: Trial) -> float:
     """The ratio of second differences across the centre, which is tiny at a kink."""
-    n, step = trial.n, trial.arithmetic.number(10) ** -5
+    n, step = trial.n, trial.arithmetic.number(10) ** -3
     centre, direction = [1 / trial.arithmetic.number(n)] * n, [n - 1, *[-1] * (n - 1)]
     with suppress(NoValue):
         behind, here, ahead = (trial.optimiser.best(moved(centre, direction, k * step)).risk for k in (-1, 0, 1))
-        if (sag := 2 * here - behind - ahead) > 0:
+        if (sag := 2 * here - behind - ahead) > 1e-4 * max(1, abs(here)):  # far above a rough minimum's error
             return float(step**2 * n * dot(direction, direction) / sag)
     return math.inf
 
@@ -137,7 +142,13 @@ def _least_ratio(trial: Trial) -> tuple[float, bool]:
             return math.inf
 
     rays = [[bit - bits[-1] for bit in bits[:-1]] for bits in product((0, 1), repeat=n) if 0 < sum(bits) < min(n, 3)]
-    reaches = (0.001, 0.7, 1.5, 3, 6, 10, 15, 21, 28) if n == 2 else (0.001, 2, 8, 24) if honest and n == 3 else (2, 12)
+    reaches = (
+        (0.001, 0.7, 1.5, 3, 6, 10, 15, 21, 28)
+        if n == 2
+        else (0.001, 2, 8, 24)
+        if honest and n == 3
+        else (2, 24 if honest else 12)
+    )
     found = sorted((ratio(*odds), odds) for ray in rays for reach in reaches for odds in [[reach * x for x in ray]])
     value, start = found[0]
     if value == math.inf:

@@ -13,7 +13,7 @@ from symloss.numeric.arithmetic import NoValue, Number, OutOfReach
 from symloss.numeric.calculus import Vector, between, dot, expansion, is_positive_definite, unit
 from symloss.numeric.evaluate import compile_formula
 from symloss.numeric.losses import NumericLoss
-from symloss.numeric.trial import AT_BOUNDARY, EXACT, Observation, Probe, Trial, Witness, never_vetoing
+from symloss.numeric.trial import AT_BOUNDARY, EXACT, Observation, Probe, Trial, Witness, error_between, never_vetoing
 from symloss.record.findings import Named, Verdict
 from symloss.syntax.tree import entries
 
@@ -54,6 +54,13 @@ def attacks(trial: Trial, verdict: Verdict) -> list[Probe]:
         risk = dot(p, trial.vector(p))
         return Observation((risk - optimiser.best(p).risk) / max(1, abs(risk)), {"p": p})
 
+    def varies(p: Vector) -> Observation:
+        """A strictly proper loss is constant on no piece."""
+        if trial.definition.kind == "weight":
+            return Observation(0 if loss.given_weight(p[0]) else 1, {"p": p})
+        q = between(p, trial.numbers(unit(trial.n, 0)), 1e-3)
+        return Observation(0 if error_between(trial.vector(p), trial.vector(q)) > loss.step**2.5 else 1, {"p": p})
+
     def chord(a: Vector, b: Vector) -> Observation:
         return Observation(max(0, _dent(loss, key, a, b)), {"from": loss.score(a), "to": loss.score(b)})
 
@@ -65,7 +72,9 @@ def attacks(trial: Trial, verdict: Verdict) -> list[Probe]:
                     yield -_dent(optimiser.floats, key, a, b), a, b
 
     if key in ("proper", "strictly_proper") and not trial.definition.is_score_loss:
-        return [partial(honest, p) for p in islice(trial.probabilities(), trial.size)]
+        points = list(islice(trial.probabilities(), trial.size))
+        strict = key == "strictly_proper" and optimiser.piecewise and trial.n <= 8
+        return [partial(honest, p) for p in points] + [partial(varies, p) for p in points[:2] * strict]
     if key == "concave" and trial.definition.is_score_loss:
         return []
     if key in ("concave", "convex"):

@@ -51,6 +51,7 @@ KNOWN = [
     (HINGE, "link", "sign(2*eta - 1)"),
     (HINGE, "psi_transform", "theta"),
     (HINGE, "mixability", "0"),
+    ({"margin": "sigmoid(-v)"}, "mixability", "0"),
     (LOGISTIC, "weight", "1/(c*(1 - c))"),
     (LOGISTIC, "regret", "sum(p[i]*log(p[i]/q[i]) for i)"),
     (LOGISTIC, "hessian", "sigmoid(v)*sigmoid(-v)"),
@@ -112,6 +113,32 @@ def test_the_digits_are_real(digits):
 )
 def test_errors_that_hide(wrong):
     assert checked(FOCAL, "partial_loss", wrong).outcome == "disagrees"
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "cost", "outcome"),
+    [
+        (FOCAL, "classification_calibrated", None, "agrees"),
+        ({"bayes_risk": "-sum((p[i] - 1/n)^80 for i)"}, "classification_calibrated", None, "agrees"),
+        ({"loss": ["-log(eta)", "-11*log(1 - eta)/10"]}, "classification_calibrated", None, "disagrees"),
+        ({"loss": ["-11*log(eta)/10", "-log(1 - eta)"]}, "classification_calibrated", None, "disagrees"),
+        ({"score_loss": "pos(1 - v[y])", "scores": "sum-to-zero"}, "classification_calibrated", None, "disagrees"),
+        (LOG, "cost_calibrated", "1/4,3/4", "agrees"),
+        ({"loss": "1 - p[y]"}, "cost_calibrated", "1/4,3/4", "disagrees"),
+        ({"bayes_risk": "1 - max(p[i] for i)"}, "strictly_proper", None, "disagrees"),
+        ({"bayes_risk": "1 - max(p[i] for i) - sum(p[i]^2 for i)"}, "strictly_proper", None, "agrees"),
+    ],
+)
+def test_a_proved_verdict_is_attacked(table, key, cost, outcome):
+    given = (("cost", read_point(cost)),) if cost else ()
+    assert cross_check(definition_from(table), Verdict(key, "proved", given=given)).outcome == outcome
+
+
+@pytest.mark.parametrize(("level", "outcome"), [("1/4", "agrees"), ("1/2", "disagrees")])
+def test_a_flat_chord_of_the_bayes_risk_is_recomputed(level, outcome):
+    witness = (("p", read_point("3/5,2/5")), ("q", read_point("2/5,3/5")))
+    verdict = Verdict("prediction_calibrated", "refuted", witness=witness, witness_classes=2)
+    assert cross_check(definition_from({"bayes_risk": f"min(eta, 1 - eta, {level})"}), verdict).outcome == outcome
 
 
 def test_a_stationary_point_that_is_no_minimum_is_vetoed():

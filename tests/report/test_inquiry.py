@@ -22,6 +22,8 @@ BREAKAGES = [
     (BRIER, "bayes_risk", {"formula": parse("1 - sum(p[i]^2 for i) + (n - 2)*(n - 3)")}),
     (CUBIC, "concave", {}),
     (CUBIC, "proper", {}),
+    (BRIER, "mixability", {"formula": parse("11/10")}),
+    (definition_from({"loss": "-y*log(p[y])"}), "classification_calibrated", {}),
 ]
 
 
