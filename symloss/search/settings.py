@@ -19,7 +19,8 @@ from symloss.search.values import fraction, value
 from symloss.syntax import tree as t
 
 _MORE_CLASSES = (0, 1, 2, 4, 8, 28, 98, 998)
-PER_COUNT = 3
+_SIMPLEST = (7, 3, 1)
+"""How many parameter values to try with the fewest classes, with one more, and beyond."""
 
 
 def settings(loss: Loss) -> Iterator[tuple[int, Named]]:
@@ -33,7 +34,7 @@ def settings(loss: Loss) -> Iterator[tuple[int, Named]]:
         found = sorted(dict.fromkeys(_assignments(fixed, n)), key=_complexity)
         # Besides the simplest values, the most extreme: a failure often needs a large or a small parameter.
         extremes = [pick(found, key=lambda row: [float(x) for own in row for x in own]) for pick in (max, min) if found]
-        chosen = [*found[: PER_COUNT if rank < 2 else 1], *extremes, *found[PER_COUNT:][: 5 * (len(counts) == 1)]]
+        chosen = [*found[: _SIMPLEST[min(rank, 2)]], *extremes, *found[: 8 * (len(counts) == 1)]]
         free = [parameter for parameter in loss.definition.parameters if parameter.value is None]
         for row in dict.fromkeys(chosen):
             trees = ([to_tree(x) for x in own] for own in row)
