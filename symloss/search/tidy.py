@@ -100,7 +100,8 @@ def _in_parts(x: Expr, ctx: Context, effort: int) -> Expr:
         return _best(decided, ctx, effort)
     if isinstance(x, tm.If):
         test = _test(x.args[0], ctx)
-        return by_cases(test, *(_best(x.args[k], ctx.when(x.args[0], k == 1), effort) for k in (1, 2)), ctx)
+        then, otherwise = (_best(x.args[k], ctx.when(x.args[0], k == 1), effort) for k in (1, 2))
+        return by_cases(test, then, otherwise, ctx)
     if isinstance(x, tm.Indicator):
         return _test(x, ctx)
     if isinstance(x, tm.Over):
@@ -260,7 +261,7 @@ def _cases(x: Expr, test: Expr, ctx: Context, effort: int) -> Expr:
         if own.has(tm.UNDEFINED, test):
             raise Unsupported("the cases cannot be told apart")
         sides.append(_best(own, side, effort))
-    return by_cases(_test(test, ctx), *sides, ctx)
+    return by_cases(_test(test, ctx), sides[0], sides[1], ctx)
 
 
 def _same_class(test: Expr) -> dict[Expr, Expr]:

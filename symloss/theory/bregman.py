@@ -115,7 +115,7 @@ def regret_text(study: Study, result: Result, reason: Text = ()) -> Result:
     tangent = r"\BayesRisk(q) + (p - q) \cdot \nabla \BayesRisk(q) - \BayesRisk(p)"
     # Written out, this would only repeat the cases of the partial losses and of the risk.
     repeats = ties and t.size(result.formula) > _LONGEST_IN_CASES
-    steps = [(tangent, ()), *[(result.formula, reason)] * (not repeats)]
+    steps: list[f.Link] = [(tangent, ())] if repeats else [(tangent, ()), (result.formula, reason)]
     shown = f.chain(left, *steps, end="," if ties else ".")
     return f.plainly(result, lead, shown, *([say("for $p$ and $q$ away from ties.")] if ties else []))
 

@@ -32,6 +32,8 @@ Terms = dict[Expr, Expr]
 
 Claim = Result | tuple[Result, Mapping[str, Any]]
 """A candidate, perhaps with entries of the certificate that are its own."""
+Link = tuple[str | Math | t.Node, Text]
+"""The right side of one equation in a chain, and the reason for it."""
 WORK = 600
 _SUBJECTS = {"partial_loss": "partial losses were", "bayes_risk": "Bayes risk was"}
 _SUBJECTS |= {"conditional_risk": "conditional risk was", "line_loss": "restricted loss was"}
@@ -141,7 +143,7 @@ def class_rows(left: str, formula: t.Formula) -> tuple[Row, ...]:
     return tuple(row(left.replace("@", f"{{{y}}}"), entry) for y, entry in enumerate(formula, 1))
 
 
-def chain(left: str, *steps: tuple[str | Math | t.Node, Text], end: str = ".") -> Display:
+def chain(left: str, *steps: Link, end: str = ".") -> Display:
     """A chain of equations, without the steps that repeat the one before."""
     kept = [step for k, step in enumerate(steps) if not k or step[0] != steps[k - 1][0]]
     return Display(tuple(row(None if k else left, right, reason) for k, (right, reason) in enumerate(kept)), end)

@@ -127,7 +127,11 @@ def _many_classes(risk: Expr, slopes: f.Terms, mean: Expr, formula: t.Formula, c
     mean = tidy(mean, ctx)
     middle = added([slope, show(-mean, ctx)])
     reason = text(r"as $\partial_y \BayesRisk(p) = #1$", slope)
-    steps = [(general, ()), (math(r"\BayesRisk(p) + #1", middle), reason), (formula, text("collecting terms"))]
+    steps: list[f.Link] = [
+        (general, ()),
+        (math(r"\BayesRisk(p) + #1", middle), reason),
+        (formula, text("collecting terms")),
+    ]
     if is_zero(mean - risk, ctx):
         euler = say(r"Here $\sum_i p_i\, \partial_i \BayesRisk = \BayesRisk$, so that")
         return [opening, f.chain(r"\ell_y(p)", (general, ())), euler,
@@ -172,7 +176,7 @@ def _honest_risk(study: Study, proper: Verdict) -> Result:
     loss, where = study.loss, both(proper.condition)
     if on_pairs(study.definition):
         return pairwise_text.bayes_risk(replace(summed(study, "bayes_risk", (proper,)), where=where), loss)
-    partials = () if loss.kind == "bayes_risk" else (f.earlier(study, "partial_loss"),)
+    partials = [] if loss.kind == "bayes_risk" else [f.earlier(study, "partial_loss")]
 
     def forms() -> Iterator[t.Formula]:
         yield from typed(loss) if loss.kind == "bayes_risk" else ()

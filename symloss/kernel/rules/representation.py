@@ -25,8 +25,8 @@ from symloss.syntax import tree as t
 AT_Q = {P: Entry(Q, EACH)}
 AT_C = {P: (C, 1 - C)}
 _EXPLICIT = ("loss", "bayes_risk", "pairwise_loss", "pairwise_bayes_risk")
-_VARIABLES = {"conditional_risk": (P, Q), "regret": (P, Q), "partial_loss": (P, Y), "canonical_link": (P, Y)}
-_VARIABLES |= {"bayes_risk": (P,), "weight": (C,)}
+_VARIABLES: dict[str, tuple[sp.Symbol, ...]] = {"conditional_risk": (P, Q), "regret": (P, Q)}
+_VARIABLES |= {"partial_loss": (P, Y), "canonical_link": (P, Y), "bayes_risk": (P,), "weight": (C,)}
 
 
 def domain_of(loss: Loss, key: str, where: t.Node | None = None) -> Context:

@@ -96,7 +96,7 @@ def chord_weight(result: Result, slopes: list[t.Node], proof: Proof, gap: Expr, 
         row(rf"\tilde\ell_{y}'(\eta)", math(rf"#1 = {factor}\, w(\eta)", x))
         for y, factor, x in zip((1, 2), (r"-(1 - \eta)", r"\eta"), slopes)
     )
-    steps = [say("Differentiating,"), Display(rows), *_sign_proof(proof)]
+    steps: list[Block] = [say("Differentiating,"), Display(rows), *_sign_proof(proof)]
     verdict = {">": "strictly proper", "<": "not proper", "": ""}.get(sign, "proper") if whole else ""
     if verdict:
         statement.append(say(f"So it is {verdict} on $(0, 1)$."))
@@ -120,7 +120,7 @@ def _by_pairs(proof: Proof) -> list[Block]:
         )
     lead = (r"A pair whose binary loss has the weight $u$ contributes "
             r"$u\bigl(r_i/(r_i + r_j)\bigr)\, (d_i r_j - d_j r_i)^2/(r_i + r_j)^3$.")  # fmt: skip
-    blocks: list[Block] = [say(lead), *([say("Here"), Display(tuple(rows), ",")] if rows else [])]
+    blocks: list[Block] = [say(lead), say("Here"), Display(tuple(rows), ",")] if rows else [say(lead)]
     word = "positive" if strict else "non-negative"
     blocks.append(say(f"{'so every such' if rows else 'Every such'} weight is {word} on $(0, 1)$."))
     blocks += narrate_all(x for x in proof.premises[1:] if x.goal.relation != "==" and x.rule != "evident")

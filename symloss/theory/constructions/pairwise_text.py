@@ -47,7 +47,7 @@ def _binary_rows(loss: Loss) -> Iterator[Row]:
 def partial_losses(result: Result, loss: Loss) -> Result:
     g, first, second = _names(loss)
     lead = say("Inside the simplex#1 the partial losses are", f.away_from_ties(result.formula) or ",")
-    statement = [lead, Display(f.class_rows(r"\ell_@(p)", result.formula))]
+    statement: list[Block] = [lead, Display(f.class_rows(r"\ell_@(p)", result.formula))]
     own = second.replace("i,j", "i,y"), first.replace("i,j", "y,j")
     rule = row(r"\ell_y(p)", rf"\sum_{{i < y}} {own[0]}(t_{{iy}}) + \sum_{{j > y}} {own[1]}(t_{{yj}})")
     proof: list[Block] = [say(r"Write $t_{ij} = p_i/(p_i + p_j)$.")]

@@ -130,7 +130,7 @@ def _glued(parts: list[Piece], y: int, points: tuple[Expr, ...], ctx: Context) -
 def _told(result: Result, parts: list[list[Piece]], points: tuple[Expr, ...]) -> Result:
     lead = text("Where $#1$, the", result.where) if result.where else text("The")
     rows = f.class_rows(r"\ell_@(\eta)", result.formula)
-    statement = [say("#1 fair loss with the weight $w$ has the partial losses", lead), Display(rows)]
+    statement: list[Block] = [say("#1 fair loss with the weight $w$ has the partial losses", lead), Display(rows)]
     general = tuple(row(rf"\ell_{y}(\eta)", x) for y, x in enumerate(_INTEGRALS, 1))
     proof: list[Block] = [say(f"By the integral representation {_SOURCE},"), Display(general)]
     if result.where:
