@@ -57,6 +57,8 @@ def calibration(prover: Prover, loss: Loss) -> tuple[bool, Proof]:
             return wrong_ranking(loss, step, in_blocks)
         except Unsupported as error:
             doubt = error
+        if isinstance(doubt, Undecided) and not in_blocks:  # It fails at the sample, so there is no proof.
+            raise doubt
         try:
             return _block_proof(prover, loss) if in_blocks else _listed_proof(loss)
         except Unsupported as error:

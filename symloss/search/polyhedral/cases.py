@@ -50,17 +50,19 @@ def first_of(attempts: Iterable[Callable[[], T]], reason: str = "") -> T:
         except Unsupported as error:
             errors.append(error)
     if open_ := [x for x in errors if isinstance(x, Undecided)]:
-        raise min(open_, key=lambda error: _degree(error.term))
+        raise min(open_, key=lambda error: _complexity(error.term))
     raise errors[0] if errors else Unsupported(reason)
 
 
-def _degree(x: Expr) -> int:
-    """Of the highest factor."""
-    factors = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(x))
-    monomials = (sp.Mul.make_args(term) for factor in factors for term in sp.Add.make_args(factor))
-    return max(
-        sum(int(f.exp) if f.is_Pow and f.exp.is_Integer else not f.is_Rational for f in own) for own in monomials
-    )
+def _complexity(x: Expr) -> tuple[int, int]:
+    """The degree of the worst factor, and the sum of its coefficients' sizes."""
+
+    def degree(term: Expr) -> int:
+        powers = (f.as_base_exp()[1] for f in sp.Mul.make_args(term) if not f.is_Rational)
+        return sum(abs(int(k)) if k.is_Integer else 1 for k in powers)
+
+    factors = (sp.Add.make_args(factor.as_base_exp()[0].primitive()[1]) for factor in sp.Mul.make_args(x))
+    return max((max(map(degree, own)), sum(abs(int(term.as_coeff_Mul()[0])) for term in own)) for own in factors)
 
 
 def explore(prover: Prover, loss: Loss, settle: Settle) -> Part:
