@@ -1,0 +1,133 @@
+"""Losses on vectors from end to end. The expected formulas were derived by hand or are those of the literature."""
+
+import pytest
+from engine import find, study
+from results import assert_result, formula
+
+from symloss.numeric.evaluate import evaluate
+from symloss.record.findings import Absent, Report
+from symloss.syntax.plain import to_text
+from symloss.write.documents import render
+
+TOTAL = "sum(exp(v[j]) for j)"
+SOFTMAX, CROSS_ENTROPY = f"exp(v[y])/{TOTAL}", f"log({TOTAL}) - v[y]"
+ENTROPY, GINI = "-sum(p[i]*log(p[i]) for i)", "1 - sum(p[i]^2 for i)"
+CENTRED_LOG = "(log(p[y]) - sum(log(p[i]) for i)/n)"
+BRIER = "sum((p[i] - ind(i == y))^2 for i)"
+ZERO_SUM = {"scores": "sum-to-zero"}
+VERDICTS = ("convex", "proper_composite", "classification_calibrated")
+
+# A definition, its link and Bayes risk, and whether it is convex, proper composite and calibrated.
+LOSSES = {
+    "softmax": ({"score_loss": CROSS_ENTROPY}, CENTRED_LOG, ENTROPY, (1, 1, 1)),
+    "two scores": ({"score_loss": CROSS_ENTROPY, "classes": 2}, CENTRED_LOG, ENTROPY, (1, 1, 1)),
+    "SAMME": ({"score_loss": "exp(-v[y]/(n - 1))", **ZERO_SUM}, f"(n - 1)*{CENTRED_LOG}", "n*prod(p[i] for i)^(1/n)",
+              (1, 1, 1)),
+    "pairwise": ({"score_loss": "sum(exp(v[j] - v[y]) for j if j != y)"}, f"{CENTRED_LOG}/2",
+                 "sum(sqrt(p[i]) for i)^2 - 1", (1, 1, 1)),
+    "squared hinge": ({"score_loss": "pos(1 - v[y])^2", "scores": "simplex-coded"}, "1 - n/(p[y]*sum(1/p[i] for i))",
+                      "n^2/sum(1/p[i] for i)", (1, 0, 1)),
+    "one versus all": ({"score_loss": "exp(-v[y]) + sum(exp(v[j]) for j if j != y)"}, "log(p[y]/(1 - p[y]))/2",
+                       "2*sum(sqrt(p[i]*(1 - p[i])) for i)", (1, 0, 1)),
+    "penalised": ({"score_loss": f"{CROSS_ENTROPY} + log({TOTAL})^2"}, "log(p[y])", ENTROPY, (0, 0, 1)),
+    "Brier on a softmax": ({"loss": BRIER, "inverse_link": "softmax"}, CENTRED_LOG, GINI, (0, 1, 1)),
+    "canonical Brier": ({"loss": BRIER, "link": "canonical", "classes": 3}, "2*(p[y] - p[3])", GINI, (1, 1, 1)),
+    "reversed": ({"score_loss": "log(sum(exp(-v[j]) for j)) + v[y]"}, f"-{CENTRED_LOG}", ENTROPY, (1, 1, 0)),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_links_risks_and_verdicts(name):
+    table, link, risk, truths = LOSSES[name]
+    subject = study(**table)
+    assert_result(subject, "link", link)
+    assert_result(subject, "bayes_risk", risk)
+    assert [find(subject, key).status for key in VERDICTS] == ["proved" if x else "refuted" for x in truths]
+    findings = tuple(find(subject, key) for key in ("inverse_link", "link", "bayes_risk", *VERDICTS))
+    assert all(x.text for x in findings)
+    assert render(Report(subject.definition, findings), "tex").count(r"\begin{proof}") >= 4
+
+
+def value_at_scores(node, n, **at):
+    v = [0.3, -0.45, 0.2, -0.05][:n]
+    return evaluate(node[at["y"] - 1] if isinstance(node, tuple) else node, {"n": n, "v": v, **at}, {})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CROSS_ENTROPY,
+        f"-(1 - {SOFTMAX})^2*log({SOFTMAX})",
+        "sum(pos(1/2 + v[j] - v[y])^2 for j if j != y)",
+        "pos(1 + max(v[j] for j if j != y) - v[y])",
+        "log(1 + exp(-v[y])) + 2*sum(log(1 + exp(v[j])) for j if j != y)",
+    ],
+)
+def test_derivatives_agree_with_difference_quotients(text):
+    subject, v, step = study(score_loss=text), [0.3, -0.45, 0.2], 1e-4
+    gradient, hessian = (find(subject, key).formula for key in ("gradient", "hessian"))
+
+    def at(node, y, k=1, m=1, by=0, move=0.0):
+        moved = [x + move * (j == by) for j, x in enumerate(v, 1)]
+        return evaluate(node, {"n": 3, "v": moved, "y": y, "k": k, "m": m}, {})
+
+    for y, k, m in [(1, 1, 1), (1, 3, 1), (2, 1, 1), (2, 1, 3), (3, 3, 1)]:
+        first = (at(formula(text), y, by=k, move=step) - at(formula(text), y, by=k, move=-step)) / (2 * step)
+        second = (at(gradient, y, k, by=m, move=step) - at(gradient, y, k, by=m, move=-step)) / (2 * step)
+        assert (at(gradient, y, k), at(hessian, y, k, m)) == pytest.approx((first, second), abs=1e-6)
+
+
+def test_an_inverse_link_that_leaves_the_simplex_says_where_it_holds():
+    subject = study(score_loss="sum(exp(v[j]) for j if j != y)", **ZERO_SUM)
+    found = find(subject, "inverse_link")
+    expected = formula("1 - (n - 1)*exp(-v[y])/sum(exp(-v[j]) for j)")
+    assert value_at_scores(found.formula, 4, y=2) == pytest.approx(value_at_scores(expected, 4, y=2))
+    assert [bool(evaluate(found.where, {"n": 3, "v": v}, {})) for v in ([0, 0, 0], [-2, 1, 1])] == [True, False]
+    assert to_text(find(subject, "proper_composite").condition) == "n == 2"
+
+
+def test_label_smoothing_is_proper_composite_only_without_smoothing():
+    text = f"log({TOTAL}) - (1 - a)*v[y] - a*sum(v[j] for j)/n"
+    subject = study(score_loss=text, parameters={"a": "0 <= a < 1"})
+    assert to_text(find(subject, "proper_composite").condition) == "a == 0"
+    assert find(subject, "classification_calibrated").status == "proved"
+
+
+def test_a_kink_away_from_zero_breaks_consistency_for_three_classes():
+    subject = study(score_loss="2 - v[y] if v[y] < 1 else (1 + exp(1 - v[y]))/2", classes=3, **ZERO_SUM)
+    witness = dict(find(subject, "classification_calibrated").witness)
+    assert [to_text(x) for x in witness["v"]] == ["1", "1", "-2"]
+
+
+def test_margin_vector_losses_need_their_constraint():
+    assert find(study(score_loss="exp(-v[y])"), "classification_calibrated").status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("loss", "link", "risk"),
+    [
+        ("2 - 2*sqrt(p[y])", "p[y]^2/sum(p[i]^2 for i)", "2 - 2*sqrt(sum(p[i]^2 for i))"),
+        ("1 - p[y]", "ind(p[y] == max(p[i] for i))", "1 - max(p[i] for i)"),
+        ("-log(p[y]^2/sum(p[i]^2 for i))", "sqrt(p[y])/sum(sqrt(p[i]) for i)", ENTROPY),
+        ("sum(p[i]^2 for i) - p[y]", "p[y]/2 + 1/(2*n)", "1/(4*n) - sum(p[i]^2 for i)/4"),
+        (BRIER, "p[y]", GINI),
+    ],
+)
+def test_what_a_probability_loss_elicits(loss, link, risk):
+    subject = study(loss=loss)
+    assert_result(subject, "link", link)
+    assert_result(subject, "bayes_risk", risk)
+
+
+def test_a_bayes_risk_that_no_score_attains():
+    subject = study(loss="1 - p[y]", inverse_link="softmax")
+    assert isinstance(find(subject, "link"), Absent)
+    assert_result(subject, "bayes_risk", "1 - max(p[i] for i)")
+
+
+@pytest.mark.parametrize(("text", "smooth"), [(CROSS_ENTROPY, True), ("sum((v[j] - ind(j == y))^2 for j)", False)])
+def test_the_superprediction_set_claims_only_what_was_proved(text, smooth):
+    subject = study(score_loss=text)
+    page = " ".join(render(Report(subject.definition, (find(subject, "superprediction_set"),)), "text").split())
+    assert "is convex" in page
+    assert ("strictly convex and smooth" in page) == smooth
