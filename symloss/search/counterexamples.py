@@ -49,7 +49,7 @@ def _candidates(loss: Loss, key: str) -> Iterator[Named]:
             pairs = dents(_function(term, n, y), [term], n, stage, loss.kind != "loss")
             yield from ((("y", number(y)), *named(pair)) for pair in pairs)
     elif key == "concave":
-        risk = _function(loss.risk, n)
+        risk = _function(loss.given(tm.ONE, loss.ctx, {})[0] if loss.kind == "bayes_risk" else loss.risk, n)
         yield from (named(pair) for stage in range(3) for pair in dents(risk, [loss.risk], n, stage, False))
     else:
         yield from map(named, _Reports(loss, ties=key == "strictly_proper").pairs())
@@ -102,7 +102,7 @@ def _sag(f: Function, p: Vector, q: Vector) -> Number | None:
 
 
 def dents(f: Function, terms: list[Expr], n: int, stage: int, interior: bool) -> Iterator[Pair]:
-    """Chords that lie above f: between simple points (stage 0), where f curves upwards (1), and across kinks (2)."""
+    """Chords that lie above f: between simple points (stage 0), where f curves upwards (1), at kinks and ends (2)."""
 
     def works(p: Vector, q: Vector) -> bool:
         return not (interior and min(*p, *q) == 0) and (gap := _sag(f, p, q)) is not None and gap > 0
@@ -116,6 +116,10 @@ def dents(f: Function, terms: list[Expr], n: int, stage: int, interior: bool) ->
             yield from _first_working(chords, works)
     else:
         yield from (pair for r, d in crossings(terms, n) for pair in _first_working(_straddling(r, d), works))
+        centre = (fmpq(1, n),) * n
+        for end in simple_points(n, False, 6) if n <= MANY_CLASSES and not interior else ():
+            inwards = (moved(end, moved(centre, end, -1), fmpq(1, 10**k)) for k in (1, 2, 4, 6, 9, 13, 18))
+            yield from _first_working(((end, q) for q in inwards if q != end), works)
 
 
 def _by_simplicity(grid: tuple[Vector, ...]) -> Iterator[Pair]:
