@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from symloss.record.corollary import Corollary
 from symloss.record.findings import Finding, Report, Result, Ruling
-from symloss.record.prose import Math
+from symloss.record.prose import Math, Theorem
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.syntax.plain import to_text
@@ -25,6 +26,7 @@ def report_page(report: Report, style: Style, columns: int = 0) -> Page:
     """With `columns`, the page is set for a terminal of that many."""
     d = report.definition
     head, rest = list(opening(d)), [*as_written(d, style.points / POINTS_PER_EM), *outline.body(report, style)]
+    rest = self_contained(rest)
     maths = _maths([*head, *rest])
     notes = list(glossary(d, maths, notation_for([d], maths, style).shortened))
     page = typeset(d.name or "The loss", [*head, *notes, *rest], [d], style, columns, outline.aliases(report.findings))
@@ -53,10 +55,20 @@ def typeset(
     aliases: Mapping[str, str] | None = None,
 ) -> Page:
     """Any blocks as a page, in a notation that suits the parameters of these `definitions`."""
+    blocks = self_contained(blocks)
     notation = notation_for(definitions, _maths(blocks), style, slashed=bool(columns))
     setter = Typesetter(blocks, notation, Ruler(terminal=bool(columns)), aliases or {})
     elements = setter.set(blocks, (columns - 4) / 2 if columns else style.points / POINTS_PER_EM)
     return Page(printable(title), elements, tuple(setter.sources))
+
+
+def self_contained(blocks: Sequence[Draft]) -> list[Draft]:
+    """With its whole proof for each proposition that would cite one that is not among these."""
+    stated = {block.label for block in blocks if isinstance(block, Theorem)}
+    return [
+        replace(x, proof=x.alone) if isinstance(x, Corollary) and x.proof and not stated.issuperset(x.cites) else x
+        for x in blocks
+    ]
 
 
 def printable(text: str) -> str:

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -10,7 +11,8 @@ from needs import need_program
 from rich.console import Console
 from sample_reports import f, holding, stress, tsallis
 
-from symloss.record.prose import display, row
+from symloss.record.findings import Absent, Verdict
+from symloss.record.prose import display, row, say
 from symloss.syntax.errors import InputError
 from symloss.write import comparison, terminal
 from symloss.write.documents import render, render_finding, save
@@ -30,6 +32,23 @@ def test_what_is_not_established_says_so(format):
     assert "It is undecided whether the loss is convex" in page
     assert "987654" not in page
     assert "apart from the result on convexity" in page
+
+
+def test_remarks_stay_in_place_and_failures_are_gathered_at_the_end():
+    remark = Absent("inverse_link", "it has none", (say("Each score serves many probabilities."),))
+    missing = [Absent(key, "the optimum has no closed form") for key in ("link", "regret")]
+    proved = Verdict("convex", "proved")
+    page = " ".join(render(replace(tsallis(), findings=(*missing, remark, proved), unfinished=()), "text").split())
+    derivation, _, rest = page.partition("Left open")
+    assert "Each score serves many" in derivation and "The loss is convex" in derivation and "it has none" not in page
+    assert "for the link or the regret: the optimum has no closed form." in rest
+
+
+def test_the_summary_does_not_deny_a_property_for_all_parameters():
+    refuted = Verdict("convex", "refuted", witness_classes=2, witness_parameters=(("alpha", f("3")),))
+    report = replace(tsallis(), findings=(Verdict("fair", "proved"), refuted), unfinished=())
+    assert re.search("Convex +not for α = 3", render(report, "text"))
+    assert "Verdict" not in render(report, "text", Style(summary=False))
 
 
 def test_depths_of_detail_and_the_table_of_checks():

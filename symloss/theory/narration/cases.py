@@ -115,7 +115,8 @@ def _cases(proof: Proof) -> list[Block]:
     sides = [side for truth in (True, False) if (side := [case for case in cases if case.holds == truth])]
     if len(sides) == 1:
         start, items, end = _told(proof, cases)
-        return [*start, *[say("We distinguish cases."), Items(tuple(items))] * bool(items), *end]
+        listed: list[Block] = [say("We distinguish cases."), Items(tuple(items))] if items else []
+        return [*start, *listed, *end]
     blocks: list[Block] = []
     for side, lead in zip(sides, ("Suppose that #1.", "Conversely, suppose that #1.")):
         start, items, end = _told(proof, side)
@@ -140,8 +141,7 @@ def _unsaid(proof: Proof) -> list[Block]:
 
 @narrator("integrated")
 def _integrated(proof: Proof) -> list[Block]:
-    lead = say("The partial losses are those of #1.", (Ref("partial_loss"),))
-    return [
-        *[lead] * (not citation(proof.premises[-1]) and current().is_new("integrated")),
-        *narrate(proof.premises[-1]),
-    ]
+    inner = proof.premises[-1]
+    current().names["same loss", inner.goal.loss.definition] = proof.goal.loss.definition
+    lead = [say("We use #1.", (Ref("partial_loss"),))] * (not citation(inner) and current().is_new("integrated"))
+    return [*lead, *narrate(inner)]

@@ -115,7 +115,7 @@ def _head(proof: Proof) -> object:
     return (proof.certificate["sign"] * proof.goal.expr).func
 
 
-@narrator("each_concave")
+@narrator("each_concave", idea="Sums and minima of concave functions are concave, and maxima of convex ones convex.")
 def _extremum(proof: Proof) -> list[Block]:
     goal, subject, parts = proof.goal, subject_of(proof), concave_parts(proof)
     x = proof.certificate["sign"] * goal.expr
@@ -211,7 +211,7 @@ def _glue(proof: Proof) -> list[Block]:
     x, (pieces, joints) = goal.variable, _pieces(proof)
     blocks: list[Block] = [say("Let #1.", subject.mention(goal))] * (not subject.known)
     blocks.append(say(f"We take ${subject.head}$ piece by piece."))
-    items = []
+    items: list[tuple[Block, ...]] = []
     for own in pieces:
         where, piece = w.range_of(own.goal.ctx, x), replace(subject, known=True, near=True)
         formula = piece.mention(own.goal, w.neat(own.goal.expr, own.goal.ctx))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -58,7 +59,7 @@ def values(pairs: list[tuple[str, Expr]], ctx: Context, end: str = ",") -> list[
     if len(pairs) == 2 and numbers[0] == numbers[1] and w.is_short(numbers[0], _LONGEST_NUMBER):
         return [Display((Row(Math(pairs[0][0]), "=", Math(pairs[1][0] + " = #1", (w.tree(numbers[0]),))),), end)]
     numeric = all(not tm.symbols(x) and not x.is_infinite for x in numbers)
-    decimals = (w.decimals(numbers) if numeric else None) or [None] * len(numbers)
+    decimals: Sequence[str | None] = (w.decimals(numbers) if numeric else None) or (None,) * len(numbers)
     rows = (_in_a_row(name, _number(x, decimal)) for (name, _), x, decimal in zip(pairs, numbers, decimals))
     return [Display(tuple(rows), end)]
 

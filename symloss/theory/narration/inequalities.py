@@ -142,7 +142,7 @@ def _from_the_ends(x: Expr, ctx: Context) -> list[Text]:
         terms = coefficients(shifted / (high - low) ** (far * degree), u, ctx).items()
         form = sp.Add(*(normal(c, ctx) * (atom - low) ** k * (high - atom) ** (far * (degree - k)) for k, c in terms))
         if w.is_short(form, 70) and not _is_hidden(form, ctx) and is_zero(form - x, ctx):
-            return [text("$#1 = #2$", w.shown(x, ctx), w.tree(form))]
+            return [text("$#1 = #2$", w.tree(x), w.tree(form))]
     return []
 
 

@@ -150,8 +150,8 @@ def _skeleton(proof: Proof) -> Iterator[Proof]:
         yield from _skeleton(premise)
 
 
-def _sharpened(strict: Proof) -> list[Block]:
-    """If an earlier proposition has the same proof with weak inequalities: those that are now strict."""
+def _sharpened(strict: Proof, *above: Proof) -> list[Block]:
+    """If an earlier proposition or step has the same proof with weak inequalities: those that are now strict."""
 
     def shape(step: Proof) -> object:
         goal = step.goal
@@ -160,14 +160,15 @@ def _sharpened(strict: Proof) -> list[Block]:
     # The rule for a binary loss in pieces works on the line from the start.
     glued = strict.rule == "on_the_line" and strict.premises[0].rule == "glue"
     steps = list(_skeleton(strict.premises[0] if glued else strict))
-    for key, earlier in current().proofs:
+    for key, earlier in (*current().proofs, *((current().key, x) for x in above)):
         twins = [x for x in earlier if isinstance(x.goal, Concave) and x.goal.expr == steps[0].goal.expr]
         for twin in twins + [x.premises[-1] for x in earlier if glued and x.rule == "binary_pieces"]:
             others = list(_skeleton(twin))
             if len(steps) == len(others) and all(shape(a) == shape(b) for a, b in zip(steps, others)):
                 signs = ((a, b) for a, b in zip(steps, others) if isinstance(a.goal, Sign))
                 changed = {a.goal: (a, b) for a, b in signs if a.goal.relation != b.goal.relation}
-                return restated(text("In the proof of #1, ", (Ref(key),)), list(changed.values()))
+                if blocks := restated(key, list(changed.values())):
+                    return blocks
     return []
 
 
@@ -185,9 +186,11 @@ def _strictly(proof: Proof) -> list[Block]:
         return [*lead, *formula, *about(concave, Subject(head, near=bool(formula))), *side_conditions(conditions)]
     last = say("A proper loss with a strictly concave Bayes risk is strictly proper.")
     if _mark(loss) is not None and (source := current().cited("proper")):
-        enough = f"By the proof of #1 the binary loss is proper, and it is strictly so if ${head}$ is strictly concave."
-        return [say(enough, source), *(_sharpened(concave) or about(concave, Subject(head)))]
-    return [*narrate(proper), *about(concave, Subject(head)), *side_conditions(conditions), last]
+        enough = "By the proof of #1 each binary loss is proper, and it is strictly so if its risk is strictly concave."
+        lead = [say(enough, source)] * current().is_new("binary losses are proper")
+        return [*lead, *(_sharpened(concave) or about(concave, Subject(head)))]
+    weak = narrate(proper)
+    return [*weak, *(_sharpened(concave, proper) or about(concave, Subject(head))), *side_conditions(conditions), last]
 
 
 @narrator("weight_sign", idea="The loss is the integral of its weight, whose sign decides.")
@@ -199,11 +202,11 @@ def _weight(proof: Proof) -> list[Block]:
         lead = text("The integral in the proof of #1 is positive unless $p = q$, as ", source)
         return established(lead, proof.premises[-1], Function("w", C))
     regret = Display((row("L(p, q) - L(p, p)", r"\int_{p_1}^{q_1} (c - p_1)\, w(c)\, dc"),), ",")
-    lead = f"which is {'not negative' if goal.key == 'proper' else 'positive unless $p = q$'}, as "
+    sign = f"which is {'not negative' if goal.key == 'proper' else 'positive unless $p = q$'}, as "
     return [
         say("By #1 the regret is", partials),
         regret,
-        *established(text(lead), proof.premises[-1], Function("w", C)),
+        *established(text(sign), proof.premises[-1], Function("w", C)),
     ]
 
 
@@ -218,9 +221,12 @@ def _pairwise(proof: Proof) -> list[Block]:
     current().is_new("on the line")
     source = current().cited("concave") if risks and goal.key == "proper" else ()
     told = [] if source else [tuple(narrate(x)) for x in inputs]
+    listed = len(told) > 1 and not (goal.key == "strictly_proper" and current().cited("proper"))
     blocks: list[Block] = (
-        [*told[0]] if len(told) == 1 else [say("We look at each pair."), Items(tuple(told))] * bool(told)
+        [say("We look at each pair."), Items(tuple(told))] if listed else [x for own in told for x in own]
     )
+    if len(inputs) < len(goal.loss.pairs) and told:
+        blocks.append(say("The other pairs repeat these inputs."))
     if source:
         blocks.append(say("Each binary risk is concave, by the proof of #1, and bounded below.", source))
         blocks.append(say(f"So the binary loss that it generates is proper {REPRESENTATION}."))

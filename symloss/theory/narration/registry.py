@@ -106,8 +106,9 @@ def citation(proof: Proof) -> Text:
 
 def settled(goal: Holds) -> Text:
     """A reference to an earlier verdict that gives this one the same truth under the goal's hypotheses."""
+    definition = current().names.get(("same loss", goal.loss.definition), goal.loss.definition)
     for stated in (own.goal for _, own in current().proofs if isinstance(own.goal, Holds)):
-        same = (stated.key, stated.given, stated.loss.definition) == (goal.key, goal.given, goal.loss.definition)
+        same = (stated.key, stated.given, stated.loss.definition) == (goal.key, goal.given, definition)
         if same and evident(goal.loss.known(stated.truth) - goal.truth, "==", goal.loss.ctx):
             return (Ref(goal.key),)
     return ()

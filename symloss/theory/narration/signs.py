@@ -17,7 +17,7 @@ from symloss.algebra.normal import normal
 from symloss.kernel.goals import Sign
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.signs import interval
-from symloss.record.prose import Block, Items, Math, Text, say, text
+from symloss.record.prose import Block, Items, Math, Ref, Text, say, text
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.inequalities import against_zero, because, inequality, shows_its_sign
 from symloss.theory.narration.points import joined
@@ -88,7 +88,7 @@ def established(
         left = name = Function(current().letter("hGHFKJ"), variable, 0, sign)
     claim = inequality(proof, left.math if isinstance(left, Function) else left, sign, factor)
     claim += where if where != current().range else ()
-    current().printed.setdefault(w.neat(goal.expr, goal.ctx), (left, sign, factor))
+    current().printed.setdefault((current().key, w.neat(goal.expr, goal.ctx)), (left, sign, factor))
     with on_range(where):
         if reason := _in_a_clause(proof):
             return [say("#1#2, #3.", lead, claim, reason)]
@@ -97,14 +97,15 @@ def established(
         return [say("#1#2#3.", lead, claim, because(proof)), *argument(proof, name)]
 
 
-def restated(lead: Text, pairs: list[tuple[Proof, Proof]]) -> list[Block]:
+def restated(source: str, pairs: list[tuple[Proof, Proof]]) -> list[Block]:
     """Strict inequalities, each with the weak one that an earlier proposition printed; nothing if it left one out."""
     blocks: list[Block] = []
-    keys = [w.neat(weak.goal.expr, weak.goal.ctx) for _, weak in pairs]
+    lead = text("Above, " if source == current().key else "In the proof of #1, ", (Ref(source),))
+    keys = [(source, w.neat(weak.goal.expr, weak.goal.ctx)) for _, weak in pairs]
     if not all(key in current().printed for key in keys):
         return blocks
     for key, (strict, weak) in zip(keys, pairs):
-        opening = ("Likewise ",) if blocks else text("#1the inequality is in fact strict: ", lead)
+        opening = text("#1the inequality is in fact strict: ", lead) if current().is_new(lead) else ("Likewise ",)
         left, sign, factor = current().printed[key]
         steps = [[(x.rule, x.goal.expr) for x in proof] for proof in (strict, weak)]
         if steps[0] == steps[1] and not is_routine(strict) and not _in_a_clause(strict):

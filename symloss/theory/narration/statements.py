@@ -12,6 +12,7 @@ from symloss.algebra.context import Context, indices_in
 from symloss.algebra.terms import Unsupported, symbols
 from symloss.kernel.goals import Concave, Definite, Equals, Holds, Shows, Sign
 from symloss.kernel.proofs import Proof
+from symloss.record.corollary import Corollary
 from symloss.record.findings import Verdict
 from symloss.record.properties import property_clause
 from symloss.record.prose import Block, Items, Paragraph, Ref, Text, Theorem, say, text
@@ -27,6 +28,7 @@ from symloss.theory.narration.registry import Telling, idea_of, narrate, narrate
 if TYPE_CHECKING:
     from symloss.theory.study import Study
 
+_WEAKER = {"proper": ("concave",), "strictly_proper": ("concave", "proper")}
 _MEANINGS = {
     "fair": r": $\ell_y(e_y) = 0$ for every class $y$",
     "proper_composite": ": its optimal predictions are in one-to-one correspondence with the probabilities",
@@ -40,16 +42,23 @@ def verdict_text(study: Study, verdict: Verdict, *proofs: Proof) -> tuple[Block,
     """
     d, key = study.definition, verdict.key
     stated: dict[object, tuple[Verdict, Proof]] = study.note("stated verdicts", dict)
-    earlier = ((other.key, proof) for other, proof in stated.values() if other.key != key)
+    earlier = tuple((other.key, proof) for other, proof in stated.values() if other.key != key)
     letters = {x.name for x in d.parameters} | {x.name for x in d.functions}
     letters |= {"g"} if d.kind.startswith("pairwise") else set()
-    with telling(Telling(key, tuple(earlier), study.note("printed inequalities", dict), letters)):
+    with telling(Telling(key, earlier, study.note("printed inequalities", dict), set(letters))):
         weaker = stated.get(("proper", ())) if key == "strictly_proper" else None
         inherited = weaker is not None and _same_setting(weaker[0], verdict)
-        blocks = (_refuted if verdict.status == "refuted" else _proved)(d, verdict, proofs, inherited)
+        tell = _refuted if verdict.status == "refuted" else _proved
+        theorem, *example = tell(d, verdict, proofs, inherited)
+    if isinstance(theorem, Theorem) and (cites := tuple(own for own, _ in earlier if own in _WEAKER.get(key, ()))):
+        with telling(Telling(key, letters=letters)):
+            whole, *rest = tell(d, verdict, proofs, False)
+        assert isinstance(whole, Theorem)
+        alone = (*whole.proof, *(() if example else rest))
+        theorem = Corollary(key, theorem.statement, theorem.proof, theorem.idea, cites=cites, alone=alone)
     if proofs:
         stated[key, verdict.given] = verdict, proofs[0]
-    return blocks
+    return theorem, *example
 
 
 def _setting(d: Definition, verdict: Verdict) -> Text:

@@ -8,7 +8,6 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
-from symloss.algebra.pieces import PIECEWISE
 from symloss.kernel.goals import Concave
 from symloss.kernel.proofs import Proof
 from symloss.record.prose import Block, Math, Text, say, text
@@ -46,7 +45,8 @@ class Subject:
         if self.head and self.known and form is None:
             return (Math(self.head),)
         whole = self.whole(goal.expr if form is None else form)
-        whole = shorter(whole, w.neat(whole, goal.ctx)) if form is None and not whole.has(*PIECEWISE) else whole
+        if form is None and not whole.has(tm.If, tm.Extreme) and not (neat := w.neat(whole, goal.ctx)).has(tm.If):
+            whole = shorter(neat, whole)
         if not w.is_short(whole):
             return (Math(self.head),) if self.head else ("this function",)
         if not self.head:

@@ -61,6 +61,13 @@ def test_a_separable_risk_is_told_by_one_second_derivative_and_then_cited():
     assert page.count("g(t) =") == 1
 
 
+def test_a_verdict_that_is_asked_for_alone_has_its_whole_proof():
+    page = told("strictly_proper", **TSALLIS)
+    assert "g(t) = −t^α/(α − 1)" in page and "the result on" not in page
+    assert page.count("g(t) =") == 1 and "in fact strict" in page
+    assert "L(p, q) =" in told("strictly_proper", loss="1 - p[y]", classes=2).partition("Proof.")[2]
+
+
 def test_each_proof_has_an_idea():
     page = told("concave proper strictly_proper fair", "ideas", **TSALLIS)
     assert page.count("Idea of the proof.") == 4 and "g′′" not in page
@@ -118,6 +125,17 @@ def test_a_pairwise_table_names_each_input():
     table = {"1,2": "eta*(1 - eta)", "1,3": "eta - eta^3", "2,3": "2*eta*(1 - eta)"}
     page = told("concave", pairwise_bayes_risk=table, classes=3)
     assert "g_{1,3}′′(η) = −6η" in page and "g_{2,3}′′(η) = −4" in page
+
+
+def test_a_regret_in_pieces_is_tabulated():
+    page = told("proper", loss="abs(y - (1 if p[1] >= 1/2 else 2 if p[1] + p[2] >= 1/2 else 3))", classes=3)
+    # The median is 1 and the report says 2: class 1 pays 1 more, and the others 1 less.
+    assert "p₁ ≥ 1/2, q₁ < 1/2 and q₁ + q₂ ≥ 1/2 2p₁ − 1" in page
+
+
+def test_a_sum_over_the_other_classes_is_told_without_cases():
+    page = told("convex", loss="(1 - p[y])^a + sum(p[j]^a for j if j != y)", parameters={"a": "a > 1"})
+    assert "∑_{j≠y} g(pⱼ)" in page and "otherwise" not in page
 
 
 def test_a_routine_sign_is_not_argued():
