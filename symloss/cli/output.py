@@ -8,6 +8,7 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,8 @@ class Output:
             from symloss.write.documents import format_of
 
             format_of(document, self.style)
+        if not (self.documents or self.format or options.json):
+            import_module("symloss.write.terminal")  # now, while the worker is still starting
         self.exercise = getattr(options, "exercise", False)
         if self.exercise:
             self._check_exercise()

@@ -178,7 +178,11 @@ def test_the_examples_in_the_help_and_the_manual_parse_and_every_flag_is_in_the_
     texts = [manual, *(parser.epilog for parser in (top, *commands.values()))]
     examples = [line for text in texts for line in re.findall(r"(?m)^ *symloss (.*?)(?: > \S+)?$", text)]
     assert len(examples) > 20 and all(arguments.parse(shlex.split(line)).command for line in examples)
-    flags = {flag for parser in commands.values() for flag in parser._option_string_actions} - {"-h", "--output"}
+    flags = {flag for parser in commands.values() for flag in parser._option_string_actions} - {
+        "-h",
+        "--help",
+        "--output",
+    }
     assert [flag for flag in sorted(flags) if not re.search(f"`{flag}[ `]", manual)] == []
 
 
@@ -207,3 +211,15 @@ def test_figures_go_beside_markdown(run):
     need_module("mpltern")
     assert run("derive log --only fair --figure weight -o log.md")[0] == 0
     assert "![Weight](log-weight.svg)" in Path("log.md").read_text() and Path("log-weight.svg").exists()
+
+
+@pytest.mark.parametrize("suffix", ["tex", "html", "md"])
+def test_a_name_stays_text_in_a_table_an_exercise_and_beside_figures(run, suffix):
+    need_module("mpltern")
+    Path("a.toml").write_text(BRIER + "name = '50% \\input{x} <script>'\n")
+    assert run(f"table a.toml --only fair -o table.{suffix}")[0] == 0
+    assert run(f"derive a.toml --only fair --exercise --figure cells -o sheet.{suffix}")[0] == 0
+    for name in ("table", "sheet", "sheet-solutions"):
+        page = Path(f"{name}.{suffix}").read_text(encoding="utf-8")
+        assert ("50\\%" in page and "\\input" not in page) if suffix == "tex" else "&lt;script&gt;" in page
+        assert "<script" not in page

@@ -61,6 +61,10 @@ def partial_loss(scene: Scene) -> Drawing:
     scored = scene.definition.is_score_loss
     reach = _reach(landscape) if scored else 1
     places, losses = _path(landscape, reach)
+    opposite = not landscape.loss.on_simplex and landscape.loss.size == 2
+    if opposite and np.isfinite(losses).all(axis=1).sum() < 10:  # the domain has no opposite scores
+        optima = [landscape.optimum([eta, 1 - eta]) for eta in ETAS]
+        places, losses, opposite = np.array([x.x[0] for x in optima]), _optimal(landscape), False
     seen = np.isfinite(losses).any(axis=1) & (np.abs(places) <= reach)
     if seen.sum() < 10:
         raise NoFigure("the loss has no value at the predictions tried")
@@ -70,7 +74,7 @@ def partial_loss(scene: Scene) -> Drawing:
     body = [np.interp(even, places[seen][order], column[order]) for column in losses[seen].T]
 
     def paint(canvas: Canvas) -> None:
-        axes = canvas.axes(x if x != "v_1" or landscape.loss.on_simplex else "v_1 = -v_2")
+        axes = canvas.axes("v_1 = -v_2" if opposite else x)
         for k, name in enumerate((r"\phi(v)", r"\phi(-v)") if margin else (r"\ell_1", r"\ell_2")):
             canvas.curve(axes, places, losses[:, k], k, name)
         if margin:
@@ -79,6 +83,8 @@ def partial_loss(scene: Scene) -> Drawing:
         canvas.legend(axes)
 
     against = text(f"the score ${x}$") if scored else text(r"the reported probability $\eta$ of class 1")
+    if x == "v_1" and not opposite and not landscape.loss.on_simplex:
+        against += text(", among the scores that are optimal for some $p$")
     return Drawing(text("The partial losses against #1.", against), paint, landscape.setting)
 
 
@@ -172,9 +178,9 @@ def weight(scene: Scene) -> Drawing:
         axes = canvas.axes("c", "w(c)")
         canvas.curve(axes, middles[known], density[known] * (not atomic), gid="weight")
         low, high = (-0.04, 1) if atomic else window(body, floor=0)
-        high = max(high, 1.25 * np.median(body))
+        high = max(high * (1.3 if masses else 1), 1.25 * np.median(body))
         for place, mass in masses:
-            tip, arrow = 0.85 * high, {"arrowstyle": "-|>", "color": canvas.colour(1), "shrinkA": 0, "lw": 1.3}
+            tip, arrow = 0.9 * high, {"arrowstyle": "-|>", "color": canvas.colour(1), "shrinkA": 0, "lw": 1.3}
             axes.annotate("", (place, tip), (place, 0), arrowprops=arrow)
             axes.text(place, tip, f"${mass:.2g}$", ha="center", va="bottom", gid="mass")
         axes.set(xlim=(0, 1), ylim=(low, high), **({"yticks": [0]} if atomic else {}))

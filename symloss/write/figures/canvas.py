@@ -134,8 +134,10 @@ class Canvas:
 def jumps(values: Array) -> Array:
     """The places k at which the step to k + 1 is far greater than the steps beside it."""
     steps = np.nan_to_num(np.abs(np.diff(values)), posinf=0)
-    beside = np.maximum(np.r_[np.inf, steps[:-1]], np.r_[steps[1:], np.inf])
-    return np.flatnonzero((steps > 6 * beside) & (steps > 1e-3 * steps.sum() / 100) & (steps > 1e-4 * steps.max()))
+    padded = np.pad(steps, 2, constant_values=np.inf)
+    # A point that falls on the jump itself, with a value between its two sides, makes two steps of it.
+    beside = np.minimum(np.maximum(padded[1:-3], padded[3:-1]), np.maximum(padded[:-4], padded[4:]))
+    return np.flatnonzero((steps > 6 * beside) & (steps > 1e-4 * steps.max()))
 
 
 def window(*curves: Array, floor: float | None = None) -> tuple[float, float]:

@@ -154,9 +154,11 @@ def _chord(landscape: Landscape, verdict: Verdict) -> Drawing:
     points, concave = _pair(verdict), verdict.key == "concave"
     (first, a), (second, b) = ((name, np.array(floats(entries))) for name, entries in points)
     y = round(floats(dict(verdict.witness).get("y", t.number(1)))[0])
-    if landscape.definition.link is not None or len(a) != landscape.loss.size:
+    if len(a) != (1 if landscape.loss.scalar else landscape.n):
         raise NoFigure("its witness is not a pair of predictions")
-    value: Callable[[Array], float] = landscape.given_risk if concave else lambda x: landscape.losses(x)[y - 1]
+    value: Callable[[Array], float] = (
+        landscape.given_risk if concave else lambda x: landscape.losses(landscape.prediction(x))[y - 1]
+    )
     steps = np.linspace(0, 1, 301)
     values = np.array([value(a + h * (b - a)) for h in steps])
     chord = values[0] + steps * (values[-1] - values[0])

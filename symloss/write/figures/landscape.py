@@ -100,6 +100,10 @@ class Landscape:
         v = [float(entry) for entry in self.loss.score(list(x))]
         return [entry - sum(v) / len(v) for entry in v] if self.loss.ignores_shifts else v
 
+    def prediction(self, v: Sequence[float]) -> Sequence[float]:
+        """The prediction that the formulas call `v`."""
+        return self.loss.prediction([float(entry) for entry in v], [1 / self.n] * self.n)
+
     def _predictions(self) -> Iterator[list[float]]:
         loss = self.loss
         if loss.on_simplex:

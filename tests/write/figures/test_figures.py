@@ -51,6 +51,12 @@ def assert_graph(figure, gid, function, tolerance=1e-4):
     [
         ("log", "partial_loss", r"\ell_2", lambda x: -math.log(1 - x)),
         ({"loss": "p[y]", "orientation": "reward"}, "partial_loss", r"\ell_1", lambda x: -x),
+        (
+            {"score_loss": "sum(v[j] for j) - log(v[y])", "domain": "v[i] > 0"},
+            "partial_loss",
+            r"\ell_1",
+            lambda v: 1 - math.log(v),
+        ),
         ("hinge", "partial_loss", r"\phi(-v)", lambda v: 1 + v),
         ("exponential", "bayes_risk", r"\BayesRisk(\eta)", lambda x: 2 * math.sqrt(x * (1 - x))),
         ({"loss": "1 - p[y]"}, "bayes_risk", r"\BayesRisk(\eta)", lambda x: min(x, 1 - x)),
