@@ -81,9 +81,9 @@ def on_blocks(loss: Loss, blocks: tuple[Expr, ...]) -> tuple[Reader, Expr, list[
     (term,), bounds = terms_of(loss)
     for x in (term, *(-bound for bound in bounds)):
         try:
-            _require_convex(x, 1, loss.ctx)
+            require_convex(x, 1, loss.ctx)
         except Unsupported:
-            _require_convex(_own_term_apart(x), 1, loss.ctx)
+            require_convex(own_term_apart(x), 1, loss.ctx)
     ctx, total = loss.ctx, {N: sp.Add(*blocks)}
     if total[N] != loss.n:
         facts = [(tm.substitute(x, total), to) for x, to in ctx.facts if tm.symbols(x) != {N}]
@@ -113,18 +113,18 @@ def arrangements(loss: Loss, cutoff: int, fewest: int) -> list[tuple[Expr, ...]]
     return [(a, ONE, b) if b != 0 else (a, ONE) for a, b in pairs]
 
 
-def _own_term_apart(x: Expr) -> Expr:
+def own_term_apart(x: Expr) -> Expr:
     """With the term of class y taken out of each outer sum, so that a term which is subtracted again cancels."""
     if isinstance(x, tm.ClassSum) and x.args[2] == 1:
         index, body, _ = x.opened({Y})
-        return _own_term_apart(x.at(Y)[0]) + tm.ClassSum.of(index, body, differs(index, Y))
+        return own_term_apart(x.at(Y)[0]) + tm.ClassSum.of(index, body, differs(index, Y))
     if x.is_Mul and len(moving := [arg for arg in x.args if V in tm.symbols(arg)]) == 1:
         factor = sp.Mul(*(arg for arg in x.args if arg != moving[0]))
-        return sp.Add(*(factor * term for term in sp.Add.make_args(_own_term_apart(moving[0]))))
+        return sp.Add(*(factor * term for term in sp.Add.make_args(own_term_apart(moving[0]))))
     if not x.is_Add:
         return x
     factors: dict[Expr, Expr] = {}
-    for term in (term for arg in x.args for term in sp.Add.make_args(_own_term_apart(arg))):
+    for term in (term for arg in x.args for term in sp.Add.make_args(own_term_apart(arg))):
         moving = [arg for arg in sp.Mul.make_args(term) if V in tm.symbols(arg)]
         own = sp.Mul(*moving)
         factors[own] = factors.get(own, 0) + sp.Mul(*(arg for arg in sp.Mul.make_args(term) if arg not in moving))
@@ -147,7 +147,7 @@ def _as_extremum(x: Expr, ctx: Context) -> Expr:
     return x
 
 
-def _require_convex(x: Expr, sign: int, ctx: Context) -> None:
+def require_convex(x: Expr, sign: int, ctx: Context) -> None:
     """That `sign * x` is convex in v, by the rules for sums and maxima."""
     x = _as_extremum(x, ctx)
     moving = [arg for arg in x.args if V in tm.symbols(arg)]
@@ -158,7 +158,7 @@ def _require_convex(x: Expr, sign: int, ctx: Context) -> None:
         mask = signs.sign(factor, ctx)
         try:
             for side in (side for side, bit in ((1, POSITIVE), (-1, NEGATIVE)) if mask & bit):
-                _require_convex(moving[0], sign * side, ctx)
+                require_convex(moving[0], sign * side, ctx)
         except Unsupported:
             if mask & POSITIVE and mask & NEGATIVE:
                 raise Undecided(factor) from None
@@ -169,7 +169,7 @@ def _require_convex(x: Expr, sign: int, ctx: Context) -> None:
     if not isinstance(x, kinds) or V in tm.symbols(test):
         raise Unsupported("the method for every n needs a loss that is convex by the rules for sums and maxima")
     for arg in [x.opened(ctx.symbols)[1]] if isinstance(x, tm.Over) else moving:
-        _require_convex(arg, sign, ctx)
+        require_convex(arg, sign, ctx)
 
 
 def is_piecewise_linear(x: Expr) -> bool:

@@ -15,9 +15,11 @@ from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.polyhedral.verdicts import CALIBRATED
 from symloss.search.polyhedral.cases import applied, first_of
 from symloss.search.polyhedral.counterexamples import Cone, challenged, cones, wrong_ranking
-from symloss.search.polyhedral.optimum import checked, either_way, least, premise, with_cutoff, written
+from symloss.search.polyhedral.optimum import BEYOND_BLOCKS, checked, either_way, least, premise, with_cutoff, written
 from symloss.search.polyhedral.simplex import Sample, samples
 from symloss.search.prover import Prover
+
+NO_METHOD = "no counterexample was found, and the optimal scores vary too much with p for a proof for every n; fix n"
 
 
 def _listed_proof(loss: Loss) -> Proof:
@@ -39,9 +41,12 @@ def _listed_proof(loss: Loss) -> Proof:
 
 
 def _block_proof(prover: Prover, loss: Loss) -> Proof:
-    known = least(loss).goal
+    try:
+        known = least(loss).goal
+    except Unsupported as error:
+        raise error if str(error) != BEYOND_BLOCKS else Unsupported(NO_METHOD) from None
     if not known.in_blocks or len(known.optimal) > 1:
-        raise Unsupported("no counterexample was found, and no one prediction is optimal for all decreasing p")
+        raise Unsupported(NO_METHOD)
     step = partial(
         applied, "wrong_blocks_worse", Holds(loss, CALIBRATED), partial(premise, prover), optimal=known.optimal[0]
     )
@@ -52,6 +57,8 @@ def calibration(prover: Prover, loss: Loss) -> tuple[bool, Proof]:
     def step(rule: str, certificate: dict[str, Any]) -> Proof:
         return applied(rule, Holds(loss, CALIBRATED, ZERO), **certificate)
 
+    unlisted = partial(_block_proof, prover, loss), partial(applied, "no_kink_on_top", Holds(loss, CALIBRATED))
+
     def decided(in_blocks: bool) -> Proof:
         try:
             return wrong_ranking(loss, step, in_blocks)
@@ -60,7 +67,7 @@ def calibration(prover: Prover, loss: Loss) -> tuple[bool, Proof]:
         if isinstance(doubt, Undecided) and not in_blocks:  # It fails at the sample, so there is no proof.
             raise doubt
         try:
-            return _block_proof(prover, loss) if in_blocks else _listed_proof(loss)
+            return first_of(unlisted) if in_blocks else _listed_proof(loss)
         except Unsupported as error:
             raise doubt if isinstance(doubt, Undecided) and not isinstance(error, Undecided) else error from None
 

@@ -120,5 +120,5 @@ def in_cases(partition: Part, shown: Sequence[Part], tell: Callable[[Part], list
             if t.size(others) < 22
             else text("cases are")
         )
-        blocks.append(say("The remaining #1 settled by the same linear programme.", which, fresh=several))
+        blocks.append(say("The remaining #1 settled by linear programming in the saved proof.", which, fresh=several))
     return blocks

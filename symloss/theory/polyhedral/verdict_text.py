@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import Unsupported
+from symloss.algebra.terms import T, Unsupported, substitute
 from symloss.kernel.goals import Shows
 from symloss.kernel.polyhedra.field import UNIT
 from symloss.kernel.polyhedra.programme import Programme, ends_apart, programme
 from symloss.kernel.proofs import Proof
+from symloss.kernel.rules.polyhedral.separable import SCORE, separated
 from symloss.kernel.rules.polyhedral.verdicts import CALIBRATED, mistakes
 from symloss.record.findings import Verdict
-from symloss.record.prose import Block, Text, Theorem, say, text
+from symloss.record.prose import Block, Text, Theorem, display, row, say, text
 from symloss.search.conditions import Part
 from symloss.syntax import tree as t
 from symloss.theory.narration import narrate, narrator
@@ -204,3 +205,17 @@ def _blocks_worse(proof: Proof, cited: bool = False) -> list[Block]:
         "such scores has a greater risk at $q$ than $v^*$."
     )
     return [*([] if cited else dominated(proof.premises[0])), lead, argument]
+
+
+@narrator("no_kink_on_top")
+def _no_kink(proof: Proof) -> list[Block]:
+    f, h = (to_tree(substitute(x, {SCORE: T})) for x in separated(proof.goal.loss))
+    return [
+        say(r"Here $\ell_y(v) = f(v_y) + \sum_{j \ne y} h(v_j)$, with the convex functions"),
+        display(row("f(t)", f), row("h(t)", h)),
+        say(
+            r"Both are bounded below, and affine on a neighbourhood of $[0, \infty)$, where $f' < h'$. Let $v_y$ be "
+            r"the greatest score, so that $v_y \ge 0$, and let $p_k > p_y$. By convexity, as $v_k$ rises and $v_y$ "
+            "falls, the risk changes at a rate of at most $(p_k - p_y)(f' - h') < 0$. So $v$ is not optimal."
+        ),
+    ]

@@ -181,3 +181,21 @@ def test_a_shared_optimum_needs_two_probabilities(q, right):
 )
 def test_only_a_piecewise_linear_loss_has_finitely_many_optima(formula, right):
     assert accepts("finitely_many_optima", Holds(loss_of(formula, "n"), COMPOSITE, ZERO)) == right
+
+
+@pytest.mark.parametrize(
+    ("formula", "scores", "right"),
+    [
+        ("sum(pos(1 + v[j]) + pos(2 + v[j]) for j if j != y)", "sum-to-zero", True),
+        ("sum(pos(1 + v[j]) + pos(2 + v[j]) for j if j != y)", "free", False),
+        ("sum(pos(1 + v[j]) + pos(v[j]) for j if j != y)", "sum-to-zero", False),
+        ("sum(pos(1 + v[j]) + pos(v[j] - 1) for j if j != y)", "sum-to-zero", False),
+        ("sum(pos(1 + v[j]) for j)", "sum-to-zero", False),
+        ("sum(v[j] for j if j != y)", "sum-to-zero", False),
+        ("sum(y*pos(1 + v[j]) for j if j != y)", "sum-to-zero", False),
+        ("sum(pos(1 + v[j] - v[y]) for j if j != y)", "sum-to-zero", False),
+        ("sum(pos(1 + v[j]) + min(1, pos(3 + v[j])) for j if j != y)", "sum-to-zero", False),
+    ],
+)
+def test_the_greatest_score_must_avoid_the_kinks(formula, scores, right):
+    assert accepts("no_kink_on_top", Holds(loss_of(formula, "n", scores), CALIBRATED)) == right
