@@ -16,7 +16,7 @@ from symloss.kernel.goals import Holds, Rejected, Shows
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.binary.calibration import HALF, HALVES, slopes_at_zero, wrong_parts
 from symloss.kernel.rules.binary.curve import Curve
-from symloss.search.binary import optimum as op
+from symloss.search.binary import bands
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.verdicts import Refutation, inside, refuted, witness
 from symloss.search.prover import Prover, first
@@ -50,13 +50,13 @@ def _imbalance(curve: Curve) -> list[Expr]:
 def wrong_signs(curve: Curve) -> Iterator[Refutation]:
     """Bands on which a score of the wrong sign seems to be as good as any."""
     loss = curve.loss
-    cuts = [(x, cut) for x, cut in op.cuts(curve) if abs(x - 0.5) > op.CLOSE]
+    cuts = [(x, cut) for x, cut in bands.cuts(curve) if abs(x - 0.5) > bands.CLOSE]
     for favoured in HALVES:
         ends = [HALF, *(cut for x, cut in cuts[::favoured] if (x - 0.5) * favoured > 0)]
         wrong = wrong_parts(curve, favoured)
         for band in ((a, b)[::favoured] for a, b in zip(ends, ends[1:])):
             eta = inside(band, loss)
-            best = op.winner(curve, float(eta))
+            best = bands.winner(curve, float(eta))
             ties = [k for k in wrong if k in curve.spots and _level(curve, k, best, eta)]
             narrow = [(inside((band[0], eta), loss), inside((eta, band[1]), loss))] * (not tm.symbols(sp.Add(*band)))
             unsure = best is None or not all(map(tr.looks_arc, curve.cells.values()))
@@ -68,8 +68,8 @@ def wrong_signs(curve: Curve) -> Iterator[Refutation]:
 
 def _level(curve: Curve, k: int, best: int | None, eta: Expr) -> bool:
     """Whether a spot has the risk of the best one."""
-    pairs = [op.finite(curve.spot(j)) if j in curve.spots else None for j in (k, best)]
+    pairs = [bands.finite(curve.spot(j)) if j in curve.spots else None for j in (k, best)]
     if not all(pairs):
         return False
     (a, b), (c, d) = pairs  # type: ignore[misc]
-    return abs(tr.number(eta * (a - c) + (1 - eta) * (b - d), curve.loss) or 0.0) < op.CLOSE
+    return abs(tr.number(eta * (a - c) + (1 - eta) * (b - d), curve.loss) or 0.0) < bands.CLOSE

@@ -99,7 +99,8 @@ def _logistic(x: Expr, ctx: Context) -> Iterator[t.Node]:
     if not form.has(sp.exp) or V not in tm.symbols(form):
         return
     odds = normal(form / (1 - form), ctx)
-    if evident(odds, ">", ctx) and not (logit := normal(sp.log(odds), ctx)).has(sp.exp):
+    logit = normal(sp.log(odds), ctx) if evident(odds, ">", ctx) else None
+    if logit is not None and logit.is_polynomial(V):
         yield t.Call("sigmoid", (to_tree(tidy(logit, ctx)),))
     inner_terms = (s.args[0] for s in tm.subterms(form) if s.is_Pow or isinstance(s, sp.log))
     sums = (s for s in inner_terms if s.is_Add and len(s.args) == 2 and s.args[0] == 1)

@@ -23,6 +23,7 @@ from symloss.kernel.rules.binary.reading import CLASSES, Pair
 from symloss.kernel.rules.binary.results import HALF, THETA, optimal_spots, served_bands
 from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr
+from symloss.search.binary.bands import finite
 from symloss.search.binary.forms import in_cases, in_theta, mixed, shown
 from symloss.search.prover import Prover
 from symloss.search.samples import looks_concave
@@ -206,7 +207,7 @@ def reach(found: op.Optimum, level: bool = True) -> list[Stretch]:
             stretches.append(_stretch(cell, served[k]))
         elif level and tr.is_level(cell):
             ends = (j for eta, j in optimal_spots(curve, found.winners) if tr.is_same(cell.ratio, eta, cell.base))
-            if any(abs(j - k) == 1 and op.finite(curve.spot(j)) for j in ends):
+            if any(abs(j - k) == 1 and finite(curve.spot(j)) for j in ends):
                 stretches.append(Stretch(cell.low, cell.high, cell))
     return stretches
 

@@ -15,7 +15,7 @@ from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, Context, mentions
 from symloss.algebra.limits import Undetermined
-from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.normal import factored, is_zero, normal
 from symloss.algebra.signs import evident, sign
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.goals import Rejected
@@ -25,7 +25,7 @@ from symloss.kernel.rules.binary.curve import Cell, Curve, Traced, inner_point
 from symloss.kernel.rules.binary.reading import MAX_KNOTS, allowed, losses_at, prediction
 from symloss.search.binary.solving import zeros
 from symloss.search.gather import shorter
-from symloss.search.prover import Prover, tactic
+from symloss.search.prover import Prover, is_parametric, tactic
 from symloss.search.samples import points, seen_signs
 from symloss.search.values import Point, fraction, value
 
@@ -185,6 +185,15 @@ def looks_arc(cell: Cell) -> bool:
         return False
     against = NEGATIVE if cell.direction > 0 else POSITIVE
     return not any(seen_signs(term, cell.ctx) & against for term in (cell.spread, cell.derived(cell.ratio)))
+
+
+def require_one_trend(curve: Curve) -> None:
+    """Call for cases where a factor in the parameters alone decides which way a spread or a ratio goes."""
+    for cell in filter(has_ratio, curve.cells.values()):
+        for term in (cell.spread, cell.derived(cell.ratio)):
+            for factor, k, mask in factored(term, cell.ctx)[1]:
+                if k % 2 and is_parametric(factor) and (mask & seen_signs(factor, cell.base)) | NULL == ANY:
+                    raise Undetermined(factor)
 
 
 def turning_points(curve: Curve) -> list[Expr]:

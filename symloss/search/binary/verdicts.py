@@ -23,7 +23,7 @@ from symloss.kernel.rules.binary.curve import Cell, Curve, inner_point
 from symloss.kernel.rules.binary.optimum import Band
 from symloss.kernel.rules.binary.verdicts import local
 from symloss.record.findings import Named
-from symloss.search.binary import optimum as op
+from symloss.search.binary import bands
 from symloss.search.binary import tracing as tr
 from symloss.search.prover import Prover, first
 from symloss.search.samples import seen_signs
@@ -140,6 +140,7 @@ def chords(curve: Curve) -> Iterator[Refutation]:
 
 def composite(prover: Prover, goal: Holds | Shows) -> Proof | None:
     curve = tr.traced(prover, goal.loss)
+    tr.require_one_trend(curve)
     if isinstance(goal, Holds) and goal.truth == 1:
         finer = (tr.traced(prover, goal.loss, *more(curve)) for more in (lambda _: (), tr.turning_points))
         return first(prover.by("ratio_is_bijection", goal, knots=own.knots) for own in finer)
@@ -181,9 +182,9 @@ def not_composite(curve: Curve) -> Iterator[Refutation]:
 def _without_own_score(curve: Curve) -> Iterator[Refutation]:
     """Bands on which the infimum is at a spot, or nowhere."""
     loss = curve.loss
-    for part, ends in op.runs(curve)[::-1]:
+    for part, ends in bands.runs(curve)[::-1]:
         band = (ends[0], ends[-1])
-        if part is not None and not op.reaches_its_ends(curve, part, ends):
+        if part is not None and not bands.reaches_its_ends(curve, part, ends):
             continue
         eta = inside(band, loss)
         if part is None or part in curve.spots and curve.spot(part).side:
