@@ -2,6 +2,8 @@
 
 import types
 
+from engine import find, study
+
 from symloss.read.formula import read_claim
 from symloss.read.loss_file import definition_from
 from symloss.record.findings import Report, Result
@@ -119,6 +121,13 @@ LOSSES = {
 def report_of(table, results):
     definition = definition_from(table)
     return Report(definition, tuple(Result(key, read_claim(definition, key, text)) for key, text in results.items()))
+
+
+def derived_report(table):
+    """With the engine's own formulas."""
+    subject = study(**table)
+    keys = ["partial_loss"] * ("bayes_risk" in table or "weight" in table) + ["inverse_link", "gradient", "hessian"]
+    return Report(subject.definition, tuple(find(subject, key) for key in keys))
 
 
 def module_of(report, target):

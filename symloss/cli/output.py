@@ -123,7 +123,8 @@ class Output:
     def _set_exercise(self, report: Report, position: int) -> None:
         from symloss.write.exercises.sheets import Exercise
 
-        for saved in Exercise(report).save(self.documents[position], self.style, self.figures and self._sheet(report)):
+        figures = self._sheet(report) if self.figures else None
+        for saved in Exercise(report).save(self.documents[position], self.style, figures):
             self.announce(*saved)
 
     def deliver(self, outcomes: Sequence[Outcome]) -> None:

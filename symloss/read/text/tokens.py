@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from symloss.read import functions, limits
 from symloss.read.scope import Scope
-from symloss.read.text.spelling import GREEK, Misread, Spelled, respell
+from symloss.read.text.idioms import without_model
+from symloss.read.text.spelling import GREEK, Misread, respell
 
 PROBABILITIES = ("p", "q", "hat p", "hat q", "hat y", "eta", "hat eta", "P", "hat P")
 SCORES = ("v", "f", "z", "s", "h", "hat y", "hat f", "logits", "scores")
@@ -58,7 +59,6 @@ _ALL_CLASSES = (
     rf"\\?in ?(?:\[ ?{_COUNT} ?]|\\set[YCK]|Y\b|range\( ?1, ?{_COUNT} ?\+ ?1 ?\)|1 ?\.\.\.? ?{_COUNT}"
     rf"|(?P<zero>range\( ?{_COUNT} ?\))|\\?\{{ ?1 ?, ?(?:2 ?, ?)?(?:\\[lc]?dots|\.\.\.) ?,? ?{_COUNT} ?\\?\}})"
 )
-_INPUT = r" ?(?:\\left ?)?\( ?(?:[xX]|\{ ?[xX] ?\})(?: ?_\{?i\}?)? ?(?:\\right ?)?\)"
 
 
 @dataclass(frozen=True)
@@ -84,49 +84,9 @@ def tokenize(text: str, scope: Scope) -> list[Token]:
             raise error from None
 
 
-def _without_input(spelled: Spelled, scope: Scope) -> Spelled:
-    """A score is often written as a function of the input, f_j(x) or p(y | x), which the loss does not depend on."""
-    declared = {*scope.parameters, *scope.functions}
-    if declared & {"x", "X"}:
-        return spelled
-    if "theta" not in declared:  # the model's weights, in p_\theta(y | x)
-        spelled = spelled.replace(r"(?<=[pPqfh]) ?_ ?(?:\\theta|\{ ?\\theta ?\})(?= ?(?:\\left ?)?\()", "")
-    if "v" in scope.vectors and not declared & {"f", "h", "s"}:
-        spelled = spelled.replace(r"(?<![A-Za-z\\])([fhs]) ?\( ?x ?, ?(\w'?) ?\)", lambda x: f"{x[1]}_{{{x[2]}}}")
-    names = ["f", "z", "s", "p", "P", "q", "v", "\\eta"] + ["g", "h", "F"] * bool(re.search(r"\by", spelled.text))
-    head = "|".join(re.escape(name) for name in names if name.lstrip("\\") not in declared)
-    entry = r"\}? ?(?:_ ?(?:\w|\{[\w' ]*(?:\{\w\})?\}))?"
-    spelled = spelled.replace(rf"((?<![A-Za-z\\])y?(?:{head}){entry}){_INPUT}", lambda match: match[1] + " ")
-    return spelled.replace(r"(?<=[\w}]) ?(?:\||\\mid) ?x ?(?=\))", "").replace(" +", " ")
-
-
-def _without_example(spelled: Spelled, scope: Scope) -> Spelled:
-    """A margin is often written for the i-th example, as y_i f(x_i)."""
-    subscript = r" ?_ ?(?:i|\{ ?i ?\})(?![A-Za-z])"
-    if scope.key != "margin" or "sum" in spelled.text or not re.search("y" + subscript, spelled.text):
-        return spelled
-    return spelled.replace(
-        rf"([A-Za-z])\}}?{subscript}", lambda x: x[0] if x[1] in scope.parameters else x[0].split("_")[0] + " "
-    )
-
-
-def _without_code(spelled: Spelled, scope: Scope) -> Spelled:
-    """The inner product of the output f with the code vector W_j is the j-th simplex-coded score."""
-    code = r"(?P<code>[Ww]) ?_ ?(?P<index>\w|\{[\w' ]+\})"
-    for pair in (rf"{code} ?, ?f", rf"f ?, ?{code}") if "v" in scope.vectors else ():
-        pattern = rf"(?:\\left ?)?\\langle ?{pair} ?(?:\\right ?)?\\rangle"
-        if (match := re.search(pattern, spelled.text)) and not {"f", match["code"]} & set(scope.parameters):
-            if not scope.coded:
-                message = 'an inner product with a code vector is a score only under scores = "simplex-coded"'
-                raise Misread(message, spelled.origin[match.start()])
-            spelled = spelled.replace(pattern, lambda x: f"(f_{x['index']})")
-    return spelled
-
-
 class _Scanner:
     def __init__(self, text: str, scope: Scope, double_bars: bool = True) -> None:
-        spelled = _without_code(_without_example(_without_input(respell(text), scope), scope), scope)
-        spelled = spelled.replace(" +", " ").replace(r"(?<!\\right)(?:[.,;] ?){1,3}$|\\\\ ?$", "")
+        spelled = without_model(respell(text), scope).replace(r"(?<!\\right)(?:[.,;] ?){1,3}$|\\\\ ?$", "")
         if not double_bars:
             spelled = spelled.replace(r"\|(?=\|)", "| ")
         self.text, self.origin = spelled.text, spelled.origin

@@ -2,13 +2,11 @@
 
 import mpmath
 import pytest
-from engine import find, study
-from exported import module_of
+from exported import derived_report, module_of
 from needs import need_module
 
 from symloss.read import catalogue
 from symloss.read.files import parse_toml
-from symloss.record.findings import Report
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 mp = mpmath.mp.clone()
@@ -54,11 +52,9 @@ def derivative(function, v, *indices):
 @pytest.mark.parametrize("name", LOSSES)
 def test_derived_code_agrees_with_mpmath_up_to_scores_of_700(name):
     numpy, (table, loss) = need_module("numpy"), LOSSES[name]
-    subject = study(**table)
-    keys = ["partial_loss"] * ("bayes_risk" in table or "weight" in table) + ["inverse_link", "gradient", "hessian"]
-    report = Report(subject.definition, tuple(find(subject, key) for key in keys))
+    report = derived_report(table)
     given = {"gamma": 0.25} if name == "focal-symbolic" else {}
-    single = subject.definition.scalar_score
+    single = report.definition.scalar_score
     rows = (
         [[0.3], [-2.0], [700.0], [-700.0]]
         if single

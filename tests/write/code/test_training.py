@@ -1,7 +1,7 @@
 """Exported code in use: boosting with LightGBM, and regularised linear fits of the iris data."""
 
 import pytest
-from exported import LOSSES, SOFTMAX, module_of, report_of
+from exported import LOSSES, SOFTMAX, derived_report, module_of, report_of
 from needs import need_module
 
 
@@ -13,7 +13,7 @@ def iris():
 
 def test_lightgbm_grows_the_trees_of_its_own_binary_objective():
     lightgbm, (x, y) = need_module("lightgbm"), iris()
-    module = module_of(report_of(*LOSSES["logistic"]), "numpy")
+    module = module_of(derived_report(LOSSES["logistic"][0]), "numpy")
     settings = {"verbose": -1, "num_threads": 1, "boost_from_average": False, "min_data_in_leaf": 5}
     ours, theirs = (
         lightgbm.train(settings | {"objective": objective}, lightgbm.Dataset(x, y == 1, weight=1.0 + y), 10)
@@ -62,14 +62,14 @@ def fit(module, x, y, matrix):
 
 
 def test_softmax_fit_of_iris_is_multinomial_logistic_regression():
-    (x, y), module = iris(), module_of(report_of(*LOSSES["softmax"]), "numpy")
+    (x, y), module = iris(), module_of(derived_report(LOSSES["softmax"][0]), "numpy")
     reference = need_module("sklearn.linear_model").LogisticRegression(tol=1e-10, max_iter=1000).fit(x, y)
     v = fit(module, x, y, need_module("numpy").eye(3))
     assert module.inverse_link(v) == pytest.approx(reference.predict_proba(x), abs=1e-4)
 
 
 def test_angle_based_fit_of_iris():
-    (x, y), module = iris(), module_of(report_of(*LOSSES["angle-logistic"]), "numpy")
+    (x, y), module = iris(), module_of(derived_report(LOSSES["angle-logistic"][0]), "numpy")
     # With linear scores the middle species is masked by the other two, so the features are quadratic.
     x = need_module("sklearn.preprocessing").PolynomialFeatures(include_bias=False).fit_transform(x)
     code = module.code(3)

@@ -1,0 +1,55 @@
+"""What papers write about the model and the example, which a loss does not depend on, is taken out of the text."""
+
+from __future__ import annotations
+
+import re
+
+from symloss.read.scope import Scope
+from symloss.read.text.spelling import Misread, Spelled
+
+_INPUT = r" ?(?:\\left ?)?\( ?(?:[xX]|\{ ?[xX] ?\})(?: ?_\{?i\}?)? ?(?:\\right ?)?\)"
+
+
+def without_model(spelled: Spelled, scope: Scope) -> Spelled:
+    for without in (_without_input, _without_example, _without_code):
+        spelled = without(spelled, scope)
+    return spelled.replace(" +", " ")
+
+
+def _without_input(spelled: Spelled, scope: Scope) -> Spelled:
+    """A score is often written as a function of the input, f_j(x) or p(y | x), which the loss does not depend on."""
+    declared = {*scope.parameters, *scope.functions}
+    if declared & {"x", "X"}:
+        return spelled
+    if "theta" not in declared:  # the model's weights, in p_\theta(y | x)
+        spelled = spelled.replace(r"(?<=[pPqfh]) ?_ ?(?:\\theta|\{ ?\\theta ?\})(?= ?(?:\\left ?)?\()", "")
+    if "v" in scope.vectors and not declared & {"f", "h", "s"}:
+        spelled = spelled.replace(r"(?<![A-Za-z\\])([fhs]) ?\( ?x ?, ?(\w'?) ?\)", lambda x: f"{x[1]}_{{{x[2]}}}")
+    names = ["f", "z", "s", "p", "P", "q", "v", "\\eta"] + ["g", "h", "F"] * bool(re.search(r"\by", spelled.text))
+    head = "|".join(re.escape(name) for name in names if name.lstrip("\\") not in declared)
+    entry = r"\}? ?(?:_ ?(?:\w|\{[\w' ]*(?:\{\w\})?\}))?"
+    spelled = spelled.replace(rf"((?<![A-Za-z\\])y?(?:{head}){entry}){_INPUT}", lambda match: match[1] + " ")
+    return spelled.replace(r"(?<=[\w}]) ?(?:\||\\mid) ?x ?(?=\))", "").replace(" +", " ")
+
+
+def _without_example(spelled: Spelled, scope: Scope) -> Spelled:
+    """A margin is often written for the i-th example, as y_i f(x_i)."""
+    subscript = r" ?_ ?(?:i|\{ ?i ?\})(?![A-Za-z])"
+    if scope.key != "margin" or "sum" in spelled.text or not re.search("y" + subscript, spelled.text):
+        return spelled
+    return spelled.replace(
+        rf"([A-Za-z])\}}?{subscript}", lambda x: x[0] if x[1] in scope.parameters else x[0].split("_")[0] + " "
+    )
+
+
+def _without_code(spelled: Spelled, scope: Scope) -> Spelled:
+    """The inner product of the output f with the code vector W_j is the j-th simplex-coded score."""
+    code = r"(?P<code>[Ww]) ?_ ?(?P<index>\w|\{[\w' ]+\})"
+    for pair in (rf"{code} ?, ?f", rf"f ?, ?{code}") if "v" in scope.vectors else ():
+        pattern = rf"(?:\\left ?)?\\langle ?{pair} ?(?:\\right ?)?\\rangle"
+        if (match := re.search(pattern, spelled.text)) and not {"f", match["code"]} & set(scope.parameters):
+            if not scope.coded:
+                message = 'an inner product with a code vector is a score only under scores = "simplex-coded"'
+                raise Misread(message, spelled.origin[match.start()])
+            spelled = spelled.replace(pattern, lambda x: f"(f_{x['index']})")
+    return spelled
