@@ -187,12 +187,14 @@ def looks_arc(cell: Cell) -> bool:
     return not any(seen_signs(term, cell.ctx) & against for term in (cell.spread, cell.derived(cell.ratio)))
 
 
-def require_one_trend(curve: Curve) -> None:
-    """Call for cases where a factor in the parameters alone decides which way a spread or a ratio goes."""
+def require_one_trend(curve: Curve, strictly: bool = False) -> None:
+    """Call for cases where a factor in the parameters alone decides which way a spread or a ratio goes; if `strictly`,
+    also where it may vanish."""
     for cell in filter(has_ratio, curve.cells.values()):
         for term in (cell.spread, cell.derived(cell.ratio)):
-            for factor, k, mask in factored(term, cell.ctx)[1]:
-                if k % 2 and is_parametric(factor) and (mask & seen_signs(factor, cell.base)) | NULL == ANY:
+            for factor, k, mask in (item for item in factored(term, cell.ctx)[1] if is_parametric(item[0])):
+                seen = mask & seen_signs(factor, cell.base)
+                if k % 2 and seen | NULL == ANY or strictly and seen & NULL and seen != NULL:
                     raise Undetermined(factor)
 
 

@@ -140,7 +140,7 @@ def chords(curve: Curve) -> Iterator[Refutation]:
 
 def composite(prover: Prover, goal: Holds | Shows) -> Proof | None:
     curve = tr.traced(prover, goal.loss)
-    tr.require_one_trend(curve)
+    tr.require_one_trend(curve, strictly=True)
     if isinstance(goal, Holds) and goal.truth == 1:
         finer = (tr.traced(prover, goal.loss, *more(curve)) for more in (lambda _: (), tr.turning_points))
         return first(prover.by("ratio_is_bijection", goal, knots=own.knots) for own in finer)
