@@ -136,15 +136,27 @@ def _complemented(x: Expr, ctx: Context) -> Iterator[t.Node]:
             yield t.substitute(to_tree(tidy(_unit_sum(own, inner), inner)), names)
 
 
+def _rational_and_rest(x: Expr, ctx: Context) -> tuple[Expr, list[Expr]]:
+    """The sum of the terms that are rational in a probability and its complement, and the other terms."""
+    terms = sp.Add.make_args(expanded(x, ctx))
+    rest = [term for term in terms if not term.is_rational_function(_A, _B)]
+    return sp.Add(*terms) - sp.Add(*rest), rest
+
+
 def mixed(losses: Sequence[Expr], ctx: Context) -> t.Node:
-    """eta l_1 + (1 - eta) l_2: as that sum, unless simplifying it gains something."""
-    best = shown(ETA * losses[0] + (1 - ETA) * losses[1], ctx)
-    if not all(x.has(sp.log) and length(x) < 30 for x in losses):
-        return best
-    total = sp.Add(*(share * _with_rest(tidy(x, ctx), ETA) for share, x in zip((_A, _B), losses)))
-    terms = sorted(sp.Add.make_args(total), key=lambda term: term.has(_B))
-    form = t.substitute(t.Add(tuple(map(to_tree, terms))), {_A.name: to_tree(ETA), _B.name: to_tree(1 - ETA)})
-    return form if terms[1:] and _weight(form) <= _weight(best) + 3 else best
+    """eta l_1 + (1 - eta) l_2. Logarithms keep the look of an entropy, unless merging them gains much."""
+    true = ETA * losses[0] + (1 - ETA) * losses[1]
+    best, inner = shown(true, ctx), _pair(ctx, ETA)
+    if all(x.has(sp.log) and length(x) < 40 for x in losses):
+        with suppress(tm.Unsupported):
+            shares = (share * _with_rest(tidy(x, ctx), ETA) for share, x in zip((_A, _B), losses))
+            plain, rest = _rational_and_rest(sp.Add(*shares), inner)
+            first = tidy(tm.substitute(plain, {_A: ETA, _B: 1 - ETA}), ctx)
+            terms = [*[first] * (first != 0), *sorted(rest, key=lambda term: term.has(_B))]
+            form = t.substitute(t.Add(tuple(map(to_tree, terms))), {_A.name: to_tree(ETA), _B.name: to_tree(1 - ETA)})
+            if terms[1:] and _weight(form) <= _weight(best) + 3 and is_zero(lower(form) - true, ctx):
+                return form
+    return best
 
 
 def in_theta(x: Expr, etas: Context, ctx: Context) -> t.Node:
@@ -152,15 +164,14 @@ def in_theta(x: Expr, etas: Context, ctx: Context) -> t.Node:
     true = tm.substitute(shorter(x, normal(x, etas)), {ETA: (1 + THETA) / 2})
     if length(true) > 2 * LONG:
         return to_tree(true)
-    inner, forms = _pair(etas, ETA), []
+    inner, forms = _pair(etas, ETA), list[t.Node]()
     names = {_A.name: to_tree(1 + THETA), _B.name: to_tree(1 - THETA)}
     with suppress(tm.Unsupported):
         halves = tm.substitute(_unit_sum(_with_rest(x, ETA), inner), {_A: _A / 2, _B: _B / 2})
         # The terms that are rational in theta are added up; the others keep 1 + theta and 1 - theta.
-        terms = sp.Add.make_args(expanded(halves, inner))
-        plain = sp.Add(*(term for term in terms if term.is_rational_function(_A, _B)))
+        plain, others = _rational_and_rest(halves, inner)
         first = tidy(tm.substitute(plain, {_A: 1 + THETA, _B: 1 - THETA}), ctx)
-        rest = tidy(sp.Add(*terms) - plain, inner)
+        rest = tidy(sp.Add(*others), inner)
         forms += (t.substitute(to_tree(own), names) for own in (first + rest, tidy(first + rest, inner)))
     return _shortest(true, ctx, forms, shown(true, ctx))
 

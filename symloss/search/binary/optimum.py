@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import sympy as sp
@@ -68,7 +69,8 @@ def by_slope(prover: Prover, goal: Slope) -> Proof | None:
 
     # The ratio gives the shorter proof, where it is monotone for an evident reason.
 
-    return (by_span() or by_ends()) if tr.is_evident_arc(goal.cell) else (by_ends() or by_span())
+    plain = tr.is_evident_arc(goal.cell) and not tr.is_level(goal.cell)
+    return (by_span() or by_ends()) if plain else (by_ends() or by_span())
 
 
 @tactic(Root)
@@ -112,7 +114,7 @@ def _through(prover: Prover, goal: Beaten, rival: int) -> Proof | None:
         return prover.using("worse_than_spot", goal, {"rival": rival, "strict": 0}, prove)
 
 
-def _reasons(goal: Beaten) -> Iterator[tuple[str, dict[str, object]]]:
+def _reasons(goal: Beaten) -> Iterator[tuple[str, dict[str, Any]]]:
     """The rules by which a part may be beaten, the most natural first."""
     curve, k = goal.curve, goal.k
     slopes = [(k, 1), (k, -1)] if k in curve.cells else [(k - 1, 1), (k + 1, -1)]
@@ -130,8 +132,8 @@ def _reasons(goal: Beaten) -> Iterator[tuple[str, dict[str, object]]]:
         for strict in (0,) if rival == goal.tie else (AT_BOTH_ENDS, 1):
             yield "worse_than_spot", {"rival": rival, "strict": strict}
     if k in curve.cells:
-        cell = curve.cell(k)
-        images = (j for j, c in curve.cells.items() if j != k and tr.is_same(c.low, -cell.high, cell.base))
+        high = curve.cell(k).high
+        images = (j for j, c in curve.cells.items() if j != k and tr.is_same(c.low, -high, c.base))
         yield from (("worse_than_mirror", {"rival": j}) for j in images)
     if best in curve.cells and best != k and (scores := roots(curve.cell(best), goal.band)):
         own = roots(curve.cell(k), goal.band)[:1] if k in curve.cells and tr.looks_arc(curve.cell(k)) else ()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import lru_cache, wraps
 from math import inf
 from typing import Any, TypeVar
@@ -30,6 +31,7 @@ from symloss.search.samples import points, seen_signs
 from symloss.search.values import Point, fraction, value
 
 Knots = tuple[Expr, ...]
+_HUGE = Fraction(10**300)
 Found = TypeVar("Found")
 
 
@@ -78,7 +80,7 @@ def number(term: Expr, loss: Loss, at: Point | None = None) -> float | None:
     if term.is_infinite:
         return inf if term == sp.oo else -inf
     found = value(term, reference(loss) | (at or {}))
-    return None if found is None else float(max(min(fraction(found), 10**300), -(10**300)))
+    return None if found is None else float(max(min(fraction(found), _HUGE), -_HUGE))
 
 
 def compared(a: Expr, b: Expr, ctx: Context) -> int:

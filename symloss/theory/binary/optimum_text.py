@@ -174,7 +174,11 @@ def beaten(proofs: Iterable[Proof]) -> list[Block]:
     for proof in (x for x in own if x.rule == "worse_than_spot"):
         groups.setdefault((proof.certificate["rival"], bool(proof.certificate["strict"])), []).append(proof)
     for (rival, strict), group in groups.items():
-        places = joined([b.at_part(curve, x.goal.k) for x in sorted(group, key=lambda x: x.goal.k)])
+        parts = sorted(x.goal.k for x in group)
+        ends = {k + side for k in parts if k in curve.cells for side in (-1, 1)}
+        limits = [k for k in parts if k in ends and curve.spot(k).side]
+        places = joined([b.at_part(curve, k) for k in parts if k not in limits])
+        places += (", limits included,",) * bool(limits and strict)
         value = "value" if not curve.spot(rival).side else "limit"
         blocks.append(say("#1 the risk is #2 its #3 $#4$ #5.", capitalised(places), "above" if strict else "at least",
                           value, _risk_at(curve, rival), b.at_part(curve, rival)))  # fmt: skip

@@ -72,7 +72,7 @@ def holder(study: Study, key: str) -> str | None:
 def _restated(told: _Told) -> list[Block]:
     """How a given link was dealt with."""
     if told.proof.rule == "link_straightened":
-        return [say(r"The given link is strictly monotone, so we may take $\pm\eta$ in its place as the score.")]
+        return [b.relabelled(told.proof)]
     if told.proof.rule == "link_inverted" and told.result.key == "inverse_link":
         return [say(r"The given link is strictly monotone, with the inverse $#1$.", told.proof.certificate["inverse"])]
     return []
@@ -173,9 +173,7 @@ def _partial_loss(told: _Told) -> list[Block]:
     at = r"\eta" if isinstance(formula, tuple) else "p"
     has_link = isinstance(told.study.find("link"), Result)
     source = (Ref("link" if has_link else holder(told.study, "partial_loss") or "bayes_risk"),)
-    lead = say(
-        "At the optimal score of #1, the loss is the proper loss [@vernet2011, Proposition 5]", source, fresh=True
-    )
+    lead = say("At the optimum of #1, the loss is the proper loss [@vernet2011, Proposition 5]", source, fresh=True)
     return [lead, Display(class_rows(rf"\lambda_@({at})", formula))]
 
 
@@ -190,7 +188,7 @@ def _bayes_risk(told: _Told) -> list[Block]:
 
 
 def _psi_transform(told: _Told) -> list[Block]:
-    statement = [
+    statement: list[Block] = [
         say(r"For $0 \le \theta \le 1$, the $\Psi$-transform of the loss is"),
         Display(class_rows(r"\Psi(\theta)", told.result.formula)),
         say(r"So every scoring function $f$ obeys the regret bound $\Psi(R(f) - R^*) \le R_\phi(f) - R_\phi^*$, where "
@@ -248,14 +246,17 @@ def missing(study: Study, key: str, error: NoSuchResult) -> tuple[Block, ...]:
             words = text("Without a closed form for the link, none was found for the #1.", subject)
         return (say("#1", words, fresh=True),)
     spot = b.at_spot(curve.spot(won.k), loss)
+    flat = [cell for k, cell in curve.cells.items() if abs(k - won.k) == 1 and cell.is_flat]
     if error.why == search.NOT_INVERTIBLE:
         reason = text("the risk is least #1 for all #2", spot, band)
     elif error.why == search.NOT_ATTAINED and won.unique:
         reason = text("for #1 the risk nears its infimum only #2", band, spot)
         reason = reason if key == "inverse_link" else text("for #1 no #2 is optimal", band, noun)
+    elif flat and error.why == search.NOT_UNIQUE:
+        reason = text("for #1 every #2 with #3 is optimal", band, noun, b.on_cell(flat[0]))
     else:
-        words = "No formula was found for the #1: for #2 the optimum #3 was not shown to be the only one."
-        return (say(words, subject, band, spot, fresh=True),)
+        doubt = "No formula was found for the #1: for #2 the optimum #3 was not shown to be the only one."
+        return (say(doubt, subject, band, spot, fresh=True),)
     general = loss.ctx == study.loss.ctx and loss.values == study.loss.values
     return (
         say("#1 no #2: #3.", "There is" if general else "For some parameters there is", subject, reason, fresh=True),

@@ -13,7 +13,7 @@ from symloss.kernel.rules.binary.calibration import HALVES, slopes_at_zero
 from symloss.kernel.rules.binary.curve import Curve, risk
 from symloss.kernel.rules.binary.optimum import Beaten
 from symloss.kernel.rules.binary.verdicts import is_mirrored, local, slope_jump
-from symloss.record.prose import Block, Items, Text, say, text
+from symloss.record.prose import Block, Items, say, text
 from symloss.search.binary.forms import shown
 from symloss.syntax import tree as t
 from symloss.theory.binary import wording as b
@@ -253,12 +253,7 @@ def _inverted(proof: Proof) -> list[Block]:
 
 @narrator("link_straightened")
 def _straightened(proof: Proof) -> list[Block]:
-    straight = proof.premises[-1].goal.loss.definition.inverse_link
-    zero: Text = ()
-    if proof.goal.key == "classification_calibrated":
-        zero = text(r" and vanishes at $\eta = #1$", *_given(proof, "centre"))
-    opening = say(r"The link is strictly monotone#1, so we may relabel the scores by $\eta = #2$.", zero, straight)
-    return [opening, *side_conditions(proof.premises), *narrate(proof.premises[-1])]
+    return [b.relabelled(proof), *side_conditions(proof.premises), *narrate(proof.premises[-1])]
 
 
 @narrator("convex_through_link", idea="The slopes of both partial losses grow with the score.")

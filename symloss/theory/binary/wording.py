@@ -61,6 +61,15 @@ def at_part(curve: Curve, k: int) -> Text:
     return text("for #1", on_cell(curve.cell(k))) if k in curve.cells else at_spot(curve.spot(k), curve.loss)
 
 
+def relabelled(proof: Proof) -> Block:
+    """How a proof replaces the given link by a straight one."""
+    zero: Text = ()
+    if proof.goal.key == "classification_calibrated":
+        zero = text(r" and vanishes at $\eta = #1$", shown(proof.certificate["centre"], proof.goal.loss.ctx))
+    words = "The link is strictly monotone#1, so in this proof we may relabel the scores: $v$ reports $#2$."
+    return say(words, zero, proof.premises[-1].goal.loss.definition.inverse_link)
+
+
 def signed(lead: str | Text, proof: Proof, name: str, goal: Sign, sign: int = 1, where: Text = ()) -> list[Block]:
     """A sentence that states one inequality of a rule, `sign * name relation 0`, and the argument for it."""
     own = next((x for x in proof.premises if x.goal == goal), Proof("evident", goal, {}))

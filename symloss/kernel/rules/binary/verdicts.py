@@ -111,7 +111,7 @@ def ratio_is_bijection(goal: Holds, knots: Knots) -> list[Goal]:
     spans = [cell.span for cell in cells[:: cells[0].direction]]
     require(not any(end.is_infinite for span in spans for end in span), "the ratio is not bounded")
     joints = met((a[1] - b[0], "==", ctx) for a, b in pairwise([(ZERO, ZERO), *spans, (ONE, ONE)]))
-    return [Traced(curve), *map(Arc, cells), *joints, *(g for span in spans for g in ordered(*span, ">", ctx))]
+    return [Traced(curve), *map(Arc, cells), *joints, *(g for low, high in spans for g in ordered(low, high, ">", ctx))]
 
 
 @rule(Holds, Shows)
