@@ -86,8 +86,12 @@ def objective(study: Study, key: str, given: Named) -> Absent:
     return Absent(key, "the objective is not a formula in one prediction; the report prints it", tuple(blocks))
 
 
-def _is_short(formula: t.Formula | None) -> bool:
-    return isinstance(formula, t.Node) and t.size(formula) <= MAX_SIZE
+def _by_class(formula: t.Formula | None) -> list[t.Node]:
+    """One formula in y, or one for each of two classes; none if that would be long."""
+    entries = list(t.entries(formula or ()))
+    if isinstance(formula, tuple):
+        entries = [t.substitute(x, {"y": t.number(y)}) for y, x in enumerate(entries, 1)]
+    return entries if len(entries) <= 2 and all(t.size(x) <= MAX_SIZE for x in entries) else []
 
 
 def _written_out(d: Definition, letters: Letters) -> list[Block]:
@@ -103,12 +107,21 @@ def _written_out(d: Definition, letters: Letters) -> list[Block]:
     )
     penalty = r" + @r\, \|@w\|^2"
     rows = [row(letters.math("J(@w)"), letters.math(r"@mean \ell_{y_@s}(v_@s)" + penalty))]
-    if d.kind == "score_loss" and not d.is_composed and d.orientation == "loss" and _is_short(d.formula):
-        (body,) = t.entries(d.formula or ())
+    notes = ["over those $@w$ for which every $v_@s$ is in the domain"] * (d.domain is not None)
+    if len(bodies := _by_class(d.formula)) == 1 and not d.is_composed and d.orientation == "loss":
+        body = letters.at_example(bodies[0])
+        if d.kind == "margin":
+            body = _signed(body, t.Var("z", (t.Var(letters.example),)))
+            notes.append("where $z_@s$ is $1$ for the first class and $-1$ for the second")
         term = r"\left( #1 \right)" if isinstance(body, t.Add | t.Neg | t.If) else "#1"
-        rows.append(row(None, letters.math(f"@mean {term}{penalty}", letters.at_example(body))))
-    allowed = [letters.say("over those $@w$ for which every $v_@s$ is in the domain.")] * (d.domain is not None)
-    return [lead, display(*rows, end="" if allowed else "."), *allowed]
+        rows.append(row(None, letters.math(f"@mean {term}{penalty}", body)))
+    return [lead, display(*rows, end="," if notes else "."), *[letters.say(", ".join(notes) + ".")] * bool(notes)]
+
+
+def _signed(node: t.Node, sign: t.Node) -> t.Node:
+    if isinstance(node, t.Var) and node.name == "v":
+        return t.Mul((sign, node))
+    return t.map_children(node, lambda child: _signed(child, sign))
 
 
 def _gradient(d: Definition, letters: Letters, slope: t.Formula | None) -> list[Block]:
@@ -122,8 +135,9 @@ def _gradient(d: Definition, letters: Letters, slope: t.Formula | None) -> list[
         lead = r"Wherever the loss is differentiable, the gradient within $\sum_j @w_j = 0$ is"
         part = r"\left( g_{@s,k} - \frac{1}{n} \sum_{j=1}^{n} g_{@s,j} \right) x_@s + 2 @r\, @w_k"
     rows = [row(letters.math(left), letters.math(f"@mean {part}"))]
-    if isinstance(slope, t.Node) and _is_short(slope):
-        found = display(row(letters.math(name), letters.at_example(slope)))
+    if short := _by_class(slope):
+        classes = [text(letters.filled(f"for $y_@s = {y}$")) for y in (1, 2)] if len(short) == 2 else [()]
+        found = display(*(row(letters.math(name), letters.at_example(x), own) for x, own in zip(short, classes)))
         return [letters.say(lead), display(*rows, end=","), letters.say(f"where ${name} = {own}$ is"), found]
     source = " is given by [=gradient]" * (slope is not None)
     return [letters.say(lead), display(*rows, end=","), letters.say(f"where ${name} = {own}${source}.")]

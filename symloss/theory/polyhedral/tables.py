@@ -98,10 +98,6 @@ def tabled(header: Sequence[str], rows: Sequence[Sequence[Text]], most: int = MA
     return [Table(titles, tuple(map(tuple, rows)))]
 
 
-def counted(count: int, singular: str, plural: str = "") -> str:
-    return f"one {singular}" if count == 1 else f"{count} {plural or singular + 's'}"
-
-
 def condition(partition: Part, leaves: Sequence[Part]) -> t.Node:
     return condition_of(marked(partition, lambda leaf: any(leaf is x for x in leaves)))
 
