@@ -72,7 +72,7 @@ class Scope:
         close = (
             suggestion(
                 name,
-                [x for x in (*self.parameters, *self.scalars, *known) if x.lower() != name or x in self.parameters],
+                [*self.parameters, *self.scalars, *known],
             )
             if len(name) > 1
             else ""

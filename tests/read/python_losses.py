@@ -110,6 +110,14 @@ def torch_smoothing(logits, target):
     return -(0.9 * picked + 0.1 * logs.mean(dim=-1)).clamp(max=-0.5)
 
 
+def torch_built_in(logits, target):
+    return F.cross_entropy(logits, target, label_smoothing=0.1) + F.multi_margin_loss(logits, target, margin=0.5)
+
+
+def guarded(p, y):
+    return -math.log(p[y], 2) if p[y] > 0 else float("inf")
+
+
 def one_hot_entropy(p, y):
     return -np.sum(y * np.log(p))
 

@@ -16,9 +16,9 @@ from symloss.syntax.errors import InputError
 
 FILE = Path(__file__).with_name("python_losses.py")
 KINDS = {
-    "loss": "focal brier brier_by_identity absolute clipped ranked ordinal",
+    "loss": "focal brier brier_by_identity absolute clipped ranked ordinal guarded",
     "bayes_risk": "entropy pairs",
-    "score_loss": "cross_entropy shifted tempered watkins singer torch_focal torch_poly torch_smoothing",
+    "score_loss": "cross_entropy shifted tempered watkins singer torch_focal torch_poly torch_smoothing torch_built_in",
     "margin": "huber savage",
 }
 

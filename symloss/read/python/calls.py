@@ -35,6 +35,8 @@ class Calls(Expressions):
             target = self.anything(node.func, variables)
         name = target.name.rpartition(".")[2] if isinstance(target, Library) else ""
         match node.args:
+            case [ast.Constant("inf" | "-inf" as word)] if name == "float":
+                return t.Const("oo") if word == "inf" else t.Neg(t.Const("oo"))
             case [ast.GeneratorExp(body, loops) | ast.ListComp(body, loops)] if len(loops) > 1 and not node.keywords:
                 if name in ("sum", "prod", "min", "max"):
                     return self.comprehension(name, body, loops, variables)
@@ -121,6 +123,18 @@ class Calls(Expressions):
             case "cross_entropy" | "nll_loss", [Vector() as value, t.Node() as label] if not keywords:
                 logs = functions.apply("log_softmax", [value], {}) if name == "cross_entropy" else value
                 return v.negate(v.whole(logs).at(labels.class_at(label, self.classes)))
+            case "cross_entropy", [Vector() as value, t.Node()] if list(keywords) == ["label_smoothing"]:
+                share, logs = keywords["label_smoothing"], functions.apply("log_softmax", [value], {})
+                own = v.multiply(v.subtract(v.ONE, share), self.array_function(name, args, {}))
+                return v.subtract(own, v.multiply(share, functions.apply("mean", [logs], {})))
+            case "multi_margin_loss", [Vector(only=None) as value, t.Node() as label] if set(keywords) <= {"margin"}:
+                y = labels.class_at(label, self.classes)
+                hinges = v.call("pos", v.add(keywords.get("margin", v.ONE), value, v.negate(value.at(y))))
+                return v.divide(v.reduce("sum", Vector(v.whole(hinges).entry, t.Compare(("!=",), (SLOT, y)))), v.N)
+            case "cross_entropy" | "nll_loss" | "multi_margin_loss", _ if keywords:
+                raise InputError(f"the argument `{min(keywords)}` of `{name}` is not translated")
+            case "argmax" | "argmin", _:
+                raise InputError(f"`{name}` is not translated, since ties matter; compare with the extreme entry")
             case "gamma", [value]:
                 return v.call("Gamma", value)
         if name not in functions.NAMES:

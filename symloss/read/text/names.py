@@ -136,8 +136,10 @@ class Names:
             return t.Var(name)
         if scope.vectors and name in ("i", "j"):
             return self.index(name)
-        message = _REFUSED.get(name) or scope.unknown(name, [*GREEK.values(), *functions.NAMES])
-        if subscripted and _is_letter(name) and scope.vectors and not any(map(self.vector_of, self.written)):
+        message = _REFUSED.get(name) or scope.unknown(
+            name, () if _is_letter(name) else [*GREEK.values(), *functions.NAMES]
+        )
+        if name not in _REFUSED and _is_letter(name) and scope.vectors and not any(map(self.vector_of, self.written)):
             message += f" If it is the prediction, say so with a left-hand side: L({name}) = ..."
         raise InputError(message)
 
