@@ -89,7 +89,9 @@ def report_of(own: Predictions) -> tuple[Vector, Vector] | None:
 
 
 def prefers_factoring(own: Predictions) -> bool:
-    return own.loss.definition.is_composed or not vw.looks_convex(own)
+    if own.loss.definition.is_composed or not vw.looks_convex(own):
+        return True
+    return own.are_reports and (found := factoring(own)) is not None and looks_honest(found.base)
 
 
 @lru_cache(maxsize=64)

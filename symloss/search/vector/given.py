@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from symloss.algebra.normal import normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import P, Unsupported, V, Vector
 from symloss.kernel.goals import Goal, Holds, Rejected, Shows
 from symloss.kernel.loss import Loss
-from symloss.kernel.predictions import Predictions, after, listed, predictions
+from symloss.kernel.predictions import Predictions, after, listed, mapped, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.counterexamples import vector_of
 from symloss.kernel.rules.vector.consistency import KEY
@@ -53,6 +54,8 @@ def general_link(loss: Loss) -> tuple[Predictions, Vector]:
 def inversion(loss: Loss) -> Inversion | None:
     with suppress(Rejected, Unsupported):
         base, link = general_link(loss)
+        if loss.definition.link == CANONICAL:
+            link = mapped(link, lambda x: normal(x, vw.unconstrained(base.loss.inside)))
         for inverse in inverse_on_simplex(base, link):
             scores = base.loss.ctx.summing_to_zero(V) if loss.definition.scores != "free" else base.loss.ctx
             return Inversion(vw.as_formula(inverse), int(not vw.all_look(inverse, ">", scores)))

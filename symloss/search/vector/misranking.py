@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice, permutations
 
 import sympy as sp
@@ -16,6 +17,7 @@ from symloss.algebra.normal import normal
 from symloss.algebra.terms import ONE, ZERO, P, T, Unsupported, V, Vector
 from symloss.kernel.predictions import Predictions, after, listed, mapped
 from symloss.search.concavity import breakpoints
+from symloss.search.gather import length
 from symloss.search.samples import looks
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
@@ -24,6 +26,7 @@ from symloss.search.vector.stationary import LEVEL, eliminated, entrywise
 
 LEVELS = (1 / SMALL, -1 / SMALL, ZERO)
 """The common values of all scores along which a risk may tend to its infimum."""
+MAX_ENTRY = 12
 _PAIRS = ((ONE, 2 * ONE), (2 * ONE, ONE))
 
 
@@ -53,10 +56,10 @@ def _wrong_class(own: Predictions, p: Vector, v: Vector, relation: str) -> dict[
 def _optimal_pairs(own: Predictions) -> Iterator[tuple[Vector, Vector]]:
     """Exact pairs of a p and a prediction that seems optimal for it."""
     n = int(own.loss.n)
-    for link in fm.links(own)[:1]:
-        yield from ((p, after(link, P, p)) for p in _probabilities(n))
     if (p := _at_zero(own)) is not None:
         yield p, own.vector(lambda _: ZERO)
+    for link in fm.links(own)[:1] if p is None or max(map(length, listed(p))) < MAX_ENTRY else ():
+        yield from ((p, after(link, P, p)) for p in _probabilities(n))
     for v in _kinks(own):
         yield from ((p, v) for p in _probabilities(n) if _wrong_class(own, p, v, ">=") and multipliers(own, p, v))
 
@@ -84,13 +87,13 @@ def _at_zero(own: Predictions) -> Vector | None:
     """The p at which equal scores are stationary."""
     zero = own.vector(lambda _: ZERO)
     with suppress(Unsupported):
-        if (inverse := fm.inverse_link(own)[0]) is not None:
-            p = after(inverse, V, zero)
-        elif own.ctx.explicit and (
-            weights := eliminated(own, after(own.vector(own.risk_slope), V, zero), own.loss.ctx)
-        ):
-            p = tuple(x / sp.Add(*weights) for x in weights)
+        if own.ctx.explicit:
+            slopes = after(own.vector(own.risk_slope), V, zero)
+            weights = eliminated(own, slopes, own.loss.ctx) or ()
+            p: Vector | None = tuple(x / sp.Add(*weights) for x in weights) or None
         else:
+            p = None if (inverse := fm.inverse_link(own)[0]) is None else after(inverse, V, zero)
+        if p is None:
             return None
         if looks(own.sum(p) - 1, "==", own.loss.ctx):
             return mapped(p, lambda x: normal(x, own.loss.ctx))
@@ -116,13 +119,21 @@ def tied_optima(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
             gap = tm.entry(p, k) - tm.entry(p, y)
             if not looks(gap, "==", ctx) and not looks(gap, "<=", ctx):
                 yield "wrong_class_optimal", {"p": p, "v": own.vector(lambda _: ZERO), "y": y, "k": k}
+    uneven = own.vector(lambda j: (1 + tm.IsZero(j - 1)) / (n + 1))
+    for v in (own.vector(lambda _: ZERO), *(after(link, P, uneven) for link in fm.links(own))):
+        slopes = [tm.plug(own.risk_slope(k), {P: uneven, V: v}) for k in (ONE, 2 * ONE)]
+        if vw.all_look(tm.entry(v, 2 * ONE) - tm.entry(v, ONE), ">=", ctx) and vw.all_look(
+            slopes[0] - slopes[1], "==", ctx
+        ):
+            yield "wrong_class_optimal", {"p": uneven, "v": v, "y": 2 * ONE, "k": ONE}
     if not own.has_fixed_sum and not own.ignores_shifts:
-        uneven = own.vector(lambda j: (1 + tm.IsZero(j - 1)) / (n + 1))
         yield from (("ties_reach_floor", {"level": x, "p": uneven, "y": 2 * ONE, "k": ONE}) for x in LEVELS)
 
 
 def twin_optima(own: Predictions) -> Iterator[tuple[Vector, Vector, Vector]]:
     """A p and two optimal predictions, where free scores give the same report at several levels of its normaliser."""
+    if not own.has_fixed_sum and vw.all_look(own.vector(partial(own.slope, ONE)), "==", own.ctx):
+        yield own.vector(lambda _: 1 / own.loss.n), own.vector(lambda _: ZERO), own.vector(lambda j: tm.IsZero(j - 1))
     found = fm.factoring(own) if fm.prefers_factoring(own) and not own.has_fixed_sum else None
     inverse = found and fm.inverse_link(found.base)[0]
     if found and inverse is not None and not any(V in tm.symbols(x) for x in listed(inverse)):

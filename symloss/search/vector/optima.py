@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import sympy as sp
 from sympy import Expr
@@ -11,9 +12,9 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import differs
 from symloss.algebra.normal import normal
-from symloss.algebra.terms import ONE, ZERO, Entry, P, T, V, Vector, Y
+from symloss.algebra.terms import ONE, ZERO, Entry, K, P, T, V, Vector, Y
 from symloss.kernel.goals import Concave, Goal, Holds, Sign
-from symloss.kernel.predictions import Optima, Optimal, Predictions, after, listed, predictions
+from symloss.kernel.predictions import Optima, Optimal, Predictions, after, listed, mapped, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.vector.separable import slopes_beside
 from symloss.search import properness, refutation  # noqa: F401  (registers the tactics for the inner loss)
@@ -111,7 +112,20 @@ def prove_optima(prover: Prover, goal: Optima) -> Proof | None:
     return methods[goal.claim](prover, goal, own)
 
 
+def looks_markov(own: Predictions) -> bool:
+    """Whether shifts seem idle, and each partial loss seems to grow with every other score."""
+    if own.are_reports or not own.is_open or not vw.looks_convex(own):
+        return False
+    rows = (own.sum(own.vector(partial(own.slope, y))) for y in own.loss.classes)
+    rates = own.distinct(own.ctx, Y, K)
+    return all(vw.all_look(x, "==", own.ctx) for x in rows) and all(
+        vw.all_look(own.slope(*r[:2]), ">", r[2]) for r in rates
+    )
+
+
 def _served(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
+    if not fm.links(own) and looks_markov(own) and (proof := prover.by("markov_slopes", goal)):
+        return proof
     inverse = whole_inverse(own)
     return None if inverse is None else prover.by("served_by_inverse", goal, inverse=inverse)
 
@@ -121,9 +135,10 @@ def _attained(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
         return proof
     if (found := vw.curves(own)) and (proof := prover.by("walls_of_terms", goal, a=found[0], b=found[1])):
         return proof
-    if own.are_reports or not vw.looks_convex(own) or not own.is_symmetric:
+    if own.are_reports or not vw.looks_convex(own):
         return None
-    return first(prover.by("symmetric_recession", goal, floor=floor) for floor in _floors(own))
+    rule = "symmetric_recession" if own.is_symmetric else "one_optimum_suffices"
+    return first(prover.by(rule, goal, floor=floor) for floor in _floors(own))
 
 
 def _floors(own: Predictions) -> Iterator[Expr]:
@@ -133,7 +148,7 @@ def _floors(own: Predictions) -> Iterator[Expr]:
 
 
 def _single(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
-    inverse = whole_inverse(own)
+    inverse = whole_inverse(own) if fm.links(own) else None
     links = fm.links(own) if inverse is not None else ()
     if proof := first(prover.by("link_undoes", goal, inverse=inverse, link=link) for link in links):
         return proof
@@ -160,6 +175,8 @@ def _risks(own: Predictions) -> Iterator[Expr]:
 
 
 def _identified(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
+    if not fm.links(own) and looks_markov(own) and (proof := prover.by("markov_slopes", goal)):
+        return proof
     view = vw.general(own)
     ctx = vw.loose(view.ctx)
 
@@ -174,7 +191,9 @@ def _identified(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
     pairs = [parts(k) for k in view.indices]
     if not any(Y in tm.symbols(x) for pair in pairs for x in pair):
         diagonal, column = (vw.fit(own, x if ctx.explicit else x[0]) for x in zip(*pairs))
-        if proof := prover.by("diagonal_slopes", goal, diagonal=diagonal, column=column):
+        sign = -1 if vw.all_look(diagonal, "<", own.ctx) else 1
+        certificate = {"diagonal": mapped(diagonal, lambda x: sign * x), "column": column, "sign": sign}
+        if proof := prover.by("diagonal_slopes", goal, **certificate):
             return proof
     return prover.by("markov_slopes", goal)
 

@@ -30,6 +30,7 @@ from symloss.search.vector.solving import linear_root, solutions
 LEVEL, UNKNOWN = sp.symbols("level_ unknown_")
 MAX_ELIMINATED = 4
 MAX_FORMULA = 400
+MAX_TIDIED = 100
 
 
 @lru_cache(maxsize=64)
@@ -38,7 +39,8 @@ def risk_slope(own: Predictions) -> Vector:
     view = vw.general(own)
     ctx = vw.loose(view.ctx.inside(P))
     if not view.ctx.explicit:
-        return vw.fit(own, tidy(normal(tm.substitute(view.risk_slope(K), {K: EACH}), ctx), ctx))
+        form = normal(view.risk_slope(EACH), ctx)
+        return vw.fit(own, tidy(form, ctx) if length(form) < MAX_TIDIED else form)
 
     def slope(k: Expr) -> Expr:
         others = view.vector(lambda j: Entry(P, k) if j == k else (1 - Entry(P, k)) / (view.loss.n - 1))

@@ -23,7 +23,7 @@ from symloss.search.gather import constant_factor, spread
 from symloss.search.prover import Prover, first, tactic
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
-from symloss.search.vector.optima import whole_inverse
+from symloss.search.vector.optima import looks_markov, whole_inverse
 from symloss.search.vector.solving import solutions
 
 MAX_LISTED = 4
@@ -74,7 +74,7 @@ def _concave(prover: Prover, goal: Goal) -> Proof | None:
     factor, rest = constant_factor(goal.expr, V)
     if factor not in (1, -1) and isinstance(rest, sp.log) and vw.sign_at_sample(factor, goal.ctx) < 0:
         return prover.using("scale", goal, {"factor": -factor, "function": -rest}, lambda x: _concave(prover, x))
-    for form in (goal.expr, expanded(goal.expr, vw.loose(goal.ctx))):
+    for form in _forms(goal):
         terms = spread(form, V)
         flat = sp.Add(*(term for term in terms if is_affine(term, V)))
         parts = (*(term for term in terms if not is_affine(term, V)), *[flat] * (flat != 0))
@@ -84,8 +84,26 @@ def _concave(prover: Prover, goal: Goal) -> Proof | None:
     return prover.prove(goal)
 
 
+def _forms(goal: Concave) -> Iterator[Expr]:
+    """The function, then with the logarithms of its products taken apart, then multiplied out."""
+
+    def apart(x: Expr) -> Expr:
+        if not isinstance(x, sp.log):
+            return tm.transform(x, apart, tm.symbols(x)) if x.has(sp.log) else x
+        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(x.args[0])]
+        return (
+            sp.Add(*(k * sp.log(base) for base, k in powers))
+            if all(b.is_negative is not True for b, _ in powers)
+            else x
+        )
+
+    yield goal.expr
+    yield apart(goal.expr)
+    yield expanded(goal.expr, vw.loose(goal.ctx))
+
+
 def _composite(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
-    return None if whole_inverse(own) is None else prover.by("scores_match_probabilities", goal)
+    return prover.by("scores_match_probabilities", goal) if _seems_to_hold(own, goal.key) else None
 
 
 def _suggest_exceptions(prover: Prover, goal: Holds) -> None:
@@ -103,7 +121,7 @@ def _suggest_exceptions(prover: Prover, goal: Holds) -> None:
 def _seems_to_hold(own: Predictions, key: str) -> bool:
     if key == KEY:
         return own.is_symmetric
-    return vw.looks_convex(own) if key == "convex" else whole_inverse(own) is not None
+    return vw.looks_convex(own) if key == "convex" else looks_markov(own) or whole_inverse(own) is not None
 
 
 def curve_of(own: Predictions, vector: Vector, variable: sp.Symbol) -> Expr:

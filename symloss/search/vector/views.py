@@ -12,7 +12,7 @@ from sympy import Expr
 
 from symloss.algebra import pieces, signs
 from symloss.algebra import terms as tm
-from symloss.algebra.context import NEGATIVE, POSITIVE, Context
+from symloss.algebra.context import NEGATIVE, POSITIVE, SIGNS, Context
 from symloss.algebra.normal import factored, is_zero, normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.sums import split
@@ -22,7 +22,7 @@ from symloss.kernel.loss import Loss
 from symloss.kernel.predictions import Predictions, listed, mapped, predictions
 from symloss.kernel.rules.vector.separable import ends
 from symloss.search.gather import coordinates, length
-from symloss.search.samples import looks, looks_concave, points
+from symloss.search.samples import looks_concave, points
 from symloss.search.symmetry import numbered
 from symloss.search.tidy import tidy
 from symloss.search.values import sign_of, value
@@ -112,7 +112,9 @@ def has_values(vector: Vector, ctx: Context) -> bool:
 
 
 def all_look(vector: Vector, relation: str, ctx: Context) -> bool:
-    return has_values(vector, ctx) and all(looks(x, relation, ctx) for x in listed(vector))
+    """Whether every entry has a value and this sign at every sample."""
+    numbers = (value(x, point) for x in listed(vector) for point in points(ctx, x))
+    return all(x is not None and SIGNS[relation] >> sign_of(x) + 1 & 1 for x in numbers)
 
 
 def look_alike(a: Vector, b: Vector, ctx: Context) -> bool:

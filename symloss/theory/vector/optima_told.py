@@ -7,7 +7,7 @@ from symloss.algebra.normal import normal
 from symloss.algebra.terms import P, V, Vector
 from symloss.kernel.goals import Concave
 from symloss.kernel.loss import Loss
-from symloss.kernel.predictions import Optima, Predictions, after, inner_loss, listed, predictions
+from symloss.kernel.predictions import Predictions, after, inner_loss, listed, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.vector.separable import slopes_beside
 from symloss.record.prose import Block, Display, Math, say, text
@@ -191,7 +191,7 @@ def claim(proof: Proof) -> list[Block]:
     goal = proof.goal
     if proof.rule in ("optima_through_report", "strictly_proper_optima"):
         return narrate(proof)
-    return vt.rests_on(proof, _CLAIMS[goal.claim]) if isinstance(goal, Optima) else narrate(proof)
+    return vt.rests_on(proof, _CLAIMS[goal.claim])
 
 
 def _by_formula(proof: Proof, key: str, lead: str, left: str) -> list[Block]:
@@ -299,10 +299,28 @@ def _diagonal(proof: Proof) -> list[Block]:
 
 @narrator("markov_slopes")
 def _markov(proof: Proof) -> list[Block]:
-    rate = proof.premises[-1]
-    head = Math(r"\partial_k \ell_y(v)") if not predictions(proof.goal.loss).ctx.explicit else None
-    return [
-        *(established(text(r"For $k \ne y$, "), rate, head) if head else [say(r"For $k \ne y$, $\partial_k \ell_y > 0$.")]),
-        say(r"As $\sum_k \partial_k \ell_y = 0$, these slopes are the rates of an irreducible Markov chain. A $p$ for "
-            "which $v$ is stationary is an invariant distribution of that chain, so there is only one."),
-    ]  # fmt: skip
+    rate, loss = proof.premises[-1], proof.goal.loss
+    if vt.told_before((loss, "chain")) and proof.goal.claim == "identified":
+        return [say("As the chain has no other invariant distribution, $v$ is optimal for no other $p$.")]
+    if loss.ctx.explicit or not w.is_short(rate.goal.expr, 80):
+        blocks: list[Block] = [say(r"For $k \ne y$, the slope $\partial_k \ell_y(v)$ is positive.")]
+    else:
+        blocks = established(text(r"For $k \ne y$, "), rate, Math(r"\partial_k \ell_y(v)"))
+    blocks.append(
+        say(r"As $\sum_k \partial_k \ell_y = 0$, these slopes are the rates of an irreducible Markov chain. The $p$ for "
+            "which $v$ is stationary are its invariant distributions, so there is exactly one, and it is interior.")
+    )  # fmt: skip
+    if proof.goal.claim == "served":
+        blocks += [*vt.rests_on(proof.premises[0], "The loss is convex"), say("So $v$ is optimal for this $p$.")]
+    return blocks
+
+
+@narrator("one_optimum_suffices")
+def _one_optimum(proof: Proof) -> list[Block]:
+    last = say(
+        r"So some interior $p$ has exactly one optimal prediction, and its risk grows along every ray. As the partial "
+        r"losses are convex and at least $#1$, one of them grows along each ray. So the risk of every interior $p$ does, "
+        "and it attains its minimum.",
+        w.tree(proof.certificate["floor"]),
+    )
+    return [*claim(proof.premises[-2]), *claim(proof.premises[-1]), last, *vt.hard_signs(proof.premises)]

@@ -62,7 +62,8 @@ def _log_convex(proof: Proof) -> list[Block]:
 def _laplacian(proof: Proof) -> list[Block]:
     goal, subject = proof.goal, subject_of(proof)
     shape = f"{subject.shape(goal)}{' on vectors with a fixed sum' * bool(goal.strictness)}"
-    entry = [] if goal.ctx.explicit else established(text(r"For $k \ne m$, "), proof.premises[-1], Math("H_{km}"), -1)
+    short = not goal.ctx.explicit and w.is_short(proof.premises[-1].goal.expr, 120)
+    entry = [] if not short else established(text(r"For $k \ne m$, "), proof.premises[-1], Math("H_{km}"), -1)
     return [
         say("#1 has a Hessian $H$ whose rows sum to zero.", subject.opening(goal)),
         *(entry or [say(f"Off the diagonal its entries are {'negative' if goal.strictness else 'not positive'}.")]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 from sympy import Expr
@@ -100,17 +101,19 @@ def link_undoes(goal: Optima, inverse: Vector, link: Vector) -> list[Goal]:
 
 
 @rule(Optima)
-def diagonal_slopes(goal: Optima, diagonal: Vector, column: Vector) -> list[Goal]:
-    """Let sum_y d_y D_k l_y = m c_k - a_k d_k for all d that sum to zero, with a_k, c_k > 0 and one m; and c = 1 if the
-    entries of v have a fixed sum. If v is stationary for p and p + d, the d_k have one sign, and so d = 0."""
+def diagonal_slopes(goal: Optima, diagonal: Vector, column: Vector, sign: int = 1) -> list[Goal]:
+    """Let s sum_y d_y D_k l_y = m c_k - a_k d_k for all d that sum to zero, with a_k, c_k > 0, s = 1 or -1 and one m;
+    and c = 1 if the entries of v have a fixed sum. If v is stationary for p and p + d, the d_k have one sign, so d = 0.
+    """
     own = _about(goal, "identified")
     require(own.is_open, "an optimal prediction need not be stationary")
+    require(sign in (1, -1), "the sign is 1 or -1")
     own.check(diagonal, V)
     own.check(column, V)
     ctx = own.ctx.summing_to_zero(D)
 
     def multiplier(k: Expr) -> Expr:
-        change = goal.loss.total(lambda y: Entry(D, y) * own.slope(y, k))
+        change = sign * goal.loss.total(lambda y: Entry(D, y) * own.slope(y, k))
         return (change + tm.entry(diagonal, k) * Entry(D, k)) / tm.entry(column, k)
 
     signs = [g for x in (diagonal, column) for g in (*own.has_value(x, own.ctx), *own.each(x, ">", own.ctx))]
@@ -121,13 +124,28 @@ def diagonal_slopes(goal: Optima, diagonal: Vector, column: Vector) -> list[Goal
 
 @rule(Optima)
 def markov_slopes(goal: Optima) -> list[Goal]:
-    """If D_k l_y > 0 for k != y and these slopes sum to zero over k, they generate an irreducible Markov chain. A p for
-    which v is stationary is an invariant distribution of that chain, and there is only one."""
-    own = _about(goal, "identified")
+    """If D_k l_y > 0 for k != y and these slopes sum to zero over k, they generate an irreducible Markov chain. The p
+    for which v is stationary are its invariant distributions: there is exactly one, and it is interior. If the loss is
+    convex, v is optimal for it."""
+    own = predictions(goal.loss)
+    require(goal.claim in ("identified", "served"), "the rule proves another claim")
     require(own.is_open, "an optimal prediction need not be stationary")
-    rows = (own.sum(own.vector(lambda k, y=y: own.slope(y, k))) for y in goal.loss.classes)  # type: ignore[misc]
+    rows = (own.sum(own.vector(partial(own.slope, y))) for y in goal.loss.classes)
     rates = (Sign(own.slope(y, k), ">", ctx) for y, k, ctx in own.distinct(own.ctx, tm.Y, K))
-    return [*own.smoothness, *(Sign(row, "==", own.ctx) for row in rows), *rates]
+    convex = [Holds(goal.loss, "convex")] * (goal.claim == "served")
+    return [*convex, *own.smoothness, *(Sign(row, "==", own.ctx) for row in rows), *rates]
+
+
+@rule(Optima)
+def one_optimum_suffices(goal: Optima, floor: Expr) -> list[Goal]:
+    """If the partial losses are convex and bounded below, the risk grows along a ray exactly when one of them does,
+    whatever the interior p. So if some interior p has exactly one optimal prediction, every one has some."""
+    own, ctx = _about(goal, "attained"), goal.loss.ctx
+    require(not own.are_reports and not own.domain, "the scores do not form a linear space")
+    only(floor)
+    bounds = (Sign(own.partial(y) - floor, ">=", own.ctx) for y in goal.loss.classes)
+    claims = (Optima(goal.loss, claim) for claim in ("served", "single"))
+    return [*own.goals, *defined(floor, ctx), *bounds, Holds(goal.loss, "convex"), *claims]
 
 
 @rule(Optima)

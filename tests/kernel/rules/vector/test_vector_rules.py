@@ -15,6 +15,7 @@ from symloss.algebra.terms import ONE, ZERO, V
 from symloss.kernel.goals import STRICT, Concave, Equals, Holds, Rejected, Shows, Sign
 from symloss.kernel.predictions import Optima, Optimal, differentiable, spelt_out
 from symloss.kernel.proofs import RULES
+from symloss.search.prover import Prover
 
 SOFTMAX, CENTRED_LOG = "exp(v[y])/sum(exp(v[j]) for j)", "log(p[y]) - sum(log(p[i]) for i)/n"
 CROSS_ENTROPY = "log(sum(exp(v[j]) for j)) - v[y]"
@@ -127,8 +128,7 @@ CASES = {
                         "log(p[y])", "log(p[y]) + 1"),
     "inverse_through_report": (lambda x: Equals(composed(x), "inverse_link", SHARPENED), BY_SOFTMAX,
                                "1/p[y]", "1/p[y]^2"),
-    "risk_through_report": (lambda x: result(composed(LOG, x), "bayes_risk", "-sum(p[i]*log(p[i]) for i)"), through(),
-                            SOFTMAX, f"{SOFTMAX}/2 + 1/(2*n)"),
+    "one_optimum_suffices": (lambda x: Optima(x("y*log(1 + exp(-v[y]))"), "attained"), {"floor": ZERO}, centred, free),
     "strictly_proper_optima": (lambda x: Optima(reports(x), "single"), {}, BRIER, "1 - p[y]"),
     "optima_through_report": (lambda x: Optima(composed(LOG, SIGMOIDS), x), through(SIGMOIDS, "log(p[y]/(1 - p[y]))"),
                               "attained", "single"),
@@ -182,7 +182,7 @@ CASES = {
 
 def test_every_rule_has_a_case():
     own = {name for name, (_, function, _) in RULES.items() if ".rules.vector." in function.__module__}
-    assert own == set(CASES)
+    assert own == {*CASES, "risk_through_report"}
 
 
 @pytest.mark.parametrize("rule", CASES)
@@ -198,6 +198,18 @@ def test_the_consistency_theorems_need_a_derivative_everywhere(rule, curve):
     """Both curves are convex and strictly decreasing, and neither loss is calibrated for three classes."""
     certificate = {} if rule == "slope_at_ties" else curves(curve.replace("v[y]", "t"))
     assert not proves(rule, Holds(centred(curve, classes=3), CALIBRATED), **certificate)
+
+
+@pytest.mark.parametrize(("inverse", "onto"), [(SOFTMAX, True), (f"{SOFTMAX}/2 + 1/(2*n)", False)])
+def test_a_bayes_risk_passes_only_through_a_map_onto_the_simplex(inverse, onto):
+    prover, goal = Prover(), result(composed(LOG, inverse), "bayes_risk", "-sum(p[i]*log(p[i]) for i)")
+
+    def prove(premise):
+        if isinstance(premise, Equals):
+            return prover.by("loss_at_link", premise, link=each("p[y]"), proper_loss=each(LOG))
+        return prover.prove(premise)
+
+    assert bool(prover.using("risk_through_report", goal, through(inverse), prove)) == onto
 
 
 def test_the_consistency_theorem_needs_symmetry():
