@@ -44,16 +44,20 @@ _REGRET = r"L(p, q) - \BayesRisk(p)"
 def regret(study: Study, key: str, given: Named) -> Result:
     loss, partials, risk = study.loss, f.earlier(study, "partial_loss"), f.earlier(study, "bayes_risk")
     where = both(risk.where, moved(partials.where, key))
+    loss = f.under(loss, risk.where) if risk.rests_on else loss
 
     def claims() -> Iterator[f.Claim]:
         for view, (losses, risks) in f.views(loss, partials.formula, risk.formula):
             ctx, conditional = domain_of(view, key, where), expectation(view, losses, AT_Q)
             excess = conditional - f.single(risks)
             forms = [*_distances(loss, partials.formula, risk.formula), *_in_differences(excess, ctx)]
-            forms.append(show(excess, ctx, eta=False))
-            if pieces.varies_in_pieces(excess, P):
+            if f.is_unwieldy(excess):
+                forms.append(difference(to_tree(conditional), to_tree(f.single(risks))))
+            else:
+                forms.append(show(excess, ctx, eta=False))
+            if pieces.varies_in_pieces(excess, P) and not f.is_unwieldy(excess):
                 forms.append(difference(show(conditional, ctx, eta=False), show(f.single(risks), ctx, eta=False)))
-            general = f.alike(loss, view, partials.formula, losses), f.alike(loss, view, risk.formula, risks)
+            general = f.alike(view, partials.formula, losses), f.alike(view, risk.formula, risks)
             for form in sorted(forms, key=t.size):
                 yield Result(key, form, where), {"alike": general if all(general) else None}
         yield Result(key, to_tree(excess), where)
@@ -126,7 +130,7 @@ def canonical_link(study: Study, key: str, given: Named) -> Result:
     def claims() -> Iterator[f.Claim]:
         for view, (terms,) in f.views(study.loss, partials.formula):
             ctx, links = domain_of(view, key, partials.where), link_terms(view, terms)
-            general = {"alike": f.alike(study.loss, view, partials.formula, terms)}
+            general = {"alike": f.alike(view, partials.formula, terms)}
             yield Result(key, f.shown(links, ctx), partials.where), general
         yield Result(key, f.per_class(links, to_tree), partials.where)
 

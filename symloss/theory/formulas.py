@@ -10,16 +10,17 @@ from typing import Any
 from sympy import Expr
 
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context
+from symloss.algebra.context import Context, facts_of
 from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ONE, Unsupported, Y
 from symloss.kernel.goals import Goal
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
-from symloss.kernel.rules.representation import as_cases, unlisted
+from symloss.kernel.rules.representation import able_to_read, as_cases, unlisted
 from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, Math, Row, Text, Theorem, row, say, text
+from symloss.search.gather import is_parametric, length
 from symloss.search.symmetry import numbered, renumbered, rolled
 from symloss.search.tidy import show
 from symloss.syntax import tree as t
@@ -35,6 +36,7 @@ Claim = Result | tuple[Result, Mapping[str, Any]]
 Link = tuple[str | Math | t.Node, Text]
 """The right side of one equation in a chain, and the reason for it."""
 WORK = 600
+_LONGEST_IN_CASES = 200
 _SUBJECTS = {"partial_loss": "partial losses were", "bayes_risk": "Bayes risk was"}
 _SUBJECTS |= {"conditional_risk": "conditional risk was", "line_loss": "restricted loss was"}
 
@@ -82,6 +84,7 @@ def earlier(study: Study, key: str, given: Named = ()) -> Result:
 
 def views(loss: Loss, *formulas: t.Formula) -> Iterator[tuple[Loss, list[Terms]]]:
     """The formulas as terms: with one class for all if they treat the classes alike, and as the loss has them."""
+    loss = able_to_read(loss, formulas[0])
     ctx = loss.inside
     own = [{y: loss.read(formula, y, ctx)[0] for y in loss.classes} for formula in formulas]
     if ctx.explicit and loss.n > 2 and not any(x.arity for x in loss.definition.parameters):
@@ -103,13 +106,26 @@ def _general(loss: Loss, formula: t.Formula, terms: Terms, ctx: Context) -> Expr
     return x
 
 
-def alike(loss: Loss, view: Loss, formula: t.Formula, terms: Terms) -> t.Node | None:
+def alike(view: Loss, formula: t.Formula, terms: Terms) -> t.Node | None:
     """The formula without the numbers of classes, if the view is one in which a class stands for all."""
-    if view == loss:
+    if view.ctx.explicit:
         return None
-    if isinstance(formula, t.Node) and not numbered(view.read(formula, Y, loss.inside)[0]):
+    if isinstance(formula, t.Node) and numbered(view.read(formula, Y, view.inside)[0]) == numbered(terms[Y]):
         return formula
     return to_tree(terms[Y])
+
+
+def under(loss: Loss, where: t.Node | None) -> Loss:
+    """The loss with the parameter values that a condition fixes put in."""
+    facts = facts_of(loss.read(where, ONE, loss.ctx)[0]) if where is not None else []
+    for x in (x for x, relation in facts if relation == "==" and is_parametric(x) and not x.has(tm.N)):
+        loss = loss.assuming(x, "==")
+    return loss
+
+
+def is_unwieldy(x: Expr) -> bool:
+    """Whether a term has so much in cases that merging them would neither be quick nor make it shorter."""
+    return length(x) > _LONGEST_IN_CASES and x.has(tm.If)
 
 
 def single(terms: Terms) -> Expr:

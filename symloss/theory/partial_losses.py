@@ -15,7 +15,7 @@ from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import EACH, ETA, Entry, P, Y
 from symloss.kernel.loss import Loss
-from symloss.kernel.rules.representation import AT_Q, added, both, domain_of, expectation, moved
+from symloss.kernel.rules.representation import AT_Q, added, domain_of, expectation, moved
 from symloss.record.findings import Named, Result, Verdict
 from symloss.record.prose import Block, Display, math, row, say, text
 from symloss.search.gather import coordinates
@@ -85,7 +85,7 @@ def _from_risk(study: Study) -> Result:
             losses = {y: risk + slope - mean for y, slope in slopes.items()}
             formula = f.per_class(losses, lambda x: f.by_pieces(x, ctx))  # noqa: B023
             proof = _two_classes(risk, formula, ctx) if loss.n == 2 else _many_classes(risk, slopes, mean, formula, ctx)
-            general = {"alike": f.alike(loss, view, as_loss(loss), terms)}
+            general = {"alike": f.alike(view, as_loss(loss), terms)}
             yield _told(Result("partial_loss", formula), risk, proof, ctx), general
         plain = f.per_class({y: loss.partial(y) for y in loss.classes}, to_tree)
         yield _told(Result("partial_loss", plain), loss.risk, [say(f"Apply {_REPRESENTATION}.")], loss.inside)
@@ -146,7 +146,7 @@ def conditional_risk(study: Study, key: str, given: Named) -> Result:
     def claims() -> Iterator[f.Claim]:
         for view, (terms,) in f.views(loss, partials.formula):
             risk = expectation(view, terms, AT_Q)
-            general = {"alike": f.alike(loss, view, partials.formula, terms)}
+            general = {"alike": f.alike(view, partials.formula, terms)}
             yield Result(key, show(risk, domain_of(view, key, where), eta=False), where), general
         yield Result(key, to_tree(risk), where)
 
@@ -173,7 +173,7 @@ def bayes_risk_if_proper(study: Study, key: str, given: Named) -> Result | None:
 
 
 def _honest_risk(study: Study, proper: Verdict) -> Result:
-    loss, where = study.loss, both(proper.condition)
+    loss, where = f.under(study.loss, proper.condition), proper.condition
     if on_pairs(study.definition):
         return pairwise_text.bayes_risk(replace(summed(study, "bayes_risk", (proper,)), where=where), loss)
     partials = [] if loss.kind == "bayes_risk" else [f.earlier(study, "partial_loss")]

@@ -90,11 +90,21 @@ def unlisted(loss: Loss) -> Loss:
     return replace(loss, ctx=replace(loss.ctx, explicit=False))
 
 
+def able_to_read(loss: Loss, formula: t.Formula) -> Loss:
+    """The same loss, with its classes listed if the formula is a list."""
+    return loss.written_out() if isinstance(formula, tuple) and not loss.ctx.explicit else loss
+
+
+def view_for(loss: Loss, partial_losses: t.Formula, alike: object) -> Loss:
+    return unlisted(loss) if alike else able_to_read(loss, partial_losses)
+
+
 def restated(
     loss: Loss, key: str, formula: t.Formula, where: t.Node | None, general: t.Node | None
 ) -> tuple[dict[Expr, Expr], list[Goal]]:
     """The terms of a result and the premise that states it; or those of an equal formula that names no class."""
     goals: list[Goal] = [Equals(loss, key, formula, where)]
+    loss = able_to_read(loss, formula)
     if general is None:
         return premise(loss, key, formula, where), goals
     if general != formula:
@@ -190,7 +200,7 @@ def expected_loss(
 ) -> list[Goal]:
     """The conditional risk is L(p, q), the sum of p_y l_y(q). `alike` restates l without naming a class."""
     require(goal.where == moved(loss_where, goal.key), "the condition is not that of the premise")
-    view = unlisted(goal.loss) if alike else goal.loss
+    view = view_for(goal.loss, partial_losses, alike)
     partials, goals = restated(goal.loss, "partial_loss", partial_losses, loss_where, alike)
     return [*goals, *claims(goal, "conditional_risk", {ONE: expectation(view, partials, AT_Q)}, view)]
 
@@ -207,9 +217,10 @@ def excess_risk(
     """The regret is the sum of p_y l_y(q), less the Bayes risk at p. `alike` restates both without naming a class."""
     require(goal.where == both(risk_where, moved(loss_where, goal.key)), "the condition is not that of the premises")
     require(alike is None or len(alike) == 2 and all(alike), "both formulas must be restated")
-    view = unlisted(goal.loss) if alike else goal.loss
+    view = view_for(goal.loss, partial_losses, alike)
     partials, first = restated(goal.loss, "partial_loss", partial_losses, loss_where, alike[0] if alike else None)
     risks, second = restated(goal.loss, "bayes_risk", risk, risk_where, alike[1] if alike else None)
+    risks = risks if alike else premise(view, "bayes_risk", risk, risk_where)
     return [*first, *second, *claims(goal, "regret", {ONE: expectation(view, partials, AT_Q) - risks[ONE]}, view)]
 
 
@@ -221,7 +232,7 @@ def link_terms(loss: Loss, partials: Mapping[Expr, Expr]) -> dict[Expr, Expr]:
 @rule(Equals)
 def loss_differences(goal: Equals, partial_losses: t.Formula, alike: t.Node | None = None) -> list[Goal]:
     """The canonical link is l_n(p) - l_y(p). `alike` restates l without naming a class."""
-    view = unlisted(goal.loss) if alike else goal.loss
+    view = view_for(goal.loss, partial_losses, alike)
     partials, goals = restated(goal.loss, "partial_loss", partial_losses, goal.where, alike)
     return [*goals, *claims(goal, "canonical_link", link_terms(view, partials), view)]
 

@@ -120,7 +120,7 @@ def curvature(study: Study, key: str, given: Named) -> Result | Absent:
 
     def claims() -> Iterator[f.Claim]:
         for view, terms in views:
-            form, general = -lines.slopes_along(view, terms, D), f.alike(loss, view, partials.formula, terms)
+            form, general = -lines.slopes_along(view, terms, D), f.alike(view, partials.formula, terms)
             yield Result(key, show(form, lines.directions(view), eta=False)), {"alike": general}
         yield Result(key, to_tree(form))
 

@@ -24,7 +24,7 @@ from symloss.kernel.goals import Definite, Equals, Goal, Holds, Sign, defined, m
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.properness import LINE
-from symloss.kernel.rules.representation import domain_of, off_ties, premise, restated, unlisted, with_vectors
+from symloss.kernel.rules.representation import domain_of, off_ties, premise, restated, unlisted, view_for, with_vectors
 from symloss.record.findings import Named
 from symloss.syntax import tree as t
 
@@ -245,7 +245,7 @@ def stationary_curvature(goal: Equals, partial_losses: t.Formula, alike: t.Node 
 
     `alike` restates l without naming a class.
     """
-    loss = unlisted(goal.loss) if alike else goal.loss
+    loss = view_for(goal.loss, partial_losses, alike)
     require(goal.key == "curvature" and goal.where is None and not goal.given, "the rule proves another result")
     require(isinstance(goal.formula, t.Node) and t.free_names(goal.formula) <= {"p", "d", "n"}, "a stray variable")
     ctx, (partials, goals) = directions(loss), restated(goal.loss, "partial_loss", partial_losses, None, alike)
