@@ -61,8 +61,21 @@ def refute_on_vectors(prover: Prover, goal: Holds) -> Proof | None:
     if goal.truth != 0 or not is_ours(goal) or not goal.loss.definition.is_score_loss:
         return None
     own = predictions(goal.loss)
+    if goal.key == "convex" and not _may_be_conditional(goal.loss):
+        return None
     ways = {"convex": _bends, "proper_composite": _dominations, KEY: tied_optima}[goal.key](own)
     return first(prover.by(rule, goal, **certificate) for rule, certificate in islice(ways, 8))
+
+
+def _may_be_conditional(loss: Loss) -> bool:
+    """Whether the parameters have been split, or two classes seem to give a convex loss. If not, a witness will do."""
+    whole = Loss.of(loss.definition)
+    own = (x for x, _ in {*loss.ctx.facts, *loss.values} - {*whole.ctx.facts, *whole.values})
+    return (
+        any(tm.symbols(x) != {N} for x in own)
+        or whole.n == N
+        and vw.looks_convex(predictions(whole.assuming(N - 2, "<=")))
+    )
 
 
 def _bends(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:

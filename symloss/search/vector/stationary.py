@@ -45,7 +45,11 @@ def risk_slope(own: Predictions) -> Vector:
     def slope(k: Expr) -> Expr:
         others = view.vector(lambda j: Entry(P, k) if j == k else (1 - Entry(P, k)) / (view.loss.n - 1))
         alone = tm.plug(true := view.risk_slope(k), {P: others})
-        return tidy(alone, vw.unconstrained(ctx)) if looks(alone - true, "==", ctx) else true
+        return (
+            tidy(alone, vw.unconstrained(ctx))
+            if length(true) < 3 * MAX_TIDIED and looks(alone - true, "==", ctx)
+            else true
+        )
 
     return view.vector(slope)
 

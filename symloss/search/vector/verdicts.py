@@ -12,13 +12,13 @@ from symloss.algebra import pieces, signs
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
 from symloss.algebra.context import NULL
-from symloss.algebra.normal import expanded
+from symloss.algebra.normal import expanded, normal
 from symloss.algebra.terms import EACH, ONE, ZERO, Entry, N, P, T, Unsupported, V, Vector
 from symloss.kernel.goals import Concave, Goal, Holds, Rejected
 from symloss.kernel.predictions import INNER, Predictions, listed, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.concavity import is_affine
-from symloss.kernel.rules.vector.consistency import KEY
+from symloss.kernel.rules.vector.consistency import KEY, slope_at_tie
 from symloss.search.gather import constant_factor, spread
 from symloss.search.prover import Prover, first, tactic
 from symloss.search.vector import formulas as fm
@@ -135,7 +135,10 @@ def curve_of(own: Predictions, vector: Vector, variable: sp.Symbol) -> Expr:
 def _calibrated(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
     if is_piecewise_linear(own) and not own.are_reports:
         return None
-    return first(prover.by(rule, goal, **certificate) for rule, certificate in _ways(own))
+    proof = first(prover.by(rule, goal, **certificate) for rule, certificate in _ways(own))
+    if proof is None and vw.looks_convex(own) and own.is_symmetric:
+        prover.suggest(normal(*slope_at_tie(own)))
+    return proof
 
 
 def _ways(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:

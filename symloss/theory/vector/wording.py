@@ -104,8 +104,10 @@ def the_loss(own: Predictions) -> str:
 
 def rows(left: str, vector: Vector, ctx: Context, index: str = "y") -> tuple[Row, ...]:
     """An equation for each entry, or one for all; `@` in the left side stands for the class. None if they are long."""
+    if not all(map(w.is_short, listed(vector))):
+        return ()
     entries = listed(vw.tidied(vector, ctx))
-    if len(entries) > MAX_ROWS or not all(map(w.is_short, entries)):
+    if len(entries) > MAX_ROWS:
         return ()
     if not isinstance(vector, tuple):
         return (row(left.replace("@", index), w.tree(tm.substitute(entries[0], {EACH: tm.Index(index)}))),)
