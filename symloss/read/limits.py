@@ -26,19 +26,22 @@ EXPONENT = 1_000
 EXPANDED_TERMS = 10**7
 CLASSES = 1_000_000
 NESTED_INDICES = 6
+NESTED_SUMS = 8
 
 
 def check_shape(node: t.Node) -> None:
     """Bound depth and size without recursion, so that everything after this may recurse."""
-    pending, seen = [(node, 1)], 0
+    pending, seen = [(node, 1, 0)], 0
     while pending:
-        current, depth = pending.pop()
-        seen += 1
+        current, depth, sums = pending.pop()
+        seen, sums = seen + 1, sums + isinstance(current, t.Over)
+        if sums > NESTED_SUMS:
+            raise InputError(f"more than {NESTED_SUMS} sums over the classes are nested")
         if depth > DEPTH:
             raise InputError(f"the formula is nested more than {DEPTH} levels deep")
         if seen > NODES:
             raise InputError(f"the formula has more than {NODES:,} operations")
-        pending.extend((child, depth + 1) for child in t.children(current))
+        pending.extend((child, depth + 1, sums) for child in t.children(current))
 
 
 def rational(node: t.Node, values: dict[str, t.Node] | None = None) -> Fraction | None:

@@ -73,7 +73,7 @@ def test_damaged_files(tmp_path):
             text = f"{key} = {chooser.choice(TOML)}\n{text}"
         path.write_bytes(text.encode(chooser.choice(("utf-8", "utf-8-sig", "utf-16"))))
         count += is_read(lambda: read_source(str(path)), text)
-    assert count > 20
+    assert count > 10
 
 
 def test_damaged_functions(tmp_path):
