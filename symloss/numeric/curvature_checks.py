@@ -142,13 +142,8 @@ def _least_ratio(trial: Trial) -> tuple[float, bool]:
             return math.inf
 
     rays = [[bit - bits[-1] for bit in bits[:-1]] for bits in product((0, 1), repeat=n) if 0 < sum(bits) < min(n, 3)]
-    reaches = (
-        (0.001, 0.7, 1.5, 3, 6, 10, 15, 21, 28)
-        if n == 2
-        else (0.001, 2, 8, 24)
-        if honest and n == 3
-        else (2, 24 if honest else 12)
-    )
+    reaches: tuple[float, ...] = (2, 12) if not honest else (0.001, 2, 8, 24) if n == 3 else (2, 24)
+    reaches = (0.001, 0.7, 1.5, 3, 6, 10, 15, 21, 28) if n == 2 else reaches
     found = sorted((ratio(*odds), odds) for ray in rays for reach in reaches for odds in [[reach * x for x in ray]])
     value, start = found[0]
     if value == math.inf:

@@ -74,7 +74,7 @@ def attacks(trial: Trial, verdict: Verdict) -> list[Probe]:
     if key in ("proper", "strictly_proper") and not trial.definition.is_score_loss:
         points = list(islice(trial.probabilities(), trial.size))
         strict = key == "strictly_proper" and optimiser.piecewise and trial.n <= 8
-        return [partial(honest, p) for p in points] + [partial(varies, p) for p in points[:2] * strict]
+        return [*(partial(honest, p) for p in points), *(partial(varies, p) for p in points[:2] * strict)]
     if key == "concave" and trial.definition.is_score_loss:
         return []
     if key in ("concave", "convex"):

@@ -109,7 +109,7 @@ def _scores(n: int, marks: list[Fraction], centred: bool) -> Iterator[tuple[Frac
     rows = [*islice(permutations(ladder), 3), ladder[::-1], *([x * s for x in ladder] for s in _ROUND[4:8] + _FAR[:4])]
     rows += [[x, *(Fraction(s * k, 2 * n + 1) for k in range(1, n))] for x in (*marks, *_ROUND) for s in (1, -1)]
     for row in rows:
-        yield tuple(x - sum(row) / n * centred for x in row)
+        yield tuple(x - Fraction(sum(row), n) * centred for x in row)
 
 
 def places(goal: Comparison, loss: Loss) -> Iterator[Point]:
@@ -151,7 +151,7 @@ def place_of(point: Point) -> Place:
 def suspects(goal: Comparison, most: int, work: int) -> Iterator[tuple[Differs, Named]]:
     """Places at which the two formulas seem to differ, with the parameters' values. The settings share the `work`."""
     for loss, named in settings_of(goal, most):
-        ctx, compared = variables(loss, goal.key)[2], []
+        ctx, compared = variables(loss, goal.key)[2], list[Any]()
         every = index_values(goal, loss)
         for classes in (at for at in every if len(every) < 28 or {k for _, k in at} <= {1, 2, int(loss.n)}):
             try:

@@ -42,7 +42,9 @@ def _risk(loss: Loss, point: Point) -> Callable[[Vector], Fraction | None]:
         at = {N: len(p), V: exact(x[0]) if definition.scalar_score else list(map(exact, x))}
         allowed = satisfies(at, loss.scores) if definition.is_score_loss else min(x) > 0
         found = [value(term, at) for term in partials] if allowed else [None]
-        return None if any(a is None for a in found) else sum(fraction(w) * fraction(a) for w, a in zip(p, found))
+        if any(a is None for a in found):
+            return None
+        return Fraction(sum(fraction(w) * fraction(a) for w, a in zip(p, found)))
 
     return risk
 

@@ -180,10 +180,10 @@ def _on_verdict(study: Study, verdict: Verdict, claimed: t.Node) -> Ruling:
     if claimed in (TRUE, FALSE) and verdict.status == "undecided":
         return _undecided(key, claimed, verdict.reason)
     if claimed in (TRUE, FALSE):
-        ruling = Ruling(key, claimed, "proved" if fails == (claimed == FALSE) else "refuted")
-        if ruling.status == "refuted":
-            ruling = _at_witness(study, replace(ruling, correct=truth or FALSE), verdict)
-        return replace(ruling, text=words.verdict(ruling, verdict, study.loss))
+        plain = Ruling(key, claimed, "proved" if fails == (claimed == FALSE) else "refuted")
+        if plain.status == "refuted":
+            plain = _at_witness(study, replace(plain, correct=truth or FALSE), verdict)
+        return replace(plain, text=words.verdict(plain, verdict, study.loss))
     goal = Comparison(study.loss, key, claimed, truth or claimed)
     if any(name != "n" for name in t.free_names(claimed)):
         return _undecided(

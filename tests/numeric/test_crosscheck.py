@@ -129,7 +129,7 @@ def test_errors_that_hide(wrong):
         ({"bayes_risk": "1 - max(p[i] for i) - sum(p[i]^2 for i)"}, "strictly_proper", None, "agrees"),
     ],
 )
-def test_a_proved_verdict_is_attacked(table, key, cost, outcome):
+def test_calibration_and_strictness_are_attacked(table, key, cost, outcome):
     given = (("cost", read_point(cost)),) if cost else ()
     assert cross_check(definition_from(table), Verdict(key, "proved", given=given)).outcome == outcome
 

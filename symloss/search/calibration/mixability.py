@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import combinations, islice
 from typing import Any
 
@@ -37,6 +38,7 @@ from symloss.search.values import fraction, value
 from symloss.syntax.tree import Node
 
 MOST_LISTED = 6
+_HUGE = Fraction(10**200)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def _kinks(loss: Loss, x: Expr) -> Iterator[tuple[Point, Point]]:
 
 def _height(x: Expr, sample: Sample) -> float:
     found = value(x, sample)
-    return -math.inf if found is None else float(max(min(fraction(found), 10**200), -(10**200)))
+    return -math.inf if found is None else float(max(min(fraction(found), _HUGE), -_HUGE))
 
 
 def _greatest(heights: list[list[float]]) -> int | None:
@@ -178,7 +180,8 @@ def _numerical_bend(form: Expr, curve: tuple[Point, Point], sample: Sample) -> f
     for small in (fmpq(1, 10**12), fmpq(1, 10**24)):
         at = sample | {SMALL: small}
         p, d = ([value(x[min(k, len(x) - 1)], at) for k in range(sample[N])] for x in curve)
-        heights.append(_height(-form, sample | {P: p, D: d}) / float(fraction(sum(b * b / a for a, b in zip(p, d)))))
+        entropy = sum(fraction(b) ** 2 / fraction(a) for a, b in zip(p, d))
+        heights.append(_height(-form, sample | {P: p, D: d}) / entropy)
     return 1e300 if heights[1] > 1.2 * heights[0] > 0 else heights[1]
 
 

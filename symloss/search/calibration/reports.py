@@ -109,10 +109,10 @@ class _Search:
                     yield p, not any(isinstance(x, arb) for row in rows for x in row), q
 
     def failures(self) -> Iterator[Failure]:
-        found, irrational = list(islice(self.on_grid(), 6)), []
-        for p, is_rational, q in self.stationary() if not found else ():
-            near = tuple(exact(x if is_rational else x.limit_denominator(10**9)) for x in p)
-            if min(near) > 0 and self.wrong(near, q) and self.is_best(list(map(float, p)), q):
+        found, irrational = list(islice(self.on_grid(), 6)), list[tuple[Vector, Vector]]()
+        for weights, is_rational, q in self.stationary() if not found else ():
+            near = tuple(exact(x if is_rational else x.limit_denominator(10**9)) for x in weights)
+            if min(near) > 0 and self.wrong(near, q) and self.is_best(list(map(float, weights)), q):
                 (found if is_rational else irrational).append((near, q))
         for p, q in sorted(found, key=lambda pair: (len(_cells(pair[1], self.c)) > 1, _complexity(*pair))):
             yield _terms(p), _terms(q), sp.Integer(self.wrong(p, q)[0] + 1)

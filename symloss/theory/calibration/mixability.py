@@ -95,8 +95,8 @@ def _joined(on: Expr, parts: dict[str, Cases]) -> Expr:
                 break
     *others, last = rates_
     rate = rates_[last]
-    for relation in reversed(others):
-        rate = tm.If(tests[relation], rates_[relation], rate)
+    for case in reversed(others):
+        rate = tm.If(tests[case], rates_[case], rate)
     return rate
 
 

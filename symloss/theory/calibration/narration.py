@@ -133,8 +133,8 @@ def _threshold(proof: Proof) -> list[Block]:
 def _optimal_threshold(proof: Proof) -> list[Block]:
     *conditions, at, falls, rises, slope = proof.premises
     c = w.tree(cost_of(proof.goal)[0])
-    blocks = [say(r"Let $c = #1$ and $D = \ell_1 - \ell_2$, so that $L(t, \eta) = L(c, \eta) + (t - c)\, D(\eta)$.", c)]
-    blocks += established("We have ", slope, Math(r"D'(\eta)"), -1)
+    lead = r"Let $c = #1$ and $D = \ell_1 - \ell_2$, so that $L(t, \eta) = L(c, \eta) + (t - c)\, D(\eta)$."
+    blocks = [say(lead, c), *established("We have ", slope, Math(r"D'(\eta)"), -1)]
     blocks += established("In particular ", at, Math("D'(c)"), -1)
     blocks += established("Moreover ", falls, Math(r"\partial_\eta L(c, \eta)"), -1)
     blocks += established("Likewise ", rises, Math(r"\partial_\eta L(c, \eta)"))

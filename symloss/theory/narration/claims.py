@@ -137,7 +137,7 @@ def beaten(ruling: Ruling, risks: list[Expr]) -> tuple[Block, ...]:
     gives = "what it predicts has the risk" if ruling.key == "link" else "it gives"
     point, better = _where(ruling.point[:-1], ruling.point_parameters), _where(ruling.point[-1:], ())
     return (
-        say(f"At #1 {gives} #2, whereas the prediction #3 has the lower risk #4.", point, own, better, rival),
+        say(f"At #1 {gives} #2, whereas the prediction #3 has a lower risk, #4.", point, own, better, rival),
         say("No closed form for the right formula was found."),
     )
 

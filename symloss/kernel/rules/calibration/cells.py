@@ -27,7 +27,9 @@ from symloss.kernel.rules.properness import LINE, has_derivative, unfolded
 @rule(Holds)
 def calibrated_if_strict(goal: Holds) -> list[Goal]:
     """A strictly proper loss is calibrated for every cost (Proposition 3), and for classification and prediction."""
-    return [Holds(on_reports(goal, (CLASSES, COST, DECODED)), "strictly_proper")]
+    loss = on_reports(goal, (CLASSES, COST, DECODED))
+    cost_of(goal)  # A given cost must fit the classes.
+    return [Holds(loss, "strictly_proper")]
 
 
 @rule(Holds)
