@@ -69,14 +69,14 @@ def through_given_link(prover: Prover, goal: Holds | Shows) -> Proof | None:
         return None
     found = inversion(loss)
     if isinstance(goal, Holds) and goal.truth == 1 and goal.key == "proper_composite":
-        proof = found and prover.by("one_to_one_link", goal, inverse=found.inverse)
+        proof = prover.by("one_to_one_link", goal, inverse=found.inverse) if found else None
         if proof := proof or (prover.by("canonical_scores", goal) if loss.definition.link == CANONICAL else None):
             return proof
     if isinstance(goal, Holds) and goal.truth == 1 and goal.key == KEY:
         base, link = general_link(loss)
         if proof := prover.by("link_keeps_order", goal, curve=loss.known(curve_of(base, link, P))):
             return proof
-    return found and found.prove(prover, goal, prover.prove)
+    return found.prove(prover, goal, prover.prove) if found else None
 
 
 def witnesses(loss: Loss, key: str, given: Named) -> Iterator[Named]:

@@ -32,7 +32,7 @@ _PAIRS = ((ONE, 2 * ONE), (2 * ONE, ONE))
 
 def _probabilities(n: int) -> Iterator[tuple[Expr, ...]]:
     """Interior points, from simple ones to those that are nearly uniform or nearly on a face."""
-    shapes = [(2, 1), (3, 2), (4, 3), (11, 10), (101, 100)] if n == 2 else []
+    shapes: list[tuple[int, ...]] = [(2, 1), (3, 2), (4, 3), (11, 10), (101, 100)] if n == 2 else []
     shapes += [(3, 2, 1), (8, 7, 5), (4, 3, 3), (12, 11, 10), (10, 9, 1), (102, 101, 100), (50, 49, 1)] * (n > 2)
     for shape in shapes:
         weights = (*shape, *[shape[-1]] * (n - len(shape)))

@@ -64,7 +64,7 @@ def _slopes(own: Predictions) -> Iterator[Vector]:
 
 def _without_penalty(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:
     found = fm.penalty_of(own)
-    return found and prover.by("without_penalty", goal, rest=found.rest, penalty=found.penalty)
+    return prover.by("without_penalty", goal, rest=found.rest, penalty=found.penalty) if found else None
 
 
 def _term_by_term(prover: Prover, goal: Optimal, own: Predictions) -> Proof | None:

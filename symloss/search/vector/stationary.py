@@ -199,7 +199,7 @@ def _looks_inverse(own: Predictions, report: Vector, v: Vector, ctx: Context) ->
 
 
 def entrywise(own: Predictions, report: Vector, ctx: Context) -> Iterator[Vector]:
-    """Solutions of report_k = p_k for v_k, in which one sum over the classes is the unknown `LEVEL` and others are 1."""
+    """Solutions of report_k = p_k for v_k, with one sum over the classes as the unknown `LEVEL` and others as 1."""
     sums = vw.aggregates(listed(report), V)
     for kept in sums[:2] or [None]:
         frozen = mapped(report, lambda x: tm.substitute(x, {s: LEVEL if s == kept else ONE for s in sums}))  # noqa: B023

@@ -1,4 +1,4 @@
-"""The gradient and the Hessian of a loss on a vector of scores, written through the probabilities where that is shorter."""
+"""The gradient and the Hessian of a loss on a vector of scores."""
 
 from __future__ import annotations
 

@@ -38,7 +38,8 @@ def _stationary(proof: Proof) -> list[Block]:
     slope, ctx = proof.certificate["slope"], own.ctx.inside(P)
     blocks = vt.rests_on(proof.premises[-1], f"{vt.the_loss(own)} is convex")
     condition = "these agree for all $k$" if own.has_fixed_sum else "these vanish"
-    if source := vt.told_before((goal.loss, "slope")):
+    settings = tuple(item for item in goal.loss.values if item[0] != tm.N)
+    if source := vt.told_before((goal.loss.definition, settings, "slope")):
         agree = "agree" if own.has_fixed_sum else "vanish"
         blocks = [say(rf"A {vt.noun(own)} is optimal if the $\partial_k L(p, v)$ {agree}, #1.", source)]
     else:
@@ -223,13 +224,13 @@ def _recession(proof: Proof) -> list[Block]:
         centred = "Up to a shift, the negative of a direction is the sum of its other permutations"
     else:
         centred = (
-            r"As $\ell_y(t, \dots, t) \to \infty$ for $t \to \pm\infty$, its directions sum to zero, so the negative of "
-            "each is the sum of its other permutations"
+            r"As $\ell_y(t, \dots, t) \to \infty$ for $t \to \pm\infty$, its directions sum to zero, so the "
+            r"negative of each is the sum of its other permutations"
         )
     return [
-        say(r"The least risk is attained. Indeed $\ell_y \ge #1$, so at an interior $p$ the directions in which the risk "
-            "does not grow are those in which no partial loss grows. They form a convex cone that is closed under "
-            f"permutations. {centred}. So the cone is a linear space, along which the risk is constant, and a convex "
+        say(r"The least risk is attained. Indeed $\ell_y \ge #1$, so at an interior $p$ the directions in which "
+            "the risk does not grow are those in which no partial loss grows. They form a convex cone that is closed "
+            f"under permutations. {centred}. So the cone is a linear space, along which the risk is constant, and a convex "
             "function with this property has a minimum.", w.tree(proof.certificate["floor"])),
         *vt.hard_signs(proof.premises),
     ]  # fmt: skip
@@ -307,8 +308,8 @@ def _markov(proof: Proof) -> list[Block]:
     else:
         blocks = established(text(r"For $k \ne y$, "), rate, Math(r"\partial_k \ell_y(v)"))
     blocks.append(
-        say(r"As $\sum_k \partial_k \ell_y = 0$, these slopes are the rates of an irreducible Markov chain. The $p$ for "
-            "which $v$ is stationary are its invariant distributions, so there is exactly one, and it is interior.")
+        say(r"As $\sum_k \partial_k \ell_y = 0$, these slopes are the rates of an irreducible Markov chain. The "
+            "$p$ for which $v$ is stationary are its invariant distributions: there is exactly one, and it is interior.")
     )  # fmt: skip
     if proof.goal.claim == "served":
         blocks += [*vt.rests_on(proof.premises[0], "The loss is convex"), say("So $v$ is optimal for this $p$.")]
@@ -319,8 +320,8 @@ def _markov(proof: Proof) -> list[Block]:
 def _one_optimum(proof: Proof) -> list[Block]:
     last = say(
         r"So some interior $p$ has exactly one optimal prediction, and its risk grows along every ray. As the partial "
-        r"losses are convex and at least $#1$, one of them grows along each ray. So the risk of every interior $p$ does, "
-        "and it attains its minimum.",
+        r"losses are convex and at least $#1$, one of them grows along each ray. So the risk of every interior "
+        r"$p$ does, and it attains its minimum.",
         w.tree(proof.certificate["floor"]),
     )
     return [*claim(proof.premises[-2]), *claim(proof.premises[-1]), last, *vt.hard_signs(proof.premises)]

@@ -75,13 +75,13 @@ def _identity(study: Study, key: str) -> Result | None:
         return None
     result = Result(key, t.Var("p" if key == "link" else "v", (t.Var("y"),)))
     proof = by_findings(study, "identity_link", study.goals(result)[0])
-    return proof and replace(study.proved(result, proof), text=st.identity(key))
+    return replace(study.proved(result, proof), text=st.identity(key)) if proof else None
 
 
 def _of_given_link(study: Study, key: str) -> Iterator[Claim]:
     loss, found = study.loss, inversion(study.loss)
     base, link = general_link(loss)
-    ctx, inverse = base.loss.inside, found and found.inverse
+    ctx, inverse = base.loss.inside, found.inverse if found else None
     if not fm.looks_honest(base) or inverse is None and (key == "inverse_link" or loss.definition.link != CANONICAL):
         return
     if key == "inverse_link" and inverse is not None:

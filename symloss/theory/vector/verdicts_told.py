@@ -170,8 +170,8 @@ _MIRROR = (
     r"minimiser $v$ with $v_y = v_k$."
 )
 _TANGENT = (
-    r"So under $p$ the gradient of the risk at $v$ is a positive multiple of $e_k - e_y$. Hence $v$ is not optimal, and "
-    r"by convexity no prediction with $v_y \le v_k$ does better than $v$."
+    r"So under $p$ the gradient of the risk at $v$ is a positive multiple of $e_k - e_y$. Hence $v$ is not "
+    r"optimal, and by convexity no prediction with $v_y \le v_k$ does better than $v$."
 )
 _AT_TIES = "The best prediction that does not favour the likelier class is a tie, and breaking the tie lowers the risk."
 
@@ -212,8 +212,8 @@ def _falling(proof: Proof) -> list[Block]:
         *established("Moreover ", proof.premises[-1], left, sign),
         say(r"Let $v$ be a minimiser and $p_y > p_k$. If $v_y < v_k$, swapping the two lowers the risk, since $a - b$ "
             r"decreases. If $v_y = v_k = t$, moving along $e_y - e_k$ lowers it at the rate "
-            r"$(p_y - p_k)(b'(t) - a'(t))$. So $v_y > v_k$, and by compactness the predictions with $v_y \le v_k$ stay a "
-            "positive distance above the Bayes risk.", fresh=True),
+            r"$(p_y - p_k)(b'(t) - a'(t))$. So $v_y > v_k$, and by compactness the predictions with "
+            r"$v_y \le v_k$ stay a positive distance above the Bayes risk.", fresh=True),
     ]  # fmt: skip
 
 
@@ -285,8 +285,8 @@ def _floor(proof: Proof) -> list[Block]:
     return [
         say("Every partial loss reaches its infimum #1.", along),
         *vt.hard_signs(proof.premises),
-        say(f"These predictions tie all classes, so for #1 those that rank class {_given(proof, 'y')} first come as close "
-            "to the Bayes risk as we please.", vt.point("p", _given(proof, "p"), ctx)),
+        say(f"These predictions tie all classes, so for #1 those that rank class {_given(proof, 'y')} first "
+            f"come as close to the Bayes risk as we please.", vt.point("p", _given(proof, "p"), ctx)),
     ]  # fmt: skip
 
 

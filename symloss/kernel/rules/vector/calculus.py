@@ -152,8 +152,9 @@ def laplacian_hessian(goal: Concave) -> list[Goal]:
     pairs = [(k, m) for k in classes for m in classes if k < m] if ctx.explicit else [(K, M)]
     require(all(is_zero(along(partial(f, x, k), x, ONE), ctx) for k in classes), "a row does not sum to zero")
     apart = ctx if ctx.explicit else ctx.assume((K - M, "!="))
-    entries = (Sign(-partial(partial(f, x, k), x, m), ">" if goal.strictness else ">=", apart) for k, m in pairs)
-    return [*smooth(f, x, ctx), *entries]
+    entries = [normal(-partial(partial(f, x, k), x, m), apart) for k, m in pairs]
+    values = (g for entry in entries for g in defined(entry, apart))
+    return [*smooth(f, x, ctx), *values, *(Sign(entry, ">" if goal.strictness else ">=", apart) for entry in entries)]
 
 
 @rule(Sign)

@@ -88,7 +88,8 @@ def strictly_convex_partial(goal: Optima) -> list[Goal]:
 
 @rule(Optima)
 def link_undoes(goal: Optima, inverse: Vector, link: Vector) -> list[Goal]:
-    """If v is optimal for r(v) and for nothing else, and a link takes r(v) back to v, each p has at most one optimum."""
+    """If v is optimal for r(v) and for nothing else, and a link takes r(v) back to v, each p has at most one
+    optimum."""
     own = _about(goal, "single")
     own.check(link, P)
     back = own.same(after(link, P, inverse), own.whole(V), own.reduced)
@@ -183,7 +184,8 @@ def dominated_scores(goal: Holds | Shows, v: Vector = (), u: Vector = (), y: Exp
 
 @rule(Holds, Shows)
 def two_optimal_scores(goal: Holds | Shows, p: Vector = (), v: Vector = (), u: Vector = ()) -> list[Goal]:
-    """A loss is not proper composite if two predictions that differ by more than a shift are optimal for one interior p."""
+    """A loss is not proper composite if two predictions that differ by more than a shift are optimal for one
+    interior p."""
     own, ctx = on_scores(goal, "proper_composite", 0), goal.loss.ctx
     if isinstance(goal, Shows):
         p, v, u = (witnessed(goal, name) for name in "pvu")

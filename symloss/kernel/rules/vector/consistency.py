@@ -117,7 +117,8 @@ def _misranked(own: Predictions, p: Vector, v: Vector, y: Expr, k: Expr, ctx: Co
 def wrong_class_optimal(
     goal: Holds | Shows, p: Vector = (), v: Vector = (), y: Expr = ONE, k: Expr = ONE
 ) -> list[Goal]:
-    """A loss is not calibrated if an optimal prediction for an interior p ranks y first, ties included, and p_k > p_y."""
+    """A loss is not calibrated if an optimal prediction for an interior p ranks y first, ties included, and
+    p_k > p_y."""
     own, ctx = on_scores(goal, KEY, 0), goal.loss.ctx
     if isinstance(goal, Shows):
         p, v, y, k = witnessed(goal, "p"), witnessed(goal, "v"), witnessed(goal, "y")[0], witnessed(goal, "k")[0]

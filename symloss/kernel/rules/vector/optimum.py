@@ -78,7 +78,8 @@ def optimal_for(goal: Equals) -> list[Goal]:
 
 @rule(Equals)
 def loss_at_link(goal: Equals, link: Vector, proper_loss: Vector) -> list[Goal]:
-    """The loss at the optimal prediction for p is a proper loss, whose mean under p is the Bayes risk (Proposition 5)."""
+    """The loss at the optimal prediction for p is a proper loss, whose mean under p is the Bayes risk
+    (Proposition 5)."""
     own, ctx = under(goal, P)
     require(goal.key == "bayes_risk" or goal.key == "partial_loss" and not own.are_reports, "another result")
     own.check(link, P)
@@ -145,8 +146,8 @@ def best_vertex(goal: Equals, cost: Vector, gain: Vector) -> list[Goal]:
 
 @rule(Optimal)
 def stationary_prediction(goal: Optimal, slope: Vector) -> list[Goal]:
-    """A differentiable convex conditional risk is least where its gradient, the `slope`, vanishes; or, if the entries of a
-    prediction have a fixed sum, where all its partial derivatives agree."""
+    """A differentiable convex conditional risk is least where its gradient, the `slope`, vanishes; or, if the
+    entries of a prediction have a fixed sum, where all its partial derivatives agree."""
     own = predictions(goal.loss)
     everywhere = own.ctx.inside(P)
     own.check(slope, P, V)
@@ -233,7 +234,8 @@ def inverse_through_report(goal: Equals, report: t.Formula, inner: t.Formula | N
 
 @rule(Equals)
 def risk_through_report(goal: Equals, report: Vector, inner: t.Formula | None, section: Vector) -> list[Goal]:
-    """A probability loss whose boundary values are its limits keeps its Bayes risk under a map onto the open simplex."""
+    """A probability loss whose boundary values are its limits keeps its Bayes risk under a map onto the open
+    simplex."""
     require(goal.key == "bayes_risk", "the rule proves another result")
     own = predictions(goal.loss)
     base, goals = factors(own, report, inner)

@@ -1,4 +1,4 @@
-"""Rules for losses l_y(v) = a_y(v_y) + sum over j != y of b_j(v_j), whose risk is the sum of the p_k a_k + (1 - p_k) b_k.
+"""Rules for losses l_y(v) = a_y(v_y) + sum over j != y of b_j(v_j), whose risk has the terms p_k a_k + (1 - p_k) b_k.
 
 They hold the margin-vector and angle-based losses (b = 0), those of Lee, Lin and Wahba's type (a = 0), one-versus-all
 losses, and the probability losses that look at the true class alone.
@@ -71,8 +71,8 @@ def walls_of_terms(goal: Optima, a: Vector, b: Vector) -> list[Goal]:
 
 @rule(Optimal)
 def least_term_by_term(goal: Optimal, a: Vector, b: Vector, multiplier: Expr) -> list[Goal]:
-    """A prediction v is optimal if each v_k minimises p_k a_k(t) + (1 - p_k) b_k(t) - m t, for one m, which must be zero
-    unless the entries of a prediction have a fixed sum. The curves may have kinks."""
+    """A prediction v is optimal if each v_k minimises p_k a_k(t) + (1 - p_k) b_k(t) - m t, for one m, which
+    must be zero unless the entries of a prediction have a fixed sum. The curves may have kinks."""
     own = predictions(goal.loss)
     only(multiplier, P, V)
     require(own.has_fixed_sum or multiplier == 0, "free scores have no multiplier")
