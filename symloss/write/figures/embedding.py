@@ -17,6 +17,7 @@ from symloss.write.files import write_atomically
 from symloss.write.pdf import TexError, compile_tex
 
 _GAP = 16.0
+_NO_FILE_NAMES = "\\pdfsuppressptexinfo=-1\n"  # so that a PDF does not depend on its own name
 
 
 def check_format(format: str | None, has_file: bool) -> None:
@@ -37,7 +38,7 @@ def save(whole: page.Page, figures: Sheet, path: str | os.PathLike[str]) -> docu
     content, files = _illustrated(whole, figures, format, None if format == "html" else stem)
     if target.suffix.lower() == ".pdf":
         with suppress(TexError):  # the LaTeX is then written, and the note says why
-            return documents.Saved(write_atomically(path, compile_tex(content, files)[0]))
+            return documents.Saved(write_atomically(path, compile_tex(_NO_FILE_NAMES + content, files)[0]))
     saved = documents.save_rendered(content, path)
     for name, data in files.items():
         write_atomically(target.with_name(name), data)

@@ -230,6 +230,8 @@ def test_figures_in_a_document(tmp_path, width):
     files = {x.name: x.read_bytes() for x in tmp_path.glob("*.pdf")}
     assert sorted(files) == ["50-x-cells.pdf", "50-x-weight.pdf"]
     assert "Overfull" not in compile_tex((tmp_path / "50% x.tex").read_text(), files)[1]
+    first, second = (embedding.save(page, figures, tmp_path / name).path for name in ("a.pdf", "b.pdf"))
+    assert first.suffix == ".pdf" and first.read_bytes() == second.read_bytes()
     html = embedding.render(page, figures, "html")
     assert html.count('<img src="data:image/svg+xml;base64,') == 2 and "<script" not in html
 
