@@ -42,6 +42,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \allowdisplaybreaks \setlength{\jot}{5pt}
 \pretolerance=-1 \tolerance=2000 \emergencystretch=0.4\textwidth
 """
+_KEPT_TOGETHER = 3
 _WIDE_PAPER = "\\setlength{\\paperwidth}{\\dimexpr\\textwidth+2in\\relax}\\pdfpagewidth=\\paperwidth\n"
 _FRAGMENT = r"""% Needs \usepackage{amsmath,amssymb,amsthm,booktabs}.
 \ifcsname proposition\endcsname\else\newtheorem{proposition}{Proposition}\fi
@@ -160,7 +161,8 @@ class _Writer:
                 lines[-1] += r" \qedhere" * closing
                 if len(lines) == 1:
                     return f"\\[\n  {lines[0]}\n\\]"
-                ends = [r" \\*" if _continues(line) else r" \\" for line in element.lines[1:]] + [""]
+                short = len(lines) <= _KEPT_TOGETHER
+                ends = [r" \\*" if short or _continues(line) else r" \\" for line in element.lines[1:]] + [""]
                 rows = "".join(f"  {_guarded(line)}{end}\n" for line, end in zip(lines, ends))
                 return f"\\begin{{align*}}\n{rows}\\end{{align*}}"
             case Listing(items):

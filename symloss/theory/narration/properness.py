@@ -17,7 +17,7 @@ from symloss.record.prose import Block, Display, Items, Math, Ref, Text, row, sa
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import citation, current, narrate, narrator, telling
-from symloss.theory.narration.signs import Function, established, restated, side_conditions
+from symloss.theory.narration.signs import Function, established, is_routine, restated, side_conditions
 from symloss.theory.narration.subjects import Subject, about
 
 REPRESENTATION, STATIONARITY = "[@vernet2011, Proposition 11]", "[@vernet2011, Corollary 10]"
@@ -257,7 +257,8 @@ def _fair(proof: Proof) -> list[Block]:
     elif loss.kind == "bayes_risk":
         lead = r"At a vertex $\ell_y(e_y) = \BayesRisk(e_y)$, and $\BayesRisk$ vanishes at every vertex."
     else:
-        lead = r"Put $p = e_y$ in $\ell_y(p)$, or take the limit where that has no value."
+        valued = all(loss.given(y, loss.ctx, {P: loss.vertex(y)})[0] != tm.UNDEFINED for y in loss.classes)
+        lead = r"Put $p = e_y$ in $\ell_y(p)$" + ("." if valued else ", or take the limit where that has no value.")
     return [say(lead), *side_conditions(proof.premises)]
 
 
@@ -272,5 +273,20 @@ def _convex(proof: Proof) -> list[Block]:
                 alike.add(tuple(about(own, Subject(loss_head(loss, "y"), -1))))
         if len(alike) == 1:
             return [say("Let $y$ be any class."), *alike.pop(), *conditions]
-    told = (about(x, Subject(loss_head(loss, y), -1)) for y, x in zip(loss.classes, parts))
-    return [*(block for own in told for block in own), *conditions]
+    blocks: list[Block] = []
+    seen, same = set[object](), list[Text]()
+    for y, own in zip(loss.classes, parts):
+        steps = _ingredients(own)
+        if len(parts) > 2 and seen and steps <= seen:
+            same.append(text(f"${loss_head(loss, y)}$"))
+        else:
+            blocks += about(own, Subject(loss_head(loss, y), -1))
+        seen |= steps
+    return [*blocks, *[say("The same functions and rules serve for #1.", joined(same))] * bool(same), *conditions]
+
+
+def _ingredients(proof: Proof) -> set[object]:
+    """What a proof of convexity rests on, apart from the affine maps and the constants that put it together."""
+    steps = [x for x in _skeleton(proof) if not (isinstance(x.goal, Sign) and is_routine(x))]
+    combining = ("affine", "concave_sum", "scale", "compose", "separable", "each_concave", "perspective", "norm")
+    return {x.rule if x.rule in combining else x.goal for x in steps if x.rule not in combining[:3]}

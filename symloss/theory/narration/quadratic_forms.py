@@ -10,7 +10,8 @@ from symloss.algebra.terms import EACH, ONE, D, Entry
 from symloss.kernel.goals import Definite
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.quadratic_forms import matrix_of
-from symloss.record.prose import Block, Display, Math, Row, Text, math, say, text
+from symloss.record.prose import Block, Display, Math, Row, Text, math, row, say, text
+from symloss.search.gather import length
 from symloss.syntax import tree as t
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.inequalities import because
@@ -18,7 +19,7 @@ from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import current, narrate, narrator
 from symloss.theory.narration.signs import established, side_conditions
 
-_LARGEST_MATRIX = 3
+_LARGEST_MATRIX, _LONGEST_CLAUSE = 3, 45
 _CAUCHY_SCHWARZ = (
     r"As every $a_i > 0$, the Cauchy–Schwarz inequality gives $(\sum_i u_i\, d_i)^2 \le S \sum_i a_i\, d_i^2$ "
     r"with $S = \sum_i u_i^2/a_i$."
@@ -44,6 +45,14 @@ def _folded(proof: Proof) -> tuple[Math, Expr, Text]:
 
 def _where(*pairs: tuple[str, Expr], goal: Definite) -> Text:
     return joined([text(f"${name} = #1$", w.tree(w.neat(x, goal.ctx), "_" in name)) for name, x in pairs])
+
+
+def _defined(*pairs: tuple[str, Expr], goal: Definite) -> list[Block]:
+    """The clause that ends a sentence with these definitions, displayed if they are long."""
+    terms = [(name, w.neat(x, goal.ctx)) for name, x in pairs]
+    if sum(length(x) for _, x in terms) <= _LONGEST_CLAUSE:
+        return [say("where #1.", _where(*pairs, goal=goal))]
+    return [say("where"), Display(tuple(row(name, w.tree(x, "_" in name)) for name, x in terms))]
 
 
 @narrator("diagonal")
@@ -75,8 +84,8 @@ def _cauchy_schwarz(proof: Proof) -> list[Block]:
     else:
         rest = [w.tree(factor * c["rest"])] * (c["rest"] != 0)
         form = math(r"\sum_i a_i\, d_i^2 - c \left(\sum_i u_i\, d_i\right)^2" + " + #1" * len(rest), *rest)
-        where = _where(("a_i", factor * c["weights"]), ("u_i", c["vector"]), ("c", factor * c["factor"]), goal=goal)
-        blocks = [say("#1", lead), Display((Row(left, "=", form),), ","), say("where #1.", where)]
+        where = _defined(("a_i", factor * c["weights"]), ("u_i", c["vector"]), ("c", factor * c["factor"]), goal=goal)
+        blocks = [say("#1", lead), Display((Row(left, "=", form),), ","), *where]
         blocks += [*[say("The last term is not negative.")] * len(rest), *conditions, say(_CAUCHY_SCHWARZ)]
         blocks += established("It remains to note that ", slack, Math(r"1 - c\, S"))
     if tight:
