@@ -10,7 +10,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import mpmath
@@ -94,6 +94,9 @@ class _Bench:
         return self._trials[setting, thorough]
 
     def result(self, result: Result) -> CrossCheck:
+        if (self.definition.classes or 0) > MOST_CLASSES_SEARCHED and isinstance(result.formula, t.Node):
+            result = replace(result, formula=_last_class_as_n(result.formula, t.number(self.definition.classes or 0)))
+
         def probes(trial: Trial) -> list[Probe]:
             return _CHECKS[result.key](trial, Claim(trial, result))
 
@@ -184,6 +187,13 @@ class _Bench:
                     yield seen
                     if seen.outcome == "disagrees":
                         return
+
+
+def _last_class_as_n(node: t.Node, last: t.Node) -> t.Node:
+    """`p[n]` for `p[1000]`, so that the formula can be tried at fewer classes."""
+    if isinstance(node, t.Var | t.Param) and last in node.indices:
+        return replace(node, indices=tuple(t.Var("n") if index == last else index for index in node.indices))
+    return t.map_children(node, lambda child: _last_class_as_n(child, last))
 
 
 def _judged(probe: Probe, setting: Setting, tolerance: Number) -> _Seen | None:

@@ -141,6 +141,11 @@ def test_a_flat_chord_of_the_bayes_risk_is_recomputed(level, outcome):
     assert cross_check(definition_from({"bayes_risk": f"min(eta, 1 - eta, {level})"}), verdict).outcome == outcome
 
 
+def test_the_last_of_many_classes_is_tried_as_the_last_of_few():
+    check = checked(BRIER | {"classes": 1000}, "canonical_link", "2*(p[y] - p[1000])")
+    assert (check.outcome, check.classes) == ("agrees", (3, 4))
+
+
 def test_a_stationary_point_that_is_no_minimum_is_vetoed():
     assert checked({"margin": "1 - erf(v - 1)"}, "link", "-log(eta/(1 - eta))/4").outcome == "disagrees"
     assert checked(FOCAL, "bayes_risk", "-sum(p[i]*(1 - p[i])^gamma*log(p[i]) for i)").outcome == "disagrees"

@@ -27,6 +27,7 @@ from symloss.search.grids import Vector, moved, simple_points
 from symloss.search.values import exact, fraction, sign_of, value
 
 MOST_CLASSES = 6
+_HUGE = Fraction(10**100)
 _STEPS = tuple(fmpq(1, k) for k in (10, 20, 100, 1000, 10**6))
 Failure = tuple[Point, Point, Expr]
 """p, a report that seems optimal for it, and a class whose cell holds the report and not p."""
@@ -54,7 +55,7 @@ class _Search:
         self.loss, self.n, self.c = loss, int(loss.n), tuple(map(exact, cost))
         self.partials = [unfolded(loss.partial(y), loss.inside) for y in loss.classes]
         self.given = [loss.given(y, loss.ctx, {})[0] for y in loss.classes] if loss.kind == "loss" else self.partials
-        self.vector = cache(self._vector)
+        self.losses, self.vector = cache(self._losses), cache(self._vector)
         n, ladder = self.n, [fmpq(self.n - 1 - 2 * k, 2 * self.n) for k in range(self.n)]
         slopes = [*islice(permutations(ladder), 0, None, max(math.factorial(n) // 6, 1)), tuple(reversed(ladder))]
         near = [moved(self.c, d, h) for h in _STEPS for d in (*slopes, *_directions(n)[: 6 * (n > 2)])]
@@ -63,18 +64,23 @@ class _Search:
         edge = simple_points(n, False, 24) if loss.kind == "loss" else ()
         self.grid = list(dict.fromkeys((*edge, *self.inside)))
 
+    def _losses(self, q: Vector) -> list[Fraction] | None:
+        found = [value(x, {N: self.n, P: q}) for x in self.given]
+        return None if any(x is None for x in found) else list(map(fraction, found))
+
     def _vector(self, q: Vector) -> list[float]:
-        found = (value(x, {N: self.n, P: q}) for x in self.given)
-        return [math.inf if x is None else float(fraction(x)) for x in found]
+        return [float(min(max(x, -_HUGE), _HUGE)) for x in self.losses(q) or [_HUGE] * self.n]
 
     def risk(self, p: list[float], q: Vector) -> float:
         return sum(map(float.__mul__, p, self.vector(q)))
 
-    def is_best(self, p: list[float], q: Vector) -> bool:
-        least = self.risk(p, q)
-        nearby = (moved(q, d, h) for h in _STEPS[2:] for d in _directions(self.n))
-        others = (r for group in (self.grid, nearby) for r in group if min(r) >= 0)
-        return least < math.inf and all(self.risk(p, r) >= least - 1e-14 * (1 + abs(least)) for r in others)
+    def is_best(self, p: list[Fraction], q: Vector) -> bool:
+        """Whether no report nearby or on the grid does better, to 30 digits."""
+        own = self.losses(q)
+        nearby = (moved(q, d, h) for h in (fmpq(1, 10**9), *_STEPS[2:4]) for d in _directions(self.n))
+        others = (self.losses(r) for group in (nearby, self.grid) for r in group if min(r) >= 0)
+        gains = (sum(w * (a - b) for w, a, b in zip(p, own, other)) for other in others if own and other)
+        return own is not None and all(gain < 1e-30 for gain in gains)
 
     def wrong(self, p: Vector, q: Vector) -> list[int]:
         return [k for k in _cells(q, self.c) if k not in _cells(p, self.c)]
@@ -93,7 +99,9 @@ class _Search:
             least = min(risks) + 1e-14 * (1 + abs(min(risks)))
             tied = [q for q, risk in zip(self.grid, risks) if risk <= least and self.wrong(p, q)]
             tied.sort(key=lambda q: (len(_cells(q, self.c)), _complexity(q)))
-            yield from islice(((p, q) for q in tied[:12] if self.is_best(weights, q) and self.is_exact(q)), 1)
+            yield from islice(
+                ((p, q) for q in tied[:12] if self.is_best(list(map(fraction, p)), q) and self.is_exact(q)), 1
+            )
 
     def stationary(self) -> Iterator[tuple[list[Fraction], bool, Vector]]:
         """For simple reports q, the p at which q is stationary, and whether it is rational."""
@@ -112,7 +120,7 @@ class _Search:
         found, irrational = list(islice(self.on_grid(), 6)), list[tuple[Vector, Vector]]()
         for weights, is_rational, q in self.stationary() if not found else ():
             near = tuple(exact(x if is_rational else x.limit_denominator(10**9)) for x in weights)
-            if min(near) > 0 and self.wrong(near, q) and self.is_best(list(map(float, weights)), q):
+            if min(near) > 0 and self.wrong(near, q) and self.is_best(weights, q):
                 (found if is_rational else irrational).append((near, q))
         for p, q in sorted(found, key=lambda pair: (len(_cells(pair[1], self.c)) > 1, _complexity(*pair))):
             yield _terms(p), _terms(q), sp.Integer(self.wrong(p, q)[0] + 1)
@@ -158,7 +166,8 @@ def _weightless(loss: Loss, c: Expr) -> Iterator[Failure]:
 @lru_cache(maxsize=32)
 def failures(loss: Loss, cost: Point) -> tuple[Failure, ...]:
     """Candidates, simplest first, for a loss whose n and parameters are numbers."""
-    if not loss.ctx.explicit or loss.n > MOST_CLASSES or loss.definition.functions:
+    most = MOST_CLASSES if loss.definition.classes else min(max(loss.definition.min_classes + 1, 3), MOST_CLASSES)
+    if not loss.ctx.explicit or loss.n > most or loss.definition.functions:
         return ()
     return tuple(islice(_weightless(loss, cost[0]) if loss.kind == "weight" else _Search(loss, cost).failures(), 3))
 

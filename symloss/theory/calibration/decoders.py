@@ -11,18 +11,22 @@ from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.calibration.decoders import chord_heights, tangent_at_half
 from symloss.kernel.rules.calibration.premises import exact_point, risk_term
 from symloss.record.prose import Block, Theorem, say
-from symloss.theory.calibration.narration import DECODER, LEAST_ENTRY, source, split_risk
+from symloss.theory.calibration.narration import DECODER, LEAST_ENTRY, scale, source, split_risk
 from symloss.theory.narration import narrate, narrator
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.counterexamples import values
 from symloss.theory.narration.subjects import Subject, about
 
-MEANING = say(
-    r"A loss is prediction calibrated if a class can be decoded from each vector $z$ in the convex hull of its loss"
-    r" vectors so that, for every $p$, the risk $p \cdot z$ of the wrongly decoded ones stays a positive distance above"
-    r" the Bayes risk [@vernet2011, Definition 4].",
-    fresh=True,
+_MEANING = say(
+    r"Prediction calibration asks for a decoder from the vectors $z$ in the convex hull of the loss vectors to the"
+    r" classes, such that for every $p$ the risk $p \cdot z$ of the wrongly decoded ones stays a positive distance"
+    r" above the Bayes risk [@vernet2011, Definition 4]."
 )
+
+
+def with_meaning(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+    """The proposition, with the definition at the head of its proof."""
+    return tuple(replace(x, proof=(_MEANING, *x.proof)) if isinstance(x, Theorem) else x for x in blocks)
 
 
 def as_before(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
@@ -41,8 +45,8 @@ def _strictly_concave(proof: Proof) -> list[Block]:
 def _zero_one(proof: Proof) -> list[Block]:
     decoder = (
         r"For a loss vector $z$, the minimax theorem gives a distribution $\mu$ with"
-        r" $p \cdot z - \BayesRisk(p) \ge a\, (\max_i p_i - \mu \cdot p)$ for all $p$. Decode $z$ as a class $k$ with"
-        r" the largest $\mu_k$. Then the excess risk is at least $a\, (\max_i p_i - p_k)/n$."
+        rf" $p \cdot z - \BayesRisk(p) \ge {scale(proof)}(\max_i p_i - \mu \cdot p)$ for all $p$. Decode $z$ as a class"
+        rf" $k$ with the largest $\mu_k$. Then the excess risk is at least ${scale(proof)}(\max_i p_i - p_k)/n$."
     )
     return [say(r"Take $\BayesRisk$ from [=bayes_risk]."), *split_risk(proof), say(decoder)]
 

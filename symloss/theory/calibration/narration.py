@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symloss.algebra import terms as tm
+from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA, ONE, ZERO, P, T
 from symloss.kernel.goals import Holds
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.calibration.cells import departures, slope_of
-from symloss.kernel.rules.calibration.ordering import names_of
+from symloss.kernel.rules.calibration.ordering import exceeded, names_of
 from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED, Point, cost_of
 from symloss.record.findings import Named
 from symloss.record.prose import Block, Math, Ref, Text, display, row, say, text
@@ -158,22 +161,26 @@ def _pairs(proof: Proof) -> list[Block]:
 
 @narrator("zero_one_part", idea="The regret is at least a multiple of that of the 0-1 loss.")
 def _zero_one(proof: Proof) -> list[Block]:
-    return [
-        *split_risk(proof),
-        say(
-            r"The loss is the sum of the proper losses of these two parts. At a report that ranks $k$ first, the"
-            r" supergradient of the second part gives class $k$ a share of at least $1/n$, so the regret is at least"
-            r" $a\, (\max_i p_i - p_k)/n$."
-        ),
-    ]
+    steps = (
+        r"The loss is the sum of the proper losses of the two parts. At a report that ranks $k$ first, the"
+        r" supergradient of the last part gives class $k$ a share of at least $1/n$, so the regret is at least"
+        rf" ${scale(proof)}(\max_i p_i - p_k)/n$."
+    )
+    return [*split_risk(proof), say(steps)]
+
+
+def scale(proof: Proof) -> str:
+    """The factor before the maximum, in LaTeX."""
+    return "" if proof.certificate["rate"] == 1 else r"a\, "
 
 
 def split_risk(proof: Proof) -> list[Block]:
     rate, rest = (proof.certificate[name] for name in ("rate", "rest"))
-    lead = say(
-        r"We have $\BayesRisk(p) = R(p) - a \max_i p_i$ with $a = #1$ and $R(p) = #2$.", w.tree(rate), w.tree(rest)
-    )
-    return [lead, *(about(proof.premises[-1], Subject("R")) if P in tm.symbols(rest) else [])]
+    factor = text(", with $a = #1$", w.tree(rate)) if rate != 1 else ()
+    if P not in tm.symbols(rest):
+        return [say(rf"We have $\BayesRisk(p) = #1 - {scale(proof)}\max_i p_i$#2.", w.tree(rest), factor)]
+    lead = say(rf"We have $\BayesRisk(p) = R(p) - {scale(proof)}\max_i p_i$#1.", factor)
+    return [lead, *about(proof.premises[-1], Subject("R", known=False))]
 
 
 @narrator("wrong_class_costs", idea="A wrong class costs a fixed amount more than a sure report of the right one.")
@@ -186,7 +193,7 @@ def _excess(proof: Proof) -> list[Block]:
 def _form(proof: Proof) -> tuple[list[Block], str]:
     """The loss in the form of the rule, and how G is written with a first argument `@`."""
     c, loss = proof.certificate, proof.goal.loss
-    names = [sp.Symbol("s")] if len(c["sums"]) == 1 else names_of(c["sums"])
+    names = [sp.Symbol("s")] if len(c["sums"]) == 1 and proof.premises[-1].rule == "evident" else names_of(c["sums"])
     outer = tm.substitute(c["outer"], dict(zip(names_of(c["sums"]), names)))
     call = "G(@" + (", s)" if names else ")")
     each = w.neat(c["each"], loss.ctx.between(T, 0, 1))
@@ -205,7 +212,10 @@ def _slope(proof: Proof, sign: int) -> list[Block]:
     if len(sums) == 1 and last.rule == "evident":
         rename = {names_of(sums)[0]: sp.Symbol("s")}
         shown = w.tree(tm.substitute(w.neat(sign * last.goal.expr, last.goal.ctx), rename))
-        return [say(rf"Here $\partial_t G = #1 {'<' if sign < 0 else w.LATEX['>=']} 0$.", shown)]
+        facts = exceeded(sums, proof.goal.loss.ctx) if sign < 0 else []
+        needed = facts and not evident(last.goal.expr, ">", replace(last.goal.ctx, facts=last.goal.ctx.facts[:-1]))
+        lead = text("As $#1$, we have", w.compared(tm.substitute(facts[0][0], rename), ">")) if needed else "Here"
+        return [say(rf"#2 $\partial_t G = #1 {'<' if sign < 0 else w.LATEX['>=']} 0$.", shown, lead)]
     return established("Here ", last, left, sign)
 
 

@@ -10,7 +10,7 @@ from symloss.algebra.limits import SMALL, limit, limit_at_zero, near_zero
 from symloss.algebra.terms import D, P
 from symloss.kernel.loss import C
 from symloss.kernel.proofs import Proof
-from symloss.kernel.rules.calibration.mixability import bend_along, slopes_at
+from symloss.kernel.rules.calibration.mixability import bend_along, flanks, slopes_at
 from symloss.kernel.rules.calibration.premises import risk_term
 from symloss.kernel.rules.concavity import curvature_form
 from symloss.record.findings import Result
@@ -90,10 +90,11 @@ def _weight(proof: Proof) -> list[Block]:
     if not c["unimodal"]:
         gap = Math("#1 - m(c)", (w.shown(top, ctx),))
         return [*blocks, say("We have #1.", reached), *established("No value is greater: ", proof.premises[-1], gap)]
-    sides = [s for s, end in ((1, 0), (-1, 1)) if peak != end]
+    sides = [s for s, _, _ in flanks(pieces.resolve(c["ratio"], ctx.between(C, 0, 1)), peak, ctx)]
     for lead, side, slope in zip(("We have ", "Likewise "), sides, proof.premises[-len(sides) :]):
         blocks += established(lead, slope, Math("m'(c)"), side)
-    return [*blocks, say("So the supremum is given by #1.", reached)]
+    lead = "As $m(1 - c) = m(c)$," if len(sides) == 1 and not is_limit else "So"
+    return [*blocks, say(lead + " the supremum is given by #1.", reached)]
 
 
 @narrator("greatest_curvature")

@@ -34,4 +34,4 @@ def prediction(study: Study, key: str, given: Named) -> Verdict:
         classified = study.find("classification_calibrated")
         if isinstance(classified, Verdict) and classified.proof and classified.proof.premises == verdict.proof.premises:
             verdict = replace(verdict, text=decoders.as_before(verdict.text))
-    return replace(verdict, text=(decoders.MEANING, *verdict.text)) if verdict.text else verdict
+    return replace(verdict, text=decoders.with_meaning(verdict.text))

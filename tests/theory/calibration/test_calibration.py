@@ -38,6 +38,7 @@ def numbers(formula):
         {"loss": "(1 - p[y]^r)/r", "assume": ["0 < r <= 1"]},
         {"loss": "-log(p[y]) - sum(log(1 - p[j]) for j if j != y)"},
         {"loss": "1 - 2*p[y]/(1 + sum(p[i]^2 for i))"},
+        {"loss": "(1 - p[y]/sqrt(sum(p[i]^2 for i)))^2"},
         {"loss": "-log(max(p[y], 1/100))", "classes": 3},
         {"loss": ["(1 - eta)^2", "4*eta^3/3"]},
         {"bayes_risk": "1 - max(p[i] for i)"},

@@ -49,6 +49,12 @@ def weight_of(loss: Loss, risk: Expr | None) -> Expr:
     return loss.weight if risk is None else -derivative(derivative(on_line(risk), C), C)
 
 
+def flanks(ratio: Expr, peak: Expr, ctx: Context) -> list[tuple[int, Expr, Expr]]:
+    """Where the ratio must rise (1) and fall (-1); one side is enough if it is symmetric about 1/2."""
+    mirrored = peak == sp.S.Half and is_zero(tm.substitute(ratio, {C: 1 - C}) - ratio, ctx.between(C, 0, 1))
+    return [(s, a, b) for s, a, b in ((1, ZERO, peak), (-1, peak, ONE)) if a != b and (s > 0 or not mirrored)]
+
+
 @rule(Equals)
 def greatest_weight(
     goal: Equals, risk: Node | None, ratio: Expr, peak: Expr, side: int, points: Point = (), unimodal: int = 0
@@ -83,8 +89,7 @@ def greatest_weight(
             goals.append(Sign(supremum - own, ">=", piece))
         elif supremum != sp.oo:
             require(not points, "the weight has several pieces")
-            spans = ((s, a, b) for s, a, b in ((1, ZERO, peak), (-1, peak, ONE)) if a != b)
-            goals += [Sign(s * derivative(own, C), ">=", ctx.between(C, a, b)) for s, a, b in spans]
+            goals += [Sign(s * derivative(own, C), ">=", ctx.between(C, a, b)) for s, a, b in flanks(own, peak, ctx)]
     return goals
 
 

@@ -14,7 +14,7 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
-from symloss.algebra.context import Context
+from symloss.algebra.context import Context, Fact
 from symloss.algebra.continuity import is_continuous
 from symloss.algebra.limits import limit
 from symloss.algebra.signs import evident
@@ -81,6 +81,14 @@ def _ranges(sums: Sums, ctx: Context) -> tuple[Context, list[Goal]]:
     return known, goals
 
 
+def exceeded(sums: Sums, ctx: Context) -> list[Fact]:
+    """s > f(t) for a sum of a positive and increasing f, as t is at most one entry and, at a tie, equal to two."""
+    line = ctx.between(T, 0, 1)
+    own = ((name, summand(x)) for name, x in zip(names_of(sums), sums) if isinstance(x, tm.ClassSum))
+    plain = ((name, f) for name, f in own if not pieces.varies_in_pieces(f, T) and not smooth(f, T, line))
+    return [(name - f, ">") for name, f in plain if evident(f, ">", line) and evident(derivative(f, T), ">", line)]
+
+
 def _tame(outer: Expr, names: list[sp.Symbol], each: Expr, ctx: Context, ranges: Context) -> list[Goal]:
     """The loss is bounded below, and the derivatives of G by the sums are bounded."""
     own, goals = ZERO, list[Goal]()
@@ -120,7 +128,7 @@ def keeps_order(goal: Holds, outer: Expr, sums: Sums, each: Expr, low: Expr = ZE
                 Sign(side * (outer - level), ">=", beyond),
                 Sign(side * (tm.substitute(outer, {T: end}) - level), ">=", ranges),
             ]
-    return [*dict.fromkeys(goals), Sign(-derivative(smoothed[0], T), ">", window)]
+    return [*dict.fromkeys(goals), Sign(-derivative(smoothed[0], T), ">", window.assume(*exceeded(sums, ctx)))]
 
 
 @rule(Holds)
