@@ -37,7 +37,7 @@ def main(words: list[str]) -> int:
         sys.exit(f"run.py: symloss needs Python 3.11 or newer, and this is {sys.version.split()[0]}")
     testing = words[:1] == ["test"]
     try:
-        install("[dev]" if testing else "")
+        install("[dev]" if testing else "[plot]" if {"plot", "--figures"} & set(words) else "")
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"run.py: could not make {ENVIRONMENT}: {error}\nOn Debian or Ubuntu, install python3-venv.")
     if testing:

@@ -211,6 +211,10 @@ class _Expansion:
                 return Lead(ZERO if is_zero(value.args[3] - value.args[4], self.ctx) else value)
         elif isinstance(x, (*_CONTINUOUS, tm.Unspecified)):
             inner = self.limit(x.args[-1])
+            if isinstance(x, sp.erfinv) and inner in (1, -1):
+                gap = self.nonzero(1 - inner * x.args[0])
+                if self.sign(gap.power) > 0:
+                    return Lead(inner * sp.sqrt(gap.power), ZERO, sp.S.Half)  # erfinv(1 - t) ~ sqrt(log(1/t))
             if inner.is_infinite and x.func in _AT_INFINITY:
                 return Lead(sp.sign(inner) * _AT_INFINITY[x.func])
             needs = domain.of_operation(x.func, (*x.args[:-1], inner), self.ctx, smooth=False)
