@@ -59,7 +59,7 @@ def wrong_signs(curve: Curve) -> Iterator[Refutation]:
             best = bands.winner(curve, float(eta))
             ties = [k for k in wrong if k in curve.spots and _level(curve, k, best, eta)]
             narrow = [(inside((band[0], eta), loss), inside((eta, band[1]), loss))] * (not tm.symbols(sp.Add(*band)))
-            unsure = best is None or not all(map(tr.looks_arc, curve.cells.values()))
+            unsure = best is None or not all(map(tr.looks_arc, filter(tr.has_ratio, curve.cells.values())))
             for own in (band, *narrow) if best in wrong or ties or unsure else ():
                 for tie in (*ties[:1], None):
                     certificate = {"favoured": favoured, "band": own, "tie": tie, "eta": eta}

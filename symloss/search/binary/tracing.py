@@ -88,7 +88,7 @@ def compared(a: Expr, b: Expr, ctx: Context) -> int:
     if a.is_infinite or b.is_infinite:
         return 0 if a == b else 1 if a == sp.oo or b == -sp.oo else -1
     mask = sign(a - b, ctx)
-    if mask not in (NEGATIVE, NULL, POSITIVE) and not mask & NULL:
+    if mask | NULL == ANY and seen_signs(a - b, ctx) != NULL:
         mask = seen_signs(a - b, ctx)
     if mask not in (NEGATIVE, NULL, POSITIVE):
         raise Undetermined(normal(a - b, ctx))

@@ -102,7 +102,7 @@ def _bends(curve: Curve) -> Iterator[Refutation]:
         masks = [(x, seen_signs(tm.substitute(curvature, {V: x}), cell.base)) for x in scores_in(curve, cell)[:12]]
         places = [(x, 1, 0) for x, mask in masks if mask == NEGATIVE][:1]
         exponential = any(isinstance(x, sp.exp) for x in tm.subterms(curvature))
-        places += [(None, end, int(exponential and at.is_infinite)) for end, at in ((-1, cell.low), (1, cell.high))]
+        places += [(None, end, int(exponential and abs(at) == sp.oo)) for end, at in ((-1, cell.low), (1, cell.high))]
         yield from (("bends_down", {"y": y, "k": k, "v": x, "end": e, "scale": s}, None) for x, e, s in places)
 
 

@@ -24,6 +24,8 @@ from symloss.theory.narration.points import joined
 from symloss.theory.study import Study
 from symloss.theory.verdicts import decide
 
+WORK = 1500
+
 
 def verdict(study: Study, key: str, given: Named) -> Verdict:
     partial_losses = integrated(study) if study.loss.kind == "weight" else None
@@ -34,6 +36,7 @@ def verdict(study: Study, key: str, given: Named) -> Verdict:
     # These come first on the page, and the proof cites them.
     for earlier in {"proper_composite": ("inverse_link",), "classification_calibrated": ("convex",)}.get(key, ()):
         study.find(earlier)
+    study.prover.restart(WORK)
     found = decide(study, key, given, candidates)
     if key == "proper_composite" and found.status == "refuted":
         study.prover.restart(600)

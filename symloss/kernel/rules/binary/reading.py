@@ -74,16 +74,19 @@ def losses_at(loss: Loss, x: Expr, ctx: Context) -> Reading:
 def settled(read: Callable[[Context], Reading], x: sp.Symbol, point: Expr, ctx: Context) -> tuple[Pair, list[Goal]]:
     """The formulas that apply on a whole cell: each switch is to keep the sign that it has at one point."""
     goals: list[Goal] = []
+    settled_already: set[Expr] = set()
     for _ in range(MAX_KNOTS):
         terms, needs = read(ctx)
         terms = tuple(pieces.resolve(term, ctx) for term in terms)
         switches = (s for term in terms for s in pieces.switches(term) if x in tm.symbols(s))
-        switch = next((s for s in switches if sign(s, ctx) not in (NEGATIVE, NULL, POSITIVE)), None)
+        switch = next((s for s in switches if s not in settled_already), None)
         if switch is None:
             return terms, goals + met(needs)
         there = tm.substitute(switch, {x: point})
-        if (mask := sign(there, ctx.without(x))) not in (NEGATIVE, NULL, POSITIVE):
+        masks = (sign(switch, ctx), sign(there, ctx.without(x)))
+        if (mask := next((own for own in masks if own in (NEGATIVE, NULL, POSITIVE)), None)) is None:
             raise Undetermined(there)
+        settled_already.add(switch)
         goals += [*defined(switch, ctx), Sign(switch, RELATION[mask], ctx)]
         ctx = ctx.assume((switch, RELATION[mask]))
     raise tm.Unsupported("the loss has too many pieces")
