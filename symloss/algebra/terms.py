@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import count
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy import Expr
@@ -253,7 +253,7 @@ def substitute(expr: Expr, values: Mapping[Expr, Any]) -> Expr:
     return visit(expr)
 
 
-Vector = tuple[Expr, ...] | Expr
+Vector: TypeAlias = tuple[Expr, ...] | Expr
 """The entries of a vector: listed, or one formula in the index `EACH`."""
 
 

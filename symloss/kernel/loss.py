@@ -138,6 +138,7 @@ class Loss:
         values = (*(item for item in self.values if item[0] != N), (N, sp.Integer(2)))
         if any(N in tm.symbols(value) for _, value in values) or any(x.arity for x in self.definition.parameters):
             raise Unsupported("a parameter of a binary input depends on the classes")
+        table: list[tuple[tuple[Expr, Expr] | None, t.Formula | None]]
         table = [((sp.Integer(i), sp.Integer(j)), formula) for (i, j), formula in self.definition.table]
         kind = self.kind.removeprefix("pairwise_")
         return {
@@ -301,12 +302,11 @@ def _listed(node: t.Node, n: int) -> t.Node:
         items = (neutral, *(t.If(guard, body, neutral) if guard else body for body, guard in kept))
         return t.Add(items) if node.operator == "sum" else t.Mul(items)
     # With no class that is sure to count, the innermost choice has no value.
-    value = t.Call(node.operator, sure) if (sure := tuple(body for body, guard in kept if not guard)) else None
+    sure = tuple(body for body, guard in kept if not guard)
     guarded = [(body, guard) for body, guard in kept if guard]
-    if value is None:
-        value = t.Div(t.number(0), t.number(0))
-        for body, guard in guarded:
-            value = t.If(guard, body, value)
+    value: t.Node = t.Call(node.operator, sure) if sure else t.Div(t.number(0), t.number(0))
+    for body, test_node in () if sure else guarded:
+        value = t.If(test_node, body, value)
     return t.Call(node.operator, (value, *(t.If(guard, body, value) for body, guard in guarded)))
 
 

@@ -73,7 +73,7 @@ def witness_loss(loss: Loss, verdict: Verdict) -> Loss:
     require(n >= 2 and loss.n in (tm.N, n), "the witness has the wrong number of classes")
     original, loss = loss, loss.fixing({tm.N: n})
     loss = loss.written_out() if n <= MAX_LISTED_WITNESS or loss.ctx.universal else loss
-    given, values = dict(verdict.witness_parameters), {}
+    given, values = dict(verdict.witness_parameters), dict[sp.Expr, sp.Expr]()
     for parameter in loss.definition.parameters:
         symbol = tm.Parameter(parameter.name)
         if parameter.value is None:

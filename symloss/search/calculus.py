@@ -77,7 +77,7 @@ def _divisors(goal: Sign, x: sp.Symbol) -> Iterator[Expr]:
         for part in (parts[max(parts)],) if vanishing else (parts.get(0, ONE), parts[max(parts)] * atom ** max(parts)):
             moving = sp.Mul(*(f**k for f, k, _ in factored(part, ctx)[1] if x in tm.symbols(f)))
             found.append((not vanishing, moving))
-    seen = set()
+    seen: set[Expr] = set()
     for _, divisor in sorted([*found, (True, ONE)], key=lambda item: (item[0], length(item[1]))):
         mask = seen_signs(divisor, ctx)
         if divisor not in seen and mask in (POSITIVE, NEGATIVE) and len(seen) < 3:

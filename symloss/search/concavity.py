@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import inf
 
 import sympy as sp
 from sympy import Expr
@@ -156,8 +155,9 @@ def _inner_terms(goal: Concave) -> Iterator[Expr]:
 def _ranges(inner: Expr, ctx: Context) -> Iterator[tuple[Expr, Expr, str]]:
     span = bounds(inner, ctx)
     ends = [
-        sp.oo * s if abs(end) == inf or end.denominator > 10**6 else sp.Rational(end) for end, s in zip(span, (-1, 1))
-    ]  # type: ignore[union-attr]
+        sp.oo * s if isinstance(end, float) or end.denominator > 10**6 else sp.Rational(end)
+        for end, s in zip(span, (-1, 1))
+    ]
     for low, high in dict.fromkeys(((-sp.oo, sp.oo), (ZERO, sp.oo), (ZERO, ONE), tuple(ends), (ONE, sp.oo))):
         for relation in (">", ">="):
             if all(end.is_infinite or looks(s * (inner - end), relation, ctx) for s, end in ((1, low), (-1, high))):

@@ -185,7 +185,7 @@ def _ascent(matrix: list[list[Fraction]], flat: bool) -> list[int] | None:
         if form(x, x) < 0:
             done.append(x)
         for scale in (1, 2, 3, 4, 6, 12, 60, 10**3, 10**6, 10**12) if form(x, x) >= 0 else ():
-            whole = [round(a * scale / max(map(abs, x))) for a in x]
+            whole = [round(a * scale / max(*x, *(-b for b in x))) for a in x]
             if form(whole, whole) > 0 or flat and form(whole, whole) == 0:
                 return [a // gcd(*whole) for a in whole]
     return None

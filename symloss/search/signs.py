@@ -320,7 +320,7 @@ def _by_coefficients(prover: Prover, goal: Sign) -> Proof | None:
             and degree > 1
         ):
             continue
-        if any(isinstance(end, float) is False and end.denominator > 10**6 for end in span[:2]):
+        if any(not isinstance(end, float) and end.denominator > 10**6 for end in span[:2]):
             continue
         u = sp.Dummy()
         if span.high == inf or span.low == -inf:

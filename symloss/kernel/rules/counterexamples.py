@@ -130,6 +130,7 @@ def _midpoint(p: Vector, q: Vector) -> Vector:
 
 def excess(loss: Loss, key: str, p: Vector, q: Vector, y: Expr | None, chord: bool, ctx: Context) -> Expr:
     """What the verdict says is not positive: the gain from reporting q, or the gap on the wrong side of a chord."""
+    weights: tuple[Expr, ...]
     if key == "convex":
         require(y is not None and pieces.is_class(y, ctx) and not tm.symbols(y) - {tm.N}, "no class is named")
         values = [partial_at(loss, y, x, ctx) for x in (_midpoint(p, q), p, q)]
