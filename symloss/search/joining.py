@@ -21,6 +21,8 @@ from symloss.algebra.terms import ONE, ZERO
 from symloss.search.gather import constant_factor, is_parametric, length, shorter
 
 Shorten = Callable[[Expr, Context], Expr]
+_SHORT = 60
+"""Tidying every longer bracket again would double the work, for little gain."""
 
 
 def joined_powers(x: Expr, ctx: Context, shorten: Shorten) -> Expr:
@@ -157,7 +159,9 @@ def _common_factor(x: Expr, ctx: Context, shorten: Shorten) -> Iterator[Expr]:
         terms = holders[factor]
         worthwhile = length(factor) > 4 or len(terms) == len(x.args)
         if len(terms) > 1 and worthwhile and all(term in x.args for term in terms):
-            x = shorter(x, x - sp.Add(*terms) + factor * shorten(sp.Add(*(term / factor for term in terms)), ctx))
+            bracket = sp.Add(*(term / factor for term in terms))
+            bracket = shorten(bracket, ctx) if length(bracket) <= _SHORT else bracket
+            x = shorter(x, x - sp.Add(*terms) + factor * bracket)
     yield x
 
 

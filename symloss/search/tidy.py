@@ -69,7 +69,7 @@ def _best(x: Expr, ctx: Context, effort: int) -> Expr:
     if 0 < len(tests) <= (2, 8)[effort > 1] and effort > 0:
         with suppress(Unsupported):
             forms.append(_cases(x, tests[0], ctx, effort))
-    effort = min(effort, 1) if len(tests) > 1 else effort
+    effort = min(effort, 1 if len(tests) > 1 else 2) if tests else effort
     if (
         effort > 0
         and length(x) < MAX_LENGTH
@@ -77,7 +77,7 @@ def _best(x: Expr, ctx: Context, effort: int) -> Expr:
         and not _is_monomial(x)
         and not isinstance(x, tm.Indicator)
     ):
-        for view in _views(x, ctx):
+        for view in _views(x, ctx) if effort > 2 or ctx.n != 2 else (ctx,):
             with suppress(Unsupported):
                 forms += _rewritten(x, ctx, view, effort)
     if not forms or length(shorter(*forms)) > min(16, length(x) // 3):
@@ -193,7 +193,10 @@ def _collected(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
         for term in terms:
             heavy = sp.Mul(*(factor for factor in term if _level(factor) in kept and not factor.is_Rational))
             groups.setdefault(heavy, []).append(sp.Mul(*term) / heavy)
-        if 1 < len(groups) <= (MAX_TERMS // 4 if level else 3) and list(groups) not in seen:
+        if (
+            1 < len(groups) <= (MAX_TERMS // 4 if level else 3 * (effort > 2 and levels[0] > _VARIABLE))
+            and list(groups) not in seen
+        ):
             seen.append(list(groups))
             parts = (shorten(sp.Add(*light), ctx) * _atoms_tidied(x, ctx, effort) for x, light in groups.items())
             yield joined_terms(sp.Add(*(joined_powers(part, ctx, shorten) for part in parts)), ctx, shorten)
@@ -238,7 +241,8 @@ def _restored(x: Expr, ctx: Context) -> Expr:
         elif vector in ctx.simplex:
             raised = [term * total ** (max(degrees) - k) for term, k in zip(terms, degrees) if k]
             top = sp.expand(sp.Add(*raised))
-            shifts = dict.fromkeys((constant, ZERO, constant - 1))
+            mixed = top.as_coefficients_dict().get(entries[0] ** (max(degrees) - 1) * entries[1], ZERO)
+            shifts = dict.fromkeys((constant, ZERO, -mixed / max(degrees)))
             x = shorter(x, *(constant - k + sp.expand(top + k * total ** max(degrees)) for k in shifts))
     return x
 

@@ -36,7 +36,7 @@ Claim = Result | tuple[Result, Mapping[str, Any]]
 Link = tuple[str | Math | t.Node, Text]
 """The right side of one equation in a chain, and the reason for it."""
 WORK = 600
-_LONGEST_IN_CASES = 200
+_LONGEST_IN_CASES = 140
 _SUBJECTS = {"partial_loss": "partial losses were", "bayes_risk": "Bayes risk was"}
 _SUBJECTS |= {"conditional_risk": "conditional risk was", "line_loss": "restricted loss was"}
 

@@ -182,9 +182,8 @@ def _honest_risk(study: Study, proper: Verdict) -> Result:
         yield from typed(loss) if loss.kind == "bayes_risk" else ()
         for view, (terms,) in f.views(loss, partials[0].formula if partials else as_loss(loss)):
             risk = expectation(view, terms, {P: Entry(P, EACH)}) if partials else f.single(terms)
-            neat = tidy(risk, domain_of(view, "bayes_risk"))
-            yield from (show(x, view.inside) for x in _least_piece(neat, view.inside))
-            yield show(risk, view.inside)
+            neat = tidy(risk, view.inside)
+            yield from (show(x, view.inside) for x in (*_least_piece(neat, view.inside), neat))
         yield to_tree(risk)
 
     certificate = {"partial_losses": partials[0].formula} if loss.kind == "weight" else {}
