@@ -230,8 +230,8 @@ def _recession(proof: Proof) -> list[Block]:
     return [
         say(r"The least risk is attained. Indeed $\ell_y \ge #1$, so at an interior $p$ the directions in which "
             "the risk does not grow are those in which no partial loss grows. They form a convex cone that is closed "
-            f"under permutations. {centred}. So the cone is a linear space, along which the risk is constant, and a convex "
-            "function with this property has a minimum.", w.tree(proof.certificate["floor"])),
+            f"under permutations. {centred}. So the cone is a linear space, along which the risk is constant, and "
+            "a convex function with this property has a minimum.", w.tree(proof.certificate["floor"])),
         *vt.hard_signs(proof.premises),
     ]  # fmt: skip
 
@@ -309,7 +309,7 @@ def _markov(proof: Proof) -> list[Block]:
         blocks = established(text(r"For $k \ne y$, "), rate, Math(r"\partial_k \ell_y(v)"))
     blocks.append(
         say(r"As $\sum_k \partial_k \ell_y = 0$, these slopes are the rates of an irreducible Markov chain. The "
-            "$p$ for which $v$ is stationary are its invariant distributions: there is exactly one, and it is interior.")
+            "$p$ for which $v$ is stationary are its invariant distributions: there is just one, and it is interior.")
     )  # fmt: skip
     if proof.goal.claim == "served":
         blocks += [*vt.rests_on(proof.premises[0], "The loss is convex"), say("So $v$ is optimal for this $p$.")]

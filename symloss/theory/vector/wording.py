@@ -20,6 +20,7 @@ from symloss.kernel.predictions import INNER, Optimal, Predictions, listed, mapp
 from symloss.kernel.proofs import Proof
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Display, Paragraph, Ref, Row, Text, row, say, text
+from symloss.search.gather import length
 from symloss.search.vector import views as vw
 from symloss.syntax import tree as t
 from symloss.theory.narration import narrate, side_conditions
@@ -104,7 +105,7 @@ def the_loss(own: Predictions) -> str:
 
 def rows(left: str, vector: Vector, ctx: Context, index: str = "y") -> tuple[Row, ...]:
     """An equation for each entry, or one for all; `@` in the left side stands for the class. None if they are long."""
-    if not all(map(w.is_short, listed(vector))):
+    if sum(map(length, listed(vector))) > w.LONGEST:
         return ()
     entries = listed(vw.tidied(vector, ctx))
     if len(entries) > MAX_ROWS:
