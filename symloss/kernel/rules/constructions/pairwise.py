@@ -150,15 +150,12 @@ def pair_by_pair(goal: Equals, terms: tuple[tuple[t.Node, ...], ...], alike: int
 def edge_risks(loss: Loss) -> list[tuple[Expr, Expr, Expr]]:
     """The parts (g, a, b) of L(p, p) = g + a eta + b (1 - eta) on the edge where p_k = eta and p_m = 1 - eta: for each
     k < m in turn, or once in the symbols k and m."""
-    edges = combinations(loss.classes, 2) if loss.ctx.explicit else [(tm.K, tm.M)]
-    return [(tm.plug(loss.pair(k, m).risk, LINE), _beside(loss, k, m, ONE), _beside(loss, k, m, TWO)) for k, m in edges]
-
-
-def _beside(loss: Loss, k: Expr, m: Expr, side: Expr) -> Expr:
-    """What the other pairs of k (`side` 1) or of m (2) add at its vertex."""
-    own = k if side == 1 else m
-    whole = at_own_vertex(loss, own) if loss.ctx.explicit else tm.substitute(at_own_vertex(loss, Y), {Y: own})
-    return whole - at_own_vertex(loss.pair(k, m), side)
+    whole = {y: at_own_vertex(loss, y) for y in loss.classes}
+    if not loss.ctx.explicit:
+        whole = {k: tm.substitute(whole[Y], {Y: k}) for k in (tm.K, tm.M)}
+    own = {x: (tm.plug(x.risk, LINE), at_own_vertex(x, ONE), at_own_vertex(x, TWO)) for x in inputs(loss)}
+    edges = ((k, m, *own[loss.pair(k, m)]) for k, m in combinations(whole, 2))
+    return [(risk, whole[k] - first, whole[m] - second) for k, m, risk, first, second in edges]
 
 
 @rule(Equals)
