@@ -80,9 +80,16 @@ def _factors(node: t.Node) -> tuple[t.Node, ...]:
 
 def _ends_in_cases(node: t.Node) -> bool:
     match node:
-        case t.Neg(inner) | t.Over(_, inner) | t.Mul((*_, inner)):
+        case t.Neg(inner) | t.Over(_, inner):
             return _ends_in_cases(inner)
+        case t.Mul(factors):
+            return any(map(_ends_in_cases, factors))
     return isinstance(node, t.If)
+
+
+def _cases_last(parts: tuple[t.Node, ...]) -> tuple[t.Node, ...]:
+    """The one term or factor with cases goes last, where it needs no brackets."""
+    return tuple(sorted(parts, key=_ends_in_cases)) if sum(map(_ends_in_cases, parts)) == 1 else parts
 
 
 def _is_tall(node: t.Node) -> bool:
@@ -181,8 +188,7 @@ class Printer:
 
     def sum(self, terms: tuple[t.Node, ...]) -> Printed:
         latex, last = "", Printed("0")
-        if len(in_cases := [x for x in terms if _ends_in_cases(x)]) == 1:
-            terms = (*(x for x in terms if x is not in_cases[0]), *in_cases)  # Last, it needs no brackets.
+        terms = _cases_last(terms)
         for k, term in enumerate(terms):
             last = self.show(term.operand).at(PRODUCT) if isinstance(term, t.Neg) else self.show(term).at(SUM)
             if k < len(terms) - 1 and (last.tail == "cases" or _would_capture(term, last, terms[k + 1 :])):
@@ -192,7 +198,7 @@ class Printer:
         return Printed(latex or "0", SUM, last.tail)
 
     def product(self, factors: tuple[t.Node, ...]) -> Printed:
-        factors = _factors(t.Mul(factors))
+        factors = _cases_last(_factors(t.Mul(factors)))
         if len(factors) < 2:
             return self.show(factors[0] if factors else t.number(1))
         if isinstance(factors[0], t.Neg):
