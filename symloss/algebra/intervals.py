@@ -166,9 +166,8 @@ def apply(name: str, x: Interval, bits: int) -> Interval:
         x = x.meet(domain)
         return values if x.is_empty else _increasing(getattr(flint.arb, name), x, values, bits)
     if name == "cosh":
-        size = hull(
-            [(max(end, -end), is_open) for end, is_open in x.ends()] + [(Fraction(0), False)] * (x.low < 0 < x.high)
-        )
+        sizes = [(max(end, -end), is_open) for end, is_open in x.ends()]
+        size = hull(sizes + [(Fraction(0), False)] * (x.low < 0 < x.high))
         return _increasing(flint.arb.cosh, size, Interval(Fraction(1), inf, False), bits)
     values = closed(-1, 1) if name in ("sin", "cos") else closed(0, 4) if name == "acos" else LINE
     if isinstance(x.low, float) or isinstance(x.high, float) or name not in ("sin", "cos", "tan", "acos", "gamma"):

@@ -154,10 +154,8 @@ def _inner_terms(goal: Concave) -> Iterator[Expr]:
 
 def _ranges(inner: Expr, ctx: Context) -> Iterator[tuple[Expr, Expr, str]]:
     span = bounds(inner, ctx)
-    ends = [
-        sp.oo * s if isinstance(end, float) or end.denominator > 10**6 else sp.Rational(end)
-        for end, s in zip(span, (-1, 1))
-    ]
+    simple = [end if not isinstance(end, float) and end.denominator <= 10**6 else None for end in span[:2]]
+    ends = [sp.oo * s if end is None else sp.Rational(end) for end, s in zip(simple, (-1, 1))]
     for low, high in dict.fromkeys(((-sp.oo, sp.oo), (ZERO, sp.oo), (ZERO, ONE), tuple(ends), (ONE, sp.oo))):
         for relation in (">", ">="):
             if all(end.is_infinite or looks(s * (inner - end), relation, ctx) for s, end in ((1, low), (-1, high))):

@@ -173,7 +173,7 @@ def _upward_directions(f: Function, n: int, flat: bool) -> Iterator[Pair]:
 def _ascent(matrix: list[list[Fraction]], flat: bool) -> list[int] | None:
     """Small integers x with x'Mx > 0, or = 0 if `flat`, by orthogonalising the unit vectors against M."""
 
-    def form(a: list[Fraction] | list[int], b: list[Fraction] | list[int]) -> Fraction:
+    def form(a: list[Any], b: list[Any]) -> Fraction:
         return sum((x * m * y for x, row in zip(a, matrix) if x for m, y in zip(row, b) if y), Fraction(0))
 
     done: list[list[Fraction]] = []
