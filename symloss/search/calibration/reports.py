@@ -99,9 +99,8 @@ class _Search:
             least = min(risks) + 1e-14 * (1 + abs(min(risks)))
             tied = [q for q, risk in zip(self.grid, risks) if risk <= least and self.wrong(p, q)]
             tied.sort(key=lambda q: (len(_cells(q, self.c)), _complexity(q)))
-            yield from islice(
-                ((p, q) for q in tied[:12] if self.is_best(list(map(fraction, p)), q) and self.is_exact(q)), 1
-            )
+            best = (q for q in tied[:12] if self.is_best(list(map(fraction, p)), q) and self.is_exact(q))
+            yield from ((p, q) for q in islice(best, 1))
 
     def stationary(self) -> Iterator[tuple[list[Fraction], bool, Vector]]:
         """For simple reports q, the p at which q is stationary, and whether it is rational."""
