@@ -23,6 +23,7 @@ from symloss.theory.formulas import class_rows
 from symloss.theory.narration import narrate_all, side_conditions
 from symloss.theory.narration.points import joined
 from symloss.theory.narration.registry import Telling, telling
+from symloss.theory.narration.wording import stated
 from symloss.theory.study import Study
 
 Drafts = list[tuple[tuple[t.Node, ...], Draft]]
@@ -257,7 +258,7 @@ def missing(study: Study, key: str, error: NoSuchResult) -> tuple[Block, ...]:
     else:
         doubt = "No formula was found for the #1: for #2 the optimum #3 was not shown to be the only one."
         return (say(doubt, subject, band, spot, fresh=True),)
-    general = loss.ctx == study.loss.ctx and loss.values == study.loss.values
-    return (
-        say("#1 no #2: #3.", "There is" if general else "For some parameters there is", subject, reason, fresh=True),
-    )
+    facts = [fact for fact in loss.ctx.facts if fact not in study.loss.ctx.facts]
+    facts += [(name - x, "==") for name, x in loss.values if (name, x) not in study.loss.values]
+    lead = text("For #1 there is", stated(facts)) if facts else ("There is",)
+    return (say("#1 no #2: #3.", lead, subject, reason, fresh=True),)

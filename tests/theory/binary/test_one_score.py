@@ -212,3 +212,8 @@ def test_what_an_improper_probability_loss_elicits():
 
 def test_no_bayes_risk_where_the_risk_is_unbounded_below():
     assert isinstance(find(study(margin="1 - v"), "bayes_risk"), Absent)
+
+
+def test_a_ramp_of_any_height_is_calibrated():
+    subject = study(margin="min(a, pos(a - v))", parameters={"a": "a > 0"})
+    assert find(subject, "classification_calibrated").status == "proved"

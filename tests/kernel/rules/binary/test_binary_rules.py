@@ -9,6 +9,7 @@ from symloss.kernel.goals import Equals, Holds, Shows
 from symloss.kernel.proofs import RULES
 from symloss.kernel.replay import check_proof
 from symloss.kernel.rules.binary.curve import Curve, Traced
+from symloss.kernel.rules.binary.links import redefined
 from symloss.kernel.rules.binary.optimum import Arc, Beaten, Root, Slope, Wins
 from symloss.read.loss_file import definition_from
 from symloss.search.binary import links  # noqa: F401  (registers the tactics)
@@ -69,6 +70,8 @@ def within(margin, domain):
     return {"margin": margin, "domain": domain}
 
 
+# The reader would refuse v/v, so it is put in place afterwards.
+HOLE = redefined(loss(EXP), formula=t.Div(t.Var("v"), t.Var("v")))
 EXP_WINNERS = ((ONE, 1, LOGIT / 2),)
 HINGE_WINNERS = ((HALF, 2, None), (ONE, 4, None))
 SQUARE_WINNERS = ((ONE, 1, 2 * ETA - 1),)
@@ -77,7 +80,7 @@ PSI = {"knots": AT_0, "winners": ((ONE, 3, LOGIT / 2),), "wrong": ((ONE, 2, None
 # For each rule: its certificate, a true goal, and false goals that differ from it a little.
 CASES = [
     ("smooth_between_knots", {}, lambda: Traced(curve(HINGE, AT_1)),
-     lambda: [Traced(curve(HINGE, (ONE,))), Traced(curve(HINGE, AT_1[::-1])), Traced(curve("(v - 17)/(v - 17)", NONE)),
+     lambda: [Traced(curve(HINGE, (ONE,))), Traced(curve(HINGE, AT_1[::-1])), Traced(Curve(HOLE, NONE)),
               Traced(curve("sqrt(v^2)", NONE)), Traced(curve(within(EXP, "v != 0"), AT_0))]),
     ("monotone_ratio", {}, lambda: Arc(curve("1 - erf(v + 1)").cell(1)),
      lambda: [Arc(curve("1 - erf(v - 1)").cell(1))]),
