@@ -28,6 +28,7 @@ from symloss.theory.constructions import on_pairs, pairwise_text
 from symloss.theory.constructions.pair_sums import summed
 from symloss.theory.study import Study
 
+_MOST_CLASSES_IN_PAIRS = 4
 _REPRESENTATION = "[@vernet2011, Proposition 11]"
 
 
@@ -74,8 +75,18 @@ def _restated(study: Study) -> Result:
     return f.plainly(result, say("The partial losses are", fresh=True), Display(rows))
 
 
+def _without_nested_extrema(loss: Loss) -> Loss:
+    """The best of the pairs of classes has no name, so for a maximum over pairs the classes are listed."""
+    extrema = (x for x in tm.subterms(loss.risk) if isinstance(x, tm.ClassMax | tm.ClassMin))
+    if not any(not tm.is_closed(x) for x in extrema):
+        return loss
+    if not loss.n.is_Integer or loss.n > _MOST_CLASSES_IN_PAIRS:
+        raise tm.Unsupported(f"an extremum over pairs of classes needs a fixed n of at most {_MOST_CLASSES_IN_PAIRS}")
+    return loss.written_out()
+
+
 def _from_risk(study: Study) -> Result:
-    loss = study.loss
+    loss = _without_nested_extrema(study.loss)
 
     def claims() -> Iterator[f.Claim]:
         for view, (terms,) in f.views(loss, as_loss(loss)):

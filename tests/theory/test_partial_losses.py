@@ -57,6 +57,7 @@ def test_an_unspecified_function():
         ("n", "1 - max(p[i] for i)", "ind(p[y] < max(p[i] for i))"),
         (5, "1 - max(p[1], p[2], p[3], p[4], p[5])", "ind(p[y] < max(p[i] for i))"),
         ("n", "min(1 - max(p[i] for i), 0.45)", "0.45 if max(p[i] for i) < 0.55 else ind(p[y] < max(p[i] for i))"),
+        (3, "1 - max(p[i] + p[j] for i for j if i < j)", "ind(p[y] == min(p[i] for i))"),
         (3, "min(p[1], 2*p[2], 3*p[3])", "y*ind(y*p[y] == min(i*p[i] for i))"),
     ],
 )

@@ -171,9 +171,9 @@ def partial_losses_as_defined(goal: Equals, alike: t.Node | None = None) -> list
 
     This is equation (3). L may be replaced by a formula `alike` that names no class and equals it inside the simplex.
     """
-    loss = on_probabilities(goal, *_EXPLICIT)
+    loss = able_to_read(on_probabilities(goal, *_EXPLICIT), goal.formula)
     if alike is None or loss.kind != "bayes_risk":
-        return [*met(loss.needs), *claims(goal, "partial_loss", {y: loss.partial(y) for y in loss.classes})]
+        return [*met(loss.needs), *claims(goal, "partial_loss", {y: loss.partial(y) for y in loss.classes}, loss)]
     same = claims(Equals(loss, "bayes_risk", alike), "bayes_risk", {ONE: loss.risk})
     risk = premise(unlisted(loss), "bayes_risk", alike, None)[ONE]
     true = risk + along(risk, P, tm.IsZero(EACH - Y) - Entry(P, EACH))
