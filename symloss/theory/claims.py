@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import islice
 
+from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.normal import normal
-from symloss.algebra.raising import to_tree
+from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.signs import evident
-from symloss.algebra.terms import ONE, ZERO, N, Unsupported
+from symloss.algebra.terms import ONE, ZERO, N, Unsupported, V
 from symloss.kernel import replay
 from symloss.kernel.goals import Equals, Holds, Rejected
 from symloss.kernel.loss import Loss
@@ -20,6 +21,7 @@ from symloss.kernel.rules.claims import Agrees, Comparison, Differs
 from symloss.record.findings import Absent, Named, Result, Ruling, Verdict
 from symloss.search import claims as search
 from symloss.search import slips
+from symloss.search.concavity import breakpoints
 from symloss.search.prover import first
 from symloss.search.rivals import rivals
 from symloss.syntax import tree as t
@@ -88,11 +90,25 @@ def _beaten(study: Study, key: str, claimed: t.Formula) -> Ruling | None:
     return None
 
 
+def _inside(goal: Comparison) -> Comparison:
+    """A result is claimed inside the simplex, so a clipped inverse link only where it is neither 0 nor 1."""
+    eta = goal.proved
+    if goal.key != "inverse_link" or not goal.loss.definition.scalar_score or isinstance(eta, tuple):
+        return goal
+    x, ctx = rules.term_of(goal.loss, goal.key, eta, (("y", 1),), goal.loss.scores)[0], goal.loss.scores
+    knots = breakpoints(x, V, ctx) if pieces.varies_in_pieces(x, V) else []
+    tails = [(knots[0], "<"), (knots[-1], ">")] if knots else []
+    flat = [(at, to) for at, to in tails if pieces.resolve(x, ctx.assume((V - at, to))) in (0, 1)]
+    bounds = [comparison(V - at, ">" if to == "<" else "<") for at, to in flat]
+    conditions = (*filter(None, [goal.where]), *bounds)
+    return replace(goal, where=t.Logic("and", conditions) if conditions[1:] else conditions[0]) if bounds else goal
+
+
 def _on_formula(study: Study, goal: Comparison) -> Ruling:
-    key, claimed = goal.key, goal.claimed
+    key, claimed, whole, goal = goal.key, goal.claimed, goal, _inside(goal)
     if refuted := _refuted(study, goal, 4, 2500):
         return refuted
-    proof = _agreement(study, goal)
+    proof = _agreement(study, whole) or (_agreement(study, goal) if goal != whole else None)
     if proof is not None and not _is_partial(study, goal):
         return Ruling(key, claimed, "proved", text=words.agreement(proof))
     if proof is not None:

@@ -16,6 +16,7 @@ LOSSES = {
     "focal margin": {"margin": "-(1 - sigmoid(v))^gamma*log(sigmoid(v))", "assume": ["gamma >= 0"]},
     "softmax": {"score_loss": "log(sum(exp(v[j]) for j)) - v[y]"},
     "exponential": {"margin": "exp(-v)"},
+    "squared hinge": {"margin": "pos(1 - v)^2"},
     "hinge": {"margin": "pos(1 - v)"},
     "brier": {"loss": "sum((ind(i == y) - p[i])^2 for i)"},
 }
@@ -47,6 +48,7 @@ def focal_slopes(base):
         ("softmax", "link", "log(p[y]/p[n])"),
         ("exponential", "link", "atanh(2*eta - 1)"),
         ("exponential", "psi_transform", "1 - sqrt((1 - theta)*(1 + theta))"),
+        ("squared hinge", "inverse_link", "(1 + v)/2"),  # beyond the margin the probability is 0 or 1
         ("hinge", "bayes_risk", "1 - abs(2*eta - 1)"),
         ("brier", "bayes_risk", "sum(p[i]*p[j] for i for j if i != j)"),
         ("brier", "mixability", "1"),
@@ -67,6 +69,7 @@ def test_right_claims_are_proved(name, key, claim):
         ("exponential", "inverse_link", "sigmoid(v)", "2*v in the place of the score"),
         ("exponential", "gradient", "-exp(-v)", "class 1 only"),
         ("hinge", "link", "2*eta - 1", ""),
+        ("squared hinge", "inverse_link", "(1 - v)/2", "wrong way round"),
         ("brier", "bayes_risk", "-sum(p[i]^2 for i)", "constant -1"),
         ("brier", "bayes_risk", "2*p[1]*(1 - p[1])", ""),  # right for two classes
     ],

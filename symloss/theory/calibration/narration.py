@@ -195,7 +195,7 @@ def _form(proof: Proof) -> tuple[list[Block], str]:
     c, loss = proof.certificate, proof.goal.loss
     names = [sp.Symbol("s")] if len(c["sums"]) == 1 and proof.premises[-1].rule == "evident" else names_of(c["sums"])
     outer = tm.substitute(c["outer"], dict(zip(names_of(c["sums"]), names)))
-    call = "G(@" + (", s)" if names else ")")
+    call = "G(@" + "".join(", " + ("s" if x.name == "s" else f"s_{x.name[1:]}") for x in names) + ")"
     each = w.neat(c["each"], loss.ctx.between(T, 0, 1))
     parts = [text(f"${call.replace('@', 't')} = #1$", w.tree(outer))]
     parts += [
