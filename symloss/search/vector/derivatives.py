@@ -118,9 +118,11 @@ def _in_report(own: Predictions, names: Names, raw: list[Expr], _: Context) -> F
     if P in tm.symbols(curve):
         slope = normal(tm.plug(partial(own.partial(Y), V, K), {V: section}), ctx)
         if len(names) == 2:
+            if length(slope) > MAX_TIDIED // 2:
+                return None
             move = normal(tm.plug(partial(report, V, M), {V: section}), ctx)
             slope = normal(along(slope, P, move), ctx)
-        return [_with_indicators(tidy(slope, ctx) if length(slope) <= MAX_TIDIED else slope, ctx)], report
+        return [_with_indicators(tidy(slope, ctx), ctx) if length(slope) <= MAX_TIDIED else slope], report
     # The loss is h(u) with u = log s_y.
     line, u = own.loss.ctx.between(T, 0, 1), sp.log(tm.entry(report, Y))
     slope = normal(T * derivative(curve, T), line)

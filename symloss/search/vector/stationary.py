@@ -16,12 +16,12 @@ from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import partial
-from symloss.algebra.context import Context, differs
+from symloss.algebra.context import ANY, NULL, Context, differs
 from symloss.algebra.normal import expanded, factored, normal
 from symloss.algebra.terms import EACH, ONE, ZERO, Entry, K, P, Unsupported, V, Vector, Y
 from symloss.kernel.predictions import Predictions, after, listed, mapped
 from symloss.search.gather import coordinates, length
-from symloss.search.samples import looks, points
+from symloss.search.samples import looks, points, seen_signs
 from symloss.search.tidy import tidy
 from symloss.search.values import sign_of, value
 from symloss.search.vector import views as vw
@@ -74,7 +74,8 @@ def stationary_p(own: Predictions) -> tuple[Vector | None, tuple[Expr, ...]]:
 def _is_stationary(own: Predictions, slope: Vector, p: Vector) -> bool:
     """At the samples; where p does not sum to 1, the slope must have been simplified as if it did."""
     if not sums_to_one(own, p):
-        return not own.has_fixed_sum and not own.ignores_shifts and _is_free_of_others(p)
+        reached = seen_signs(own.sum(p) - 1, own.ctx) | NULL == ANY
+        return reached and not own.has_fixed_sum and not own.ignores_shifts and _is_free_of_others(p)
     at = after(slope, P, p)
     level = tm.entry(at, ONE) if own.has_fixed_sum else ZERO
     return all(looks(x - level, "==", own.ctx) for x in listed(at))

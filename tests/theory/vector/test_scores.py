@@ -100,7 +100,9 @@ def test_a_kink_away_from_zero_breaks_consistency_for_three_classes():
 
 
 def test_margin_vector_losses_need_their_constraint():
-    assert find(study(score_loss="exp(-v[y])"), "classification_calibrated").status == "refuted"
+    subject = study(score_loss="exp(-v[y])")
+    assert find(subject, "classification_calibrated").status == "refuted"
+    assert isinstance(find(subject, "inverse_link"), Absent)
 
 
 @pytest.mark.parametrize(
