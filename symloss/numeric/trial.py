@@ -126,6 +126,9 @@ class Trial:
         optimum = self.optimiser.best(p)
         if self.optimiser.piecewise and len(self.loss.basis) > 4 and optimum.x != p:
             return never_vetoing(rough)  # with kinks in so many dimensions, the search may have stalled
+        if self.optimiser.piecewise and not optimum.smooth and optimum.x != p and min(p) < 0.01:
+            # Near a face the optimum may be so close to a flat piece that the search has stopped on that.
+            return rough if optimum.sharp or self.optimiser.has_levelled(p, optimum) else never_vetoing(rough)
         return EXACT if optimum.sharp else rough if self.optimiser.has_levelled(p, optimum) else never_vetoing(rough)
 
     def shortfall(self, p: Vector, x: Vector) -> Number:
