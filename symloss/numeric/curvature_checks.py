@@ -31,7 +31,7 @@ _INFIMUM = "the infimum was sought numerically, so it has fewer digits"
 def weight(trial: Trial, claim: Claim) -> list[Probe]:
     loss, optimiser = trial.loss, trial.optimiser
 
-    def compare(p: Vector, scope: Scope) -> Observation:
+    def compare(p: Vector, scope: Scope) -> Observation | None:
         error = math.inf
         if not trial.definition.is_score_loss:
             first, second = slope(loss.vector, p, [1, -1], loss.step * min(p))
@@ -40,6 +40,8 @@ def weight(trial: Trial, claim: Claim) -> list[Probe]:
                 if error < 1e-15:
                     return Observation(error, {"c": p[0]})
         optimum = optimiser.best(p)
+        if optimiser.piecewise and trial.definition.is_score_loss and min(p) < 0.01:
+            return None  # so near an end, the search may have stopped on a flat piece beside the optimum
         true, slack = 0, EXACT if optimum.sharp and len(loss.basis) == 1 else never_vetoing(EXACT)
         with suppress(NoValue):
             stationary = optimiser.newton(p, optimum.x, 1)

@@ -50,6 +50,7 @@ KNOWN = [
     ({"pairwise_loss": ["(1 - eta)^2", "eta^2"]}, "bayes_risk", "sum(p[i]*p[j]/(p[i] + p[j]) for i for j if i < j)"),
     (HINGE, "link", "sign(2*eta - 1)"),
     ({"loss": ["(1 - eta)^2", "eta^2"], "inverse_link": "min(pos(1 + v)/2, 1)"}, "bayes_risk", "eta*(1 - eta)"),
+    ({"loss": ["(1 - eta)^2", "eta^2"], "inverse_link": "min(pos(1 + v)/2, 1)"}, "weight", "2"),
     (HINGE, "psi_transform", "theta"),
     (HINGE, "mixability", "0"),
     ({"margin": "sigmoid(-v)"}, "mixability", "0"),
