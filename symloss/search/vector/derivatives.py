@@ -118,8 +118,6 @@ def _in_report(own: Predictions, names: Names, raw: list[Expr], _: Context) -> F
     if P in tm.symbols(curve):
         slope = normal(tm.plug(partial(own.partial(Y), V, K), {V: section}), ctx)
         if len(names) == 2:
-            if length(slope) > MAX_TIDIED // 2:
-                return None
             move = normal(tm.plug(partial(report, V, M), {V: section}), ctx)
             slope = normal(along(slope, P, move), ctx)
         return [_with_indicators(tidy(slope, ctx), ctx) if length(slope) <= MAX_TIDIED else slope], report
