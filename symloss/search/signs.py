@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
 
@@ -15,14 +14,15 @@ from symloss.algebra.bounds import bounds
 from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, SIGNS, Fact, indices_in, is_bound, mentions
 from symloss.algebra.continuity import solve_linear
 from symloss.algebra.normal import factored, normal
-from symloss.algebra.terms import EACH, ONE, ZERO
+from symloss.algebra.terms import ONE
 from symloss.kernel.goals import Sign
 from symloss.kernel.proofs import Proof
 from symloss.search import calculus
-from symloss.search.gather import atoms, coefficients, coordinates
+from symloss.search.gather import atoms, coefficients
 from symloss.search.linear import contradiction
 from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import looks, points, seen_signs
+from symloss.search.sum_signs import by_bounding_sums, under_sum, variable_for
 
 MAX_STEPS = 5
 MAX_SWITCHES = 4
@@ -93,7 +93,7 @@ def _by_cases(prover: Prover, goal: Sign) -> Proof | None:
     if len(switches) > MAX_SWITCHES and (proof := _by_z3(prover, goal)):
         return proof
     if not switches:
-        return _under_sum(prover, goal) if goal.relation == "==" else None
+        return under_sum(prover, goal) if goal.relation == "==" else None
     on = switches[0]
     possible = signs.sign(on, ctx) & ~(NULL * pieces.is_never_tied(on, ctx))
     three = tuple(relation for relation in (">", "==", "<") if SIGNS[relation] & possible)
@@ -144,7 +144,7 @@ def _inequality(prover: Prover, goal: Sign) -> Proof | None:
 def _by_steps(prover: Prover, goal: Sign) -> Proof | None:
     prover.steps += 1
     try:
-        methods = (_by_roots, _under_sum, _by_bounding_sums, _by_facts, _by_coefficients, calculus.by_calculus)
+        methods = (_by_roots, under_sum, by_bounding_sums, _by_facts, _by_coefficients, calculus.by_calculus)
         return first(method(prover, goal) for method in methods)
     finally:
         prover.steps -= 1
@@ -209,75 +209,9 @@ def generalise(prover: Prover, goal: Sign, term: Expr) -> Proof | None:
     return prover.by("between", goal, term=term, name=name, low=low, high=high, relation=relation, scaled=0)
 
 
-def variable_for(goal: Sign) -> sp.Symbol:
-    taken = goal.ctx.symbols | tm.symbols(goal.expr)
-    return next((s for s in sp.symbols("t s u x") if s not in taken), goal.ctx.fresh(sp.Symbol, goal.expr))
-
-
 def _by_roots(prover: Prover, goal: Sign) -> Proof | None:
     found = atoms(goal.expr, goal.ctx)
     return prover.by("no_roots", goal, variable=found[0]) if len(found) == 1 else None
-
-
-def _sums_in(goal: Sign) -> list[Expr]:
-    return [x for x in atoms(goal.expr, goal.ctx) if isinstance(x, tm.ClassSum)]
-
-
-def _under_sum(prover: Prover, goal: Sign) -> Proof | None:
-    """Put everything under one sum, adding a multiple of sum (p_i - 1/n), and compare term by term."""
-    ctx = goal.ctx
-    if isinstance(goal.expr, tm.ClassSum) and (proof := prover.by("termwise", goal)):
-        return proof
-    if ctx.explicit or EACH in ctx.symbols | tm.symbols(goal.expr):
-        return None
-    body, rest = ZERO, goal.expr
-    for atom in _sums_in(goal):
-        parts = coefficients(rest, atom, ctx)
-        if set(parts) <= {0, 1} and 1 in parts:
-            own, guard = atom.at(EACH)
-            body, rest = body + parts[1] * tm.If(guard, own, ZERO), parts.get(0, ZERO)
-    if body == 0 or isinstance(goal.expr, tm.ClassSum) and rest == 0 and goal.expr.at(EACH)[0] == body:
-        return None
-    forms = (tm.total(x) for x in _padded(body, rest, goal) if looks(x, goal.relation, ctx))
-    return first(prover.by("have", goal, form=form) for form in forms if form != goal.expr)
-
-
-def _padded(body: Expr, rest: Expr, goal: Sign) -> Iterator[Expr]:
-    n = goal.ctx.n
-    yield body + rest / n
-    for entry in (tm.Entry(x, EACH) for x in tm.ordered(goal.ctx.simplex) if coordinates(body, x)):
-        yield body + rest * entry
-        slope = calculus.slope_at(body, entry, 1 / n)
-        if slope is not None:
-            yield body + rest / n - slope * (entry - 1 / n)
-
-
-def _by_bounding_sums(prover: Prover, goal: Sign) -> Proof | None:
-    """A sum of f(p_i) lies between its values at the centre and at a vertex, if f is convex or concave."""
-    ctx = goal.ctx
-    sums = [x for x in tm.subterms(normal(goal.expr, ctx)) if isinstance(x, tm.ClassSum) and tm.is_closed(x)]
-    for total in sums[:1] if len(sums) <= 2 and goal.expr.has(*sums) else ():
-        for low, high in _sum_bounds(total, goal):
-            if goal.expr - total in (-low,) or goal.expr + total == high:
-                continue
-            for relation in (">", ">="):
-                if looks(total - low, relation, ctx) and looks(high - total, relation, ctx):
-                    cert = {"term": total, "low": low, "high": high, "relation": relation, "scaled": 1}
-                    if proof := prover.by("between", goal, name=variable_for(goal), **cert):
-                        return proof
-    return None
-
-
-def _sum_bounds(total: Expr, goal: Sign) -> Iterator[tuple[Expr, Expr]]:
-    ctx = goal.ctx
-    span = bounds(total, ctx)
-    if abs(span.low) != inf and abs(span.high) != inf:
-        yield sp.Rational(span.low), sp.Rational(span.high)
-    for x in tm.ordered(ctx.simplex & tm.symbols(total)):
-        ends = [tm.plug(total, {x: point}) for point in ((1 / ctx.n,), tm.IsZero(EACH - 1))]
-        if not any(end.has(tm.UNDEFINED) for end in ends):
-            centre, vertex = (normal(end, ctx) for end in ends)
-            yield from ((centre, vertex), (vertex, centre))
 
 
 def _by_facts(prover: Prover, goal: Sign) -> Proof | None:
