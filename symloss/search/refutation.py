@@ -11,7 +11,9 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+import sympy as sp
 from flint import fmpq
+from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
@@ -27,7 +29,7 @@ from symloss.search.probes import Probe, padded_probes, probes
 from symloss.search.properness import WEAKER, can_list, is_ours
 from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import points, satisfies, seen_signs
-from symloss.search.values import Point, exact
+from symloss.search.values import Point, exact, value
 
 MAX_SAMPLES, MAX_ATTEMPTS, SHARPENINGS = 12, 4, 4
 
@@ -65,10 +67,18 @@ def _from_weaker(prover: Prover, goal: Holds) -> Proof | None:
 
 def _by_probes(prover: Prover, goal: Holds) -> Proof | None:
     samples, hits, attempts = _samples(goal.loss), dict[Probe, list[Point]](), 0
+    tried: list[tuple[str, Any]] = []
+    if goal.key == "proper" and (gap := _stationary_locus(goal, samples)) is not None:
+        prover.suggest(gap)
+        return None
 
     def attempt(probe: Probe) -> Proof | None:
         nonlocal attempts
+        place = probe.rule, probe.certificate["p"]
+        if probe.rule == "not_stationary" and place in tried and prover.splitters:
+            return None  # Another direction will need the same signs.
         attempts += 1
+        tried.append(place)
         return _with_lemmas(prover, goal, probe.rule, probe.certificate) if attempts <= MAX_ATTEMPTS else None
 
     def first_of(source: Iterable[Probe]) -> Proof | None:
@@ -92,6 +102,24 @@ def _by_probes(prover: Prover, goal: Holds) -> Proof | None:
             prover.suggest(N - goal.loss.ctx.fewest_classes)
         else:
             _with_lemmas(prover, goal, probe.rule, probe.certificate)  # It fails, but suggests where to split.
+    return None
+
+
+def _stationary_locus(goal: Holds, samples: list[Point]) -> Expr | None:
+    """A simple term in the parameters that is zero where, as an exception, the honest report is stationary."""
+    slopes = [probe for probe in islice(probes(goal, fine=False), 12) if probe.rule == "not_stationary"][-4:]
+    free = [symbol for symbol, x in samples[-1].items() if isinstance(x, fmpq)] if samples and slopes else []
+    few = sorted(samples, key=lambda sample: sample[N] == 2)[:3]
+    if not any(probe.fails_at(sample) for probe in slopes for sample in few if free):
+        return None
+    numbers = [sp.Rational(x) for x in ("0", "1", "2", "1/2", "-1", "3")]
+    for x in free[:3]:
+        others = (c * other + shift for other in free[:3] if other != x for c in numbers[1:4] for shift in numbers[:2])
+        for root in (*numbers, *others):
+            moved = [sample | {x: value(root, sample)} for sample in few]
+            allowed = [sample for sample in moved if satisfies(sample, goal.loss.ctx)]
+            if allowed and not any(probe.fails_at(sample) for sample in allowed for probe in slopes):
+                return x - root
     return None
 
 
