@@ -33,6 +33,8 @@ def prove_concave(prover: Prover, goal: Concave) -> Proof | None:
         return prover.by("affine", goal)
     if not looks_concave(goal.expr, x, ctx, goal.strictness > 0):
         return None
+    if goal.strictness and (proof := _guarded(_unclipped, prover, goal)):
+        return proof
     if is_vector(goal):
         if ctx.explicit and ctx.n == 2 and x in ctx.simplex and (proof := prover.by("on_the_line", goal)):
             return proof
@@ -58,6 +60,16 @@ def new_variable(goal: Concave, choices: str = "t u s x") -> sp.Symbol:
 
 def _as(prover: Prover, goal: Concave, form: Expr) -> Proof | None:
     return prover.by("concave_sum", goal, parts=(form,)) if form != goal.expr else None
+
+
+def _unclipped(prover: Prover, goal: Concave) -> Proof | None:
+    x = goal.variable
+    for extremum in (t for t in tm.subterms(goal.expr) if isinstance(t, tm.Extreme) and tm.is_closed(t)):
+        for kept in extremum.args if x in tm.symbols(extremum) and len(extremum.args) <= 3 else ():
+            if all(looks(extremum.direction * (kept - other), ">=", goal.ctx) for other in extremum.args):
+                with prover.limited(60):
+                    return prover.by("idle_clipping", goal, extremum=extremum, kept=kept)
+    return None
 
 
 def _unfolded(prover: Prover, goal: Concave) -> Proof | None:
