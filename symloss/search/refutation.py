@@ -24,14 +24,14 @@ from symloss.kernel.goals import Holds, Rejected, Shows
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof, premises_of
 from symloss.kernel.rules.counterexamples import vector_of
-from symloss.search.counterexamples import witnesses
+from symloss.search.counterexamples import first_witnesses, witnesses
 from symloss.search.probes import Probe, padded_probes, probes
 from symloss.search.properness import WEAKER, can_list, is_ours
 from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import points, satisfies, seen_signs
 from symloss.search.values import Point, exact, value
 
-MAX_SAMPLES, MAX_ATTEMPTS, SHARPENINGS = 12, 4, 4
+MAX_SAMPLES, MAX_ATTEMPTS, SHARPENINGS, MOST_COUNTED = 12, 4, 4, 6
 
 
 @tactic(Shows)
@@ -102,7 +102,17 @@ def _by_probes(prover: Prover, goal: Holds) -> Proof | None:
             prover.suggest(N - goal.loss.ctx.fewest_classes)
         else:
             _with_lemmas(prover, goal, probe.rule, probe.certificate)  # It fails, but suggests where to split.
+    if not prover.splitters and (n := _first_failing_count(goal)) > goal.loss.ctx.fewest_classes:
+        prover.suggest(N - n + 1)
     return None
+
+
+def _first_failing_count(goal: Holds) -> int:
+    """For a loss without free parameters, the least small n with a counterexample; else 0."""
+    loss, fewest = goal.loss, goal.loss.ctx.fewest_classes
+    counts = range(fewest, int(min(bounds(N, loss.ctx).high, MOST_COUNTED)) + 1) if loss.n == N else ()
+    cases = ((n, loss.fixing({N: sp.Integer(n)})) for n in counts)
+    return next((n for n, own in cases if _is_numeric(own) and first_witnesses(own.written_out(), goal.key)), 0)
 
 
 def _stationary_locus(goal: Holds, samples: list[Point]) -> Expr | None:
