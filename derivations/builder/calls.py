@@ -144,7 +144,9 @@ class Chapter:
         on_probabilities = [name for name in names if name not in on_scores]
         tables = [self.comparison(on_probabilities, _PROBABILITY_VERDICTS), self.comparison(on_scores, _SCORE_VERDICTS)]
         pages = [self._page(name, _PROBABILITY_PAGE) for name in on_probabilities]
-        return "\n\n".join(["\n\\clearpage\n".join(tables), *pages, *(self._page(name, _SCORE_PAGE) for name in on_scores)])
+        return "\n\n".join(
+            ["\n\\clearpage\n".join(tables), *pages, *(self._page(name, _SCORE_PAGE) for name in on_scores)]
+        )
 
     def _page(self, name: str, only: str) -> str:
         found = confirmed(loss(name).report(only), "")
