@@ -18,9 +18,11 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, derivative, partial
 from symloss.algebra.context import Context, Fact, differs, indices_in
 from symloss.algebra.continuity import solve_linear
+from symloss.algebra.limits import SMALL
 from symloss.algebra.normal import is_zero
+from symloss.algebra.signs import evident
 from symloss.algebra.sums import split
-from symloss.algebra.terms import EACH, D, Entry, K, M, P, T, V, Vector
+from symloss.algebra.terms import EACH, D, Entry, K, M, P, Q, T, V, Vector
 from symloss.kernel.goals import Goal, Sign, defined, met, require
 from symloss.kernel.loss import Loss
 from symloss.kernel.rules.concavity import is_affine
@@ -178,6 +180,8 @@ class Predictions:
             read = {y: loss.score(y) for y in loss.classes}
             return {y: x for y, (x, _) in read.items()}, met(need for _, needs in read.values() for need in needs)
         if self.are_reports:
+            # A formula from a certificate may mention v, which its properness would take for a constant.
+            require(not any(V in tm.symbols(loss.partial(y)) for y in loss.classes), "the loss mentions a score")
             return {y: tm.plug(loss.partial(y), {P: self.whole(V)}) for y in loss.classes}, has_derivative(loss)
         report, goals = self.read(loss.definition.inverse_link or (), ctx, V)
         inner = predictions(inner_loss(loss))
@@ -277,6 +281,7 @@ def _implies(ctx: Context, other: Context) -> bool:
 def only(x: Expr, *variables: sp.Symbol) -> None:
     """Require a term in the parameters, n, unspecified functions and these variables."""
     functions = {term.args[0] for term in tm.subterms(x) if isinstance(term, tm.Unspecified)}
+    functions = {name for name in functions if type(name) is sp.Symbol} - {P, Q, V, D, T, SMALL}
     free = {s for s in tm.symbols(x) if not isinstance(s, tm.Parameter)} - functions
     require(free <= {tm.N, *variables}, "a term mentions a variable that it must not")
 
@@ -320,4 +325,9 @@ def _touch(gap: Expr, switch: Expr, variable: sp.Symbol, ctx: Context) -> bool:
     unknown = entries[0] if entries else variable
     root = solve_linear(switch, unknown, ctx) if is_affine(switch, variable) else None
     slope = along(gap, variable, Entry(D, EACH)) if entries else derivative(gap, variable)
-    return root is not None and all(is_zero(tm.substitute(x, {unknown: root}), ctx) for x in (gap, slope))
+    if root is None:
+        return False
+    # SymPy makes 0/x zero even if x is a zero in disguise, so both must evidently have values at the root.
+    needs = (need for x in (gap, slope) for need in domain.requirements(x, ctx) if unknown in tm.subterms(need[0]))
+    regular = all(evident(tm.substitute(x, {unknown: root}), relation, ctx) for x, relation, _ in needs)
+    return regular and all(is_zero(tm.substitute(x, {unknown: root}), ctx) for x in (gap, slope))

@@ -34,7 +34,7 @@ MAX_TIDIED = 130
 def forms(own: Predictions, names: Names) -> Iterator[Form]:
     """The derivative by the entries with these names, the neatest form first and the plain one last."""
     ctx = replace(vw.loose(own.ctx), generic=True)
-    raw = [_derived(own.partial(y), names) for y in own.loss.classes]
+    raw = [_derived(own.partial(y), names, own.ctx) for y in own.loss.classes]
     for method in (_of_curves, _of_pairs, _in_report, _tidied):
         with suppress(Unsupported):
             if found := method(own, names, raw, ctx):
@@ -45,16 +45,16 @@ def forms(own: Predictions, names: Names) -> Iterator[Form]:
     yield raw, None
 
 
-def _derived(x: Expr, names: Names) -> Expr:
+def _derived(x: Expr, names: Names, ctx: Context) -> Expr:
     for k in names:
-        x = without_idle_tests(partial(x, V, k))
+        x = without_idle_tests(partial(x, V, k), ctx)
     return x
 
 
 def _rate(curve: Expr, order: int, ctx: Context) -> Expr:
     """A derivative of a function of t, piece by piece, with max(u, 0) kept whole."""
     for _ in range(order):
-        curve = without_idle_tests(derivative(curve, T))
+        curve = without_idle_tests(derivative(curve, T), ctx)
     return _piecewise_tidy(curve, ctx)
 
 
@@ -127,7 +127,7 @@ def _in_report(own: Predictions, names: Names, raw: list[Expr], _: Context) -> F
     first, second = (tm.substitute(tidy(x, line), {T: Entry(P, Y)}) for x in (slope, T * derivative(slope, T)))
 
     def of_u(*at: Expr) -> Expr:
-        return _with_indicators(tidy(normal(tm.plug(_derived(u, at), {V: section}), ctx), ctx), ctx)
+        return _with_indicators(tidy(normal(tm.plug(_derived(u, at, own.ctx), {V: section}), ctx), ctx), ctx)
 
     chain = first * of_u(*names) + (second * of_u(K) * of_u(M) if len(names) == 2 else 0)
     return [chain if second != 0 else _with_indicators(tidy(chain, ctx), ctx)], report
@@ -139,7 +139,7 @@ def _tidied(own: Predictions, names: Names, raw: list[Expr], ctx: Context) -> Fo
         return [_neat(x, names, ctx) for x in raw], None
     loss = own.partial(Y)
     parts = spread(expanded(loss, ctx) if isinstance(constant_factor(loss, V)[1], sp.log) else loss, V)
-    return [sp.Add(*(_collapsed(_derived(part, names), ctx) for part in parts))], None
+    return [sp.Add(*(_collapsed(_derived(part, names, own.ctx), ctx) for part in parts))], None
 
 
 def _neat(x: Expr, names: Names, ctx: Context) -> Expr:

@@ -5,10 +5,12 @@ Vernet, Williamson and Reid, Propositions 18 and 19; the printed Proposition 19 
 
 from __future__ import annotations
 
+from symloss.algebra.terms import P, Unsupported
+from symloss.kernel.goals import Rejected, smooth
+from symloss.kernel.loss import Loss
 from symloss.record.findings import Absent, Named, Verdict
 from symloss.record.prose import Block, Ref, Text, Theorem, say, text
 from symloss.syntax import tree as t
-from symloss.syntax.definition import Definition
 from symloss.theory.study import Study
 
 _SET = r"the superprediction set $S = \{\ell(v)\} + [0, \infty)^n$"
@@ -29,7 +31,7 @@ def superprediction_set(study: Study, key: str, given: Named) -> Absent:
             say("By #1 such a $p$ has one optimal prediction, which is the only optimal one for no other $p$.",
                 (Ref("proper_composite"),))
         )  # fmt: skip
-        if convex.status != "proved" and _is_continuous(study.definition):
+        if convex.status != "proved" and _is_continuous(study.loss):
             statement.append(say(f"{'Then the' if composite.condition else 'The'} closure of $S$ is convex."))
             proof.append(
                 say("The loss is continuous, and so is its link, as the inverse of a continuous bijection. So $S$ is "
@@ -55,11 +57,16 @@ def _opening(verdict: Verdict, article: str) -> Text:
     return text(f"If $#1$, {article}", verdict.condition) if verdict.condition else text(article.capitalize())
 
 
-def _is_continuous(d: Definition) -> bool:
+def _is_continuous(loss: Loss) -> bool:
     """True only if no formula can jump. A kink of a given Bayes risk is a jump of its loss."""
+    d = loss.definition
     formulas = (d.formula, d.link, d.inverse_link, *(formula for _, formula in d.table))
     nodes = [x for formula in formulas if formula is not None for entry in t.entries(formula) for x in t.walk(entry)]
     jumps = any(isinstance(x, t.Compare) and not t.free_names(x).isdisjoint({"p", "v", "eta", "c"}) for x in nodes)
-    names = {x.name for x in nodes if isinstance(x, t.Call)} | {x.operator for x in nodes if isinstance(x, t.Over)}
-    kinked = "bayes_risk" in d.kind and not names.isdisjoint({"abs", "pos", "max", "min", "sqrt"})
-    return not (jumps or kinked or "sign" in names or d.domain is not None)
+    names = {x.name for x in nodes if isinstance(x, t.Call)}
+    if jumps or "sign" in names or d.domain is not None:
+        return False
+    try:
+        return "bayes_risk" not in d.kind or not smooth(loss.risk, P, loss.inside)
+    except (Rejected, Unsupported):
+        return False

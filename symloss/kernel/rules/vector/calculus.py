@@ -41,16 +41,18 @@ def eventually(x: Expr, ctx: Context, relation: str = ">") -> Goal:
     return Sign(leading(normal(x, near_zero(ctx)), ctx).coefficient, relation, ctx)
 
 
-def without_idle_tests(x: Expr) -> Expr:
-    """An equal term: beside a positive power of max(u, 0), a choice on the sign of u may as well take u > 0."""
-    x = tm.transform(x, without_idle_tests, tm.symbols(x)) if x.has(tm.If) and x.has(tm.Greatest) else x
+def without_idle_tests(x: Expr, ctx: Context) -> Expr:
+    """An equal term: beside a positive power of max(u, 0), a choice on the sign of u may as well take u > 0, if that
+    branch always has a value."""
+    if x.has(tm.If) and x.has(tm.Greatest):
+        x = tm.transform(x, lambda arg: without_idle_tests(arg, ctx), ctx.symbols | tm.symbols(x))
     factors = sp.Mul.make_args(x)
     powers = (factor.as_base_exp() for factor in factors)
     kinks = [sp.Add(*b.args) for b, k in powers if isinstance(b, tm.Greatest) and b.args[:1] == (0,) and k.is_positive
              and len(b.args) == 2]  # fmt: skip
     for choice in (f for f in factors if isinstance(f, tm.If) and isinstance(f.args[0], tm.IsPositive)):
         for side, branch in ((1, choice.args[1]), (-1, choice.args[2])):
-            if side * choice.args[0].args[0] in kinks:
+            if side * choice.args[0].args[0] in kinks and domain.has_value(branch, ctx):
                 return sp.Mul(branch, *(f for f in factors if f is not choice))
     return x
 
@@ -66,11 +68,11 @@ def score_derivative(goal: Equals) -> list[Goal]:
         only(claimed, V, tm.Y, *names)
         goals += met([*needs, *domain.requirements(own.partial(y), ctx, V)])
         for at in product(loss.classes, repeat=len(names)) if ctx.explicit else [names]:
-            true = without_idle_tests(partial(own.partial(y), V, at[0]))
+            true = without_idle_tests(partial(own.partial(y), V, at[0]), own.ctx)
             if len(at) == 2:
                 # The normal form is the cheaper to differentiate. It is taken with nothing known of v.
                 true = true if pieces.varies_in_pieces(true, V) else normal(true, loss.ctx)
-                true = without_idle_tests(partial(true, V, at[1]))
+                true = without_idle_tests(partial(true, V, at[1]), own.ctx)
             goals.append(Sign(tm.substitute(claimed, dict(zip(names, at))) - true, "==", ctx))
     return list(dict.fromkeys(goals))
 

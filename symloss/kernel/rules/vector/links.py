@@ -10,7 +10,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import EACH, ONE, D, Entry, P, T, V, Vector
-from symloss.kernel.goals import Equals, Goal, Holds, Shows, met, require
+from symloss.kernel.goals import Equals, Goal, Holds, Shows, met, require, smooth
 from symloss.kernel.loss import Loss
 from symloss.kernel.predictions import Predictions, after, inner_loss, listed, predictions
 from symloss.kernel.proofs import rule
@@ -42,7 +42,9 @@ def given_link(loss: Loss) -> tuple[Predictions, Vector, list[Goal]]:
 
 def with_inverse(loss: Loss, inverse: t.Formula, restricted: int) -> Loss:
     """The composition with an inverse link; if `restricted`, on the scores at which that is positive."""
-    positive = [t.Compare((">",), (t.substitute(x, {"y": t.Var("i")}), t.number(0))) for x in t.entries(inverse)]
+    places = [t.number(k + 1) for k in range(len(inverse))] if isinstance(inverse, tuple) else [t.Var("i")]
+    entries = (t.substitute(x, {"y": place}) for x, place in zip(t.entries(inverse), places))
+    positive = [t.Compare((">",), (x, t.number(0))) for x in entries]
     domain = None if not restricted else positive[0] if len(positive) == 1 else t.Logic("and", tuple(positive))
     return replace(loss, definition=replace(loss.definition, link=None, inverse_link=inverse, domain=domain))
 
@@ -59,7 +61,8 @@ def _undone(loss: Loss, inverse: t.Formula) -> tuple[Predictions, Vector, Vector
 @rule(Holds, Shows, Equals)
 def inverted_vector_link(goal: Holds | Shows | Equals, inverse: t.Formula, restricted: int) -> list[Goal]:
     """Composing with a link is composing with its inverse, on the link's range. If that range holds just one of each
-    line of shifted scores, the inverse is constant along those lines; then convexity needs a flat range."""
+    line of shifted scores, the inverse is constant along those lines; then convexity needs a flat range,
+    with no crease."""
     require(goal.key in ("gradient", "hessian", "convex", "inverse_link", "link", "partial_loss", "bayes_risk", KEY,
                          "proper_composite"), "the rule proves something else")  # fmt: skip
     _, link, report, goals = _undone(goal.loss, inverse)
@@ -69,6 +72,7 @@ def inverted_vector_link(goal: Holds | Shows | Equals, inverse: t.Formula, restr
         shift = tm.entry(drift, ONE)
         flat = is_zero(along(along(shift, V, Entry(D, EACH)), V, Entry(D, EACH)), own.ctx)
         require(goal.key != "link" and (flat or goal.key != "convex") and not own.has_fixed_sum, "the link is not onto")
+        goals += smooth(shift, V, own.ctx) if goal.key == "convex" else []
         shifted = after(report, V, own.vector(lambda k: Entry(V, k) + T))
         goals += [*own.same(drift, own.vector(lambda _: shift), own.ctx), *own.same(shifted, report, own.ctx)]
     return [*own.goals, *goals, replace(goal, loss=own.loss)]
@@ -78,6 +82,7 @@ def inverted_vector_link(goal: Holds | Shows | Equals, inverse: t.Formula, restr
 def one_to_one_link(goal: Equals | Holds, inverse: t.Formula) -> list[Goal]:
     """A strictly proper loss composed with a one-to-one link is proper composite on the link's range, and the inverse
     of the link recovers p."""
+    require(not goal.given, "the rule proves something else")
     base, _, _, goals = _undone(goal.loss, inverse)
     if isinstance(goal, Holds):
         require(goal.key == "proper_composite" and goal.truth == 1, "the rule proves another verdict")

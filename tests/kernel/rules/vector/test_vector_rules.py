@@ -11,10 +11,12 @@ from terms import proves, term
 import symloss.theory.vector.verdicts  # noqa: F401  (registers the tactics)
 from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL
-from symloss.algebra.terms import ONE, ZERO, V
+from symloss.algebra.terms import ONE, ZERO, Unspecified, V
 from symloss.kernel.goals import STRICT, Concave, Equals, Holds, Rejected, Shows, Sign
-from symloss.kernel.predictions import Optima, Optimal, differentiable, spelt_out
+from symloss.kernel.predictions import Optima, Optimal, differentiable, only, spelt_out
 from symloss.kernel.proofs import RULES
+from symloss.kernel.rules.vector.calculus import without_idle_tests
+from symloss.kernel.rules.vector.links import with_inverse
 from symloss.search.prover import Prover
 
 SOFTMAX, CENTRED_LOG = "exp(v[y])/sum(exp(v[j]) for j)", "log(p[y]) - sum(log(p[i]) for i)/n"
@@ -222,7 +224,9 @@ def test_the_consistency_theorem_needs_symmetry():
         ("pos(1 - v[y])^2", True),
         ("abs(v[y])^3", True),
         ("(1 - v[y])^2 if v[y] > -1 else -4*v[y]", True),
+        ("v[y]^(3/2) if v[y] > 0 else 0", True),
         ("pos(1 - v[y])", False),
+        ("(v[y] - n)^2/(n*(v[y] + 1) - n^2 - n) if v[y] > n else 0", False),
         ("max(v[y], 1)^2", False),
         ("(1 - v[y])^2 if v[y] > -1 else 1 - 3*v[y]", False),
         ("(1 - v[y])^2 if v[y] > -1 else 1 - 4*v[y]", False),
@@ -240,3 +244,32 @@ def test_a_hessian_is_checked_off_the_constraint_too():
     assert not proves("score_derivative", goal)
     right = "2*ind(k == y)*ind(m == y) + ind(k == y) + ind(m == y)"
     assert proves("score_derivative", replace(goal, formula=formula(right)))
+
+
+def test_an_inner_loss_may_not_mention_the_scores():
+    """As a loss on p, 1 - v[y] is constant and so proper. The loss 1 - p[y] on a softmax has no optimum."""
+    certificate = {"report": each(SOFTMAX), "inner": formula("1 - v[y]"), "image": each("p[y]")}
+    assert not proves("through_report", optimal(composed("1 - p[y]"), "log(p[y])"), **certificate)
+
+
+def test_a_variable_cannot_pass_for_a_function():
+    with pytest.raises(Rejected):
+        only(Unspecified(V, 0, sp.S.Half) + term("v[1]"))
+
+
+@pytest.mark.parametrize("link", ["log(p[y]) - max(log(p[j]) for j)", "log(p[y]) - min(log(p[1]), log(p[2]))"])
+def test_a_link_whose_range_has_a_crease_is_not_proved_convex(link):
+    """The ranges are the scores with max(v) = 0 and with min(v[1], v[2]) = 0, and neither set is convex."""
+    goal = Holds(linked(LOG, link, classes=3).written_out(), "convex")
+    assert not proves("inverted_vector_link", goal, inverse=formula(SOFTMAX), restricted=0)
+
+
+def test_a_listed_inverse_restricts_each_entry_with_its_own_class():
+    loss = with_inverse(linked(LOG, "y*p[y]", classes=2), formula(["v[1]/y", "v[2]/y"]), 1)
+    assert loss.definition.domain == formula("v[1]/1 > 0 and v[2]/2 > 0")
+
+
+def test_a_test_is_idle_only_if_its_branch_always_has_a_value():
+    guarded = term("pos(v[y])*(log(v[y]) if v[y] > 0 else 0)")
+    assert without_idle_tests(guarded, Context()) == guarded
+    assert without_idle_tests(term("pos(v[y])*(2 if v[y] > 0 else 0)"), Context()) == term("2*pos(v[y])")
