@@ -31,18 +31,22 @@ from symloss.theory.study import Study
 
 TRUE, FALSE = t.Const("true"), t.Const("false")
 MAX_CONFIRMATIONS = 10
-_EVERYWHERE = ("bayes_risk", "mixability", "psi_transform")
-"""Results that exist at every point, so that a formula proved on a part does not settle a claim."""
 
 
 def rule_on(study: Study, key: str, claimed: t.Formula) -> Ruling:
     """Prove or refute a claim, with n and the parameters left symbolic; or else say what is missing."""
     finding = study.find(key)
     study.prover.restart()
+    if (
+        key == "link"
+        and study.definition.scalar_score
+        and not rules.is_first_entry(Comparison(study.loss, key, claimed, ()))
+    ):
+        return _undecided(key, claimed, "the prediction is a number, so the link is one formula in eta, without y")
     try:
         if isinstance(finding, Absent) or isinstance(finding, Result) and finding.rests_on:
             return _without_formula(study, finding, claimed)
-        if finding.proof is not None:
+        if isinstance(finding, Result) or finding.status != "undecided":
             replay.check(study.definition, finding)
         if isinstance(finding, Result):
             return _on_formula(study, Comparison(study.loss, key, claimed, finding.formula, finding.where))
@@ -123,12 +127,12 @@ def _on_formula(study: Study, goal: Comparison) -> Ruling:
 
 
 def _is_partial(study: Study, goal: Comparison) -> bool:
-    """Whether the finding leaves out parameter values, or points at which the result exists."""
+    """Whether the finding leaves anything out. Only an inverse link may: the predictions that are optimal for no p."""
     if goal.where is None:
         return False
     ctx = rules.variables(goal.loss, goal.key)[2]
     parts = goal.where.operands if isinstance(goal.where, t.Logic) and goal.where.operator == "and" else (goal.where,)
-    binding = (x for x in parts if goal.key in _EVERYWHERE or t.free_names(x) <= {"n"})
+    binding = (x for x in parts if goal.key != "inverse_link" or t.free_names(x) <= {"n"})
     return not all(_checked(study.prover.sign(goal.loss.read(x, tm.Y, ctx)[0] - 1, "==", ctx)) for x in binding)
 
 

@@ -98,11 +98,12 @@ def _parts(x: Expr) -> Form:
 
 
 def window(loss: Loss, form: Form) -> Form:
-    """The interval around [1/n, 1/2] on which no piece changes."""
+    """The interval around [1/n, 1/2] that is bounded by changes of piece, and those that lie in it."""
     parts, ctx = tm.Term(form["outer"], form["each"], *map(summand, form["sums"])), loss.ctx
     if not pieces.varies_in_pieces(parts, T):
         return {}
     kinks = breakpoints(parts, T, ctx.between(T, 0, 1))
     above = [x for x in kinks if looks(x - sp.S.Half, ">", ctx)]
-    below = [x for x in kinks if x not in above]
-    return {"low": below[-1] if below else ZERO, "high": above[0] if above else ONE}
+    below = [x for x in kinks if looks(1 - loss.n * x, ">", ctx)]
+    joints = tuple(x for x in kinks if x not in above + below)
+    return {"low": below[-1] if below else ZERO, "high": above[0] if above else ONE, "joints": joints}

@@ -27,6 +27,7 @@ from symloss.kernel.rules.calibration.mixability import bend_along, entropy_form
 from symloss.kernel.rules.calibration.premises import Point, risk_term
 from symloss.kernel.rules.concavity import curvature_form
 from symloss.search.calibration.earlier import premise
+from symloss.search.calibration.edges import on_an_edge
 from symloss.search.concavity import breakpoints
 from symloss.search.gather import atoms
 from symloss.search.grids import crossings
@@ -226,6 +227,7 @@ def _dominated(prover: Prover, goal: Definite, loss: Loss, plan: Plan) -> Proof 
             prover.by("two_classes_at_a_time", goal, share=a, form=normal(a * entropy - goal.form, ctx)) for a in shares
         )
         proof = first(by_pairs)
+    proof = proof or on_an_edge(prover, goal)
     # The minors of a matrix with roots or logarithms in it are rarely decided, and take long to give up on.
     is_rational = not ctx.explicit or all(isinstance(x, tm.Entry) or x.is_Symbol for x in atoms(goal.form, ctx))
     return proof or (prover.prove(goal) if is_rational else None)

@@ -108,6 +108,8 @@ def _zero_one_part(loss: Loss, risk: Expr) -> dict[str, Expr] | None:
 
 def _by_order(prover: Prover, goal: Holds) -> Proof | None:
     loss = goal.loss
+    if loss.kind == "pairwise_loss" and (proof := prover.by("pairs_keep_order", goal)):
+        return proof
     for form in forms(loss) if is_central(goal) else ():
         if proof := prover.by("keeps_order", goal, **form, **window(loss, form)):
             return proof

@@ -13,7 +13,7 @@ from symloss.kernel.goals import Holds
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.calibration.cells import departures, slope_of
-from symloss.kernel.rules.calibration.ordering import exceeded, names_of
+from symloss.kernel.rules.calibration.ordering import exceeded, names_of, pair_curve
 from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED, Point, cost_of
 from symloss.record.findings import Named
 from symloss.record.prose import Block, Math, Ref, Text, display, row, say, text
@@ -209,6 +209,11 @@ def _form(proof: Proof) -> tuple[list[Block], str]:
 def _slope(proof: Proof, sign: int) -> list[Block]:
     sums, last = proof.certificate["sums"], proof.premises[-1]
     left = Math(r"\partial_t G" if sums else "G'(t)")
+    if joints := proof.certificate.get("joints"):
+        arcs = enumerate(proof.premises[-len(joints) - 1 :])
+        blocks = [block for k, arc in arcs for block in established("Also " if k else "Here ", arc, left, sign)]
+        places = joined([text("$t = #1$", w.tree(x)) for x in joints])
+        return [*blocks, say("At #1 the pieces meet, and no slope rises.", places)]
     if len(sums) == 1 and last.rule == "evident":
         rename = {names_of(sums)[0]: sp.Symbol("s")}
         shown = w.tree(tm.substitute(w.neat(sign * last.goal.expr, last.goal.ctx), rename))
@@ -239,9 +244,27 @@ def _keeps_order(proof: Proof) -> list[Block]:
     decoder = f" Hence {LEAST_ENTRY}" if proof.goal.key == DECODED else ""
     return [
         *blocks,
-        *side_conditions(proof.premises[:-1]),
+        *side_conditions(proof.premises[: -1 - len(proof.certificate.get("joints", ()))]),
         say(steps + decoder),
     ]
+
+
+@narrator("pairs_keep_order", idea="Exchanging two entries of a report, or parting two equal ones, lowers the risk.")
+def _pairs_keep_order(proof: Proof) -> list[Block]:
+    lead = r"The loss is $\ell_y(q) = \sum_{i \ne y} G(q_y/(q_y + q_i))$, with $G(t) = #1$, which is bounded below."
+    steps = (
+        r"Let $p_j > p_k$, and let $q$ rank $k$ first. Exchanging $q_j$ and $q_k$ lowers the risk by at least"
+        r" $(p_j - p_k)\, (G(s) - G(1 - s))$, with $s = q_j/(q_j + q_k)$. As $G'(1/2) < 0$, this is bounded away from"
+        r" zero unless $s$ is close to $1/2$. In that case, raising $\log q_j$ and lowering $\log q_k$ by one small"
+        r" amount lowers the risk to first order, at a rate of nearly $(p_j - p_k)\, |G'(1/2)|/2$ or more; the second"
+        r" derivative is bounded on the reports of bounded risk. So the risk of all such $q$ stays a positive distance"
+        r" above the Bayes risk."
+    )
+    blocks = [
+        say(lead, w.tree(pair_curve(proof.goal.loss))),
+        *established("Here ", proof.premises[-1], Math("G'(t)"), -1),
+    ]
+    return [*blocks, *side_conditions(proof.premises[:-1]), say(steps)]
 
 
 @narrator("reverses_order", idea="Giving the largest entry of a report to the least likely class costs nothing.")

@@ -10,7 +10,7 @@ from symloss.algebra.limits import SMALL, limit, limit_at_zero, near_zero
 from symloss.algebra.terms import D, P
 from symloss.kernel.loss import C
 from symloss.kernel.proofs import Proof
-from symloss.kernel.rules.calibration.mixability import bend_along, flanks, slopes_at
+from symloss.kernel.rules.calibration.mixability import bend_along, flanks, shares_of, slopes_at
 from symloss.kernel.rules.calibration.premises import risk_term
 from symloss.kernel.rules.concavity import curvature_form
 from symloss.record.findings import Result
@@ -27,6 +27,7 @@ _GENERAL = (
     r"$1/\beta$ is the supremum of $Q_p(d) / \sum_i (d_i^2/p_i)$ over interior $p$ and directions $d$ that sum to zero,"
     r" with $Q_p(d) = -d^\top \nabla^2 \BayesRisk(p)\, d$"
 )
+_EDGE = r"(1 - c)\, g(c) + c\, g(1 - c)"
 
 
 def told(study: Study, result: Result, proof: Proof) -> tuple[Block, ...]:
@@ -137,3 +138,27 @@ def _pairs(proof: Proof) -> list[Block]:
         r" there it is at most $#2$."
     )
     return [say(steps, () if whole else split, w.shown(4 * share, ctx)), *side_conditions(proof.premises)]
+
+
+@narrator("worst_on_an_edge")
+def _edge(proof: Proof) -> list[Block]:
+    c, ctx, last = proof.certificate, proof.goal.ctx, proof.premises[-1]
+    form = r"\sum_i (a - g(s_i))\, d_i^2/p_i" + r" + (\sum_i g(s_i)\, d_i)^2 / \sum_i g(s_i)\, p_i" * c["centred"]
+    share = w.shown(tm.substitute(shares_of(c["weights"], c["centred"]), {tm.EACH: tm.K}), ctx)
+    lead = say(
+        f"That is ${form}$, with $a = #1$, $g(c) = #2$ and the shares $s_k = #3$, which sum to 1.",
+        w.shown(c["level"], ctx),
+        w.tree(c["curve"]),
+        share,
+    )
+    if c["shape"]:
+        concave = "$g$" if c["shape"] == 1 else "$g(c)/c$"
+        bound = [say(rf"As {concave} is concave, Jensen's inequality gives ${_EDGE} \le g(1/2) \le a$.")]
+    else:
+        bound = established("We have ", last, Math(r"a - (1 - c)\, g(c) - c\, g(1 - c)"))
+    close = (
+        r"Suppose that $g(s_m) > a$. As $g$ never falls, for $i \ne m$ that bound at $c = s_m$ gives"
+        r" $s_m (a - g(s_i)) \ge (1 - s_m)\, (g(s_m) - a)$. So the term of class $m$ is the only negative one, and by"
+        r" the Cauchy–Schwarz inequality the others outweigh it."
+    )
+    return [lead, *bound, *side_conditions(proof.premises[:-1]), say(close)]

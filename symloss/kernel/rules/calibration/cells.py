@@ -20,7 +20,16 @@ from symloss.algebra.terms import EACH, ETA, ONE, Entry, P, Q
 from symloss.kernel.goals import STRICT, Concave, Goal, Holds, Sign, defined, met, require, smooth
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED, constant, cost_of, is_central, on_reports
+from symloss.kernel.rules.calibration.premises import (
+    CLASSES,
+    COST,
+    DECODED,
+    closed_simplex,
+    constant,
+    cost_of,
+    is_central,
+    on_reports,
+)
 from symloss.kernel.rules.properness import LINE, has_derivative, unfolded
 
 
@@ -123,11 +132,6 @@ def zero_one_part(goal: Holds, rate: Expr, rest: Expr) -> list[Goal]:
         Sign(rate, ">", loss.ctx),
         Concave(rest, P, loss.inside),
     ]
-
-
-def closed_simplex(loss: Loss, vector: sp.Symbol) -> tuple[Expr, ...]:
-    head = [Entry(vector, k) for k in loss.classes[:-1]]
-    return (*head, 1 - sp.Add(*head))
 
 
 @rule(Holds)

@@ -1,7 +1,8 @@
 """Prediction calibration (Vernet, Williamson and Reid, Definition 4), which depends on the Bayes risk B alone.
 
 A vector z in the convex hull of the loss vectors has p.z >= B(p) for all p. A decoder must name a class that is most
-probable for every p at which z is nearly optimal. B is concave, and continuous on the closed simplex.
+probable for every p at which z is nearly optimal. B is concave; the rules check that its limits on the
+boundary are finite and are its values there.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ from symloss.kernel.rules.calibration.premises import (
     Point,
     adds_up,
     also_at_ties,
+    bounded_by_risk,
     constant,
     exact_point,
     risk_term,
@@ -54,16 +56,17 @@ def strictly_concave_risk(goal: Holds, risk: Node) -> list[Goal]:
     loss = _about(goal, 1)
     x, goals = risk_term(loss, risk)
     goals += _finite(loss, x, [loss.vertex(y) for y in loss.classes])[1]
-    return [*goals, Concave(x, P, loss.inside, STRICT_ON_FACES)]
+    return [*goals, *bounded_by_risk(loss), Concave(x, P, loss.inside, STRICT_ON_FACES)]
 
 
 @rule(Holds)
 def zero_one_risk(goal: Holds, risk: Node, rate: Expr, rest: Expr) -> list[Goal]:
-    """A loss is prediction calibrated if its Bayes risk is R(p) - a max_i p_i, with a > 0 and R concave. The decoder
-    takes a class k with p.z - B(p) >= a (max_i p_i - p_k)/n for all p."""
+    """A loss is prediction calibrated if its Bayes risk is R(p) - a max_i p_i, with a > 0 and R concave and bounded.
+    The decoder takes a class k with p.z - B(p) >= a (max_i p_i - p_k)/n for all p."""
     loss = _about(goal, 1)
     x, goals = risk_term(loss, risk)
     goals += [*defined(constant(rate), loss.ctx), *defined(constant(rest, P), loss.inside)]
+    goals += [*_finite(loss, rest, [loss.vertex(y) for y in loss.classes])[1], *bounded_by_risk(loss)]
     goals += [Sign(x + rate * largest(loss) - rest, "==", replace(loss.inside, generic=True))]
     return [*goals, Sign(rate, ">", loss.ctx), Concave(rest, P, loss.inside)]
 
@@ -116,7 +119,12 @@ def flat_across_classes(goal: Holds | Shows, risk: Node, p: Point = (), q: Point
     require(len(p) == len(q) and not any(x.has(SMALL) for x in (*p, *q)), "the points do not fit")
     x, goals = risk_term(loss, risk)
     (a, b, middle), finite = chord_heights(loss, x, p, q)
-    goals += [*finite, *adds_up(loss, p, 1, ">="), *adds_up(loss, q, 1, ">=")]
+    goals += [
+        *finite,
+        *(bounded_by_risk(loss) if loss.n != 2 else ()),
+        *adds_up(loss, p, 1, ">="),
+        *adds_up(loss, q, 1, ">="),
+    ]
     # Unless the classes are listed, the last entry stands for several classes, or for none.
     named = range(len(p) if loss.ctx.explicit else len(p) - 1)
     tops = [

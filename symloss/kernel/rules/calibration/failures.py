@@ -14,8 +14,16 @@ from symloss.algebra.terms import EACH, ETA, ONE, Entry, P, V
 from symloss.kernel.goals import Concave, Goal, Holds, Shows, Sign, defined, met, require, smooth
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.calibration.cells import closed_simplex
-from symloss.kernel.rules.calibration.premises import CLASSES, COST, Point, adds_up, cost_of, exact_point, on_reports
+from symloss.kernel.rules.calibration.premises import (
+    CLASSES,
+    COST,
+    Point,
+    adds_up,
+    closed_simplex,
+    cost_of,
+    exact_point,
+    on_reports,
+)
 from symloss.kernel.rules.counterexamples import conditional_risk, risk_at
 from symloss.kernel.rules.properness import LINE, has_derivative, unfolded
 

@@ -18,10 +18,10 @@ from symloss.algebra.context import Context, differs
 from symloss.algebra.limits import SMALL, limit, limit_at_zero
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry, K, M, P
-from symloss.kernel.goals import Definite, Equals, Goal, Holds, Sign, defined, met, require, smooth
+from symloss.kernel.goals import Concave, Definite, Equals, Goal, Holds, Sign, defined, met, require, smooth
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.calibration.premises import Point, adds_up, also_at_ties, constant, risk_term
+from symloss.kernel.rules.calibration.premises import Point, adds_up, also_at_ties, bounded_by_risk, constant, risk_term
 from symloss.kernel.rules.concavity import curvature_form
 from symloss.syntax.tree import Node
 
@@ -33,11 +33,17 @@ def _claimed(goal: Equals) -> tuple[Loss, Expr, list[Goal]]:
     return loss, pieces.resolve(constant(x), loss.ctx), met(needs)
 
 
-def _reaches(rate: Expr, supremum: Expr, ctx: Context) -> list[Goal]:
+def _reaches(rate: Expr, supremum: Expr, loss: Loss) -> list[Goal]:
+    ctx = loss.ctx
     if supremum == sp.oo:
         return [Sign(rate, "==", ctx)]
     require(not supremum.is_infinite, "the risk is not concave")
-    return [*defined(supremum, ctx), Sign(supremum, ">", ctx), Sign(rate * supremum - 1, "==", ctx)]
+    return [
+        *bounded_by_risk(loss),
+        *defined(supremum, ctx),
+        Sign(supremum, ">", ctx),
+        Sign(rate * supremum - 1, "==", ctx),
+    ]
 
 
 def on_line(risk: Expr) -> Expr:
@@ -75,7 +81,7 @@ def greatest_weight(
     goals += [Sign(C * (1 - C) * weight_of(loss, x) - constant(ratio, C), "==", line), *defined(constant(peak), ctx)]
     goals += met((gap, ">" if s == side else ">=", ctx) for gap, s in ((peak, -1), (1 - peak, 1)))
     supremum = limit(ratio, C, peak, side, ctx)
-    goals += _reaches(rate, supremum, ctx)
+    goals += _reaches(rate, supremum, loss)
     for low, high in zip((ZERO, *map(constant, points)), (*points, ONE)):
         piece = ctx.between(C, low, high)
         own = pieces.resolve(ratio, piece)
@@ -117,7 +123,7 @@ def greatest_curvature(goal: Equals, risk: Node, p: Point, d: Point) -> list[Goa
         d[0].is_Rational and d[0] != 0 or any(a.is_Rational and a != 0 for a in d[:-1]), "the direction may be zero"
     )
     supremum = limit_at_zero(bend_along(loss, x, p, d), loss.ctx)
-    goals += _reaches(rate, supremum, loss.ctx)
+    goals += _reaches(rate, supremum, loss)
     if supremum == sp.oo:
         return goals
     return [*goals, Definite(supremum * entropy_form(loss) + curvature_form(x, P), inside.summing_to_zero(D))]
@@ -166,3 +172,32 @@ def two_classes_at_a_time(goal: Definite, share: Expr, form: Expr) -> list[Goal]
     for k, m, own in pairs or [(K, M, ctx.when(differs(K, M)))]:
         goals.append(Sign(4 * share - tm.plug(form, {D: tm.IsZero(EACH - k) - tm.IsZero(EACH - m)}), ">=", own))
     return goals
+
+
+def shares_of(weights: Expr, centred: int) -> Expr:
+    """s_i of `worst_on_an_edge`."""
+    own = Entry(P, EACH)
+    return own * weights / tm.total(own * weights) if centred else own
+
+
+@rule(Definite)
+def worst_on_an_edge(goal: Definite, level: Expr, weights: Expr, curve: Expr, centred: int, shape: int) -> list[Goal]:
+    """Let w_i = g(s_i), for a positive and smooth g that never falls, and (1 - c) g(c) + c g(1 - c) <= a on (0, 1).
+    With s = p, sum_i (a - w_i) d_i^2/p_i >= 0 for d that sums to zero. With s_i = p_i w_i/Z and Z = sum_i p_i w_i, the
+    same holds once the form is `centred` by adding (sum_i w_i d_i)^2/Z. For at most one w_i exceeds a, and
+    Cauchy-Schwarz bounds its term by the others. By Jensen's inequality it is enough that g(1/2) <= a, if g is concave
+    (`shape` 1) or g(c)/c is (`shape` 2)."""
+    ctx, own, d = goal.ctx, Entry(P, EACH), Entry(D, EACH)
+    require(D in ctx.centred and P in ctx.simplex and not goal.strict, "the direction need not sum to zero")
+    require(not ctx.explicit and {C, EACH}.isdisjoint(ctx.symbols | tm.symbols(goal.form)), "a variable is not new")
+    form = tm.total((constant(level) - constant(weights, P, EACH)) * d**2 / own)
+    form += tm.total(weights * d) ** 2 / tm.total(own * weights) if centred else ZERO
+    require(is_zero(goal.form - form, ctx), "the form is another")
+    line = replace(ctx, simplex=frozenset(), centred=frozenset()).without(P).without(D).between(C, 0, 1)
+    goals = [*defined(level, ctx), *defined(weights, ctx), *smooth(constant(curve, C), C, line)]
+    goals += met([(weights, ">", ctx), (curve, ">", line), (derivative(curve, C), ">=", line)])
+    goals.append(Sign(weights - tm.substitute(curve, {C: shares_of(weights, centred)}), "==", ctx))
+    if not shape:
+        return [*goals, Sign(level - (1 - C) * curve - C * tm.substitute(curve, {C: 1 - C}), ">=", line)]
+    top = tm.substitute(curve, {C: sp.S.Half})
+    return [*goals, Sign(level - top, ">=", ctx), Concave(curve if shape == 1 else curve / C, C, line)]

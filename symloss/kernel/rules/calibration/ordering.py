@@ -23,7 +23,7 @@ from symloss.kernel.goals import Goal, Holds, Sign, defined, met, require, smoot
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED, constant, is_central, on_reports
-from symloss.kernel.rules.properness import has_derivative
+from symloss.kernel.rules.properness import has_derivative, unfolded
 
 Sums = tuple[Expr, ...]
 """Sums or products of f(p_i) over all classes. In G they are called s1, s2, ..."""
@@ -103,32 +103,85 @@ def _tame(outer: Expr, names: list[sp.Symbol], each: Expr, ctx: Context, ranges:
     return [*goals, *_bounded_below(each, ctx), *_bounded_below(own + each, ctx)]
 
 
+def _one_sided(x: Expr, at: Expr, ctx: Context) -> list[Expr]:
+    """The limits from the left and from the right."""
+    found = [limit(x, T, at, side, ctx) for side in (-1, 1)]
+    require(not any(end.is_infinite for end in found), "a limit at a joint is not finite")
+    return found
+
+
+def _joint(outer: Expr, each: Expr, at: Expr, ranges: Context) -> list[Goal]:
+    """G and h are continuous at a point, their slopes do not rise there, and G falls to its right."""
+    goals, signs = defined(constant(at), ranges), []
+    for falls, x in enumerate((each, outer)):
+        left, right = _one_sided(derivative(x, T), at, ranges)
+        signs += [(tm.substitute(x, {T: at}) - end, "==") for end in _one_sided(x, at, ranges)]
+        signs += [(left - right, ">="), *[(-right, ">")] * falls]
+    return goals + [g for x, to in signs for g in (*defined(x, ranges), *met([(x, to, ranges)]))]
+
+
 @rule(Holds)
-def keeps_order(goal: Holds, outer: Expr, sums: Sums, each: Expr, low: Expr = ZERO, high: Expr = ONE) -> list[Goal]:
+def keeps_order(
+    goal: Holds, outer: Expr, sums: Sums, each: Expr, low: Expr = ZERO, high: Expr = ONE, joints: tuple[Expr, ...] = ()
+) -> list[Goal]:
     """Let l_y(q) = G(q_y, S(q)) + sum_j h(q_j) be bounded below, with boundary values that are its limits. Let S be
     sums or products of bounded f(q_j), in which G has bounded derivatives. If G, h and each f are smooth in t on an
     interval that holds [1/n, 1/2], and there dG/dt < 0, while G is no lower to its left and no higher to its right,
-    then the loss is calibrated at the centre, and for prediction with the decoder argmin_y z_y."""
+    then the loss is calibrated at the centre, and for prediction with the decoder argmin_y z_y. In that interval G and
+    h may have `joints`, at which they are continuous, their slopes do not rise, and dG/dt < 0 on the right."""
     loss = on_reports(goal, (CLASSES, COST, DECODED))
     require(is_central(goal), "c is not the centre")
     ctx, goals = loss.ctx, _has_form(loss, outer, sums, each)
     ranges, bounded = _ranges(sums, ctx)
     window = ranges.between(T, low, high)
-    smoothed = [pieces.resolve(x, window) for x in (outer, each, *map(summand, sums))]
     goals += [*bounded, *_tame(outer, names_of(sums), each, ctx, ranges), Sign(1 - loss.n * low, ">", ctx)]
     goals += met([(2 * high - 1, ">", ctx)])
-    goals += [g for x in smoothed for g in smooth(x, T, window)]
-    for side, end, outside in ((1, low, (0, low)), (-1, high, (high, 1))):
+    goals += [g for x in sums for g in smooth(pieces.resolve(summand(x), window), T, window)]
+    arcs, slopes = [], []
+    for start, end in zip((low, *joints), (*joints, high)):
+        span = ranges.between(T, start, end)
+        arcs.append(pieces.resolve(outer, span))
+        goals += [
+            *met([(end - start, ">", ctx)]),
+            *smooth(arcs[-1], T, span),
+            *smooth(pieces.resolve(each, span), T, span),
+        ]
+        slopes.append(Sign(-derivative(arcs[-1], T), ">", span.assume(*exceeded(sums, ctx))))
+    goals += [g for at in joints for g in _joint(outer, each, at, ranges)]
+    for side, end, outside, arc in ((1, low, (0, low), arcs[0]), (-1, high, (high, 1), arcs[-1])):
         if outside[0] != outside[1]:
             goals += [*defined(constant(end), ctx), *met([(outside[1] - outside[0], ">", ctx)])]
-            level = limit(smoothed[0], T, end, side, ranges)
+            level = limit(arc, T, end, side, ranges)
             require(not level.is_infinite, "the loss is infinite inside the simplex")
             beyond = ranges.between(T, *outside)
             goals += [
                 Sign(side * (outer - level), ">=", beyond),
                 Sign(side * (tm.substitute(outer, {T: end}) - level), ">=", ranges),
             ]
-    return [*dict.fromkeys(goals), Sign(-derivative(smoothed[0], T), ">", window.assume(*exceeded(sums, ctx)))]
+    return [*dict.fromkeys(goals), *slopes]
+
+
+def pair_curve(loss: Loss) -> Expr:
+    """G(t): the loss of the first class of a pair in which it is given the share t."""
+    return tm.plug(unfolded(loss.pairs[None].partial(ONE), loss.pairs[None].inside), {P: (T, 1 - T)})
+
+
+@rule(Holds)
+def pairs_keep_order(goal: Holds) -> list[Goal]:
+    """Let every pair have the binary loss (G(t), G(1 - t)), which is smooth, with boundary values that are its limits.
+    Let G' <= 0, G'(1/2) < 0 and G(1-) be finite; and let G(0+) be infinite, or the second derivative of G by the
+    log-odds be bounded. Then the pairwise loss is classification calibrated, whether or not it is proper."""
+    loss = on_reports(goal, (CLASSES,))
+    require(loss.kind == "pairwise_loss" and None in loss.pairs, "the pairs have no common binary loss")
+    binary, curve = loss.pairs[None], pair_curve(loss)
+    ctx, line = binary.ctx, binary.ctx.between(T, 0, 1)
+    goals = [*has_derivative(binary), *smooth(curve, T, line)]
+    goals.append(Sign(binary.partial(2 * ONE) - tm.substitute(curve, {T: Entry(P, 2)}), "==", binary.inside))
+    first, last = _ends(curve, ctx)
+    require(not last.is_infinite, "the loss is not bounded below")
+    slope = derivative(curve, T)
+    goals += [] if first == sp.oo else _bounded(T * (1 - T) * derivative(T * (1 - T) * slope, T), ctx)
+    return [*goals, *met([(-tm.substitute(slope, {T: sp.S.Half}), ">", ctx)]), Sign(-slope, ">=", line)]
 
 
 @rule(Holds)

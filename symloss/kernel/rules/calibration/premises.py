@@ -11,7 +11,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.continuity import is_continuous
 from symloss.algebra.limits import SMALL, near_zero
 from symloss.algebra.normal import is_zero
-from symloss.algebra.terms import ONE, N, P
+from symloss.algebra.terms import ONE, Entry, N, P
 from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, met, require
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
@@ -81,6 +81,31 @@ def also_at_ties(risk: Expr, loss: Loss) -> list[Goal]:
     return defined(risk, loss.inside)
 
 
+def closed_simplex(loss: Loss, vector: sp.Symbol) -> tuple[Expr, ...]:
+    head = [Entry(vector, k) for k in loss.classes[:-1]]
+    return (*head, 1 - sp.Add(*head))
+
+
+def bounded_by_risk(loss: Loss) -> list[Goal]:
+    """Goals under which, also for p on the boundary, no report has a risk below the limit of the Bayes risk.
+
+    That holds for finite loss vectors and their limits. One with an infinite entry is invisible from the inside.
+    """
+    if loss.kind == "pairwise_loss":
+        return [g for binary in dict.fromkeys(loss.pairs.values()) for g in bounded_by_risk(binary)]
+    if loss.kind != "loss" or loss.is_continuous:
+        return []
+    if not loss.ctx.explicit:
+        return met(loss.given(tm.Y, loss.ctx, {})[1])
+    if loss.n != 2:
+        report = closed_simplex(loss, P)
+        ctx = loss.ctx.assume(*((x, ">=") for x in report))
+        return met(need for y in loss.classes for need in loss.given(y, ctx, {P: report})[1])
+    ends = [(y, loss.vertex(y)) for y in loss.classes if loss.given_at(3 - y, loss.vertex(y), loss.ctx).is_infinite]
+    gaps = [loss.given_at(y, end, loss.ctx) - loss.radial(loss.partial(y), end, loss.ctx) for y, end in ends]
+    return [g for gap in gaps for g in (*defined(gap, loss.ctx), Sign(gap, ">=", loss.ctx))]
+
+
 @rule(Holds, Equals)
 def special_case(goal: Holds | Equals, truth: Expr = ONE) -> list[Goal]:
     """What holds under the assumptions of the definition, or there exactly where `truth` is 1, carries over to
@@ -97,6 +122,7 @@ def special_case(goal: Holds | Equals, truth: Expr = ONE) -> list[Goal]:
         return [*goals, replace(goal, loss=whole)]
     return [
         *goals,
+        *defined(loss.known(truth), loss.ctx),
         Sign(loss.known(constant(truth)) - goal.truth, "==", loss.ctx),
         Holds(whole, goal.key, truth, goal.given),
     ]
