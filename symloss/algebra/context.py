@@ -50,7 +50,7 @@ class Context:
 
     @cached_property
     def _key(self) -> tuple[object, ...]:
-        return tuple(getattr(self, field.name) for field in fields(self))
+        return tuple([getattr(self, name) for name in _FIELDS])
 
     @cached_property
     def _hash(self) -> int:
@@ -64,18 +64,18 @@ class Context:
 
     def assume(self, *facts: Fact) -> Context:
         new = tuple(dict.fromkeys((*self.facts, *facts)))
-        return self if len(new) == len(self.facts) else replace(self, facts=new)
+        return self if len(new) == len(self.facts) else shared(replace(self, facts=new))
 
     def when(self, condition: Expr, holds: bool = True) -> Context:
         """The context in which a 0/1 term is 1, or is 0."""
-        return self.assume(*facts_of(condition, holds))
+        return _when(self, condition, holds)
 
     def inside(self, *vectors: sp.Symbol) -> Context:
         """With these vectors in the open simplex."""
-        return replace(self, simplex=self.simplex | set(vectors))
+        return shared(replace(self, simplex=self.simplex | set(vectors)))
 
     def summing_to_zero(self, *vectors: sp.Symbol) -> Context:
-        return replace(self, centred=self.centred | set(vectors))
+        return shared(replace(self, centred=self.centred | set(vectors)))
 
     def between(self, x: Expr, low: Expr | int, high: Expr | int) -> Context:
         """With x in an open interval, whose ends may be infinite."""
@@ -115,7 +115,8 @@ class Context:
     @cached_property
     def plain(self) -> Context:
         """With only the facts that bound a single symbol or entry."""
-        return replace(self, facts=tuple(fact for fact in self.facts if is_bound(fact[0])), universal=self.bounding)
+        bounds = tuple(fact for fact in self.facts if is_bound(fact[0]))
+        return shared(replace(self, facts=bounds, universal=self.bounding))
 
     @cached_property
     def bounding(self) -> tuple[Fact, ...]:
@@ -124,6 +125,20 @@ class Context:
     @property
     def fewest_classes(self) -> int:
         return int(self.n if self.n.is_Integer else self.ranges[N].low)
+
+
+_FIELDS = [field.name for field in fields(Context)]
+
+
+@lru_cache(maxsize=1 << 12)
+def shared(ctx: Context) -> Context:
+    """One object for equal contexts, so that caches need not compare their facts."""
+    return ctx
+
+
+@lru_cache(maxsize=1 << 12)
+def _when(ctx: Context, condition: Expr, holds: bool) -> Context:
+    return ctx.assume(*facts_of(condition, holds))
 
 
 @lru_cache(maxsize=1 << 12)

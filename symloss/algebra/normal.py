@@ -58,6 +58,11 @@ def factored(expr: Expr, ctx: Context) -> tuple[Expr, tuple[Factor, ...]]:
 def normal(expr: Expr, ctx: Context) -> Expr:
     if expr.is_Atom and expr is not tm.UNDEFINED and expr != tm.N:
         return expr
+    return _multiplied(expr, ctx)
+
+
+@lru_cache(maxsize=1 << 13)
+def _multiplied(expr: Expr, ctx: Context) -> Expr:
     number, factors = factored(expr, ctx)
     return sp.Mul(number, *(factor**k for factor, k, _ in factors))
 
@@ -69,6 +74,7 @@ def expanded(expr: Expr, ctx: Context) -> Expr:
     return sp.Add(*(term * below for term in fraction.terms(fraction.numerator)))
 
 
+@lru_cache(maxsize=1 << 12)
 def is_zero(expr: Expr, ctx: Context) -> bool:
     """True only if the term is zero wherever it has a value. False says nothing."""
     try:
@@ -247,6 +253,7 @@ def _exponential(x: Expr, ctx: Context) -> Shape:
     return ("*", tuple(shapes))
 
 
+@lru_cache(maxsize=1 << 10)
 def _exponent_terms(x: Expr, ctx: Context) -> list[tuple[Fraction, Expr]]:
     """x as a rational combination of monomials and partial fractions."""
     fraction = rational(x, ctx)

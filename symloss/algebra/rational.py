@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import lcm
 from typing import Any
 
@@ -16,7 +16,7 @@ import flint
 import sympy as sp
 from sympy import Expr
 
-from symloss.algebra.terms import ONE, Indicator, Unsupported
+from symloss.algebra.terms import ONE, Indicator, Unsupported, scaled
 
 MAX_TERMS = 40_000
 MAX_DEGREE = 600
@@ -24,6 +24,7 @@ MAX_DEGREE = 600
 Shape = tuple[Any, ...]
 """`("q", Fraction)`, `("+", shapes)`, `("*", shapes)`, `("^", shape, int)`, or `("g", base, m, k)` for base^(k m)."""
 Polynomial = Any
+_ONCE = Fraction(1)
 
 
 def constant(value: Fraction | int) -> Shape:
@@ -31,7 +32,7 @@ def constant(value: Fraction | int) -> Shape:
 
 
 def atom(expr: Expr) -> Shape:
-    return ("g", expr, ONE, Fraction(1))
+    return ("g", expr, ONE, _ONCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +45,12 @@ class Quotient:
     roots: tuple[tuple[int, int, Polynomial], ...]
 
     def monomial(self, powers: tuple[int, ...]) -> Expr:
-        return sp.Mul(*(generator ** int(k) for generator, k in zip(self.generators, powers) if k))
+        return _monomial(*[(generator, int(k)) for generator, k in zip(self.generators, powers) if k])
 
     def terms(self, polynomial: Polynomial) -> list[Expr]:
         if len(polynomial) > MAX_TERMS // 10:
             raise Unsupported("the expanded formula is too large")
-        return [sp.Rational(int(c.p), int(c.q)) * self.monomial(powers) for powers, c in polynomial.terms()]
+        return [scaled(_number(int(c.p), int(c.q)), self.monomial(powers)) for powers, c in polynomial.terms()]
 
     def expr(self, polynomial: Polynomial) -> Expr:
         return sp.Add(*self.terms(polynomial))
@@ -62,6 +63,24 @@ class Quotient:
         return sp.Rational(int(number.p), int(number.q)), [(f, int(k)) for f, k in above] + [
             (f, -int(k)) for f, k in below
         ]
+
+
+_number = lru_cache(maxsize=1 << 10)(sp.Rational)
+
+
+@lru_cache(maxsize=1 << 14)
+def _monomial(*powers: tuple[Expr, int]) -> Expr:
+    return sp.Mul(*(generator**k for generator, k in powers))
+
+
+@lru_cache(maxsize=1 << 12)
+def _generator(base: Expr, exponent: Expr, scale: int) -> Expr:
+    return base ** (exponent / scale)
+
+
+@lru_cache(maxsize=1 << 12)
+def _rank(key: tuple[Expr, Expr]) -> tuple[Any, Any]:
+    return key[0].sort_key(), key[1].sort_key()
 
 
 def quotient(shape: Shape, shape_of: Callable[[Expr], Shape]) -> Quotient:
@@ -77,7 +96,7 @@ def quotient(shape: Shape, shape_of: Callable[[Expr], Shape]) -> Quotient:
         if x[0] == "g":
             key, base = x[1:3], x[1]
             scales[key] = lcm(scales.get(key, 1), x[3].denominator)
-            if x[2] == 1 and key not in equations and (base.is_Add or base.is_Rational or isinstance(base, sp.cos)):
+            if x[2] is ONE and key not in equations and (base.is_Add or base.is_Rational or isinstance(base, sp.cos)):
                 equations[key] = shape_of(1 - sp.sin(base.args[0]) ** 2 if isinstance(base, sp.cos) else base)
                 collect(equations[key])
         elif x[0] != "q":
@@ -85,7 +104,7 @@ def quotient(shape: Shape, shape_of: Callable[[Expr], Shape]) -> Quotient:
                 collect(part)
 
     collect(shape)
-    keys = sorted(scales, key=lambda key: (key[0].sort_key(), key[1].sort_key()))
+    keys = sorted(scales, key=_rank)
     ring = flint.fmpq_mpoly_ctx.get(("x", max(len(keys), 1)), "lex")
     variables, one = dict(zip(keys, ring.gens())), ring.constant(1)
     done: dict[int, tuple[Polynomial, Polynomial]] = {}
@@ -99,7 +118,7 @@ def quotient(shape: Shape, shape_of: Callable[[Expr], Shape]) -> Quotient:
         if x[0] == "q":
             return ring.constant(flint.fmpq(x[1].numerator, x[1].denominator)), one
         if x[0] == "g":
-            return _power((variables[x[1:3]], one), int(x[3] * scales[x[1:3]]))
+            return _power((variables[x[1:3]], one), x[3].numerator * scales[x[1:3]] // x[3].denominator)
         if x[0] == "^":
             return _power(value(x[1]), x[2])
         top, bottom = (ring.constant(0), one) if x[0] == "+" else (one, one)
@@ -119,17 +138,19 @@ def quotient(shape: Shape, shape_of: Callable[[Expr], Shape]) -> Quotient:
             top, bottom = value(equations[key])
             if bottom.is_constant():
                 roots.append((position, scales[key] * (2 if isinstance(key[0], sp.cos) else 1), top / bottom))
-        elif isinstance(key[0], Indicator) and key[1] == 1 and scales[key] == 1:
+        elif isinstance(key[0], Indicator) and key[1] is ONE and scales[key] == 1:
             roots.append((position, 2, variables[key]))
     top, bottom = value(shape)
     top, bottom = _cancelled(_reduced(top, roots), _reduced(bottom, roots))
-    generators = tuple(base ** (m / scales[base, m]) for base, m in keys) or (ONE,)
+    generators = tuple(_generator(base, m, scales[base, m]) for base, m in keys) or (ONE,)
     return Quotient(generators, top, bottom, tuple(roots))
 
 
 def _cancelled(top: Polynomial, bottom: Polynomial) -> tuple[Polynomial, Polynomial]:
     if bottom.is_zero():
         raise Unsupported("a division by zero")
+    if bottom.is_one():
+        return top, bottom
     common = bottom if bottom.is_constant() else top.gcd(bottom)
     return top / common, bottom / common
 
@@ -144,6 +165,8 @@ def _power(pair: tuple[Polynomial, Polynomial], k: int) -> tuple[Polynomial, Pol
     top, bottom = pair if k >= 0 else pair[::-1]
     if bottom.is_zero():
         raise Unsupported("a division by zero")
+    if abs(k) == 1 and max(len(top), len(bottom)) <= MAX_TERMS:
+        return top, bottom
     if abs(k) > MAX_DEGREE:
         raise Unsupported("an exponent is too large to expand")
     if len(top) == len(bottom) == 1:

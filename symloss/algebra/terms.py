@@ -7,7 +7,7 @@ never SymPy's `subs`, to put a term under a binder.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import Any, TypeAlias
@@ -33,17 +33,29 @@ class Index(sp.Symbol):
 N, P, Q, V, D, ETA, T = sp.symbols("n p q v d eta t")
 Y, K, M, EACH = Index("y"), Index("k"), Index("m"), Index("each")
 UNDEFINED = sp.Symbol("undefined")
+_UNREAL = frozenset({sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo})
 
 
 class Term(Expr):
     is_commutative = True
     is_number = False
+    # SymPy knows none of this, and would find that out again for each new term by a search through its rules.
+    is_zero = is_nonzero = is_finite = is_infinite = is_real = is_extended_real = is_complex = is_imaginary = None
+    is_positive = is_negative = is_nonnegative = is_nonpositive = is_integer = is_rational = is_even = is_odd = None
+    is_extended_positive = is_extended_negative = is_extended_nonnegative = is_extended_nonpositive = None
+    is_algebraic = is_transcendental = is_irrational = is_hermitian = is_antihermitian = is_polar = None
 
     def __new__(cls, *args: Any) -> Any:
-        return Expr.__new__(cls, *map(_strict, args))
+        return _shared(cls, *map(_strict, args))
 
     def _sympystr(self, printer: Any) -> str:
         return f"{type(self).__name__}({', '.join(map(printer._print, self.args))})"
+
+
+@lru_cache(maxsize=1 << 15)
+def _shared(kind: type[Term], *args: Expr) -> Any:
+    """Equal terms are mostly one object, which is hashed once and compared at a glance."""
+    return Expr.__new__(kind, *args)
 
 
 def _strict(value: Any) -> Expr:
@@ -70,7 +82,7 @@ class Indicator(Term):
         x = _strict(x)
         if x.is_Rational:
             return ONE if (x.p > 0) - (x.p < 0) in cls.signs else ZERO
-        return Expr.__new__(cls, -x if cls is IsZero and x.could_extract_minus_sign() else x)
+        return _shared(cls, -x if cls is IsZero and x.could_extract_minus_sign() else x)
 
 
 class IsPositive(Indicator):
@@ -101,7 +113,7 @@ class Extreme(Term):
         flat = {x for arg in map(_strict, args) for x in (arg.args if isinstance(arg, cls) else (arg,))}
         numbers = sorted((x for x in flat if x.is_Rational), key=lambda x: cls.direction * x)
         kept = ordered(flat - set(numbers[:-1]))
-        return kept[0] if len(kept) == 1 else Expr.__new__(cls, *kept)
+        return kept[0] if len(kept) == 1 else _shared(cls, *kept)
 
 
 class Greatest(Extreme):
@@ -121,15 +133,12 @@ class Binder(Term):
 
     @classmethod
     def of(cls, variable: sp.Symbol, body: Any, guard: Any = ONE, *rest: Expr) -> Expr:
-        body, guard = _strict(body), _strict(guard)
-        bound = type(variable)(f"_{1 + max(_depth(body), _depth(guard))}")
-        rename = {variable: bound}
-        return cls(bound, _rename(body, rename), _rename(guard, rename), *rest)
+        return cls(*_bound(variable, _strict(body), _strict(guard)), *rest)
 
     def at(self, value: Expr) -> tuple[Expr, Expr]:
         """The body and the guard, with the variable set to `value`."""
-        change = {self.args[0]: value}
-        return substitute(self.args[1], change), substitute(self.args[2], change)
+        change = ((self.args[0], _strict(value)),)
+        return _substituted(self.args[1], change), _substituted(self.args[2], change)
 
     def opened(self, avoid: Iterable[sp.Symbol] = ()) -> tuple[sp.Symbol, Expr, Expr]:
         """A fresh variable, and the body and the guard in it."""
@@ -183,15 +192,22 @@ def _depth(expr: Expr) -> int:
     return max(map(_depth, expr.args), default=0)
 
 
-def _rename(expr: Expr, names: Mapping[Expr, Expr]) -> Expr:
+@lru_cache(maxsize=1 << 13)
+def _bound(variable: sp.Symbol, body: Expr, guard: Expr) -> tuple[sp.Symbol, Expr, Expr]:
     # Inner binders have smaller depths than the new name, so it cannot be captured.
-    return expr.xreplace(names)
+    bound = _symbol(type(variable), f"_{1 + max(_depth(body), _depth(guard))}")
+    return bound, body.xreplace({variable: bound}), guard.xreplace({variable: bound})
+
+
+@lru_cache(maxsize=1 << 8)
+def _symbol(kind: type[sp.Symbol], name: str) -> sp.Symbol:
+    return kind(name)
 
 
 def fresh(kind: type[sp.Symbol], taken: Iterable[sp.Symbol]) -> sp.Symbol:
     names = {symbol.name for symbol in taken}
     stem = "i" if kind is Index else "s"
-    return kind(next(name for k in count() if (name := f"{stem}{k or ''}") not in names))
+    return _symbol(kind, next(name for k in count() if (name := f"{stem}{k or ''}") not in names))
 
 
 def ordered(terms: Iterable[Expr]) -> list[Expr]:
@@ -200,16 +216,21 @@ def ordered(terms: Iterable[Expr]) -> list[Expr]:
 
 def subterms(expr: Expr) -> Iterator[Expr]:
     """Every subterm once, inner ones first."""
-    seen: set[Expr] = set()
+    return iter(_subterms(expr))
 
-    def visit(term: Expr) -> Iterator[Expr]:
+
+@lru_cache(maxsize=1 << 12)
+def _subterms(expr: Expr) -> tuple[Expr, ...]:
+    seen: dict[Expr, None] = {}
+
+    def visit(term: Expr) -> None:
         if term not in seen:
-            seen.add(term)
             for arg in term.args:
-                yield from visit(arg)
-            yield term
+                visit(arg)
+            seen[term] = None
 
-    return visit(expr)
+    visit(expr)
+    return tuple(seen)
 
 
 def is_closed(expr: Expr) -> bool:
@@ -221,11 +242,16 @@ def rebuild(expr: Expr, args: list[Expr]) -> Expr:
     """The same operation on new arguments. What has no value stays so, where SymPy would make 1/(1/0) zero."""
     if all(new is old for new, old in zip(args, expr.args)):
         return expr
-    if UNDEFINED in (args[:1] if isinstance(expr, If) else args):
+    if UNDEFINED in set(args[:1] if isinstance(expr, If) else args):
         return UNDEFINED
     result = expr.func(*args)
     singular = expr.is_Pow or isinstance(expr, sp.Function)
-    return UNDEFINED if singular and result.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo) else result
+    return UNDEFINED if singular and _is_unreal(result) else result
+
+
+@lru_cache(maxsize=1 << 15)
+def _is_unreal(expr: Expr) -> bool:
+    return any(map(_is_unreal, expr.args)) if expr.args else expr in _UNREAL
 
 
 def transform(expr: Expr, change: Callable[[Expr], Expr], avoid: Iterable[sp.Symbol] = ()) -> Expr:
@@ -238,7 +264,12 @@ def transform(expr: Expr, change: Callable[[Expr], Expr], avoid: Iterable[sp.Sym
 
 def substitute(expr: Expr, values: Mapping[Expr, Any]) -> Expr:
     """Replace free symbols or whole subterms, all at once and without capture."""
-    table = {old: _strict(new) for old, new in values.items()}
+    return _substituted(expr, tuple((old, _strict(new)) for old, new in values.items()))
+
+
+@lru_cache(maxsize=1 << 14)
+def _substituted(expr: Expr, changes: tuple[tuple[Expr, Expr], ...]) -> Expr:
+    table = dict(changes)
     keys = frozenset[sp.Symbol]().union(*map(symbols, table))
     constant_keys = any(not symbols(old) for old in table)
     avoid = keys.union(*map(symbols, table.values()))
@@ -309,6 +340,20 @@ def write_out(expr: Expr, n: int) -> Expr:
         return UNDEFINED if UNDEFINED in items else term.combine(*items)
 
     return visit(expr)
+
+
+def product_of(factors: Sequence[Expr]) -> Expr:
+    """The product of some factors of one product, in their order. SymPy need not combine or sort them again."""
+    spreads = len(factors) == 2 and factors[0].is_Number and factors[1].is_Add
+    return sp.Mul(*factors) if spreads else sp.Mul._from_args(tuple(factors), True)
+
+
+def scaled(number: Expr, x: Expr) -> Expr:
+    """A rational number times a term."""
+    factors = sp.Mul.make_args(x)
+    if number is ZERO or factors[0].is_Number:
+        return number * x
+    return x if number is ONE else product_of((number, *factors))
 
 
 def total(body: Expr, index: sp.Symbol = EACH) -> Expr:

@@ -40,7 +40,7 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except Exception as error:
-        from symloss.report.tasks import debugging, fault
+        from symloss.record.faults import debugging, fault
 
         if debugging():
             raise

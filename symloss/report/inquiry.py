@@ -9,8 +9,9 @@ from symloss.kernel import replay
 from symloss.kernel.goals import Rejected
 from symloss.numeric.crosscheck import cross_check, is_checked
 from symloss.read.loss_file import definition_from, table_of
+from symloss.record.faults import fault, tolerate
 from symloss.record.findings import Absent, CrossCheck, Finding, Result, Ruling, Verdict
-from symloss.report.tasks import Plan, Task, debugging, fallback_plan, fault
+from symloss.report.tasks import Plan, Task, fallback_plan
 from symloss.syntax import tree as t
 from symloss.syntax.definition import RESULT_KEYS, Definition
 from symloss.syntax.errors import InputError
@@ -34,7 +35,7 @@ class Inquiry:
         try:
             return Plan(self.definition, tuple(self.study.keys()), tuple(WORK_ORDER))
         except Exception as error:
-            _tolerate(error)
+            tolerate(error)
             return fallback_plan(self.definition)
 
     def answers(self, task: Task) -> Iterator[Finding | Ruling]:
@@ -45,7 +46,7 @@ class Inquiry:
             else:
                 yield self._ruling(task.key, task.claimed)
         except Exception as error:
-            _tolerate(error)
+            tolerate(error)
             yield task.unanswered(f"the derivation stopped on {fault(error)}")
 
     def answer(self, task: Task) -> Finding | Ruling:
@@ -77,7 +78,7 @@ class Inquiry:
         try:
             return cross_check(self.definition, finding, self.digits)
         except Exception as error:
-            _tolerate(error)
+            tolerate(error)
             return CrossCheck("inconclusive", note=f"the check stopped on {fault(error)}")
 
     def _ruling(self, key: str, claimed: t.Formula) -> Ruling:
@@ -96,11 +97,6 @@ class Inquiry:
 
 def _disagreement(check: CrossCheck) -> str:
     return f"the numerical cross-check disagrees ({check.note})"
-
-
-def _tolerate(error: Exception) -> None:
-    if isinstance(error, InputError) or debugging():
-        raise error
 
 
 def _with_canonical_link(definition: Definition, digits: int) -> Definition:

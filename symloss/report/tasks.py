@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 
 from symloss.record.findings import Absent, Finding, Named, Ruling, Verdict
@@ -43,13 +42,3 @@ def fallback_plan(definition: Definition) -> Plan:
     if definition.is_score_loss:
         return Plan(definition, ("bayes_risk", "gradient", "convex", "proper_composite", "classification_calibrated"))
     return Plan(definition, ("partial_loss", "bayes_risk", "regret", "proper", "strictly_proper", "fair"))
-
-
-def debugging() -> bool:
-    """With SYMLOSS_DEBUG=1 an unexpected exception is raised with its traceback, not turned into a reason."""
-    return os.environ.get("SYMLOSS_DEBUG") == "1"
-
-
-def fault(error: BaseException) -> str:
-    message = " ".join(str(error).split())[:160]
-    return f"an internal error ({type(error).__name__}{': ' if message else ''}{message})"

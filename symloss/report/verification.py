@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from symloss.record.faults import debugging, fault
 from symloss.report import proof_file
-from symloss.report.tasks import debugging, fault
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
 

@@ -27,7 +27,7 @@ def constant_factor(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr]:
     """expr as a factor free of x, times the rest."""
     factors = sp.Mul.make_args(expr)
     moving = [factor for factor in factors if x in tm.symbols(factor)]
-    return sp.Mul(*(factor for factor in factors if factor not in moving)), sp.Mul(*moving)
+    return tm.product_of([factor for factor in factors if x not in tm.symbols(factor)]), tm.product_of(moving)
 
 
 def under_one_sum(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr]:
@@ -64,6 +64,7 @@ def coefficients(expr: Expr, atom: Expr, ctx: Context) -> dict[int, Expr]:
     return {k: normal(fraction.expr(part) / below, ctx) for k, part in parts.items()}
 
 
+@lru_cache(maxsize=1 << 12)
 def whole_factors(product: Expr) -> Expr:
     """Next to sqrt(c) the normal form splits 1 - c into 1 - sqrt(c) and 1 + sqrt(c). This multiplies them again."""
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(product)]
@@ -130,10 +131,11 @@ def length(expr: Expr) -> int:
 
 def _length_of_sum(expr: Expr) -> int:
     numbers, terms = zip(*(term.as_coeff_Mul() for term in expr.args))
-    shared = abs(numbers[0]) if len({abs(k) for k in numbers}) == 1 else ONE
-    own = sum(2 + length(abs(k) / shared * term) for k, term in zip(numbers, terms)) - 2
+    alike = len({(abs(k.p), k.q) if k.is_Rational else abs(k) for k in numbers}) == 1
+    shared = abs(numbers[0]) if alike else ONE
+    own = sum(2 + length(term if alike else tm.scaled(abs(k), term)) for k, term in zip(numbers, terms)) - 2
     complement = len(terms) == 2 and terms[0] == 1 and numbers[0] == -numbers[1] > 0 and length(terms[1]) == 2
-    own += all(k < 0 for k in numbers) - 2 * bool(complement)
+    own += all(k.is_negative for k in numbers) - 2 * bool(complement)
     return own + (length(shared) + 1 if shared != 1 else 0)
 
 
@@ -146,5 +148,6 @@ def _has_fraction(expr: Expr) -> bool:
     return bool(expr.is_Add) and any(map(_is_fraction, expr.args))
 
 
+@lru_cache(maxsize=1 << 13)
 def is_parametric(expr: Expr) -> bool:
     return all(isinstance(symbol, tm.Parameter) or symbol == tm.N for symbol in tm.symbols(expr))

@@ -29,6 +29,8 @@ def joined_powers(x: Expr, ctx: Context, shorten: Shorten) -> Expr:
     """p^a/p as p^(a - 1), and sqrt(p)/sqrt(q) as sqrt(p/q)."""
     if not x.is_Mul:
         return x
+    if all(_is_plain(factor) for factor in x.args):
+        return x
     exponents: dict[Expr, list[Expr]] = {}
     for factor in sp.Mul.make_args(_radicands_matched(x, ctx)):
         base, exponent = (factor, ONE) if factor.is_Rational else factor.as_base_exp()
@@ -49,6 +51,11 @@ def joined_powers(x: Expr, ctx: Context, shorten: Shorten) -> Expr:
                 (1 / base) ** -exponent if base.as_numer_denom()[0] == 1 else base**exponent
             ]
     return shorter(sp.Mul(*powers), x)
+
+
+def _is_plain(factor: Expr) -> bool:
+    """Whether a factor is a whole power of its base; SymPy has joined those already."""
+    return bool(factor.exp.is_Integer) if factor.is_Pow else not isinstance(factor, sp.exp)
 
 
 def _radicands_matched(x: Expr, ctx: Context) -> Expr:
@@ -74,7 +81,11 @@ def _multiples(x: Expr, kind: type) -> Iterator[tuple[Expr, Expr, Expr]]:
     for term in sp.Add.make_args(x):
         own = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, kind)]
         if len(own) == 1:
-            yield term, term / own[0], own[0]
+            yield term, _without(term, own[0]), own[0]
+
+
+def _without(term: Expr, factor: Expr) -> Expr:
+    return tm.product_of([other for other in sp.Mul.make_args(term) if other != factor])
 
 
 def class_sum(index: sp.Symbol, body: Expr, guard: Expr = ONE) -> Expr:
@@ -159,9 +170,9 @@ def _common_factor(x: Expr, ctx: Context, shorten: Shorten) -> Iterator[Expr]:
         terms = holders[factor]
         worthwhile = length(factor) > 4 or len(terms) == len(x.args)
         if len(terms) > 1 and worthwhile and all(term in x.args for term in terms):
-            bracket = sp.Add(*(term / factor for term in terms))
+            bracket = sp.Add(*(_without(term, factor) for term in terms))
             bracket = shorten(bracket, ctx) if length(bracket) <= _SHORT else bracket
-            x = shorter(x, x - sp.Add(*terms) + factor * bracket)
+            x = shorter(x, sp.Add(*(term for term in x.args if term not in terms), factor * bracket))
     yield x
 
 

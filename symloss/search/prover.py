@@ -13,6 +13,7 @@ from symloss.algebra.context import Context
 from symloss.kernel import rules  # noqa: F401  (registers the rules)
 from symloss.kernel.goals import Concave, Goal, Rejected, Sign
 from symloss.kernel.proofs import Proof, premises_of
+from symloss.record.faults import tolerate
 from symloss.search.samples import looks, looks_concave
 from symloss.syntax.tree import Formula
 
@@ -102,6 +103,9 @@ class Prover:
         try:
             return function(self, goal)
         except (tm.Unsupported, Rejected):
+            return None
+        except Exception as error:
+            tolerate(error)
             return None
 
     def by(self, rule: str, goal: Goal, /, **certificate: Any) -> Proof | None:

@@ -90,10 +90,12 @@ def _with(effort: int) -> Shorten:
     return lambda x, ctx: _best(x, ctx, effort) if effort >= 0 else x
 
 
+@lru_cache(maxsize=1 << 13)
 def _is_monomial(x: Expr) -> bool:
     return all(base.is_Atom or isinstance(base, Entry) for base, _ in map(_whole_power, sp.Mul.make_args(x)))
 
 
+@lru_cache(maxsize=1 << 13)
 def _in_parts(x: Expr, ctx: Context, effort: int) -> Expr:
     """The same operation on tidy arguments."""
     if isinstance(x, pieces.PIECEWISE) and (decided := pieces.decide(x, ctx)) != x and length(decided) < length(x):
@@ -119,9 +121,14 @@ def _views(x: Expr, ctx: Context) -> Iterator[Context]:
     yield ctx
     bound = ctx.simplex | ctx.centred
     if ctx.explicit and any(x.has(Entry(vector, ctx.n)) for vector in bound):
-        entries = [Entry(vector, k) for vector in tm.ordered(ctx.simplex) for k in range(1, int(ctx.n) + 1)]
-        free = replace(ctx, simplex=frozenset(), centred=frozenset())
-        yield free.assume(*((gap, ">") for entry in entries for gap in (entry, 1 - entry)))
+        yield _unbound(ctx)
+
+
+@lru_cache(maxsize=1 << 8)
+def _unbound(ctx: Context) -> Context:
+    entries = [Entry(vector, k) for vector in tm.ordered(ctx.simplex) for k in range(1, int(ctx.n) + 1)]
+    free = replace(ctx, simplex=frozenset(), centred=frozenset())
+    return free.assume(*((gap, ">") for entry in entries for gap in (entry, 1 - entry)))
 
 
 @lru_cache(maxsize=1 << 13)
@@ -183,7 +190,8 @@ def _collected(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
     """x as a sum over the monomials in its atoms of some level or higher, with tidy coefficients."""
     fraction, shorten = rational(x, view), _with(effort - 1)
     below = sp.Mul.make_args(whole_factors(normal(1 / fraction.expr(fraction.denominator), view)))
-    terms = [sp.Mul.make_args(sp.Mul(term, *below)) for term in fraction.terms(fraction.numerator)]
+    whole = fraction.terms(fraction.numerator)
+    terms = [sp.Mul.make_args(term if below == (ONE,) else sp.Mul(term, *below)) for term in whole]
     levels = sorted({_level(factor) for term in terms for factor in term}, reverse=True)
     seen = []
     for level in levels:
@@ -191,8 +199,11 @@ def _collected(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
         kept = range(level, _OVER_CLASSES + 1) if level else (_PARAMETRIC,)
         groups: dict[Expr, list[Expr]] = {}
         for term in terms:
-            heavy = sp.Mul(*(factor for factor in term if _level(factor) in kept and not factor.is_Rational))
-            groups.setdefault(heavy, []).append(sp.Mul(*term) / heavy)
+            heavy: list[Expr] = []
+            light: list[Expr] = []
+            for factor in term:
+                (light if factor.is_Rational or _level(factor) not in kept else heavy).append(factor)
+            groups.setdefault(tm.product_of(heavy), []).append(tm.product_of(light))
         if (
             1 < len(groups) <= (MAX_TERMS // 4 if level else 3 * (effort > 2 and levels[0] > _VARIABLE))
             and list(groups) not in seen
@@ -223,6 +234,7 @@ def _around_one(x: Expr, ctx: Context) -> Expr:
     return shorter(x, level + rest) if any(f.is_Pow and f.base.is_Add for f in sp.Mul.make_args(rest)) else x
 
 
+@lru_cache(maxsize=1 << 12)
 def _restored(x: Expr, ctx: Context) -> Expr:
     """A polynomial with the last entry of each vector brought back, by what the entries sum to."""
     for vector in tm.ordered((ctx.simplex | ctx.centred) & tm.symbols(x)):

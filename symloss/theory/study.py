@@ -12,6 +12,7 @@ from symloss.kernel.goals import Rejected
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.replay import goals_of, sealed
+from symloss.record.faults import fault, tolerate
 from symloss.record.findings import Absent, Finding, Named, Result, Verdict
 from symloss.search import concavity, quadratic_forms, signs  # noqa: F401  (registers the tactics)
 from symloss.search.prover import Prover
@@ -49,6 +50,9 @@ class Study:
                 finding = getattr(import_module(f"symloss.theory.{module}"), function)(self, key, given)
             except (Unsupported, Rejected) as error:
                 finding = _nothing(key, str(error))
+            except Exception as error:
+                tolerate(error)
+                finding = _nothing(key, f"the derivation stopped on {fault(error)}")
             best = finding if best is None or _is_settled(finding) else best
             if _is_settled(best):
                 break

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import functools
 import gc
 import importlib
 import os
@@ -14,7 +15,7 @@ import traceback
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from symloss.report.tasks import debugging, fault
+from symloss.record.faults import debugging, fault
 from symloss.syntax.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +23,17 @@ if TYPE_CHECKING:
 
 _GRACE = 5
 """Seconds past its budget at which a worker ends itself, in case its parent died during a long call into C."""
+_CACHED = type(functools.lru_cache(print))
+_YOUNG_OBJECTS = 50_000
+"""Most terms live on in caches, so looking for garbage among every 700 new objects, as Python does, finds little."""
+
+
+def forget() -> None:
+    """Empty the engine's caches, so that neither an answer nor the memory in use depends on earlier losses."""
+    for name, module in list(sys.modules.items()):
+        for member in list(vars(module).values()) if name.startswith("symloss.") else ():
+            if type(member) is _CACHED and member.cache_parameters()["maxsize"] is not None:
+                member.cache_clear()
 
 
 class _Server:
@@ -33,6 +45,8 @@ class _Server:
         from symloss.report.inquiry import Inquiry
 
         if self._inquiry is None or self._inquiry[0] != session:
+            self._inquiry = None
+            forget()
             self._inquiry = session, Inquiry(definition, digits)
         return self._inquiry[1]
 
@@ -73,6 +87,7 @@ def main(preload: str) -> None:
         send("broken", traceback.format_exc() if debugging() else fault(error))
         os._exit(1)
     gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
     gc.enable()
     server = _Server()
     send("ready")

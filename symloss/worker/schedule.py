@@ -1,8 +1,9 @@
 """Sharing one budget among tasks, so that a slow one neither starves the others nor loses its own work.
 
-The first worker takes the tasks in order. When it has been on one for a slice of the budget, a second worker starts on
-the rest, and is killed and replaced whenever a task outlasts a slice there too. Such tasks are taken up again last,
-with longer slices.
+The first worker takes the tasks in order. When a third of the budget is gone and it has been on one task for a slice, a
+second worker starts on the rest, and is killed and replaced whenever a task outlasts a slice there too. Such tasks are
+taken up again last, with longer slices. The second worker must derive again what its tasks rest on, and may share a
+core with the first, so it starts no sooner.
 """
 
 from __future__ import annotations
@@ -107,7 +108,7 @@ def run(tasks: Sequence[Task], deadline: Deadline, *context: Any) -> dict[Task, 
     pending, postponed = deque(tasks), deque[Task]()
     first, second = _Lane(), _Lane()
     share = max(_SHORTEST_SLICE, min(deadline.left, 60) * _SLICE)
-    setbacks = Counter[Task]()
+    setbacks, late = Counter[Task](), time.monotonic() + min(deadline.left, 60) / 3
 
     def allowance(task: Task) -> float:
         return share * 3 ** setbacks[task] if setbacks[task] else min(share, max(_SHORTEST_SLICE, deadline.left / 4))
@@ -125,7 +126,7 @@ def run(tasks: Sequence[Task], deadline: Deadline, *context: Any) -> dict[Task, 
                 postponed.append(second.task)
                 setbacks[second.task] += 1
                 second.stop()
-            elif second.task is None and (pending or postponed) and first.elapsed > share:
+            elif second.task is None and (pending or postponed) and first.elapsed > share and time.monotonic() > late:
                 second.start((pending or postponed).popleft(), deadline.left, context)
             (second if second.task else first).collect(answers, min(deadline.left, _POLL))
             first.collect(answers, 0)
