@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -13,12 +14,13 @@ from sympy import Expr
 
 from symloss.algebra import domain
 from symloss.algebra import terms as tm
-from symloss.algebra.context import NEGATIVE, NULL
+from symloss.algebra.context import NEGATIVE, NULL, Context
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import ETA, ONE, ZERO
 from symloss.kernel.goals import Rejected
 from symloss.kernel.loss import Loss
 from symloss.kernel.rules.binary.curve import Cell, Curve, Spot
+from symloss.kernel.rules.binary.ends import INNER, nestings, ratio_of
 from symloss.kernel.rules.binary.optimum import Band
 from symloss.kernel.rules.binary.reading import Pair
 from symloss.search.binary import tracing as tr
@@ -28,24 +30,35 @@ from symloss.search.samples import seen_signs
 from symloss.search.values import exact
 
 CLOSE = 1e-11
+SHORT = 20
 
 
 @lru_cache(maxsize=256)
 def roots(cell: Cell, band: Band) -> tuple[Expr, ...]:
     """Formulas in eta that seem to give the prediction of the cell whose ratio is eta, the shortest first."""
-    ctx, found = cell.base.between(ETA, *band), []
+    ctx = cell.base.between(ETA, *band)
     both = cell.ctx.between(ETA, *band)
     equations = [(cell.ratio, ETA)]
     if 0 not in cell.slopes:
         equations.insert(0, (normal(-cell.slopes[1] / cell.slopes[0], cell.ctx), ETA / (1 - ETA)))
-    for term, target in equations:
-        for score in solutions(term, target, cell.x, both):
-            gaps = [gap for gap, end in ((score - cell.low, cell.low), (cell.high - score, cell.high))
-                    if not end.is_infinite]  # fmt: skip
-            inside = not any(seen_signs(gap, ctx) & NEGATIVE for gap in gaps)
-            if inside and seen_signs(tm.substitute(cell.ratio, {cell.x: score}) - ETA, ctx) == NULL:
-                found.append(score)
+
+    def is_root(score: Expr) -> bool:
+        gaps = (gap for gap in (score - cell.low, cell.high - score) if not gap.has(sp.oo, -sp.oo))
+        inside = not any(seen_signs(gap, ctx) & NEGATIVE for gap in gaps)
+        return inside and seen_signs(tm.substitute(cell.ratio, {cell.x: score}) - ETA, ctx) == NULL
+
+    found = [score for term, target in equations for score in solutions(term, target, cell.x, both) if is_root(score)]
+    if all(length(score) > SHORT for score in found):
+        found += filter(is_root, _by_inner_function(cell, ctx, both))
     return tuple(sorted(dict.fromkeys(found), key=lambda x: (not domain.has_value(x, ctx), length(x))))
+
+
+def _by_inner_function(cell: Cell, etas: Context, both: Context) -> Iterator[Expr]:
+    """Solve for a function through which both losses depend on the prediction, and then undo that function."""
+    for u, outer in list(nestings(cell.losses, cell.x))[::-1][:3]:
+        with suppress(tm.Unsupported):
+            for value in solutions(ratio_of(outer, INNER, etas), ETA, INNER, etas):
+                yield from solutions(u, value, cell.x, both)
 
 
 def finite(spot: Spot) -> Pair | None:

@@ -19,7 +19,7 @@ from symloss.algebra.raising import to_tree
 from symloss.algebra.rational import by_power
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA, ONE, Q, V
-from symloss.kernel.rules.binary.results import THETA
+from symloss.kernel.rules.binary.transform import THETA
 from symloss.search.gather import length, shorter
 from symloss.search.prover import is_parametric
 from symloss.search.tidy import tidy

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 
-from symloss.algebra import domain
+from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import NULL, POSITIVE
-from symloss.algebra.limits import Undetermined
+from symloss.algebra.limits import Undetermined, limit
 from symloss.algebra.terms import ETA, ONE, ZERO, V
 from symloss.kernel.goals import Holds, Rejected, Shows
 from symloss.kernel.loss import Loss
@@ -23,11 +24,13 @@ from symloss.kernel.rules.binary.curve import Curve
 from symloss.record.findings import Named
 from symloss.search.binary import calibration, verdicts
 from symloss.search.binary import tracing as tr
-from symloss.search.binary.forms import shown
+from symloss.search.binary.forms import in_cases, shown
 from symloss.search.binary.solving import solutions
 from symloss.search.gather import length
+from symloss.search.integrals import breakpoints
 from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import seen_signs
+from symloss.syntax import tree as t
 
 Restatement = tuple[str, dict[str, Any], Loss]
 """A rule, its certificate, and the loss that it leaves."""
@@ -55,27 +58,35 @@ def direction_of(loss: Loss) -> int:
 
 
 @lru_cache(maxsize=32)
-def _inverses(loss: Loss, direction: int) -> list[sp.Expr]:
-    link, ends, _ = kernel.monotone_link(loss, direction)
-    inside, scores = loss.ctx.between(ETA, 0, 1), loss.ctx.between(V, *ends[::direction])
-    found = solutions(link, V, ETA, scores.between(ETA, 0, 1))
-    right = (x for x in found if seen_signs(tm.substitute(x, {V: link}) - ETA, inside) == NULL)
-    return sorted(right, key=lambda x: (not domain.has_value(x, scores), length(x)))[:2]
+def _inverses(loss: Loss, direction: int) -> list[t.Node]:
+    """Formulas for the inverse of the link, piece by piece."""
+    link, ends, _ = kernel.continuous_link(loss, direction)
+    cuts = breakpoints(link, ETA, loss.ctx)
+    scores = (ends[0], *(limit(link, ETA, cut, 1, loss.ctx) for cut in cuts), ends[1])
+    columns = []
+    for band, (low, high) in zip(pairwise((ZERO, *cuts, ONE)), (pair[::direction] for pair in pairwise(scores))):
+        inside, own = loss.ctx.between(ETA, *band), loss.ctx.between(V, low, high)
+        piece = pieces.resolve(link, inside)
+        found = solutions(piece, V, ETA, own.between(ETA, *band))
+        right = [x for x in found if seen_signs(tm.substitute(x, {V: piece}) - ETA, inside) == NULL]
+        right.sort(key=lambda x: (not domain.has_value(x, own), length(x)))  # noqa: B023
+        columns.append([(high, shown(x, own)) for x in right[:2]])
+    return [in_cases(t.Var("v"), choice) for choice in zip(*columns[::direction])]
 
 
 def restatements(loss: Loss, key: str) -> Iterator[Restatement]:
     """Ways to be rid of the given link: its inverse, or where that will do, a straight link in its place."""
     direction = direction_of(loss)
-    link, ends, _ = kernel.monotone_link(loss, direction)
-    if key in ("bayes_risk", "partial_loss", "link") and loss.definition.domain is None:
+    link = kernel.given_link(loss)[0]
+    straight = loss.definition.domain is None and not pieces.varies_in_pieces(link, ETA)
+    if key in ("bayes_risk", "partial_loss", "link") and straight:
         yield _straight(loss, direction, ZERO)
-    for term in _inverses(loss, direction):
-        inverse = shown(term, loss.ctx.between(V, *ends[::direction]))
+    for inverse in _inverses(loss, direction):
         certificate = {"inverse": inverse, "direction": direction}
         yield "link_inverted", certificate, kernel.with_inverse(loss, inverse, direction)
-    if key == "proper_composite" and loss.definition.domain is None:
+    if key == "proper_composite" and straight:
         yield _straight(loss, direction, ZERO)
-    if key == "classification_calibrated" and loss.definition.domain is None:
+    if key == "classification_calibrated" and straight:
         yield from (_straight(loss, direction, x) for x in tr.zeros_between(link, ETA, ZERO, ONE, loss.ctx)[:1])
 
 

@@ -20,13 +20,12 @@ from symloss.kernel.rules.binary.curve import Cell, Curve, risk
 from symloss.kernel.rules.binary.links import uncomposed
 from symloss.kernel.rules.binary.optimum import Band, at_score
 from symloss.kernel.rules.binary.reading import CLASSES, Pair
-from symloss.kernel.rules.binary.results import HALF, THETA, optimal_spots, served_bands
+from symloss.kernel.rules.binary.results import optimal_levels, served_bands, wrong_knots
 from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr
-from symloss.search.binary.bands import finite
-from symloss.search.binary.forms import in_cases, in_theta, mixed, shown
+from symloss.search.binary.forms import in_cases, mixed, shown
 from symloss.search.prover import Prover
-from symloss.search.samples import looks_concave
+from symloss.search.samples import looks
 from symloss.syntax import tree as t
 
 _ETA, _V, _Y = t.Var("eta"), t.Var("v"), t.Var("y")
@@ -39,9 +38,12 @@ class NoSuchResult(tm.Unsupported):
     def __init__(self, why: str, optimum: op.Optimum, won: op.Won) -> None:
         super().__init__(why)
         self.why, self.optimum, self.won = why, optimum, won
+        self.proofs = [won.proof]
+        self.relabelled = False  # Whether the curve's scores stand in for those of a given link.
 
 
 NOT_ATTAINED = "for some probabilities no prediction is optimal"
+NOT_SHOWN_ATTAINED = "the infimum of the risk was not shown to be attained"
 NOT_UNIQUE = "the optimal prediction was not shown to be unique"
 NO_CLOSED_FORM = "the optimal prediction has no closed form that was found"
 NOT_INVERTIBLE = "the optimal prediction does not determine the probability"
@@ -79,7 +81,7 @@ def _derivative(prover: Prover, loss: Loss, key: str) -> Draft:
     return Draft((both[0],) * (both[0] == both[1]) or (both,), "derivative_by_cells", {"knots": curve.knots}, curve)
 
 
-def _drafted(found: op.Optimum, rule: str, formulas: Iterator[t.Formula], where: t.Node | None = None) -> Draft:
+def drafted(found: op.Optimum, rule: str, formulas: Iterator[t.Formula], where: t.Node | None = None) -> Draft:
     certificate = {"knots": found.curve.knots, "winners": found.winners}
     return Draft(tuple(dict.fromkeys(formulas)), rule, certificate, found.curve, where, found)
 
@@ -117,8 +119,8 @@ def _for_losses(found: op.Optimum) -> op.Optimum:
 
 def _attained(found: op.Optimum) -> None:
     for won in found.bands:
-        if won.k in found.curve.spots and found.curve.spot(won.k).side:
-            raise NoSuchResult(NOT_ATTAINED, found, won)
+        if won.k in found.curve.spots and not found.curve.is_attained(won.k):
+            raise NoSuchResult(NOT_ATTAINED if won.unique else NOT_SHOWN_ATTAINED, found, won)
 
 
 def _banded(found: op.Optimum, term: Callable[[op.Won], Expr]) -> t.Node:
@@ -139,20 +141,20 @@ def _link(prover: Prover, loss: Loss, key: str) -> Draft:
     scores = [score(won) for won in found.bands]
     if not loss.definition.is_score_loss:
         both = (_banded(found, score), _banded(found, lambda won: 1 - score(won)))
-        return _drafted(found, "at_the_optimum", _by_class(both, "eta", "p"))
+        return drafted(found, "at_the_optimum", _by_class(both, "eta", "p"))
     forms = [_banded(found, score)]
     if len(scores) == 2 and scores[0] == -scores[1] and ETA not in tm.symbols(scores[0]):
         cut = found.bands[0].band[1]
-        side = t.Call("sign", (to_tree(2 * ETA - 1 if cut == HALF else ETA - cut),))
+        side = t.Call("sign", (to_tree(2 * ETA - 1 if cut == sp.S.Half else ETA - cut),))
         forms.insert(0, side if scores[1] == 1 else t.Mul((shown(scores[1], loss.ctx), side)))
-    return _drafted(found, "at_the_optimum", iter(forms))
+    return drafted(found, "at_the_optimum", iter(forms))
 
 
 def _partial_loss(prover: Prover, loss: Loss, key: str) -> Draft:
     found = _for_losses(op.optimum(prover, loss))
     _attained(found)
     both = tuple(_banded(found, lambda won: optimal_losses(found, won)[y]) for y in (0, 1))  # noqa: B023
-    return _drafted(found, "at_the_optimum", _by_class(both, "eta", "p"))
+    return drafted(found, "at_the_optimum", _by_class(both, "eta", "p"))
 
 
 def _bayes_risk(prover: Prover, loss: Loss, key: str) -> Draft:
@@ -161,7 +163,7 @@ def _bayes_risk(prover: Prover, loss: Loss, key: str) -> Draft:
     if len(found.bands) > 1 and all(won.k in found.curve.spots for won in found.bands):
         lines = [normal(risk(ETA, optimal_losses(found, won)), loss.ctx) for won in found.bands]
         forms.insert(0, _least(lines, loss.ctx.between(ETA, 0, 1)))
-    return _drafted(found, "at_the_optimum", iter(forms))
+    return drafted(found, "at_the_optimum", iter(forms))
 
 
 def _least(lines: list[Expr], ctx: Context) -> t.Node:
@@ -202,29 +204,31 @@ def _stretch(cell: Cell, band: Band) -> Stretch:
 def reach(found: op.Optimum, level: bool = True) -> list[Stretch]:
     """The predictions that are optimal for their ratio; with `level`, those with a constant ratio too."""
     curve, served, stretches = found.curve, served_bands(found.winners), []
+    levels = optimal_levels(curve, found.winners) if level else []
     for k, cell in curve.cells.items():
         if k in served:
             stretches.append(_stretch(cell, served[k]))
-        elif level and tr.is_level(cell):
-            ends = (j for eta, j in optimal_spots(curve, found.winners) if tr.is_same(cell.ratio, eta, cell.base))
-            if any(abs(j - k) == 1 and finite(curve.spot(j)) for j in ends):
-                stretches.append(Stretch(cell.low, cell.high, cell))
+        elif k in levels:
+            stretches.append(Stretch(cell.low, cell.high, cell))
     return stretches
 
 
-def between(stretches: list[Stretch], curve: Curve) -> t.Node | None:
-    """The condition that a prediction lies in one of the stretches; None if they fill the domain."""
+def between(stretches: list[Stretch], curve: Curve, but: Sequence[Expr] = ()) -> t.Node | None:
+    """The condition that a prediction lies in one of the stretches, `but` for some knots; None if it always does."""
     joined: list[Stretch] = []
     for own in stretches:
-        if joined and joined[-1].high == own.low and not (own.tests or joined[-1].tests):
+        if joined and joined[-1].high == own.low and not (own.tests or joined[-1].tests or own.low in but):
             own = own._replace(low=joined.pop().low)
         joined.append(own)
     cells, options = list(curve.cells.values()), []
-    if [(x.low, x.high, x.tests) for x in joined] == [(cells[0].low, cells[-1].high, ())]:
+    if [(x.low, x.high, x.tests) for x in joined] == [(cells[0].low, cells[-1].high, ())] and not but:
         return None
+    if but and between(stretches, curve) is None:
+        return _connected("and", [t.Compare(("!=",), (to_tree(cells[0].x), shown(x, curve.loss.ctx))) for x in but])
     for own in joined:
         chain = tuple(shown(x, curve.loss.ctx) for x in (own.low, own.cell.x, own.high) if not x.is_infinite)
-        bounds = [t.Compare(("<" if own.tests else "<=",) * (len(chain) - 1), chain)] * (len(chain) > 1)
+        signs = tuple("<" if own.tests or x in but else "<=" for x in (own.low, own.high) if not x.is_infinite)
+        bounds = [t.Compare(signs, chain)] * bool(signs)
         options.append(_connected("and", [*bounds, *own.tests]))
     return _connected("or", options)
 
@@ -233,61 +237,42 @@ def _connected(operator: str, tests: Sequence[t.Node]) -> t.Node:
     return tests[0] if len(tests) == 1 else t.Logic(operator, tuple(tests))
 
 
+def _probability(cell: Cell, y: int) -> t.Node:
+    """The ratio, or its complement. Built from the odds, it keeps a power such as x^(k - 1) in one piece."""
+    true, slopes = 1 - cell.ratio if y else cell.ratio, [derivative(x, cell.x) for x in cell.losses]
+    if 0 in cell.slopes:
+        return shown(true, cell.ctx)
+    factors = [sp.Mul.make_args(x) for x in (slopes[1], -slopes[0])]
+    odds = [sp.Mul(*(x for x in own if x not in other)) for own, other in (factors, factors[::-1])]
+    return shown(true, cell.ctx, odds[y] / sp.Add(*odds))
+
+
+def _typed_inverse(loss: Loss, stretches: list[Stretch]) -> t.Node | None:
+    """The inverse link of a composition as its author wrote it, if that seems to be the ratio."""
+    d = loss.definition
+    if not isinstance(d.inverse_link, t.Node) or "y" in t.free_names(d.inverse_link) or len(loss.values) > 1:
+        return None
+    gaps = ((loss.read(d.inverse_link, ONE, x.cell.ctx)[0] - x.cell.ratio, x.cell.ctx) for x in stretches)
+    return d.inverse_link if all(looks(gap, "==", ctx) for gap, ctx in gaps) else None
+
+
 def _inverse_link(prover: Prover, loss: Loss, key: str) -> Draft:
     found = op.optimum(prover, loss)
     if all(won.k in found.curve.spots for won in found.bands):
         _attained(found)
         raise NoSuchResult(NOT_INVERTIBLE, found, found.bands[-1])
     stretches = reach(found)
-    where = between(stretches, found.curve)
 
-    def entry(of_ratio: Callable[[Expr], Expr]) -> t.Node:
-        pieces = [(x.high, shown(of_ratio(x.cell.ratio), x.cell.ctx)) for x in stretches]
-        return in_cases(to_tree(stretches[0].cell.x), pieces)
+    def entry(y: int) -> t.Node:
+        return in_cases(to_tree(stretches[0].cell.x), [(x.high, _probability(x.cell, y)) for x in stretches])
 
-    if loss.definition.is_score_loss:
-        return _drafted(found, "ratio_is_inverse_link", iter([entry(lambda r: r)]), where)
-    forms = _by_class((entry(lambda r: r), entry(lambda r: 1 - r)), "q", "v")
-    return _drafted(found, "ratio_is_inverse_link", forms, where and t.substitute(where, {"q": _V1}))
-
-
-def _psi_transform(prover: Prover, loss: Loss, key: str) -> Draft:
-    best = op.optimum(prover, loss, ZERO, start=HALF)
-    knots, cells = best.curve.knots, list(best.curve.cells.values())
-    if not tr.is_same(cells[0].low, -cells[-1].high, loss.ctx):
-        raise tm.Unsupported("the allowed scores are not symmetric about 0")
-    half = Curve(loss, knots[: knots.index(ZERO) + 1], True)
-    wrong = op.optimum_on(prover, half, HALF)
-    if wrong is None:
-        raise tm.Unsupported("the best score of the wrong sign was not found")
-    ends = tr.with_knots((), (won.band[1] for won in (*best.bands, *wrong.bands)), loss.ctx)
-    whole = wrong
-    best, wrong = (_cut(prover, found, ends) for found in (best, wrong))
-    pieces = []
-    for right, other in zip(best.bands, wrong.bands):
-        for found, won in ((best, right), (wrong, other)):
-            if won.k in found.curve.cells and won.score is None:
-                raise NoSuchResult(NO_CLOSED_FORM, best, right)
-        gap = risk(ETA, optimal_losses(wrong, other)) - risk(ETA, optimal_losses(best, right))
-        low, high = (2 * end - 1 for end in right.band)
-        pieces.append((normal(high, loss.ctx), in_theta(gap, _on(right, loss), loss.ctx.between(THETA, low, high))))
-    formula, thetas = in_cases(t.Var("theta"), pieces), loss.ctx.between(THETA, 0, 1)
-    if len(whole.bands) > 1 and not looks_concave(-loss.read(formula, ONE, thetas)[0], THETA, thetas):
-        raise tm.Unsupported("the excess risk of a wrong sign is not convex, and its convex envelope was not found")
-    draft = _drafted(best, "excess_of_wrong_sign", iter([formula]))
-    return replace(draft, certificate={**draft.certificate, "wrong": wrong.winners}, wrong=whole)
-
-
-def _cut(prover: Prover, found: op.Optimum, ends: Pair) -> op.Optimum:
-    """The same winners on finer bands."""
-    bands = []
-    for band in zip((HALF, *ends), ends):
-        wide = next(won for won in found.bands if tr.compared(won.band[1], band[1], found.curve.loss.ctx) >= 0)
-        if (own := wide if wide.band == band else op.won(prover, found.curve, band, wide.k)) is None:
-            raise tm.Unsupported("the optimum was not confirmed on a part of its band")
-        bands.append(own)
-    assert bands[-1].band[1] == ONE
-    return replace(found, bands=tuple(bands))
+    forms: list[t.Formula] = [entry(0)]
+    if not loss.definition.is_score_loss:
+        forms = list(_by_class((entry(0), entry(1)), "q", "v"))
+    elif (typed := _typed_inverse(loss, stretches)) and t.size(typed) <= t.size(t.entries(forms[0])[0]):
+        forms.insert(0, typed)
+    where = between(stretches, found.curve, wrong_knots(found.curve, found.winners, forms[-1]))
+    return drafted(found, "ratio_is_inverse_link", iter(forms), where and t.substitute(where, {"q": _V1}))
 
 
 DRAFTS: dict[str, Callable[[Prover, Loss, str], Draft]] = {
@@ -297,5 +282,4 @@ DRAFTS: dict[str, Callable[[Prover, Loss, str], Draft]] = {
     "inverse_link": _inverse_link,
     "partial_loss": _partial_loss,
     "bayes_risk": _bayes_risk,
-    "psi_transform": _psi_transform,
 }

@@ -9,6 +9,7 @@ from symloss.algebra.terms import ETA
 from symloss.kernel.goals import Concave
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.binary.curve import risk
+from symloss.kernel.rules.binary.transform import HALF, THETA
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Display, Items, Ref, Text, Theorem, row, say, text
 from symloss.search.binary import results as search
@@ -212,6 +213,14 @@ def _psi_transform(told: _Told) -> list[Block]:
             return [*blocks, say(words, value), say(r"So it is its own convex envelope, and equals $\Psi(\theta)$.")]
         shape = [step for step in told.proof.premises if isinstance(step.goal, Concave)]
         words = "Less the Bayes risk, this leaves the stated function, which is convex and so its own envelope."
+        if chords := draft.certificate["chords"]:
+            ends, ctx = (HALF, *(end for end, _, _ in found.winners)), found.curve.loss.ctx
+            spans = [b.interval(THETA, 2 * ends[i] - 1, 2 * ends[k + 1] - 1, ctx) for i, k in chords]
+            rest = "" if chords == ((0, len(ends) - 2),) else " Elsewhere it is the excess itself."
+            words = ("Less the Bayes risk, this leaves an excess that lies above its chord for #1. There the stated "
+                     f"function is that chord, which no convex minorant exceeds.{rest} As it is convex, it is the "
+                     "convex envelope.")  # fmt: skip
+            return [*blocks, say(words, joined(spans)), *narrate_all(shape), *side_conditions(told.proof.premises)]
         return [*blocks, say(words), *narrate_all(shape), *side_conditions(told.proof.premises)]
 
     return told.theorem(statement, "It is the least risk of a score of the wrong sign, less the Bayes risk.", tell)
@@ -247,17 +256,22 @@ def missing(study: Study, key: str, error: NoSuchResult) -> tuple[Block, ...]:
             words = text("Without a closed form for the link, none was found for the #1.", subject)
         return (say("#1", words, fresh=True),)
     spot = b.at_spot(curve.spot(won.k), loss)
-    flat = [cell for k, cell in curve.cells.items() if abs(k - won.k) == 1 and cell.is_flat]
+    flat = curve.flat_beside(won.k)
     if error.why == search.NOT_INVERTIBLE:
-        reason = text("the risk is least #1 for all #2", spot, band)
-    elif error.why == search.NOT_ATTAINED and won.unique:
+        place = text("at every #1 with #2", noun, b.on_cell(flat)) if flat and curve.spot(won.k).side else spot
+        reason = text("the risk is least #1 for all #2", place, band)
+    elif error.why == search.NOT_ATTAINED:
         reason = text("for #1 the risk nears its infimum only #2", band, spot)
         reason = reason if key == "inverse_link" else text("for #1 no #2 is optimal", band, noun)
     elif flat and error.why == search.NOT_UNIQUE:
-        reason = text("for #1 every #2 with #3 is optimal", band, noun, b.on_cell(flat[0]))
+        which = (
+            text("a whole interval of scores") if error.relabelled else text("every #1 with #2", noun, b.on_cell(flat))
+        )
+        reason = text("for #1 #2 is optimal", band, which)
     else:
-        doubt = "No formula was found for the #1: for #2 the optimum #3 was not shown to be the only one."
-        return (say(doubt, subject, band, spot, fresh=True),)
+        doubt = "No formula was found for the #1: for #2 the optimum#3 was not shown to be #4."
+        lack = "the only one" if error.why == search.NOT_UNIQUE else "attained"
+        return (say(doubt, subject, band, () if error.relabelled else text(" #1", spot), lack, fresh=True),)
     facts = [fact for fact in loss.ctx.facts if fact not in study.loss.ctx.facts]
     facts += [(name - x, "==") for name, x in loss.values if (name, x) not in study.loss.values]
     lead = text("For #1 there is", stated(facts)) if facts else ("There is",)

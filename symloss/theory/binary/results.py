@@ -16,11 +16,13 @@ from symloss.algebra.raising import comparison
 from symloss.algebra.signs import sign
 from symloss.kernel.goals import Equals, Goal, Rejected
 from symloss.kernel.loss import Loss
-from symloss.kernel.proofs import Proof
+from symloss.kernel.proofs import Proof, premises_of
+from symloss.kernel.replay import check_proof
 from symloss.kernel.rules.binary.links import with_partial_losses
 from symloss.record.findings import Absent, Named, Result, Verdict
 from symloss.search.binary.links import restatements
 from symloss.search.binary.results import DRAFTS, Draft, NoSuchResult
+from symloss.search.binary.transform import psi_transform
 from symloss.search.gather import length
 from symloss.search.prover import Prover, is_parametric
 from symloss.search.samples import points
@@ -101,13 +103,29 @@ def _plans(prover: Prover, loss: Loss, key: str, depth: int = 0) -> Iterator[Pla
 def _direct_plans(prover: Prover, loss: Loss, key: str, depth: int) -> Iterator[Plan]:
     link = loss.definition.link
     if link is None:
-        draft = DRAFTS[key](prover, loss, key)
+        draft = (psi_transform if key == "psi_transform" else DRAFTS[key])(prover, loss, key)
         yield Plan(draft.rule, draft.certificate, draft=draft)
         return
     for rule, certificate, other in restatements(loss, key):
         own = ((link, None),) * (key == "link" and rule == "link_straightened")
-        yield Plan(rule, certificate, (next(_plans(prover, other, key, depth)),), own=own)
+        try:
+            then = next(_plans(prover, other, key, depth))
+        except NoSuchResult as error:
+            error.proofs += _restatement_proofs(prover, loss, rule, certificate)
+            error.relabelled = rule == "link_straightened"
+            raise
+        yield Plan(rule, certificate, (then,), own=own)
     raise tm.Unsupported("no closed form was found for the inverse of the link")
+
+
+def _restatement_proofs(prover: Prover, loss: Loss, rule: str, certificate: dict[str, Any]) -> list[Proof]:
+    """That a result is missing is said of the given loss only if the hypotheses of its restatement hold."""
+    prover.restart(250)
+    *hypotheses, _ = premises_of(rule, Equals(loss, "bayes_risk", t.number(0)), certificate)
+    proofs = [proof for goal in hypotheses if (proof := prover.prove(goal))]
+    if len(proofs) < len(hypotheses):
+        raise tm.Unsupported("the link was not shown to be strictly monotone")
+    return proofs
 
 
 def _splitter(terms: list[Expr], loss: Loss) -> Expr | None:
@@ -145,6 +163,8 @@ def result(study: Study, key: str, given: Named) -> Result | Absent | None:
                     whole = with_weight_premise(study, study.goals(claim)[0], proof)
                     return replace(study.proved(claim, whole), text=text)
     except NoSuchResult as error:
+        for proof in error.proofs:
+            check_proof(proof)
         return Absent(key, error.why, result_text.missing(study, key, error))
     raise tm.Unsupported("a formula was found, but the kernel could not confirm it")
 

@@ -1,10 +1,13 @@
 """Losses whose prediction is one number, against their textbook answers."""
 
-from math import erf, exp, log, pi, sqrt, tan
+from math import asinh, erf, exp, log, pi, sqrt, tan
 
 import pytest
 from engine import find, study
+from sympy import S
 
+from symloss.kernel.goals import Rejected
+from symloss.kernel.rules.binary.curve import Curve
 from symloss.numeric.arithmetic import FLOATS
 from symloss.numeric.evaluate import compile_formula, scope_of
 from symloss.record.findings import Absent
@@ -20,6 +23,8 @@ HUBER = {"margin": "-4*v if v < -1 else pos(1 - v)^2"}
 KINKED = {"margin": "1 - 2*v if v < 0 else exp(-v)"}
 ARCTAN = {"margin": "1 - atan(v - 1)/pi"}
 ALPHA = {"margin": "a/(a - 1)*(1 - sigmoid(v)^(1 - 1/a))", "parameters": {"a": "a > 0 and a != 1"}}
+CAPPED = {"classes": 2, "bayes_risk": "min(eta*(1 - eta), 3/16)", "link": "logit"}
+LAPLACE = "log(2*eta) if eta < 1/2 else -log(2 - 2*eta)"
 A = 2.5
 
 
@@ -69,6 +74,10 @@ def side(eta):
         ({**LOG, "link": "eta + log(eta/(1 - eta))"}, lambda e: e + logit(e), entropy),
         ({"weight": "2", "link": "logit"}, logit, lambda e: e * (1 - e)),
         ({"classes": 2, "score_loss": ["exp(-v)", "exp(2*v)/2"]}, lambda e: logit(e) / 3, None),
+        ({**LOG, "inverse_link": "sigmoid(sinh(v))"}, lambda e: asinh(logit(e)), entropy),
+        ({**LOG, "inverse_link": "sigmoid(v)^a", "parameters": {"a": "a > 0"}}, lambda e: logit(e ** (1 / A)), entropy),
+        ({**LOG, "link": LAPLACE}, lambda e: -side(e) * log(2 * min(e, 1 - e)), entropy),
+        (CAPPED, None, lambda e: min(e * (1 - e), 3 / 16)),
         (ARCTAN, None, lambda e: 0.5 + min(e, 1 - e)),
         ({"margin": "ind(v <= 0)"}, None, lambda e: min(e, 1 - e)),
     ],
@@ -87,6 +96,9 @@ def test_link_and_bayes_risk(table, link, risk):
         ({"margin": "-log((1 + erf(v/sqrt(2)))/2)"}, lambda v: (1 + erf(v / sqrt(2))) / 2, None),
         ({"margin": "(1 - v)^2"}, lambda v: (1 + v) / 2, "-1 <= v <= 1"),
         (HUBER, lambda v: min(max((1 + v) / 2, 0), 1), None),
+        ({"margin": "(1 - v)^2 if v < 1 else 5"}, lambda v: (1 + v) / 2, "-1 < v < 1"),
+        ({"margin": "2 if v == 0 else exp(-v)"}, lambda v: sigmoid(2 * v), "v != 0"),
+        ({**LOG, "link": LAPLACE}, lambda v: exp(v) / 2 if v < 0 else 1 - exp(-v) / 2, None),
         ({"margin": "pi - 2*atan(v) - 1/sqrt(1 + v^2)"}, lambda v: 0.5 + v / (4 * sqrt(1 + v * v)), None),
         ({**LOG, "link": "log(eta/(1 - eta))/3"}, lambda v: sigmoid(3 * v), None),
     ],
@@ -131,6 +143,9 @@ def test_proper_loss_behind_an_uneven_loss():
         ("log(1 + exp(-v))", lambda x: log(2) - entropy((1 + x) / 2)),
         ("1 - tanh(v)", lambda x: x),
         ("pos(-v)", lambda x: 0),
+        # The excess is concave, so its envelope is the chord from 0 to phi(0) - inf phi.
+        ("min(3/2, pos(1 - v))", lambda x: x),
+        ("1 - exp(-pos(1 - v))", lambda x: (1 - exp(-1)) * x),
     ],
 )
 def test_psi_transform(margin, true):
@@ -208,6 +223,30 @@ def test_what_an_improper_probability_loss_elicits():
     assert [value(link, y, eta=1 / 9) for y in (1, 2)] == pytest.approx([1 / 3, 2 / 3])
     assert value(inverse, v=[1 / 3, 2 / 3]) == pytest.approx(1 / 9)
     assert value(risk, eta=1 / 9) == pytest.approx((16 + 8) / 729)
+
+
+def test_an_optimum_on_an_open_flat_piece_is_attained():
+    subject = study(margin="ind(v <= 0)")
+    assert [value(find(subject, "partial_loss").formula, eta=e) for e in (0.3, 0.7)] == [1, 0]
+    assert "unique" in find(subject, "link").reason
+
+
+def test_a_missing_link_is_not_explained_in_other_scores_than_the_given_ones():
+    clipped = ["(1 - max(eta, 1/4))^2", "max(eta, 1/4)^2"]
+    found = find(study(classes=2, loss=clipped, link="log(eta/(1 - eta))"), "link")
+    assert "interval of scores" in str(found.text) and "name='v'" not in str(found.text)
+
+
+def test_a_composed_risk_has_the_mean_loss_at_its_kink():
+    # The two pieces give the losses (3, 0) and (0, 1).
+    loss = study(classes=2, bayes_risk="min(3*eta, 1 - eta)", inverse_link="v", domain="0 <= v <= 1").loss
+    assert Curve(loss, (S(0), S(1) / 4, S(1))).at(S(1) / 4) == (S(3) / 2, S(1) / 2)
+
+
+def test_three_pieces_that_meet_are_not_taken_for_two():
+    loss = study(classes=2, bayes_risk="min(6*eta - 3, 0, 1 - 2*eta)", link="logit").loss
+    with pytest.raises(Rejected):
+        Curve(loss, (S(0),)).at(S(0))
 
 
 def test_no_bayes_risk_where_the_risk_is_unbounded_below():

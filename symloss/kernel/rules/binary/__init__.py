@@ -1,3 +1,3 @@
 """Rules for two-class losses whose prediction is one number."""
 
-from symloss.kernel.rules.binary import calibration, curve, links, optimum, results, verdicts  # noqa: F401
+from symloss.kernel.rules.binary import calibration, curve, links, optimum, results, transform, verdicts  # noqa: F401

@@ -17,13 +17,14 @@ from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
-from symloss.algebra.limits import Undetermined, limit
-from symloss.algebra.normal import expanded, is_zero, normal
+from symloss.algebra.limits import Undetermined
+from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ZERO
 from symloss.kernel.goals import Goal, defined, met, require, smooth
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
+from symloss.kernel.rules.binary.ends import end_ratio, end_value
 from symloss.kernel.rules.binary.reading import (
     MAX_KNOTS,
     Pair,
@@ -58,25 +59,6 @@ def ordered(small: Expr, large: Expr, relation: str, ctx: Context) -> list[Goal]
         require(small != sp.oo and large != -sp.oo, "an infinite value is on the wrong side")
         return []
     return met([(large - small, relation, ctx)])
-
-
-@lru_cache(maxsize=1 << 10)
-def end_value(term: Expr, x: sp.Symbol, end: Expr, side: int, ctx: Context) -> Expr:
-    """The limit of a formula without pieces, by substitution if it is continuous there."""
-    if x not in tm.symbols(term):
-        return term
-    if not end.is_infinite and not pieces.may_jump(term, x):
-        needs = [(tm.substitute(need, {x: end}), to) for need, to, _ in domain.requirements(term, ctx)]
-        value = tm.substitute(term, {x: end})
-        if not any(z.has(tm.UNDEFINED) for z, _ in [(value, ""), *needs]) and all(evident(*z, ctx) for z in needs):
-            return normal(value, ctx)
-    try:
-        return limit(term, x, end, side, ctx)
-    except Undetermined:
-        raise
-    except tm.Unsupported:
-        # Term by term, a fast exponential may occur only in denominators.
-        return limit(expanded(term, ctx), x, end, side, ctx)
 
 
 @dataclass(frozen=True)
@@ -130,7 +112,8 @@ class Cell:
     @cached_property
     def span(self) -> Pair:
         """On an `Arc`, the least and the greatest value that the ratio approaches."""
-        return tuple(self.at_end(self.ratio, end * self.direction) for end in (-1, 1))
+        ends = ((self.low, 1), (self.high, -1))[:: self.direction]
+        return tuple(end_ratio(self.ratio, self.losses, self.x, end, side, self.base) for end, side in ends)
 
 
 @dataclass(frozen=True)
@@ -187,6 +170,14 @@ class Curve:
     def is_continuous(self) -> bool:
         """Whether cells and spots alternate."""
         return len(self.spots) == len(self.cells) + 1
+
+    def flat_beside(self, k: int) -> Cell | None:
+        """A cell throughout which the losses are those of the spot `k`."""
+        return next((cell for j, cell in self.cells.items() if abs(j - k) == 1 and cell.is_flat), None)
+
+    def is_attained(self, k: int) -> bool:
+        """Whether some prediction evidently has the losses of the spot `k`."""
+        return self.spot(k).side == 0 or self.flat_beside(k) is not None
 
     def around(self, point: Expr) -> Cell | None:
         """The cell that evidently holds a constant."""

@@ -11,6 +11,7 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
+from symloss.algebra.continuity import is_continuous
 from symloss.algebra.limits import limit
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.raising import to_tree
@@ -20,6 +21,7 @@ from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.binary.curve import Curve, Traced, constants, ordered
 from symloss.kernel.rules.binary.reading import Pair
+from symloss.kernel.rules.signs import within
 from symloss.syntax import tree as t
 
 _AT_ETA: dict[sp.Symbol, tm.Vector] = {P: (ETA, 1 - ETA)}
@@ -30,23 +32,33 @@ def redefined(loss: Loss, **changes: Any) -> Loss:
 
 
 def given_link(loss: Loss) -> tuple[Expr, list[Goal]]:
-    """The link with which a probability loss is composed, in eta; and the goals under which it is analytic."""
+    """The link with which a probability loss is composed, in eta; and the goals under which it has a value."""
     d, ctx = loss.definition, loss.ctx.between(ETA, 0, 1)
     require(d.link is not None and d.scalar_score and loss.n == 2, "the loss is not composed with a scalar link")
     link, needs = loss.read(d.link or (), ONE, ctx, _AT_ETA)
     link = pieces.resolve(link, ctx)
     constants(tm.substitute(link, {ETA: tm.Parameter("eta")}))
-    return link, [*met(needs), *smooth(link, ETA, ctx)]
+    return link, met(needs)
+
+
+def continuous_link(loss: Loss, direction: int) -> tuple[Expr, Pair, list[Goal]]:
+    """The link, its limits at 0 and 1, and the goals under which the second is larger (1) or smaller (-1)."""
+    require(direction in (1, -1), "there is no such direction")
+    link, goals = given_link(loss)
+    if pieces.varies_in_pieces(link, ETA):
+        require(is_continuous(link, ETA, loss.ctx), "the link may jump")
+    else:
+        goals += smooth(link, ETA, loss.ctx.between(ETA, 0, 1))
+    ends = tuple(limit(link, ETA, end, 1 - 2 * end, loss.ctx) for end in (0, 1))
+    low, high = ends[::direction]
+    return link, ends, [*goals, *ordered(low, high, ">", loss.ctx)]
 
 
 def monotone_link(loss: Loss, direction: int) -> tuple[Expr, Pair, list[Goal]]:
-    """The link, its limits at 0 and 1, and the goals under which it strictly rises (1) or falls (-1)."""
-    require(direction in (1, -1), "there is no such direction")
-    (link, goals), ctx = given_link(loss), loss.ctx.between(ETA, 0, 1)
-    ends = tuple(limit(link, ETA, end, 1 - 2 * end, loss.ctx) for end in (0, 1))
-    low, high = ends[::direction]
-    rising = met([(direction * normal(derivative(link, ETA), ctx), ">=", ctx)])
-    return link, ends, [*goals, *rising, *ordered(low, high, ">", loss.ctx)]
+    """As `continuous_link`, with the goals under which it is analytic and strictly rises (1) or falls (-1)."""
+    (link, ends, goals), ctx = continuous_link(loss, direction), loss.ctx.between(ETA, 0, 1)
+    require(not pieces.varies_in_pieces(link, ETA), "the link has pieces, and no inverse of it was found")
+    return link, ends, [*goals, *met([(direction * normal(derivative(link, ETA), ctx), ">=", ctx)])]
 
 
 def _node(loss: Loss, x: Expr) -> t.Node:
@@ -57,7 +69,7 @@ def _node(loss: Loss, x: Expr) -> t.Node:
 
 def with_inverse(loss: Loss, inverse: t.Node, direction: int) -> Loss:
     """The same composition given by an inverse link, on the range of the link."""
-    low, high = ([] if x.is_infinite else [_node(loss, x)] for x in monotone_link(loss, direction)[1][::direction])
+    low, high = ([] if x.is_infinite else [_node(loss, x)] for x in continuous_link(loss, direction)[1][::direction])
     chain = (*low, t.Var("v"), *high)
     tests: list[t.Node] = [t.Compare(("<=",) * (len(chain) - 1), chain)] if len(chain) > 1 else []
     tests += filter(None, [loss.definition.domain])
@@ -67,18 +79,22 @@ def with_inverse(loss: Loss, inverse: t.Node, direction: int) -> Loss:
 
 @rule(Holds, Shows, Equals)
 def link_inverted(goal: Holds | Shows | Equals, inverse: t.Node, direction: int) -> list[Goal]:
-    """An analytic, strictly monotone link maps [0, 1] onto the interval between its limits. A formula that undoes it
-    inside, and is continuous on that interval, is its inverse."""
+    """A continuous link that some formula undoes is strictly monotone, and maps [0, 1] onto the interval between its
+    limits. If the formula is continuous on that interval, it is the inverse."""
     require(t.free_names(inverse) <= {"v"}, "the inverse is not a formula in the score")
     loss, ctx = goal.loss, goal.loss.ctx.between(ETA, 0, 1)
-    link, ends, goals = monotone_link(loss, direction)
+    link, ends, goals = continuous_link(loss, direction)
     bounds = ((s * (V - end), ">=") for s, end in zip((1, -1), ends[::direction]) if not end.is_infinite)
     scores = loss.ctx.assume(*bounds)
     term, needs = loss.read(inverse, ONE, scores)
     undone = tm.substitute(term, {V: link})
-    require(not pieces.may_jump(term, V) and not undone.has(tm.UNDEFINED), "the inverse may jump, or have no value")
+    require(is_continuous(term, V, loss.ctx) and not undone.has(tm.UNDEFINED), "the inverse may jump, or have no value")
     goals += [*met([*needs, (undone - ETA, "==", ctx)]), *defined(term, scores)]
-    return [*goals, replace(goal, loss=with_inverse(loss, inverse, direction))]
+    # The formula is known to have a value only between the limits, so the link has to stay there.
+    low, high = ends[::direction]
+    pieced = pieces.varies_in_pieces(link, ETA)
+    goals += within(link, low, high, ctx, ">=") if pieced else monotone_link(loss, direction)[2]
+    return [*dict.fromkeys(goals), replace(goal, loss=with_inverse(loss, inverse, direction))]
 
 
 def with_straight_link(loss: Loss, direction: int, centre: Expr) -> Loss:

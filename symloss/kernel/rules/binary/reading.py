@@ -10,11 +10,13 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
+from symloss.algebra.calculus import derivative
 from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, RELATION, Context
-from symloss.algebra.domain import Requirement
+from symloss.algebra.domain import Requirement, requirements
 from symloss.algebra.limits import Undetermined
+from symloss.algebra.normal import normal
 from symloss.algebra.signs import sign
-from symloss.algebra.terms import ONE, P, Q, V
+from symloss.algebra.terms import ETA, ONE, P, Q, V
 from symloss.kernel.goals import Goal, Sign, defined, met, require
 from symloss.kernel.loss import Loss
 from symloss.syntax import tree as t
@@ -30,7 +32,7 @@ def prediction(loss: Loss) -> sp.Symbol:
     return V if loss.definition.is_score_loss else Q
 
 
-def _at(loss: Loss, x: Expr) -> Loss:
+def at_prediction(loss: Loss, x: Expr) -> Loss:
     return replace(loss, values=(*loss.values, (V, x)))
 
 
@@ -38,7 +40,7 @@ def allowed(loss: Loss, x: Expr, ctx: Context) -> Reading:
     """The 0/1 term that says whether the prediction x is allowed."""
     if not loss.definition.is_score_loss:
         return (tm.IsNonnegative(x) * tm.IsNonnegative(1 - x),), []
-    test, needs = _at(loss, x).read(loss.definition.domain or t.Const("true"), ONE, ctx)
+    test, needs = at_prediction(loss, x).read(loss.definition.domain or t.Const("true"), ONE, ctx)
     return (test,), needs
 
 
@@ -47,10 +49,34 @@ def reported(loss: Loss, x: Expr, ctx: Context) -> Reading:
     formula = loss.definition.inverse_link
     if formula is None:
         return (x,), []
-    eta, needs = _at(loss, x).read(formula, ONE, ctx)
+    eta, needs = at_prediction(loss, x).read(formula, ONE, ctx)
     if isinstance(formula, tuple) or "y" in t.free_names(formula):
-        needs.append((eta + _at(loss, x).read(formula, CLASSES[1], ctx)[0] - 1, "==", ctx))
+        needs.append((eta + at_prediction(loss, x).read(formula, CLASSES[1], ctx)[0] - 1, "==", ctx))
     return (eta,), needs
+
+
+def _sides(loss: Loss, eta: Expr, ctx: Context) -> tuple[list[Context], list[Requirement]]:
+    """The two sides of the kink of a given risk on which eta lies, if it lies on one; and what that rests on."""
+    if not pieces.varies_in_pieces(loss.risk, P):
+        return [], []
+    require(loss.is_continuous, "the Bayes risk may jump")
+    line, at = {P: (ETA, 1 - ETA)}, {P: (eta, 1 - eta)}
+    switches = [s for s in dict.fromkeys(pieces.switches(loss.risk)) if P in tm.symbols(s)]
+    tied = [s for s in switches if sign(tm.plug(s, at), ctx) == NULL]
+    needs: list[Requirement] = [(tm.plug(s, at), "!=", ctx) for s in switches if s not in tied]
+    if not tied:
+        return [], needs
+    kink = tm.plug(tied[0], line)
+    alone = all(normal(tm.plug(s, line) / kink, loss.ctx) in (1, -1) for s in tied)
+    require(alone and not pieces.varies_in_pieces(kink, ETA), "more than two pieces of the risk may meet")
+    slope = tm.substitute(derivative(kink, ETA), {ETA: eta})
+    require(not slope.has(tm.UNDEFINED), "two pieces of the risk may not cross")
+    return [loss.inside.assume((tied[0], to)) for to in "<>"], [*needs, *requirements(slope, ctx), (slope, "!=", ctx)]
+
+
+def _mean(term: Expr, sides: list[Context]) -> Expr:
+    """At a kink, the loss is the mean of those of the two pieces."""
+    return sp.Add(*(pieces.resolve(term, side) for side in sides)) / 2 if sides else term
 
 
 def losses_at(loss: Loss, x: Expr, ctx: Context) -> Reading:
@@ -58,7 +84,7 @@ def losses_at(loss: Loss, x: Expr, ctx: Context) -> Reading:
     needs: list[Requirement] = []
     if loss.kind in ("margin", "score_loss"):
         flips = (1, -1 if loss.kind == "margin" else 1)
-        read = [_at(loss, flip * x).given(y, ctx, {}) for y, flip in zip(CLASSES, flips)]
+        read = [at_prediction(loss, flip * x).given(y, ctx, {}) for y, flip in zip(CLASSES, flips)]
     else:
         (eta,), needs = reported(loss, x, ctx)
         point = {P: (eta, 1 - eta)}
@@ -66,8 +92,9 @@ def losses_at(loss: Loss, x: Expr, ctx: Context) -> Reading:
         if loss.kind == "loss":
             read = [loss.given(y, ctx, point) for y in CLASSES]
         else:
-            require(not pieces.varies_in_pieces(loss.risk, P), "the risk may have a kink")
-            read = [(tm.plug(loss.partial(y), point), loss.needs) for y in CLASSES]
+            sides, own = _sides(loss, eta, ctx) if loss.kind != "pairwise_loss" else ([], [])
+            means = (_mean(loss.partial(y), sides) for y in CLASSES)
+            read = [(tm.plug(term, point), loss.needs + own) for term in means]
     return tuple(term for term, _ in read), needs + [need for _, own in read for need in own]
 
 

@@ -1,4 +1,4 @@
-"""Formulas for a two-class loss whose prediction is one number: derivatives, links, Bayes risk and psi-transform."""
+"""Formulas for a two-class loss whose prediction is one number: derivatives, links and Bayes risk."""
 
 from __future__ import annotations
 
@@ -13,21 +13,19 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ETA, ONE, ZERO, P, V
-from symloss.kernel.goals import Concave, Equals, Goal, Sign, met, require
+from symloss.kernel.goals import Equals, Goal, Sign, met, require
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.binary.curve import Cell, Curve, Traced, risk
 from symloss.kernel.rules.binary.optimum import Band, Root, Wins, at_score, met_on_arc
-from symloss.kernel.rules.binary.reading import CLASSES, Pair
+from symloss.kernel.rules.binary.reading import CLASSES, Pair, at_prediction
 from symloss.kernel.rules.signs import interval, within
 from symloss.syntax import tree as t
 
-THETA = sp.Symbol("theta")
-HALF = sp.S.Half
 Winners = tuple[tuple[Expr, int, Expr | None], ...]
 """For each band: its upper end, the part of the curve that is optimal, and in a cell perhaps the optimal prediction."""
 
 
-def _about(goal: Equals, keys: tuple[str, ...], names: set[str], listed: bool = True) -> None:
+def about(goal: Equals, keys: tuple[str, ...], names: set[str], listed: bool = True) -> None:
     require(goal.key in keys and not goal.given, "the rule proves another result")
     require(all(t.free_names(entry) <= names for entry in t.entries(goal.formula)), "the formula has another variable")
     require(listed or not isinstance(goal.formula, tuple), "the result is one formula")
@@ -50,7 +48,7 @@ def _on_cell(curve: Curve, cell: Cell) -> Context:
     return _among(cell.ctx, cell.x, curve.knots, (*curve.knots, sp.oo).index(cell.high))
 
 
-def _agrees(
+def agrees(
     goal: Equals, y: Expr, true: Expr, ctx: Context, vectors: dict[sp.Symbol, tm.Vector], arc: Cell | None = None
 ) -> list[Goal]:
     """Goals under which the formula has the true value. The ratio of `arc` takes every eta of the context."""
@@ -63,13 +61,13 @@ def _agrees(
 @rule(Equals)
 def derivative_by_cells(goal: Equals, knots: tuple[Expr, ...]) -> list[Goal]:
     """Away from the knots, each partial loss is differentiated by the formula that applies there."""
-    _about(goal, ("gradient", "hessian"), {"v", "y"})
+    about(goal, ("gradient", "hessian"), {"v", "y"})
     require(goal.loss.definition.is_score_loss, "the loss is not on scores")
     curve = Curve(goal.loss, knots)
     goals: list[Goal] = [Traced(curve)]
     for cell in curve.cells.values():
         for y, true in zip(CLASSES, cell.slopes if goal.key == "gradient" else cell.curvatures):
-            goals += _agrees(goal, y, true, _on_cell(curve, cell), {})
+            goals += agrees(goal, y, true, _on_cell(curve, cell), {})
     return goals
 
 
@@ -87,14 +85,14 @@ def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> l
     The ends of the bands count as ties."""
     on_scores = goal.loss.definition.is_score_loss
     by_class = goal.key == "partial_loss" or goal.key == "link" and not on_scores
-    _about(goal, ("link", "bayes_risk", *["partial_loss"] * on_scores), {"p", "eta", *"y" * by_class}, by_class)
+    about(goal, ("link", "bayes_risk", *["partial_loss"] * on_scores), {"p", "eta", *"y" * by_class}, by_class)
     curve, unique, point = Curve(goal.loss, knots), goal.key == "link", {P: (ETA, 1 - ETA)}
     goals: list[Goal] = []
     for place, (band, k, score) in enumerate(bands(winners)):
         ctx = _among(goal.loss.ctx.between(ETA, *band), ETA, tuple(end for end, _, _ in winners), place)
         goals.append(Wins(curve, band, k, unique))
         if k in curve.spots:
-            require(goal.key == "bayes_risk" or curve.spot(k).side == 0, "the infimum is not attained")
+            require(goal.key == "bayes_risk" or curve.is_attained(k), "the infimum is not attained")
             results = _read_off(goal, curve.spot(k).at, curve.spot(k).finite)
         elif score is not None:
             cell = curve.cell(k)
@@ -107,9 +105,7 @@ def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> l
                 gap = tm.substitute(pieces.resolve(claimed, ctx) - true, {ETA: cell.ratio})
                 require(not gap.has(tm.UNDEFINED), "the formula has no value")
                 goals += [*met(needs), Sign(gap, "==", cell.ctx)]
-        goals += [
-            g for y, true in zip(CLASSES, results) for g in _agrees(goal, y, true, ctx, point, curve.cells.get(k))
-        ]
+        goals += [g for y, true in zip(CLASSES, results) for g in agrees(goal, y, true, ctx, point, curve.cells.get(k))]
     return list(dict.fromkeys(goals))
 
 
@@ -142,12 +138,48 @@ def optimal_spots(curve: Curve, winners: Winners) -> Iterator[tuple[Expr, int]]:
                 yield eta, k + (2 * place - 1) * curve.cell(k).direction
 
 
+def optimal_levels(curve: Curve, winners: Winners) -> list[int]:
+    """The cells whose ratio is a constant for which a finite spot at one end is optimal."""
+    spots = list(optimal_spots(curve, winners))
+
+    def is_optimal(k: int, cell: Cell) -> bool:
+        ends = (j for eta, j in spots if abs(j - k) == 1 and is_zero(cell.ratio - eta, cell.ctx))
+        return any(not any(x.is_infinite for x in curve.spot(j).losses) for j in ends)
+
+    return [k for k, c in curve.cells.items() if c.spread != 0 and c.x not in tm.symbols(c.ratio) and is_optimal(k, c)]
+
+
+def _read_at(curve: Curve, formula: t.Formula, y: Expr, x: Expr) -> Expr:
+    """A formula in the prediction, at a constant."""
+    loss = curve.loss
+    if loss.definition.is_score_loss:
+        return pieces.resolve(at_prediction(loss, x).read(formula, y, loss.ctx)[0], loss.ctx)
+    return pieces.resolve(loss.read(formula, y, loss.ctx, {V: (x, 1 - x)})[0], loss.ctx)
+
+
+def wrong_knots(curve: Curve, winners: Winners, formula: t.Formula) -> list[Expr]:
+    """The allowed knots that are not evidently optimal for the probability that an inverse link gives them."""
+    on_scores, ctx = curve.loss.definition.is_score_loss, curve.loss.ctx
+    optimal = list(optimal_spots(curve, winners))
+    optimal += [(curve.cell(k).ratio, k + side) for k in optimal_levels(curve, winners) for side in (-1, 1)]
+
+    def is_right(k: int, x: Expr) -> bool:
+        claimed = [_read_at(curve, formula, y, x) for y in CLASSES[: 2 - on_scores]]
+        if any(value.has(tm.UNDEFINED) for value in claimed):
+            return False
+        return any(all(is_zero(a - b, ctx) for a, b in zip(claimed, (eta, 1 - eta))) for eta, j in optimal if j == k)
+
+    knots = ((k, spot.at) for k, spot in curve.spots.items() if not spot.side and (on_scores or spot.at not in (0, 1)))
+    return [x for k, x in knots if not is_right(k, x)]
+
+
 @rule(Equals)
 def ratio_is_inverse_link(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> list[Goal]:
     """A prediction in a cell that is optimal for a band is optimal for eta = r(v), and for no other. So is one in a
-    cell on which r is constant, if a finite spot at its end is optimal for that eta."""
+    cell on which r is constant, if a finite spot at its end is optimal for that eta. A knot that `where`
+    admits must be optimal for the eta that the formula gives it, as the continuous end of such a cell or of a band."""
     loss, on_scores = goal.loss, goal.loss.definition.is_score_loss
-    _about(goal, ("inverse_link",), {"v"} if on_scores else {"v", "y"}, not on_scores)
+    about(goal, ("inverse_link",), {"v"} if on_scores else {"v", "y"}, not on_scores)
     require(goal.where is None or t.free_names(goal.where) <= {"v"}, "the condition has another variable")
     curve = Curve(loss, knots)
     goals: list[Goal] = [Wins(curve, band, k, False) for band, k, _ in bands(winners)]
@@ -162,41 +194,12 @@ def ratio_is_inverse_link(goal: Equals, knots: tuple[Expr, ...], winners: Winner
         if k in served:
             goals += _ratio_in_band(cell, served[k], ctx)
         else:
-            ends = (j for eta, j in optimal_spots(curve, winners) if is_zero(cell.ratio - eta, cell.ctx))
-            require(any(abs(j - k) == 1 and curve.spot(j).finite for j in ends), "the cell is not shown to be optimal")
+            require(k in optimal_levels(curve, winners), "the cell is not shown to be optimal")
             goals.append(Sign(cell.direction * cell.spread, ">", cell.ctx))
         for y, true in zip(CLASSES, (cell.ratio,) if on_scores else (cell.ratio, 1 - cell.ratio)):
-            goals += _agrees(goal, y, true, ctx, point)
-    return list(dict.fromkeys(goals))
-
-
-def _least_risk(curve: Curve, band: Band, k: int, score: Expr | None) -> tuple[Expr, list[Goal]]:
-    goals: list[Goal] = [Wins(curve, band, k, False)]
-    if k in curve.spots:
-        return risk(ETA, curve.spot(k).finite), goals
-    require(score is not None, "the optimal score is not given")
-    return risk(ETA, at_score(curve.cell(k), score)), [*goals, Root(curve.cell(k), band, score)]
-
-
-@rule(Equals)
-def excess_of_wrong_sign(goal: Equals, knots: tuple[Expr, ...], winners: Winners, wrong: Winners) -> list[Goal]:
-    """For a margin loss on a symmetric interval, psi is the least risk over v <= 0 minus the Bayes risk, at
-    eta = (1 + theta)/2, if that difference is convex. It is so if one spot is always the best with v <= 0."""
-    _about(goal, ("psi_transform",), {"theta"}, False)
-    loss, whole = goal.loss, Curve(goal.loss, knots)
-    require(loss.kind == "margin" and ZERO in knots, "the loss is not a margin loss cut at zero")
-    ends = [[s for s in whole.spots.values() if s.at == whole.parts[k].at] for k in (0, -1)]  # type: ignore[union-attr]
-    low, high = (end[0].at for end in ends)
-    closed = {any(spot.side == 0 for spot in end) for end in ends}
-    require((low == -high or is_zero(low + high, loss.ctx)) and len(closed) == 1, "the domain is not symmetric")
-    half, goals = Curve(loss, knots[: knots.index(ZERO) + 1], True), list[Goal]()
-    require([end for end, _, _ in winners] == [end for end, _, _ in wrong], "the two lists of bands differ")
-    for best, other in zip(bands(winners, HALF), bands(wrong, HALF)):
-        (least, own), (worse, more) = _least_risk(whole, *best), _least_risk(half, *other)
-        ctx = loss.ctx.between(THETA, *(2 * end - 1 for end in best[0]))
-        goals += [*own, *more, *_agrees(goal, ONE, tm.substitute(worse - least, {ETA: (1 + THETA) / 2}), ctx, {})]
-    if len({k for _, k, _ in wrong}) > 1 or wrong[0][1] in half.cells:
-        ctx = loss.ctx.between(THETA, 0, 1)
-        claimed, needs = loss.read(goal.formula, ONE, ctx)
-        goals += [*met(needs), Concave(-claimed, THETA, ctx)]
+            goals += agrees(goal, y, true, ctx, point)
+    admitted = (
+        _read_at(curve, goal.where or t.Const("true"), ONE, x) for x in wrong_knots(curve, winners, goal.formula)
+    )
+    goals += met((test, "==", loss.ctx) for test in admitted)
     return list(dict.fromkeys(goals))

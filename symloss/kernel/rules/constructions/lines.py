@@ -143,14 +143,17 @@ def is_direct(loss: Loss) -> bool:
 def chord_restriction(goal: Equals, partial_losses: t.Formula | None = None) -> list[Goal]:
     """On a chord from p to q the restricted loss is (q l(r), p l(r)); a class without mass adds nothing.
 
-    For a continuous given risk L this is f + (1 - eta) f' and f - eta f', where f(eta) = L(r). A weight or a score
-    loss needs its `partial_losses`, and a chord that meets the interior and lies on no tie.
+    For a continuous given risk L this is f + (1 - eta) f' and f - eta f', where f(eta) = L(r). Along a tie, every
+    active piece equals f, so their mean has the slope f'. On a face, L does not oscillate, so for all but finitely many
+    eta its slope along the chord tends to f', and its slope towards the centre, times the distance, to 0.
+    A weight or a score loss needs its `partial_losses`, and a chord that meets the interior and lies on no tie.
     """
     require(goal.key == "line_loss" and goal.where is None, "the rule proves another result")
     require(isinstance(goal.formula, tuple) and len(goal.formula) == 2, "a binary loss has two partial losses")
     chord = Chord.of(goal.loss, goal.given)
+    # A formula without cases may still leave out a tie on which the definition has other values.
+    require(is_direct(goal.loss) == (partial_losses is None), "the restriction has to start from the definition")
     if partial_losses is None:
-        require(is_direct(goal.loss), "the partial losses are needed")
         true, goals = chord.restriction(), met(goal.loss.needs)
     else:
         true, goals = from_partial_losses(chord, partial_losses)

@@ -76,6 +76,13 @@ EXP_WINNERS = ((ONE, 1, LOGIT / 2),)
 HINGE_WINNERS = ((HALF, 2, None), (ONE, 4, None))
 SQUARE_WINNERS = ((ONE, 1, 2 * ETA - 1),)
 PSI = {"knots": AT_0, "winners": ((ONE, 3, LOGIT / 2),), "wrong": ((ONE, 2, None),)}
+CLIFF = "(1 - v)^2 if v < 1 else 5"
+RAMP, EXCESS = "min(3/2, pos(1 - v))", "min(3*theta/2, (1 + 3*theta)/4)"
+RAMP_PSI = {
+    "knots": (-ONE, -HALF, ZERO, HALF, ONE),
+    "winners": ((R(2, 3), 10, None), (ONE, 10, None)),
+    "wrong": ((R(2, 3), 2, None), (ONE, 6, None)),
+}
 
 # For each rule: its certificate, a true goal, and false goals that differ from it a little.
 CASES = [
@@ -128,6 +135,18 @@ CASES = [
      lambda: equals(SQUARE, "inverse_link", "(1 + v)/2", "-1 <= v <= 1"),
      lambda: [equals(SQUARE, "inverse_link", "(1 + v)/2"), equals(SQUARE, "inverse_link", "(1 + v)/2", "-1 <= v <= 2"),
               equals(SQUARE, "inverse_link", "(1 - v)/2", "-1 <= v <= 1")]),
+    ("at_the_optimum", {"knots": AT_0, "winners": ((HALF, 2, None), (ONE, 4, None))},
+     lambda: equals("ind(v <= 0)", "partial_loss", "ind(p[y] < 1/2)"),
+     lambda: [equals("1 if v <= 0 else v/(1 + v)/9", "partial_loss", "ind(p[y] < 1/2)")]),
+    ("ratio_is_inverse_link", {"knots": AT_1, "winners": ((ONE, 4, 2 * ETA - 1),)},
+     lambda: equals(CLIFF, "inverse_link", "(1 + v)/2", "-1 < v < 1"),
+     lambda: [equals(CLIFF, "inverse_link", "(1 + v)/2", "-1 < v <= 1")]),
+    ("ratio_is_inverse_link", {"knots": (ZERO, R(3)), "winners": ((HALF, 1, None), (ONE, 3, None))}, None,
+     lambda: [equals(SQUARE, "inverse_link", "1/7", "v == 3")]),
+    ("excess_of_wrong_sign", {**RAMP_PSI, "chords": ((0, 1),)}, lambda: equals(RAMP, "psi_transform", "theta"),
+     lambda: [equals(RAMP, "psi_transform", "theta/2"), equals(RAMP, "psi_transform", EXCESS)]),
+    ("excess_of_wrong_sign", {**RAMP_PSI, "chords": ((0, 0),)}, None, lambda: [equals(RAMP, "psi_transform", EXCESS)]),
+    ("excess_of_wrong_sign", {**PSI, "chords": ((0, 0),)}, None, lambda: [equals(EXP, "psi_transform", "theta")]),
     ("excess_of_wrong_sign", PSI, lambda: equals(EXP, "psi_transform", "1 - sqrt(1 - theta^2)"),
      lambda: [equals(EXP, "psi_transform", "theta^2/2")]),
     ("excess_of_wrong_sign", {**PSI, "knots": (-ONE, ZERO)}, None,
@@ -174,6 +193,10 @@ CASES = [
      lambda: calibrated({**LOG, "link": "log(eta/(1 - eta))"}),
      lambda: [calibrated({**LOG, "link": "1 + log(eta/(1 - eta))"}),
               calibrated({**LOG, "link": "log((1 - eta)/eta)"})]),
+    ("link_inverted", {"inverse": formula("inverse_link", "max((1 + v)/2, 1/2 + v/4)"), "direction": 1},
+     lambda: calibrated({**BRIER, "link": "min(2*eta - 1, 4*eta - 2)"}),
+     lambda: [calibrated({**BRIER, "link": "max(2*eta - 1, 4*eta - 2)"}),
+              calibrated({**BRIER, "link": "4*eta - 2 if eta < 1/2 else 2*eta"})]),
     ("link_straightened", {"direction": 1, "centre": HALF}, lambda: calibrated({**LOG, "link": "eta^3 - 1/8"}),
      lambda: [calibrated({**LOG, "link": "eta^3 - 1/7"}), convex({**BRIER, "link": "log(eta/(1 - eta))"}),
               composite({**LOG, "link": "(eta - 1/4)^2"}, 1)]),

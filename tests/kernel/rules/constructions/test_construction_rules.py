@@ -98,6 +98,10 @@ def test_a_formula_away_from_ties_is_not_used_on_one():
     zero_one = study(bayes_risk="1 - max(p[i] for i)")
     goal = claim(zero_one, "line_loss", ["ind(eta < 2/3)", "ind(eta > 2/3)"], MEDIAN)
     assert not accepts(zero_one, "chord_restriction", goal, partial_losses=find(zero_one, "partial_loss").formula)
+    spiked = study(classes=3, loss="1 + ind(p[2] == p[3])")
+    assert accepts(spiked, "chord_restriction", claim(spiked, "line_loss", ["2", "2"], MEDIAN))
+    goal = claim(spiked, "line_loss", ["1", "1"], MEDIAN)
+    assert not accepts(spiked, "chord_restriction", goal, partial_losses=formula("1"))
 
 
 @pytest.mark.parametrize(
