@@ -12,6 +12,8 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
+from symloss.algebra.limits import SMALL, limit_at_zero, near_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ZERO, D, Entry, P, Q, T, Unsupported, V, Vector
 from symloss.kernel.goals import Rejected
@@ -191,3 +193,23 @@ def penalty_of(own: Predictions) -> Penalty | None:
         if V in tm.symbols(term) and looks(tm.plug(rest, shifted) - rest, "==", view.ctx) and rest != ZERO:
             return Penalty(vw.as_formula(rest), own.loss.known(term))
     return None
+
+
+@lru_cache(maxsize=64)
+def fading_penalty(own: Predictions) -> tuple[Penalty, Expr] | None:
+    """The loss as its limit under a growing shift of the scores, plus a penalty; and that shift."""
+    view = vw.general(own)
+    if own.loss.kind != "score_loss" or view.ctx.explicit or own.has_fixed_sum or own.domain or own.ignores_shifts:
+        return None
+    loss, ctx = view.partial(tm.Y), view.ctx
+    for shift in (-sp.log(SMALL), sp.log(SMALL)):
+        with suppress(Unsupported):
+            rest = _faded(tm.plug(loss, {V: Entry(V, EACH) + shift}), ctx)
+            penalty = normal(loss - rest, ctx) if not rest.is_infinite else tm.Y
+            if V in tm.symbols(rest) and tm.Y not in tm.symbols(penalty) and looks(penalty, ">=", ctx):
+                return Penalty(vw.as_formula(vw.neat(rest, ctx)), own.loss.known(vw.neat(penalty, ctx))), shift
+    return None
+
+
+def _faded(x: Expr, ctx: Context) -> Expr:
+    return limit_at_zero(normal(x, near_zero(ctx)), ctx)

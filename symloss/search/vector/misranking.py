@@ -60,8 +60,17 @@ def _optimal_pairs(own: Predictions) -> Iterator[tuple[Vector, Vector]]:
         yield p, own.vector(lambda _: ZERO)
     for link in fm.links(own)[:1] if p is None or max(map(length, listed(p))) < MAX_ENTRY else ():
         yield from ((p, after(link, P, p)) for p in _probabilities(n))
+    if not vw.looks_convex(own) and (inverse := fm.inverse_link(own)[0]) is not None:
+        yield from ((after(inverse, V, v), v) for v in _lone_scores(own))
     for v in _kinks(own):
         yield from ((p, v) for p in _probabilities(n) if _wrong_class(own, p, v, ">=") and multipliers(own, p, v))
+
+
+def _lone_scores(own: Predictions) -> Iterator[Vector]:
+    """One score apart from the others, out to where an inverse link that is not monotone may have turned."""
+    unit = [tm.IsZero(k - 1) for k in own.loss.classes]
+    move = [own.loss.n * x - 1 for x in unit] if own.has_fixed_sum else unit
+    return (tuple(s * step * x for x in move) for step in (1, 2, 3, 4, 8) for s in (-1, 1))
 
 
 def _kinks(own: Predictions) -> Iterator[Vector]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 import sympy as sp
 from sympy import Expr
@@ -13,9 +15,9 @@ from symloss.algebra.calculus import derivative
 from symloss.algebra.context import differs
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import ONE, ZERO, Entry, K, P, T, V, Vector, Y
-from symloss.kernel.goals import Concave, Goal, Holds, Sign
+from symloss.kernel.goals import Concave, Goal, Holds, Rejected, Sign
 from symloss.kernel.predictions import Optima, Optimal, Predictions, after, listed, mapped, predictions
-from symloss.kernel.proofs import Proof
+from symloss.kernel.proofs import Proof, premises_of
 from symloss.kernel.rules.vector.separable import slopes_beside
 from symloss.search import properness, refutation  # noqa: F401  (registers the tactics for the inner loss)
 from symloss.search.gather import constant_factor, length, spread
@@ -155,11 +157,21 @@ def _single(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
     if not vw.curves(own) and not own.are_reports and (own.ignores_shifts or own.has_fixed_sum):
 
         def strictly(premise: Goal) -> Proof | None:
-            return prover.by("laplacian_hessian", premise) if isinstance(premise, Concave) else prover.prove(premise)
+            return _by_laplacian(prover, premise) if isinstance(premise, Concave) else prover.prove(premise)
 
         if proof := prover.using("strictly_convex_partial", goal, {}, strictly):
             return proof
     return first(prover.by("strictly_convex_risk", goal, risk=risk) for risk in _risks(own))
+
+
+def _by_laplacian(prover: Prover, goal: Concave) -> Proof | None:
+    """The entries of the Hessian are screened for a weak sign only: with a large scale they vanish in rounding."""
+    with suppress(Rejected):
+        premises = premises_of("laplacian_hessian", goal, {})
+        if all(looks(x.expr, ">=", x.ctx) for x in premises if isinstance(x, Sign) and x.relation == ">"):
+            proofs = tuple(takewhile(bool, map(prover.prove, premises)))
+            return Proof("laplacian_hessian", goal, {}, proofs) if len(proofs) == len(premises) else None  # type: ignore[arg-type]
+    return None
 
 
 def _risks(own: Predictions) -> Iterator[Expr]:

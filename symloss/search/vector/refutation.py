@@ -14,7 +14,7 @@ from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ONE, ZERO, D, N, V, Vector
 from symloss.kernel.goals import Holds, Shows
 from symloss.kernel.loss import Loss
-from symloss.kernel.predictions import Predictions, mapped, predictions
+from symloss.kernel.predictions import Predictions, after, mapped, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.concavity import curvature_form
 from symloss.kernel.rules.vector.consistency import KEY
@@ -23,6 +23,7 @@ from symloss.search.prover import Prover, first, tactic
 from symloss.search.samples import looks, satisfies
 from symloss.search.values import exact, sign_of, value
 from symloss.search.vector import views as vw
+from symloss.search.vector.formulas import inverse_link
 from symloss.search.vector.misranking import LEVELS, misrankings, shared_optima, tied_optima, twin_optima
 from symloss.search.vector.verdicts import is_ours
 
@@ -176,10 +177,27 @@ def _chords(own: Predictions) -> Iterator[dict[str, Vector]]:
 def _dominated(own: Predictions) -> Iterator[dict[str, Vector]]:
     table = _Table(own)
     grid = [v for v in _grid(own)[:80] if table[v] is not None]
+    twins = []
     for count, v in enumerate(grid):
         for worse, better in chain.from_iterable(((v, u), (u, v)) for u in grid[: min(count, 30)]):
             gaps = [sign_of(a - b) for a, b in zip(table[worse] or (), table[better] or ())]
             if min(gaps) >= 0 and max(gaps) > 0:
                 yield {"v": worse, "u": better, "y": sp.Integer(gaps.index(1) + 1)}
+            elif not any(gaps) and worse is v and v[0] - v[1] != better[0] - better[1]:
+                twins.append((better, worse))
+    if twins and (inverse := inverse_link(own)[0]) is not None:
+        yield from ({"p": vw.tidied(after(inverse, V, v), own.loss.ctx), "v": v, "u": u} for v, u in twins[:2])
     yield from (dict(zip("pvu", found)) for found in twin_optima(own))
     yield from shared_optima(own)
+    yield from () if vw.looks_convex(own) else _beaten_on_average(own, table, grid[:12])
+
+
+def _beaten_on_average(own: Predictions, table: _Table, grid: list[tuple[Expr, ...]]) -> Iterator[dict[str, Vector]]:
+    """A prediction that costs more than the mean of those around it: on a line, or with a move rotated."""
+    for v, step, move in product(grid, _STEPS[:4], _directions(own)):
+        for moves in ([move, _scaled(move, -ONE)], [(*move[k:], *move[:k]) for k in range(len(move))]):
+            rivals = [_sum(v, _scaled(x, step)) for x in dict.fromkeys(moves)]
+            rows = [row for u in rivals if (row := table[u]) is not None]
+            gaps = [sign_of(sum(x - row[y] for row in rows)) for y, x in enumerate(table[v] or ())]
+            if len(rows) == len(rivals) > 1 and min(gaps) > 0:
+                yield {"v": v, **{f"u{k}": u for k, u in enumerate(rivals, 1)}, "y": ONE}

@@ -143,6 +143,8 @@ def _calibrated(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
 
 def _ways(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
     view = vw.general(own)
+    if fm.looks_honest(own):
+        yield "calibrated_if_strict", {}
     found = fm.factoring(own) if fm.prefers_factoring(own) else None
     if found and found.section is not None and fm.is_new(found, own):
         general = fm.factoring(view) or found
@@ -151,10 +153,15 @@ def _ways(own: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
     if (terms := vw.curves(own)) and all(len(set(listed(x))) == 1 for x in terms):
         a, b = (listed(x)[0] for x in terms)
         yield "falling_terms", {"a": a, "b": b}
-        if ZERO in (a, b) and vw.looks_convex(own):
+        yield "turning_terms", {"a": a, "b": b}
+        if vw.looks_convex(own):
             yield "slope_at_zero", {"a": a, "b": b}
+    if fading := fm.fading_penalty(own):
+        yield "penalised_shift", {"rest": fading[0].rest, "penalty": fading[0].penalty, "shift": fading[1]}
     if vw.looks_convex(own):
         yield "slope_at_ties", {}
+        if not terms and (centred := vw.centred_curves(own)):
+            yield "slope_at_zero", {"a": centred[0], "b": centred[1]}
         for link in fm.links(view):
             yield "increasing_link", {"link": vw.fit(own, link), "curve": own.loss.known(curve_of(view, link, P))}
     if penalty := fm.penalty_of(own):

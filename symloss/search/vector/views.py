@@ -13,7 +13,7 @@ from sympy import Expr
 from symloss.algebra import pieces, signs
 from symloss.algebra import terms as tm
 from symloss.algebra.context import NEGATIVE, POSITIVE, SIGNS, Context
-from symloss.algebra.normal import factored, is_zero, normal
+from symloss.algebra.normal import expanded, factored, is_zero, normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.sums import split
 from symloss.algebra.terms import EACH, ZERO, Entry, P, T, Unsupported, V, Vector, Y
@@ -22,13 +22,14 @@ from symloss.kernel.loss import Loss
 from symloss.kernel.predictions import Predictions, listed, mapped, predictions
 from symloss.kernel.rules.vector.separable import ends
 from symloss.search.gather import coordinates, length
-from symloss.search.samples import looks_concave, points
+from symloss.search.samples import looks, looks_concave, points
 from symloss.search.symmetry import numbered
 from symloss.search.tidy import tidy
 from symloss.search.values import sign_of, value
 from symloss.syntax import tree as t
 
 MAX_LENGTH = 2500
+FAR = 12
 
 
 def is_on_vectors(loss: Loss) -> bool:
@@ -108,7 +109,8 @@ def as_formula(vector: Vector) -> t.Formula:
 
 def has_values(vector: Vector, ctx: Context) -> bool:
     """Whether every entry has a value at every sample."""
-    return all(value(x, point) is not None for x in listed(vector) for point in points(ctx, x))
+    numbers = (value(x, point) for x in listed(vector) for point in points(ctx, x))
+    return not any(x.has(tm.UNDEFINED) for x in listed(vector)) and all(x is not None for x in numbers)
 
 
 def all_look(vector: Vector, relation: str, ctx: Context) -> bool:
@@ -123,7 +125,17 @@ def look_alike(a: Vector, b: Vector, ctx: Context) -> bool:
 
 @lru_cache(maxsize=64)
 def looks_convex(own: Predictions) -> bool:
-    return all(looks_concave(-own.partial(y), V, own.ctx) for y in own.loss.classes)
+    return all(looks_concave(-own.partial(y), V, own.ctx) for y in own.loss.classes) and not _bends_far_out(own)
+
+
+def _bends_far_out(own: Predictions) -> bool:
+    """Whether a chord lies below the loss where all free scores are large, or small: samples do not go there."""
+    for level in () if own.has_fixed_sum or own.domain else (-FAR, FAR):
+        chord = (own.vector(lambda k: level + s * (tm.IsZero(k - 1) - tm.IsZero(k - 2))) for s in (-1, 0, 1))  # noqa: B023
+        left, middle, right = (tm.plug(own.partial(tm.ONE), {V: v}) for v in chord)
+        if not looks(left + right - 2 * middle, ">=", own.loss.ctx):
+            return True
+    return False
 
 
 def varying(x: Expr, index: Expr, ctx: Context) -> Expr:
@@ -181,9 +193,20 @@ def curves(own: Predictions) -> tuple[Vector, Vector] | None:
     with suppress(Rejected, Unsupported):
         view = general(own)
         line = view.loss.ctx.between(T, *ends(view))
-        a, b = _listed_curves(view, line) if view.ctx.explicit else _general_curves(view)
+        a, b = _listed_curves(view, line) if view.ctx.explicit else _general_curves(view, view.partial(Y))
         if not any(tm.symbols(x) & {V, Y} for x in (*listed(a), *listed(b))):
             return fit(own, tidied(a, line)), fit(own, tidied(b, line))
+    return None
+
+
+def centred_curves(own: Predictions) -> tuple[Expr, Expr] | None:
+    """Curves a and b, the same for all classes, that make up the loss where the scores sum to zero."""
+    view = general(own)
+    with suppress(Rejected, Unsupported):
+        if V in view.reduced.centred and not view.ctx.explicit and not view.domain:
+            a, b = _general_curves(view, expanded(view.partial(Y), view.reduced))
+            if tm.symbols(a + T * b).isdisjoint({V, Y, EACH}):
+                return own.loss.known(neat(a, view.loss.ctx)), own.loss.known(neat(b, view.loss.ctx))
     return None
 
 
@@ -200,9 +223,9 @@ def _terms(x: Expr) -> list[Expr]:
     return [x]
 
 
-def _general_curves(own: Predictions) -> tuple[Expr, Expr]:
+def _general_curves(own: Predictions, loss: Expr) -> tuple[Expr, Expr]:
     a = b = ZERO
-    for term in _terms(split(own.partial(Y), own.ctx)):
+    for term in _terms(split(loss, own.ctx)):
         total = next((f for f in sp.Mul.make_args(term) if isinstance(f, tm.ClassSum) and V in tm.symbols(f)), None)
         if total is None:
             a += tm.substitute(tm.substitute(term, {Entry(V, Y): T}), {Y: EACH})

@@ -116,6 +116,23 @@ def _penalty(proof: Proof) -> list[Block]:
     return [lead, *vt.hard_signs(proof.premises), *narrate(proof.premises[-1])]
 
 
+def shifted_away(proof: Proof) -> list[Block]:
+    """That a shift of the scores removes a penalty, at once or in the limit."""
+    ctx, shift = predictions(proof.goal.loss).ctx, proof.certificate["shift"]
+    penalty, last = w.shown(proof.certificate["penalty"], ctx), "the loss and the rest have the same Bayes risk."
+    if source := vt.told_before((proof.goal.loss, "shifted away")):
+        return [say("A shift of the scores takes the penalty $#1$ to 0, #2.", penalty, source), say(f"So {last}")]
+    if not vt.moves(shift):
+        how = "The term $#1$ is never negative. Adding $#2$ to all scores makes it zero, and leaves the rest as it is."
+        return [say(f"{how} So {last}", penalty, w.shown(shift, ctx))]
+    how = r"Adding $#1$ to all scores leaves the rest as it is, and the penalty tends to 0 as $t \to \infty$."
+    return [
+        say(r"The loss is the penalty $#1 \ge 0$ plus a rest, which we now call $\ell$:", penalty),
+        Display(vt.formula_rows(r"\ell_@(v)", proof.certificate["rest"])),
+        say(f"{how} So {last}", w.tree(vt.in_t(shift))),
+    ]
+
+
 @narrator("least_term_by_term")
 def _term_by_term(proof: Proof) -> list[Block]:
     own, certificate = predictions(proof.goal.loss), proof.certificate

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 import sympy as sp
 from sympy import Expr
@@ -19,9 +20,9 @@ from symloss.algebra.normal import factored, normal
 from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.terms import EACH, ONE, Entry, K, P, Q, Unsupported, V, Vector, Y
 from symloss.kernel.goals import Equals, Rejected
-from symloss.kernel.predictions import Predictions, after, listed, mapped, spelt_out
+from symloss.kernel.predictions import Predictions, after, listed, mapped, predictions, spelt_out
 from symloss.kernel.rules.vector.links import CANONICAL, has_vector_link
-from symloss.kernel.rules.vector.optimum import under, vertex_worth
+from symloss.kernel.rules.vector.optimum import under, vertex_worth, with_scores
 from symloss.record.findings import Named, Result, Verdict
 from symloss.search.samples import looks_concave
 from symloss.search.tidy import tidy
@@ -163,7 +164,7 @@ def _on_piece(own: Predictions, region: Iterable[Expr], v: Vector) -> list[t.Nod
 def _at_links(study: Study, own: Predictions, key: str) -> Iterator[Claim]:
     view = vw.general(own)
     if key != "link" and not isinstance(known := study.find("link"), Result):
-        yield from _unattained(own) if key == "bayes_risk" else ()
+        yield from chain(_unattained(own), _in_the_limit(own)) if key == "bayes_risk" else ()
         return
     yield from _at_vertex(own, view, key)
     for link in fm.links(view):
@@ -188,6 +189,19 @@ def _unattained(own: Predictions) -> Iterator[Claim]:
         certificate = {"report": found.report, "inner": found.inner, "section": found.section}
         for claim in _at_vertex(found.base, vw.general(found.base), "bayes_risk"):
             yield Claim(claim.formula, "risk_through_report", st.unattained, certificate, inner=claim)
+
+
+def _in_the_limit(own: Predictions) -> Iterator[Claim]:
+    """The Bayes risk of a loss with a penalty that fades as all scores move together."""
+    if (found := fm.fading_penalty(own)) is None:
+        return
+    rest = predictions(with_scores(own.loss, formula=found[0].rest, orientation="loss"))
+    view, certificate = vw.general(rest), {"rest": found[0].rest, "penalty": found[0].penalty, "shift": found[1]}
+    for link in fm.links(view):
+        partials, risk = _proper_loss(view, link, view.loss.inside)
+        at = {"link": vw.fit(rest, link), "proper_loss": vw.fit(rest, partials)}
+        inner = Claim(to_tree(risk), "loss_at_link", st.in_the_limit, at)
+        yield Claim(inner.formula, "penalised_shift", st.in_the_limit, certificate, inner=inner)
 
 
 def _proper_loss(own: Predictions, link: Vector, ctx: Context) -> tuple[Vector, Expr]:

@@ -15,7 +15,7 @@ from symloss.theory.narration import narrate
 from symloss.theory.narration.subjects import Subject, about
 from symloss.theory.vector import verdicts_told  # noqa: F401  (registers the narrators)
 from symloss.theory.vector import wording as vt
-from symloss.theory.vector.optima_told import factored, onto
+from symloss.theory.vector.optima_told import factored, onto, shifted_away
 
 _PROPER_PART = "[@vernet2011, Proposition 5]"
 _STATIONARY = text("The conditional risk is least where it is stationary.")
@@ -94,6 +94,15 @@ def unattained(result: Result, proof: Proof) -> tuple[Block, ...]:
     told = [*factored(loss, certificate["report"], certificate["inner"]), *onto(loss, certificate["section"])]
     told += [say("So the two losses have the same Bayes risk."), *_vertex(proof.premises[-1])]
     return (Theorem(result.key, statement, tuple(told), text("The risk is approached as the report nears a vertex.")),)
+
+
+def in_the_limit(result: Result, proof: Proof) -> tuple[Block, ...]:
+    statement = (say("The Bayes risk is"), Display(vt.formula_rows(r"\BayesRisk(p)", result.formula)))
+    optimal = proof.premises[-1].premises[-1]
+    found = vt.rows("v_@", optimal.goal.v, optimal.goal.ctx)
+    told = [*shifted_away(proof), *vt.shown("For the rest, an optimal prediction is", found, ""), *narrate(optimal)]
+    told += [say("Its risk is the one stated.")]
+    return (Theorem(result.key, statement, tuple(told), text("The risk is approached as all scores move together.")),)
 
 
 def at_link(partials: t.Formula) -> Callable[[Result, Proof], tuple[Block, ...]]:

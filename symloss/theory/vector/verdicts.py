@@ -8,7 +8,7 @@ from symloss.search.vector.given import witnesses
 from symloss.search.vector.verdicts import is_piecewise_linear
 from symloss.theory.calibration import verdicts  # noqa: F401  (registers the tactics for the inner loss)
 from symloss.theory.study import Study
-from symloss.theory.vector import verdicts_told  # noqa: F401  (registers the narrators)
+from symloss.theory.vector import calibration_told, verdicts_told  # noqa: F401  (registers the narrators)
 from symloss.theory.vector.claims import subject
 from symloss.theory.vector.wording import recalling
 from symloss.theory.verdicts import decide

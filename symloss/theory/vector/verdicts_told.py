@@ -1,4 +1,4 @@
-"""Why a loss on a vector of scores is convex, proper composite or classification calibrated, or is not."""
+"""Why a loss on a vector of scores is convex or proper composite, or is not."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import derivative
 from symloss.algebra.terms import V, Vector
-from symloss.kernel.goals import Concave, Holds, Shows, Sign
-from symloss.kernel.predictions import Optima, Predictions, predictions
+from symloss.kernel.goals import Concave, Shows
+from symloss.kernel.predictions import Predictions, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.vector.calculus import witnessed
+from symloss.kernel.rules.vector.composite import rivals_of
 from symloss.record.prose import Block, Math, say, text
 from symloss.theory.narration import established, narrate, narrator
 from symloss.theory.narration import wording as w
@@ -22,7 +22,7 @@ from symloss.theory.vector import optima_told as ot
 from symloss.theory.vector import wording as vt
 
 
-def _given(proof: Proof, name: str) -> Vector:
+def given(proof: Proof, name: str) -> Vector:
     """A point or a class, of the witness or of the certificate."""
     if not isinstance(proof.goal, Shows):
         return proof.certificate[name]
@@ -79,7 +79,7 @@ def _exponentiated(proof: Proof) -> list[Block]:
 @narrator("scores_above_chord", idea="A partial loss lies above one of its chords.")
 def _chord(proof: Proof) -> list[Block]:
     own, ctx = predictions(proof.goal.loss), proof.goal.loss.ctx
-    y, v, u = (_given(proof, name) for name in "yvu")
+    y, v, u = (given(proof, name) for name in "yvu")
     middle = own.vector(lambda k: (tm.entry(v, k) + tm.entry(u, k)) / 2)
     ends = joined([vt.point("v", v, ctx), vt.point("u", u, ctx)])
     head = rf"\ell_{{{y}}}"
@@ -124,7 +124,9 @@ def _composite(proof: Proof) -> list[Block]:
 @narrator("dominated_scores", idea="Some score vector is no better than another, whatever the class.")
 def _dominated(proof: Proof) -> list[Block]:
     own, ctx = predictions(proof.goal.loss), proof.goal.loss.ctx
-    y, v, u = (_given(proof, name) for name in "yvu")
+    if isinstance(proof.goal, Shows) and rivals_of(proof.goal) != ["u"]:
+        return _beaten(proof.goal)
+    y, v, u = (given(proof, name) for name in "yvu")
     both = joined([vt.point("v", v, ctx), vt.point("u", u, ctx)])
     end = "whatever $p$ is, $u$ is at least as good as $v$, and $v$ is the only optimal prediction for no $p$."
     if not isinstance(proof.goal, Shows):
@@ -140,10 +142,22 @@ def _dominated(proof: Proof) -> list[Block]:
     ]
 
 
+def _beaten(goal: Shows) -> list[Block]:
+    own, ctx, v = predictions(goal.loss), goal.loss.ctx, witnessed(goal, "v")
+    rivals = [witnessed(goal, name) for name in rivals_of(goal)]
+    named = joined([vt.point("v", v, ctx), *(vt.point(f"u^{{({k})}}", u, ctx) for k, u in enumerate(rivals, 1))])
+    mean = tuple(sp.Add(*(_at(own, y, u) for u in rivals)) / len(rivals) for y in own.loss.classes)
+    losses = [(r"\ell(v)", tuple(_at(own, y, v) for y in own.loss.classes)),
+              (rf"\tfrac{{1}}{{{len(rivals)}}} \sum_i \ell(u^{{(i)}})", mean)]  # fmt: skip
+    last = say("The second is nowhere larger. So whatever $p$ is, some $u^{(i)}$ with other losses is at least as good "
+               "as $v$, and $v$ is the only optimal prediction for no $p$.")  # fmt: skip
+    return [say("For the scores #1,", named), vt.number_rows(losses, ctx), last]
+
+
 @narrator("two_optimal_scores", idea="Two score vectors that differ by more than a shift are optimal for the same $p$.")
 def _twins(proof: Proof) -> list[Block]:
     ctx = proof.goal.loss.ctx
-    p, v, u = (vt.point(name, _given(proof, name), ctx) for name in "pvu")
+    p, v, u = (vt.point(name, given(proof, name), ctx) for name in "pvu")
     return [
         say("Take #1, #2 and #3.", p, v, u),
         *narrate(proof.premises[-2]),
@@ -153,141 +167,9 @@ def _twins(proof: Proof) -> list[Block]:
 
 @narrator("one_score_two_probabilities", idea="One score vector is optimal for two different probabilities.")
 def _shared(proof: Proof) -> list[Block]:
-    p, q, v = (vt.point(name, _given(proof, name), proof.goal.loss.ctx) for name in "pqv")
+    p, q, v = (vt.point(name, given(proof, name), proof.goal.loss.ctx) for name in "pqv")
     last = say("In the same way $v$ is optimal for #1, so it does not determine the probabilities.", q)
     return [say("The prediction #1 is optimal for #2.", v, p), *narrate(proof.premises[-2]), last]
-
-
-def _convex_and_attained(proof: Proof) -> list[Block]:
-    convex, attained = (next(x for x in proof.premises if isinstance(x.goal, kind)) for kind in (Holds, Optima))
-    own = predictions(proof.goal.loss)
-    blocks = vt.rests_on(convex, f"{vt.the_loss(own)} is convex")
-    return [*blocks, say("It is differentiable, and treats the classes alike."), *ot.claim(attained)]
-
-
-_MIRROR = (
-    r"Let $p_y > p_k$. Averaging $p_y$ and $p_k$ gives a risk that is symmetric in $v_y$ and $v_k$, and so has a "
-    r"minimiser $v$ with $v_y = v_k$."
-)
-_TANGENT = (
-    r"So under $p$ the gradient of the risk at $v$ is a positive multiple of $e_k - e_y$. Hence $v$ is not "
-    r"optimal, and by convexity no prediction with $v_y \le v_k$ does better than $v$."
-)
-_AT_TIES = "The best prediction that does not favour the likelier class is a tie, and breaking the tie lowers the risk."
-
-
-@narrator("slope_at_ties", idea=_AT_TIES)
-def _ties(proof: Proof) -> list[Block]:
-    explicit = predictions(proof.goal.loss).ctx.explicit
-    left = Math(r"\partial_2 \ell_1 - \partial_1 \ell_1" if explicit else r"\partial_k \ell_y - \partial_y \ell_y")
-    lead = text("Where $v_1 = v_2$, we have " if explicit else "There ")
-    slope = next(x for x in reversed(proof.premises) if isinstance(x.goal, Sign))
-    return [*_convex_and_attained(proof), say(_MIRROR, fresh=True), *established(lead, slope, left), say(_TANGENT)]
-
-
-@narrator("slope_at_zero", idea=_AT_TIES)
-def _at_zero(proof: Proof) -> list[Block]:
-    own, a, b = predictions(proof.goal.loss), proof.certificate["a"], proof.certificate["b"]
-    curve, weight, sign, other = ("a", "p_j", "negative", "most") if b == 0 else ("b", "(1 - p_j)", "positive", "least")
-    slope = tm.substitute(derivative(a + b, tm.T), {tm.T: tm.ZERO})
-    return [
-        *vt.curves(own, a, b),
-        *_convex_and_attained(proof),
-        say(_MIRROR, fresh=True),
-        say(rf"There the numbers ${weight}\, {curve}'(v_j)$ agree for the averaged $p$. As some $v_j$ is at {other} 0 "
-            f"and ${curve}'(0) = #1$ is {sign}, they are all {sign}.", w.shown(slope, own.loss.ctx)),
-        say(_TANGENT),
-    ]  # fmt: skip
-
-
-@narrator(
-    "falling_terms", idea="Every minimiser ranks the classes as $p$ does, since a swap or a split would improve it."
-)
-def _falling(proof: Proof) -> list[Block]:
-    own, a, b = predictions(proof.goal.loss), proof.certificate["a"], proof.certificate["b"]
-    left, sign = (Math("a'(t)"), -1) if b == 0 else (Math("b'(t)" if a == 0 else "b'(t) - a'(t)"), 1)
-    return [
-        *vt.curves(own, a, b),
-        ot.walls(own, a, b),
-        *established("Moreover ", proof.premises[-1], left, sign),
-        say(r"Let $v$ be a minimiser and $p_y > p_k$. If $v_y < v_k$, swapping the two lowers the risk, since $a - b$ "
-            r"decreases. If $v_y = v_k = t$, moving along $e_y - e_k$ lowers it at the rate "
-            r"$(p_y - p_k)(b'(t) - a'(t))$. So $v_y > v_k$, and by compactness the predictions with "
-            r"$v_y \le v_k$ stay a positive distance above the Bayes risk.", fresh=True),
-    ]  # fmt: skip
-
-
-def _rising(proof: Proof, entry: str, argument: str) -> list[Block]:
-    curve = proof.certificate["curve"]
-    lead = say(f"Here ${entry} = h({argument})$ for the increasing function $h(t) = #1$.", w.tree(curve))
-    return [lead if w.is_short(curve, 60) else say(f"Here ${entry}$ is an increasing function of ${argument}$."),
-            *vt.hard_signs(proof.premises)]  # fmt: skip
-
-
-@narrator("increasing_link", idea="The only optimal prediction ranks the classes as $p$ does.")
-def _increasing(proof: Proof) -> list[Block]:
-    *_, convex, single, optimal = proof.premises
-    source = vt.result_of(optimal.goal, "link")
-    return [
-        *vt.rests_on(convex, "The loss is convex"),
-        *([say(r"The prediction $\psi(p)$ of #1 is optimal.", source)] if source else narrate(optimal)),
-        *ot.claim(single),
-        *_rising(proof, r"\psi_y(p)", "p_y"),
-        say("So it ranks the classes as $p$ does, and a convex risk stays above its only minimum on any closed set "
-            "that avoids it."),
-    ]  # fmt: skip
-
-
-@narrator(
-    "same_ranking", idea="The scores rank the classes as the report does, and the probability loss is calibrated."
-)
-def _ranking(proof: Proof) -> list[Block]:
-    loss, certificate = proof.goal.loss, proof.certificate
-    return [
-        *ot.factored(loss, certificate["report"], certificate["inner"]),
-        *ot.onto(loss, certificate["section"]),
-        say("So the two losses have the same Bayes risk."),
-        *_rising(proof, "s_y(v)", "v_y"),
-        say("So $v$ and $s(v)$ rank the classes alike, and it is enough that the probability loss is calibrated."),
-        *vt.on_its_own(narrate(proof.premises[-1])),
-    ]
-
-
-@narrator("penalised_shift", idea="A shift of the scores removes the penalty, and the rest of the loss is calibrated.")
-def _shifted(proof: Proof) -> list[Block]:
-    ctx = predictions(proof.goal.loss).ctx
-    penalty, shift = (w.shown(proof.certificate[name], ctx) for name in ("penalty", "shift"))
-    lead = say(
-        "The term $#1$ is never negative. Adding $#2$ to all scores makes it zero, and changes neither their order nor "
-        "the rest of the loss. So it is enough that the rest is calibrated.", penalty, shift,
-    )  # fmt: skip
-    return [lead, *vt.on_its_own(narrate(proof.premises[-1]))]
-
-
-@narrator("wrong_class_optimal", idea="An optimal prediction ranks first a class that is not the most probable.")
-def _wrong_class(proof: Proof) -> list[Block]:
-    ctx = proof.goal.loss.ctx
-    p, v, y, k = (_given(proof, name) for name in "pvyk")
-    tied = not isinstance(v, tuple) or sum(x == tm.entry(v, y) for x in v) > 1
-    verdict = f"Yet it ranks class {y} first{', in a tie' * tied}, although $p_{{{k}}} > p_{{{y}}}$."
-    lead = say("For #1 the prediction #2 is optimal.", vt.point("p", p, ctx), vt.point("v", v, ctx))
-    return [lead, *narrate(proof.premises[-1]), say(verdict), *vt.hard_signs(proof.premises)]
-
-
-@narrator("ties_reach_floor", idea="Equal scores bring every partial loss down to its infimum.")
-def _floor(proof: Proof) -> list[Block]:
-    ctx, level = proof.goal.loss.ctx, proof.certificate["level"]
-    along = (
-        text(r"as $t \to \infty$ with $v_j = #1$ for all $j$", w.tree(vt.in_t(level)))
-        if level != 0
-        else text("at $v = 0$")
-    )
-    return [
-        say("Every partial loss reaches its infimum #1.", along),
-        *vt.hard_signs(proof.premises),
-        say(f"These predictions tie all classes, so for #1 those that rank class {_given(proof, 'y')} first "
-            f"come as close to the Bayes risk as we please.", vt.point("p", _given(proof, "p"), ctx)),
-    ]  # fmt: skip
 
 
 @narrator("inverted_vector_link")
@@ -313,11 +195,3 @@ def _one_to_one(proof: Proof) -> list[Block]:
         *blocks,
         say(rf"{why} So $\psi(p)$ is the only optimal prediction for $p$, and is optimal for nothing else."),
     ]
-
-
-@narrator("link_keeps_order", idea="The link keeps the order of the classes, and the probability loss is calibrated.")
-def _keeps_order(proof: Proof) -> list[Block]:
-    last = say(
-        "So the scores rank the classes as the report does, and it is enough that the probability loss is calibrated."
-    )
-    return [*_rising(proof, r"\psi_y(p)", "p_y"), last, *vt.on_its_own(narrate(proof.premises[-1]))]

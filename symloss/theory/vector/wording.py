@@ -28,6 +28,7 @@ from symloss.theory.narration import wording as w
 from symloss.theory.study import Study
 
 MAX_ROWS = 6
+MAX_LISTED_ROW = 50
 
 
 @dataclass(frozen=True)
@@ -107,9 +108,9 @@ def rows(left: str, vector: Vector, ctx: Context, index: str = "y") -> tuple[Row
     """An equation for each entry, or one for all; `@` in the left side stands for the class. None if they are long."""
     if sum(map(length, listed(vector))) > w.LONGEST:
         return ()
-    entries = listed(vw.tidied(vector, ctx))
-    if len(entries) > MAX_ROWS:
+    if len(listed(vector)) > MAX_ROWS or isinstance(vector, tuple) and max(map(length, vector)) > MAX_LISTED_ROW:
         return ()
+    entries = listed(vw.tidied(vector, ctx))
     if not isinstance(vector, tuple):
         return (row(left.replace("@", index), w.tree(tm.substitute(entries[0], {EACH: tm.Index(index)}))),)
     return tuple(row(left.replace("@", f"{{{k}}}"), w.tree(x)) for k, x in enumerate(entries, 1))

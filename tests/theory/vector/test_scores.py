@@ -133,3 +133,47 @@ def test_the_superprediction_set_claims_only_what_was_proved(text, smooth):
     page = " ".join(render(Report(subject.definition, (find(subject, "superprediction_set"),)), "text").split())
     assert "is convex" in page
     assert ("strictly convex and smooth" in page) == smooth
+
+
+TAYLOR = {"loss": "-log(p[y])", "inverse_link": "(1 + v[y] + v[y]^2/2)/sum(1 + v[j] + v[j]^2/2 for j)"}
+MARGIN = "-log(exp(s*(v[y] - a))/(exp(s*(v[y] - a)) + sum(exp(s*v[j]) for j if j != y)))"
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "status"),
+    [
+        # The optimum is the logit of p_y.
+        ({"score_loss": "sigmoid(-v[y])^2 + sum(sigmoid(v[j])^2 for j if j != y)"}, VERDICTS[2], "proved"),
+        # The optimum is 1 - c/(1 + n p_y), with c > 0.
+        ({"score_loss": "sum((1 + v[j] - v[y])^2 for j if j != y)"}, VERDICTS[2], "proved"),
+        # The weight 1 + t + t^2/2 is symmetric about -1.
+        (TAYLOR, VERDICTS[2], "refuted"),
+        (TAYLOR, VERDICTS[1], "refuted"),
+        # At v = 0 every class costs 1/2, and the rotations of (t, t, -2t) cost nearly 1/3 on average.
+        ({"score_loss": "sigmoid(-v[y])", "classes": 3, **ZERO_SUM}, VERDICTS[1], "refuted"),
+        ({"score_loss": MARGIN, "parameters": {"s": "s > 0", "a": "a > 0"}}, VERDICTS[1], "proved"),
+    ],
+)
+def test_verdicts_beyond_the_classical_theorems(table, key, status):
+    subject = study(**table)
+    found = find(subject, key)
+    assert found.status == status
+    assert r"\begin{proof}" in render(Report(subject.definition, (found,)), "tex")
+
+
+def test_a_spare_class_in_the_softmax_fades_as_the_scores_grow():
+    subject = study(score_loss=f"log(1 + {TOTAL}) - v[y]")
+    assert isinstance(find(subject, "link"), Absent)
+    assert_result(subject, "bayes_risk", ENTROPY)
+    assert find(subject, "classification_calibrated").status == "proved"
+
+
+def test_a_link_with_a_creased_range_is_not_called_convex():
+    """The scores are those with max(v) = 0, which hold (0, -1, -1) and (-1, 0, -1) but not their midpoint."""
+    subject = study(loss="-log(p[y])", link="log(p[y]) - max(log(p[j]) for j)", classes=3)
+    assert find(subject, "convex").status != "proved"
+
+
+def test_calibration_on_a_softmax_rests_on_strict_properness_alone():
+    subject = study(loss=BRIER, inverse_link="softmax")
+    assert find(subject, "classification_calibrated").proof.premises[0].premises[-1].rule == "calibrated_if_strict"

@@ -163,23 +163,28 @@ def scores_match_probabilities(goal: Holds) -> list[Goal]:
     return [Optima(goal.loss, claim) for claim in ("served", "identified", "attained", "single")]
 
 
+def rivals_of(goal: Shows) -> list[str]:
+    return [name for name, _ in goal.witness if name.startswith("u")]
+
+
 @rule(Holds, Shows)
 def dominated_scores(goal: Holds | Shows, v: Vector = (), u: Vector = (), y: Expr = ONE) -> list[Goal]:
     """A loss is not proper composite if u costs no more than v for any class, and less for the class y: then v is the
-    only optimal prediction for no p."""
+    only optimal prediction for no p. A witness may give u1, u2, ... instead, whose mean cost counts."""
     own, ctx = on_scores(goal, "proper_composite", 0), goal.loss.ctx
     if isinstance(goal, Shows):
-        v, u, y = witnessed(goal, "v"), witnessed(goal, "u"), witnessed(goal, "y")[0]
-    require(y.is_Integer and pieces.is_class(y, ctx), "no class is named")
-    own.check(v, SMALL)
-    own.check(u, SMALL)
+        v, y = witnessed(goal, "v"), witnessed(goal, "y")[0]
+    rivals = [witnessed(goal, name) for name in rivals_of(goal)] if isinstance(goal, Shows) else [u]
+    require(rivals and y.is_Integer and pieces.is_class(y, ctx), "no class or no rival is named")
+    for x in (v, *rivals):
+        own.check(x, SMALL)
 
     def gap(k: Expr) -> Expr:
-        return tm.plug(own.partial(k), {V: v}) - tm.plug(own.partial(k), {V: u})
+        return sp.Add(*(tm.plug(own.partial(k), {V: v}) - tm.plug(own.partial(k), {V: x}) for x in rivals))
 
     others = [(k, ctx) for k in goal.loss.classes] if ctx.explicit else [(tm.Y, ctx.assume((tm.Y - y, "!=")))]
     gaps = [eventually(gap(y), ctx), *(eventually(gap(k), where, ">=") for k, where in others if k != y)]
-    return [*own.goals, *own.allow(v, near_zero(ctx)), *own.allow(u, near_zero(ctx)), *gaps]
+    return [*own.goals, *(g for x in (v, *rivals) for g in own.allow(x, near_zero(ctx))), *gaps]
 
 
 @rule(Holds, Shows)

@@ -14,9 +14,10 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL, limit_at_zero, near_zero
+from symloss.algebra.normal import normal
 from symloss.algebra.sums import split
 from symloss.algebra.terms import ONE, Entry, K, P, T, V, Vector
-from symloss.kernel.goals import Goal, Holds, Shows, Sign, defined, require, smooth
+from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, require, smooth
 from symloss.kernel.predictions import Optima, Optimal, Predictions, only, predictions
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.vector.calculus import on_scores, witnessed
@@ -51,7 +52,8 @@ def slope_at_ties(goal: Holds) -> list[Goal]:
     """Let a differentiable convex loss treat the classes alike and attain its least risk at every interior p. It is
     calibrated if D_k l_y > D_y l_y wherever v_k = v_y for two classes k and y.
 
-    For p_y > p_k, the best prediction with v_y <= v_k has v_y = v_k, and the risk falls as v_y rises and v_k falls.
+    For p_y > p_k, the point with their mean in both places has an optimum with v_y = v_k. Under p the gradient there is
+    a positive multiple of e_k - e_y, so that prediction is the best with v_y <= v_k, and is not optimal.
     """
     own = calibrated(goal)
     slope, ctx = slope_at_tie(own)
@@ -84,23 +86,29 @@ def same_ranking(goal: Holds, report: Vector, inner: Formula | None, section: Ve
     return [*goals, *onto(own, report, section), *rises(own, report, V, curve, own.ctx), replace(goal, loss=base)]
 
 
-@rule(Holds)
-def penalised_shift(goal: Holds, rest: Formula, penalty: Expr, shift: Expr) -> list[Goal]:
-    """A calibrated loss that ignores shifts stays so under a non-negative penalty that some shift of v removes."""
-    own = on_scores(goal, KEY)
+@rule(Holds, Equals)
+def penalised_shift(goal: Holds | Equals, rest: Formula, penalty: Expr, shift: Expr) -> list[Goal]:
+    """A loss that ignores shifts keeps its Bayes risk, and stays calibrated, under a non-negative penalty that some
+    shift of v removes, if only in the limit."""
+    own = on_scores(goal, KEY if isinstance(goal, Holds) else "bayes_risk")
     require(goal.loss.kind == "score_loss", "the loss is not given on scores")
     other = predictions(with_scores(goal.loss, formula=rest, orientation="loss"))
     require(other.ignores_shifts, "a shift changes the rest of the loss")
     only(penalty, V)
-    only(shift, V)
+    only(shift, V, SMALL)
+    left = tm.plug(penalty, {V: own.vector(lambda k: Entry(V, k) + shift)})
+    if SMALL in tm.symbols(left):
+        left = limit_at_zero(normal(left, near_zero(own.ctx)), own.ctx)
+        require(not left.is_infinite, "the penalty grows")
     return [
         *own.goals,
         *other.goals,
         *defined(penalty, own.ctx),
-        *defined(shift, own.ctx),
+        *defined(shift, near_zero(own.ctx) if SMALL in tm.symbols(shift) else own.ctx),
+        *(defined(left, own.ctx) if SMALL in tm.symbols(shift) else ()),
         *own.same(own.vector(own.partial), own.vector(lambda y: other.partial(y) + penalty), own.ctx),
         Sign(penalty, ">=", own.ctx),
-        Sign(tm.plug(penalty, {V: own.vector(lambda k: Entry(V, k) + shift)}), "==", own.ctx),
+        Sign(left, "==", own.ctx),
         replace(goal, loss=other.loss),
     ]
 

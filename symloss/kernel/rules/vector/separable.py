@@ -26,8 +26,9 @@ def ends(own: Predictions) -> tuple[Expr, Expr]:
     return (ZERO, tm.ONE) if own.are_reports else (-sp.oo, sp.oo)
 
 
-def _separated(own: Predictions, a: Vector, b: Vector) -> list[Goal]:
-    """Goals under which the loss is made of these curves in t, which have values on the whole interval."""
+def _separated(own: Predictions, a: Vector, b: Vector, ctx: Context | None = None) -> list[Goal]:
+    """Goals under which the loss is made of these curves in t, which have values on the whole interval. If `ctx` is
+    given, it need be so only there."""
     own.check(a, T)
     own.check(b, T)
     line = own.loss.ctx.between(T, *ends(own))
@@ -41,7 +42,7 @@ def _separated(own: Predictions, a: Vector, b: Vector) -> list[Goal]:
         *own.goals,
         *own.has_value(a, line),
         *own.has_value(b, line),
-        *own.same(own.vector(own.partial), made, own.ctx),
+        *own.same(own.vector(own.partial), made, ctx or own.ctx),
     ]
 
 
@@ -130,15 +131,40 @@ def falling_terms(goal: Holds, a: Expr, b: Expr) -> list[Goal]:
 
 
 @rule(Holds)
-def slope_at_zero(goal: Holds, a: Expr, b: Expr) -> list[Goal]:
-    """Let the scores sum to zero, and let a differentiable convex loss with the same curves for all classes attain its
-    least risk at every interior p. If b = 0 or a = 0, it is calibrated as soon as a'(0) < b'(0).
+def turning_terms(goal: Holds, a: Expr, b: Expr) -> list[Goal]:
+    """A loss on free scores with the same differentiable curves for all classes is calibrated if a' < b' everywhere,
+    and r = b'/(b' - a') has a limit <= 0 at minus infinity and one >= 1 at infinity. It may be bounded.
 
-    The multiplier of the constraint then has the sign of a'(0) + b'(0), so a' < b' at every entry of a minimiser.
+    The slope of p a + (1 - p) b has the sign of r - p, so the risk rises towards both ends. The rest is as in
+    `falling_terms`.
     """
-    own = calibrated(goal)
-    require(V in own.ctx.centred and ZERO in (a, b), "the scores need not sum to zero, or neither curve is zero")
+    own, ctx = calibrated(goal), goal.loss.ctx
+    require(not own.has_fixed_sum, "the scores are not free")
+    first, second, line = _alike(own, a, b)
+    goals = [*_separated(own, first, second), *differentiable(a, T, line), *differentiable(b, T, line)]
+    for side, end in zip((-1, 1), turning_limits(a, b, ctx)):
+        require(end != -side * sp.oo, "the risk falls towards one end")
+        goals += [] if end.is_infinite else [*defined(end, ctx), Sign(end - 1 if side > 0 else -end, ">=", ctx)]
+    return [*goals, Sign(derivative(b - a, T), ">", line)]
+
+
+def turning_limits(a: Expr, b: Expr, ctx: Context) -> list[Expr]:
+    """Those of b'/(b' - a') at the two ends of the line."""
+    return [limit(derivative(b, T) / derivative(b - a, T), T, side * sp.oo, -side, ctx) for side in (-1, 1)]
+
+
+@rule(Holds)
+def slope_at_zero(goal: Holds, a: Expr, b: Expr) -> list[Goal]:
+    """Let the scores sum to zero, or their shifts change nothing. Where they sum to zero, let the loss have the same
+    convex differentiable curves for all classes. If it attains its least risk at every interior p, it is calibrated as
+    soon as a'(0) < b'(0). If one curve is zero, the other is convex because the loss is.
+
+    The multiplier of the constraint lies strictly between a'(0) and b'(0), so a' < b' at every entry of a minimiser.
+    """
+    own, ctx = calibrated(goal), goal.loss.ctx
+    require(V in own.reduced.centred, "the scores need not sum to zero")
     first, second, line = _alike(own, a, b)
     slope = tm.substitute(derivative(b - a, T), {T: ZERO})
-    goals = [*_separated(own, first, second), *differentiable(b - a, T, line), *defined(slope, goal.loss.ctx)]
-    return [*goals, Sign(slope, ">", goal.loss.ctx), *convex_and_symmetric(goal, own)]
+    goals = [*_separated(own, first, second, own.reduced), *differentiable(a, T, line), *differentiable(b, T, line)]
+    goals += [] if ZERO in (a, b) else [Concave(-a, T, line), Concave(-b, T, line)]
+    return [*goals, *defined(slope, ctx), Sign(slope, ">", ctx), *convex_and_symmetric(goal, own)]

@@ -97,6 +97,7 @@ BY_SOFTMAX = {"report": formula(SOFTMAX), "inner": None, "inverse": formula("v[y
 SHARPENED = spelt_out(BY_SOFTMAX["inverse"], "v", BY_SOFTMAX["report"])
 PENALTY = {"rest": formula(CROSS_ENTROPY), "penalty": term(SQUARED_LOG)}
 ONE_VERSUS_ALL = "(1 - v[y])^2 + sum(v[j]^2 for j if j != y)"
+SAVAGE = "sigmoid(-v[y])^2 + sum(sigmoid(v[j])^2 for j if j != y)"
 FIRST = term("ind(each == 1)")
 
 # For each rule: a goal as a function of one detail, the certificate, the right detail and a wrong one.
@@ -169,6 +170,7 @@ CASES = {
                            "p[y]", "2*p[y] - 1"),
     "slopes_enclose_multiplier": (lambda x: at_kink(*x), KINK_CURVES, UNEVEN, ("2/5", "2/5", "1/5")),
     "falling_terms": (lambda x: Holds(x("exp(-v[y])"), CALIBRATED), curves("exp(-t)"), centred, free),
+    "turning_terms": (lambda x: Holds(x(SAVAGE), CALIBRATED), curves("sigmoid(-t)^2", "sigmoid(t)^2"), free, centred),
     "slope_at_zero": (lambda x: Holds(x("pos(1 - v[y])^2"), CALIBRATED), curves("pos(1 - t)^2"), centred, free),
     "inverted_vector_link": (lambda x: Holds(linked(LOG, x), "convex"), {"inverse": formula(SOFTMAX), "restricted": 0},
                              "log(p[y]/p[n])", "log(p[y])"),
@@ -273,3 +275,36 @@ def test_a_test_is_idle_only_if_its_branch_always_has_a_value():
     guarded = term("pos(v[y])*(log(v[y]) if v[y] > 0 else 0)")
     assert without_idle_tests(guarded, Context()) == guarded
     assert without_idle_tests(term("pos(v[y])*(2 if v[y] > 0 else 0)"), Context()) == term("2*pos(v[y])")
+
+
+def one_versus_all(a, b):
+    text = f"{a.replace('T', 'v[y]')} + sum({b.replace('T', 'v[j]')} for j if j != y)"
+    return text, curves(a.replace("T", "t"), b.replace("T", "t"))
+
+
+def test_terms_that_never_turn_are_refused():
+    """With sigmoids each term of the risk is monotone: if every p_k < 1/2, all scores fall together."""
+    text, certificate = one_versus_all("sigmoid(-T)", "sigmoid(T)")
+    assert not proves("turning_terms", Holds(free(text), CALIBRATED), **certificate)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "accepted"),
+    [("(1 - T)^2", "3*T^2", True), ("(1 + T)^2", "3*T^2", False), ("(1 - T)^2", "3*(T - 1/3)^2", False)],
+)
+def test_two_convex_curves_need_slopes_in_order_at_zero(a, b, accepted):
+    text, certificate = one_versus_all(a, b)
+    assert proves("slope_at_zero", Holds(centred(text), CALIBRATED), **certificate) == accepted
+
+
+@pytest.mark.parametrize(("extra", "sign", "accepted"), [("0", -1, True), ("0", 1, False), ("1/9", -1, False)])
+def test_a_penalty_must_fade_along_the_shift(extra, sign, accepted):
+    penalty = f"1/sum(exp(v[j]) for j) + {extra}"
+    certificate = {"rest": formula(CROSS_ENTROPY), "penalty": term(penalty), "shift": sign * sp.log(SMALL)}
+    assert proves("penalised_shift", Holds(free(f"{CROSS_ENTROPY} + {penalty}"), CALIBRATED), **certificate) == accepted
+
+
+@pytest.mark.parametrize(("curve", "accepted"), [("sigmoid(-v[y])", True), ("exp(-v[y])", False)])
+def test_scores_may_be_beaten_on_average(curve, accepted):
+    rivals = {"u1": ("-2", "1", "1"), "u2": ("1", "-2", "1"), "u3": ("1", "1", "-2")}
+    assert proves("dominated_scores", shows(centred(curve, classes=3), COMPOSITE, v=EVEN, y="1", **rivals)) == accepted
