@@ -3,7 +3,7 @@
 import time
 import timeit
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, softmax
@@ -19,10 +19,10 @@ def exported(name: str) -> types.ModuleType:
     return module
 
 
-def row(label: str, v: np.ndarray, y: np.ndarray, *functions: Callable[..., object]) -> None:
+def row(label: str, v: np.ndarray, y: np.ndarray, *functions: Callable[..., object]) -> str:
     assert np.allclose(*(f(v, y) for f in functions))
     ours, direct = (min(timeit.repeat(lambda f=f: f(v, y), timer=time.process_time, number=1)) for f in functions)
-    print(f"| {label} | {1000 * ours:.0f} | {1000 * direct:.0f} | {ours / direct:.2f} |")
+    return f"{label}: {1000 * ours:.0f} ms, SciPy {1000 * direct:.0f} ms, ratio {ours / direct:.2f}"
 
 
 def softmax_gradient(v: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -31,18 +31,13 @@ def softmax_gradient(v: np.ndarray, y: np.ndarray) -> np.ndarray:
     return gradient
 
 
-def main() -> None:
+def rows() -> Iterator[str]:
     random = np.random.default_rng(0)
-    print("| function | exported | direct SciPy | ratio |\n| --- | --- | --- | --- |")
     ours, v, y = exported("softmax"), random.normal(size=(ROWS, 10)), random.integers(10, size=ROWS)
-    row("softmax loss, 10 classes", v, y, ours.loss, lambda v, y: logsumexp(v, -1) - v[np.arange(len(y)), y])
-    row("its gradient", v, y, ours.gradient, softmax_gradient)
-    row("its Hessian's diagonal", v, y, ours.hessian_diagonal, lambda v, y: (p := softmax(v, -1)) * (1 - p))
+    yield row("softmax loss, 10 classes", v, y, ours.loss, lambda v, y: logsumexp(v, -1) - v[np.arange(len(y)), y])
+    yield row("its gradient", v, y, ours.gradient, softmax_gradient)
+    yield row("its Hessian's diagonal", v, y, ours.hessian_diagonal, lambda v, y: (p := softmax(v, -1)) * (1 - p))
     ours, v, y = exported("logistic"), random.normal(size=ROWS), random.integers(2, size=ROWS)
-    row("logistic loss", v, y, ours.loss, lambda v, y: -log_expit((2 * y - 1) * v))
-    row("its gradient", v, y, ours.gradient, lambda v, y: expit(v) - y)
-    row("its Hessian", v, y, ours.hessian, lambda v, y: (p := expit(v)) * (1 - p))
-
-
-if __name__ == "__main__":
-    main()
+    yield row("logistic loss", v, y, ours.loss, lambda v, y: -log_expit((2 * y - 1) * v))
+    yield row("its gradient", v, y, ours.gradient, lambda v, y: expit(v) - y)
+    yield row("its Hessian", v, y, ours.hessian, lambda v, y: (p := expit(v)) * (1 - p))

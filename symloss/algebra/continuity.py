@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import pieces
+from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
@@ -30,6 +30,9 @@ def solve_linear(expr: Expr, x: Expr, ctx: Context) -> Expr | None:
 
 def is_continuous(expr: Expr, variable: sp.Symbol, ctx: Context) -> bool:
     """True only if the term is continuous on the set where it has a value. `ctx` holds facts on parameters alone."""
+    powers = (x for x in tm.subterms(expr) if x.is_Pow and variable in tm.symbols(x.exp))
+    if not all(evident(x.base, ">", ctx) for x in powers):
+        return False  # 0^t jumps at t = 0.
     if not pieces.may_jump(expr, variable):
         return True
     if isinstance(expr, tm.Over):
@@ -57,9 +60,20 @@ def _branches_meet(choice: Expr, variable: sp.Symbol, ctx: Context) -> bool:
         if root is None or pieces.varies_in_pieces(test.args[0], variable):
             return False
         gap = tm.substitute(choice.args[1] - choice.args[2], {x: root})
-        if not is_zero(gap, ctx) and not (coordinates == [x] and _limit_is_value(choice, x, root, variable, ctx)):
+        closed = ctx.assume(*((entry, ">=") for entry in coordinates if variable == tm.P))
+        meet = is_zero(gap, ctx) and _same_poles(choice, {x: root}, closed)
+        if not meet and not (coordinates == [x] and _limit_is_value(choice, x, root, variable, ctx)):
             return False
     return True
+
+
+def _same_poles(choice: Expr, tie: dict[Expr, Expr], ctx: Context) -> bool:
+    """Whether neither branch fills a hole in the other, as `0 if a == 0 else a/(a + b)` does at a = b = 0."""
+    first, second = (
+        {(tm.substitute(x, tie), to, where) for x, to, where in domain.requirements(branch, ctx) if to != ">="}
+        for branch in choice.args[1:]
+    )
+    return all(evident(*need) for need in first ^ second)
 
 
 def _limit_is_value(choice: Expr, x: Expr, root: Expr, variable: sp.Symbol, ctx: Context) -> bool:

@@ -48,7 +48,9 @@ def near_zero(ctx: Context) -> Context:
 
 def limit(expr: Expr, x: sp.Symbol, end: Expr | int, side: int, ctx: Context) -> Expr:
     """The limit as x tends to `end` from above (`side` 1) or below (-1). It may be `oo` or `-oo`."""
-    ctx = ctx.without(x)
+    if x != SMALL and SMALL in tm.symbols(expr) | tm.symbols(ZERO + end):
+        raise Unsupported("a limit at a moving point")
+    ctx = ctx.without(x).without(SMALL)
     if abs(end) != sp.oo:
         return limit_at_zero(tm.substitute(expr, {x: end + side * SMALL}), ctx)
     try:
@@ -151,6 +153,8 @@ class _Expansion:
         if x.is_Pow and SMALL not in tm.symbols(x.exp):
             base = self.lead(x.base) if x.exp.is_Integer and x.exp > 0 else self.nonzero(x.base)
             return Lead(base.coefficient**x.exp, base.power * x.exp, base.logs * x.exp)
+        if x.is_Pow and SMALL not in tm.symbols(x.base) and not evident(x.base, ">", self.ctx):
+            raise Undetermined(x.base)  # 0^t does not tend to 1.
         if x.is_Pow or isinstance(x, sp.exp):
             return self.exponential(x.exp * sp.log(x.base) if x.is_Pow else x.args[0])
         if isinstance(x, sp.log):

@@ -118,7 +118,9 @@ class _Lowering:
                 return self.over(node, bound)
             case t.Integral(body, name, low, high):
                 dummy = sp.Symbol(f"dummy{len(bound)}")
-                integrand = _Lowering(self.scope, None).term(body, {**bound, name: dummy})
+                integrand = _Lowering(self.scope, None).term(
+                    body, {**bound, f"shadowed{len(bound)}": ZERO, name: dummy}
+                )
                 value = tm.Integral.of(dummy, integrand, ONE, *each(low, high))
                 self.needs += domain.requirements(value, self.ctx) if self.ctx else []
                 return value
@@ -146,7 +148,8 @@ class _Lowering:
     def over(self, node: t.Over, bound: Mapping[str, Expr]) -> Expr:
         kind = OPERATORS[node.operator]
         indices = [tm.Index(f"bound{len(bound) + k}x{len(self.needs)}") for k in range(len(node.indices))]
-        inner = {**bound, **{f"shadowed{len(bound)}": ZERO}, **dict(zip(node.indices, indices))}
+        # Each index lengthens the table, even where it shadows another, so that inner names are new.
+        inner = {**bound, **{index.name: ZERO for index in indices}, **dict(zip(node.indices, indices))}
         guard = self.term(node.condition, inner) if node.condition else ONE
         value = self.under(guard).term(node.body, inner)
         if len(indices) > 1 and guard != 1 and kind in (tm.ClassMax, tm.ClassMin):

@@ -52,7 +52,7 @@ def factored(expr: Expr, ctx: Context) -> tuple[Expr, tuple[Factor, ...]]:
         if mask & NEGATIVE and not mask & POSITIVE:
             number, factor, mask = number * (-1) ** (k % 2), -factor, flipped(mask)
         factors.append((factor, k, mask))
-    return number, tuple(sorted(factors, key=lambda factor: factor[0].sort_key()))
+    return number, tuple(sorted(factors, key=lambda factor: factor[0].sort_key()) if len(factors) > 1 else factors)
 
 
 def normal(expr: Expr, ctx: Context) -> Expr:
@@ -64,7 +64,7 @@ def normal(expr: Expr, ctx: Context) -> Expr:
 @lru_cache(maxsize=1 << 13)
 def _multiplied(expr: Expr, ctx: Context) -> Expr:
     number, factors = factored(expr, ctx)
-    return sp.Mul(number, *(factor**k for factor, k, _ in factors))
+    return sp.Mul(number, *(tm.power(factor, k) for factor, k, _ in factors))
 
 
 def expanded(expr: Expr, ctx: Context) -> Expr:

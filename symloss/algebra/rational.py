@@ -16,7 +16,7 @@ import flint
 import sympy as sp
 from sympy import Expr
 
-from symloss.algebra.terms import ONE, Indicator, Unsupported, scaled
+from symloss.algebra.terms import ONE, Indicator, Unsupported, power, scaled
 
 MAX_TERMS = 40_000
 MAX_DEGREE = 600
@@ -70,7 +70,7 @@ _number = lru_cache(maxsize=1 << 10)(sp.Rational)
 
 @lru_cache(maxsize=1 << 14)
 def _monomial(*powers: tuple[Expr, int]) -> Expr:
-    return sp.Mul(*(generator**k for generator, k in powers))
+    return sp.Mul(*(power(generator, k) for generator, k in powers))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -179,10 +179,13 @@ def _power(pair: tuple[Polynomial, Polynomial], k: int) -> tuple[Polynomial, Pol
 
 def by_power(polynomial: Polynomial, position: int) -> dict[int, Polynomial]:
     """The coefficient of each power of one generator."""
-    groups: dict[int, dict[tuple[int, ...], Any]] = {}
-    for powers, c in polynomial.terms():
-        groups.setdefault(int(powers[position]), {})[(*powers[:position], 0, *powers[position + 1 :])] = c
-    return {k: polynomial.context().from_dict(group) for k, group in sorted(groups.items())}
+    generator, parts, k = polynomial.context().gen(position), {}, 0
+    while not polynomial.is_zero():
+        polynomial, part = divmod(polynomial, generator)
+        if not part.is_zero():
+            parts[k] = part
+        k += 1
+    return parts
 
 
 def _reduced(polynomial: Polynomial, roots: list[tuple[int, int, Polynomial]]) -> Polynomial:

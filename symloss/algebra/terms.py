@@ -348,6 +348,11 @@ def product_of(factors: Sequence[Expr]) -> Expr:
     return sp.Mul(*factors) if spreads else sp.Mul._from_args(tuple(factors), True)
 
 
+def power(base: Expr, k: int | Expr) -> Expr:
+    """A whole power; most are first powers, on which SymPy would spend as long as on any."""
+    return base if k is ONE or type(k) is int and k == 1 else base**k
+
+
 def scaled(number: Expr, x: Expr) -> Expr:
     """A rational number times a term."""
     factors = sp.Mul.make_args(x)

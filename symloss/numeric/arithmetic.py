@@ -34,6 +34,7 @@ _SHARED = (
     "atanh",
 )
 _LARGEST_ARGUMENT = 10**15  # beyond it mpmath would spend its time on argument reduction
+_MOST_REMEMBERED = 2000
 _contexts = threading.local()
 
 
@@ -149,6 +150,8 @@ class Precise(Arithmetic):
         self.tie, self.inf, self.pi = context.ldexp(1, 10 - context.prec), context.inf, +context.pi
         self.functions = {name: self._real(name, getattr(context, name)) for name in (*_SHARED, "erfinv", "lambertw")}
         self.functions |= {"Gamma": self._real("Gamma", context.gamma), "log": self._log, "exp": self._exp}
+        self.functions = {name: _remembered(function) for name, function in self.functions.items()}
+        self._powers = _remembered(self._power)
 
     def _real(self, name: str, function: Callable[[Number], Number]) -> Callable[[Number], Number]:
         context, reduces = self.context, name in ("sin", "cos", "tan", "sinh", "cosh", "Gamma")
@@ -179,12 +182,30 @@ class Precise(Arithmetic):
         return self.context.mpf(value)
 
     def power(self, base: Number, exponent: Number) -> Number:
+        return self._power(base, exponent) if type(exponent) is int else self._powers(base, exponent)
+
+    def _power(self, base: Number, exponent: Number) -> Number:
         if type(exponent) is not int and base and base != 1 and self.context.mag(exponent) > 50:
             raise OutOfReach("a huge power")
         value = self.context.mpf(base) ** exponent
         if not isinstance(value, self.context.mpf) or (not base and exponent < 0):
             raise NoValue("a power has no real value")
         return value
+
+
+def _remembered(function: Callable[..., Number]) -> Callable[..., Number]:
+    """A finite difference moves one or two entries of a vector, and meets all the others again."""
+    known: dict[tuple[object, ...], Number] = {}
+
+    def value(*args: Number) -> Number:
+        key = tuple([getattr(x, "_mpf_", x) for x in args])
+        if key not in known:
+            if len(known) >= _MOST_REMEMBERED:
+                known.clear()
+            known[key] = function(*args)
+        return known[key]
+
+    return value
 
 
 def precise(digits: int, integral_digits: int | None = None) -> Precise:

@@ -151,9 +151,14 @@ def seen_signs(expr: Expr, ctx: Context) -> int:
     """The signs that the term takes at the sample points, as a mask."""
     mask = 0
     for point in points(ctx, expr):
-        if (number := value(expr, point)) is not None:
+        if (number := value(expr, point)) is not None and not _is_blurred(number):
             mask |= 1 << sign_of(number) + 1
     return mask
+
+
+def _is_blurred(number: Number) -> bool:
+    """Whether cancellation has left too few digits to tell a number from zero."""
+    return isinstance(number, arb) and not sign_of(number) and number.rad() > 1e-40
 
 
 def looks(expr: Expr, relation: str, ctx: Context) -> bool:

@@ -17,7 +17,7 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.context import POSITIVE, Context, is_condition
-from symloss.algebra.normal import factored, is_zero, normal, rational
+from symloss.algebra.normal import expanded, factored, is_zero, normal, rational
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, Entry, P, Q, Unsupported
 from symloss.search.gather import coordinates, is_parametric, length, shorter, whole_factors
@@ -150,12 +150,12 @@ def _rewritten(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
     if len(fraction.numerator) > 10 * MAX_TERMS or sum(len(f) for f, _ in fraction.factors[1]) > MAX_TERMS:
         return
     number, found = factored(x, view)
-    scale, rest = whole_factors(sp.Mul(*(factor**k for factor, k, _ in found))).as_coeff_Mul()
+    scale, rest = whole_factors(sp.Mul(*(tm.power(factor, k) for factor, k, _ in found))).as_coeff_Mul()
     number, factors = number * scale, list(sp.Mul.make_args(rest))
     shorten = _with(effort - 1)
 
     def product(parts: list[Expr], *more: Expr) -> Expr:
-        neat = (_polynomial(base, ctx, view, effort) ** k for base, k in map(_whole_power, parts))
+        neat = (tm.power(_polynomial(base, ctx, view, effort), k) for base, k in map(_whole_power, parts))
         return joined_powers(sp.Mul(*neat, *more), ctx, shorten)
 
     yield product(factors, number)
@@ -165,7 +165,7 @@ def _rewritten(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
     if not sums or len(fraction.numerator) > MAX_TERMS:
         return
     main = max(sums, key=lambda factor: (_level(factor), length(factor)))
-    single = [f for f in factors if _level(f) and not f.as_base_exp()[0].is_Add and f.as_numer_denom()[0] == 1]
+    single = [f for f in factors if _level(f) and not f.as_base_exp()[0].is_Add and _is_reciprocal(f)]
     choices = ([main, *single], [f for f in factors if f == main or _level(f)], [*factors, number])
     for inside in dict.fromkeys(sp.Mul(*choice) for choice in choices):
         if inside != main:
@@ -213,11 +213,17 @@ def _collected(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
             yield joined_terms(sp.Add(*(joined_powers(part, ctx, shorten) for part in parts)), ctx, shorten)
 
 
+@lru_cache(maxsize=1 << 12)
 def _atoms_tidied(monomial: Expr, ctx: Context, effort: int) -> Expr:
     def neat(base: Expr) -> Expr:
         return _best(base, ctx, effort - 1) if base.is_Add else _polynomial(base, ctx, ctx, effort)
 
-    return sp.Mul(*(neat(base) ** k for base, k in map(_whole_power, sp.Mul.make_args(monomial))))
+    return sp.Mul(*(tm.power(neat(base), k) for base, k in map(_whole_power, sp.Mul.make_args(monomial))))
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_reciprocal(x: Expr) -> bool:
+    return bool(x.as_numer_denom()[0] == 1)
 
 
 def _whole_power(x: Expr) -> tuple[Expr, Expr]:
@@ -252,10 +258,10 @@ def _restored(x: Expr, ctx: Context) -> Expr:
             x = shorter(x, *(sp.expand_mul(x + shift * gap) for shift in shifts))
         elif vector in ctx.simplex:
             raised = [term * total ** (max(degrees) - k) for term, k in zip(terms, degrees) if k]
-            top = sp.expand(sp.Add(*raised))
+            top = expanded(sp.Add(*raised), free := _unbound(ctx))
             mixed = top.as_coefficients_dict().get(entries[0] ** (max(degrees) - 1) * entries[1], ZERO)
             shifts = dict.fromkeys((constant, ZERO, -mixed / max(degrees)))
-            x = shorter(x, *(constant - k + sp.expand(top + k * total ** max(degrees)) for k in shifts))
+            x = shorter(x, *(constant - k + expanded(top + k * total ** max(degrees), free) for k in shifts))
     return x
 
 

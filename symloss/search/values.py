@@ -78,11 +78,11 @@ def _whole_power(base: Number, k: int) -> Number:
 
 
 def _power(base: Number, exponent: Number) -> Number:
-    if not isinstance(exponent, arb) and fmpq(exponent).q == 1:
-        return _whole_power(base, int(fmpq(exponent).p))
-    if sign_of(base) == 0 and exponent > 0:
+    if type(exponent) is int or type(exponent) is fmpq and exponent.q == 1:
+        return _whole_power(base, int(exponent))
+    if not base > 0 and sign_of(base) == 0 and exponent > 0:
         return fmpq(0)
-    return fmpq(1) if not isinstance(base, arb) and base == 1 else _finite(arb(base) ** arb(exponent))
+    return fmpq(1) if type(base) is not arb and base == 1 else _finite(arb(base) ** arb(exponent))
 
 
 def _stand_in(shape: int, order: int, x: Number) -> Number:
@@ -124,6 +124,9 @@ def _operation(x: Expr) -> Code:
     if (x.is_Add or x.is_Mul) and len(args) == 2:
         a, b = args
         return (lambda at: a(at) + b(at)) if x.is_Add else (lambda at: a(at) * b(at))
+    if (x.is_Add or x.is_Mul) and len(args) == 3:
+        a, b, c = args
+        return (lambda at: a(at) + b(at) + c(at)) if x.is_Add else (lambda at: a(at) * b(at) * c(at))
     if x.is_Add or x.is_Mul:
         combine = operator.add if x.is_Add else operator.mul
         return lambda at: reduce(combine, [arg(at) for arg in args])
@@ -133,7 +136,11 @@ def _operation(x: Expr) -> Code:
     if x.is_Pow:
         return lambda at: _power(args[0](at), args[1](at))
     if isinstance(x, tm.Entry) and len(args) == 2:
-        return lambda at: _entry(args[0](at), _index(args[1](at)))
+        vector, index = args
+        if x.args[1].is_Integer and x.args[1] > 0:
+            k = int(x.args[1])
+            return lambda at: own(k) if callable(own := vector(at)) else own[k - 1]
+        return lambda at: _entry(vector(at), _index(index(at)))
     if isinstance(x, tm.Entry):
         return lambda at: _entry(args[0](at), *(_index(index(at)) for index in args[1:]))
     if isinstance(x, tm.Indicator):

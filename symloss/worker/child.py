@@ -36,6 +36,13 @@ def forget() -> None:
                 member.cache_clear()
 
 
+def settle_heap() -> None:
+    """Keep the garbage collector off what has been imported."""
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.enable()
+
+
 class _Server:
     def __init__(self) -> None:
         self._inquiry: tuple[object, Inquiry] | None = None
@@ -86,9 +93,7 @@ def main(preload: str) -> None:
     except Exception as error:
         send("broken", traceback.format_exc() if debugging() else fault(error))
         os._exit(1)
-    gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
-    gc.enable()
+    settle_heap()
     server = _Server()
     send("ready")
     while True:

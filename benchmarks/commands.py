@@ -1,0 +1,100 @@
+"""Whole commands, from the start of Python to its end, and one long session."""
+
+import json
+import statistics
+import tempfile
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+
+import psutil
+from measure import Cost, command, python, resident
+
+import symloss
+from symloss.read import catalogue
+from symloss.worker.session import BUDGET
+
+BINARY_RISKS = ("eta*(1 - eta)", "-eta*log(eta) - (1 - eta)*log(1 - eta)", "sqrt(eta*(1 - eta))")
+
+
+def import_of_sympy() -> Cost:
+    return python("-c", "import sympy")
+
+
+def start() -> Iterator[str]:
+    runs = [(import_of_sympy(), command("derive", "log"), command("--help")) for _ in range(9)]
+    unit, *own = (statistics.median(cost.seconds for cost in column) for column in zip(*runs))
+    yield f"import sympy: {unit:.2f} s"
+    for name, seconds in zip(("derive log", "--help"), own):
+        yield f"{name}: {seconds:.2f} s, ratio {seconds / unit:.2f}"
+
+
+def _sources(folder: Path | None, scratch: Path) -> dict[str, str]:
+    """What follows a line `[expect]` in a file holds a test's answers, and is left out."""
+    if folder is None:
+        return {name: name for name in catalogue.names()}
+    for path in (paths := sorted(folder.glob("*.toml"))):
+        (scratch / path.name).write_text(path.read_text("utf-8").partition("\n[expect]")[0], "utf-8")
+    return {path.stem: str(scratch / path.name) for path in paths}
+
+
+def losses(folder: Path | None, verifying: bool = False) -> Iterator[str]:
+    """The import is timed all along, so that a change in the machine's speed touches both sides."""
+    units, costs, shares = list[float](), dict[str, Cost](), dict[str, float]()
+    with tempfile.TemporaryDirectory() as scratch:
+        proof = str(Path(scratch, "proof.json"))
+        for name, source in _sources(folder, Path(scratch)).items():
+            units += [import_of_sympy().seconds] if len(costs) % 5 == 0 else []
+            cost = costs[name] = command("derive", source, "--json", *("--proof", proof) * verifying)
+            line = f"  {name}: {cost.seconds:.2f} s, {cost.megabytes:.0f} MB"
+            if verifying:
+                shares[name] = command("verify", proof).seconds / cost.seconds
+                line += f", verify {shares[name]:.2f} of that"
+            yield line + "".join(f", UNFINISHED {key}" for key in json.loads(cost.output)["unfinished"])
+    unit, median = statistics.median(units), statistics.median(cost.seconds for cost in costs.values())
+    yield f"{len(costs)} losses: median {median:.2f} s, import sympy {unit:.2f} s, ratio {median / unit:.2f}"
+    yield f"longest: {max(cost.wall for cost in costs.values()):.1f} s on the clock, of a budget of {BUDGET:.0f}"
+    yield f"peak memory: {max(cost.megabytes for cost in costs.values()):.0f} MB"
+    if shares:
+        yield f"verify over derive: median {statistics.median(shares.values()):.2f}, most {max(shares.values()):.2f}"
+
+
+def classes() -> Iterator[str]:
+    for name in ("log", "brier", "spherical", "tsallis", "softmax"):
+        few, many = (command("derive", name, "--classes", n, "--json") for n in ("3", "1000"))
+        settled = [len(json.loads(cost.output)["cross_checks"]) for cost in (few, many)]
+        yield (
+            f"{name}: {few.seconds:.2f} s at n = 3, {many.seconds:.2f} s at n = 1000, "
+            f"ratio {many.seconds / few.seconds:.2f}; {settled[0]} and {settled[1]} findings"
+        )
+
+
+def _table(n: int) -> Cost:
+    """Three binary risks in turn, with weights that make all entries differ."""
+    entries = (
+        f'"{i},{j}" = "{k + 1}*({BINARY_RISKS[k % len(BINARY_RISKS)]})"'
+        for k, (i, j) in enumerate(combinations(range(1, n + 1), 2))
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "table.toml")
+        path.write_text("\n".join((f"classes = {n}", "[pairwise_bayes_risk]", *entries)))
+        return command("derive", str(path), "--json", "--budget", "600")
+
+
+def pairs() -> Iterator[str]:
+    small, large = _table(10), _table(30)
+    for n, cost in ((10, small), (30, large)):
+        report = json.loads(cost.output)
+        yield f"  n = {n}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB, {len(report['cross_checks'])} findings"
+    time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+    yield f"{435 / 45:.1f} times the pairs: {time:.1f} times the time, {memory:.1f} times the memory"
+
+
+def session() -> Iterator[str]:
+    """500 different losses through the Python API."""
+    for k in range(1, 501):
+        loss = symloss.from_bayes_risk(f"1 - sum(p[i]^2 + {k}*p[i]^{3 + k % 4} for i)")
+        if not (loss.partial_loss.latex() and loss.regret.latex() and loss.concave.status == "proved"):
+            raise RuntimeError(f"derivation {k} failed")
+        if k in (10, 100, 200, 300, 400, 500):
+            yield f"after {k} derivations: {resident(psutil.Process()):.0f} MB"
