@@ -26,7 +26,7 @@ def _extremum(name: str) -> Callable[[Value, Value], Value]:
 
 
 def _logsumexp(x: Value) -> Value:
-    return _log(v.reduce("sum", _exp(x)))
+    return _log(v.reduce("sum", _exp(v.unmasked(v.whole(x), t.Neg(t.Const("oo"))))))
 
 
 def _softmax(x: Value) -> Value:

@@ -52,6 +52,7 @@ def definition_from(table: Mapping[str, object]) -> Definition:
     classes, least, assumptions = _narrowed(classes, least, declared)
     scores = _choice(table, "scores", ("free", "sum-to-zero", "simplex-coded"))
     scope = replace(scope, parameters=declared.names, classes=classes, coded=scores == "simplex-coded")
+    scope = _with_shapes(scope, declared) if defaults else scope
     pairs, links = table[kind], _links(table, scope, declared)
     domain = None
     if "domain" in table:
@@ -109,6 +110,16 @@ def _from_python(table: Mapping[str, object], kind: str) -> tuple[dict[str, obje
     found = {key: source.from_object(table[key]) for key in keys}
     defaults = {name: value for one in found.values() for name, value in function.parameters_of(one).items()}
     return defaults, as_written.as_written(found[kind]) if kind in found else ""
+
+
+def _with_shapes(scope: Scope, declared: Declarations) -> Scope:
+    """Python does not say whether an argument is a number or has one entry a class. Its declaration does."""
+    arity = arities(declared.assumptions) | {name: len(min(array)) for name, array in declared.inlined.items()}
+    return replace(
+        scope,
+        indexed=tuple(name for name, count in arity.items() if count == 1),
+        shapeless=tuple(name for name in declared.bare if name not in arity and name not in declared.values),
+    )
 
 
 def _narrowed(classes: int | None, least: int, declared: Declarations) -> tuple[int | None, int, tuple[t.Node, ...]]:

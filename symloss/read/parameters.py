@@ -27,11 +27,12 @@ class Declarations:
     """The parameters in the order of declaration, with their values and the conditions on them.
 
     `inlined` holds the values that are not one number: an array over the classes, row by row, or a formula in n.
-    `from_flags` are the names that only `set` or `assume` declared.
+    `from_flags` are the names that only `set` or `assume` declared, and `bare` a function's arguments with no default.
     """
 
     names: tuple[str, ...]
     from_flags: tuple[str, ...]
+    bare: tuple[str, ...]
     values: dict[str, t.Node] = field(default_factory=dict)
     inlined: dict[str, dict[tuple[int, ...], t.Node]] = field(default_factory=dict)
     assumptions: list[t.Node] = field(default_factory=list)
@@ -108,6 +109,7 @@ def declare(table: Mapping[str, object], defaults: Mapping[str, object], scope: 
     if max(len(entries), len(assumed)) > limits.PARAMETERS:
         raise InputError(f"there are more than {limits.PARAMETERS} parameters or assumptions")
     mentioned = [checked_name(name) for item in assumed for name in names_in(item) if name not in scope.functions]
+    bare = tuple(name for name, value in defaults.items() if value == "real" and name not in dict(entries))
     for name, value in defaults.items():
         if checked_name(name) not in dict(entries):
             entries.append((name, "real" if name in mentioned else value))
@@ -122,7 +124,7 @@ def declare(table: Mapping[str, object], defaults: Mapping[str, object], scope: 
     names = tuple(dict.fromkeys([name for name, _ in entries] + mentioned))
     if clash := [name for name in names if name in scope.functions]:
         raise InputError(f"`{clash[0]}` is declared both as a parameter and as a function")
-    found = Declarations(names, tuple(name for name in names if name not in own))
+    found = Declarations(names, tuple(name for name in names if name not in own), bare)
     scope = replace(scope.at("parameters"), parameters=names)
     for name, value in entries:
         try:

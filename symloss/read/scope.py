@@ -35,6 +35,7 @@ class Scope:
     """What one formula may mention. With `free_indices`, an unbound index runs over all classes.
 
     A `listed` formula is one entry of a list with one formula a class. Scores are `coded` if simplex-coded.
+    The `indexed` parameters were declared with one class index. Of the `shapeless` ones, nothing was declared.
     """
 
     key: str
@@ -49,6 +50,8 @@ class Scope:
     free_indices: bool = False
     listed: bool = False
     coded: bool = False
+    indexed: tuple[str, ...] = ()
+    shapeless: tuple[str, ...] = ()
 
     def at(self, key: str) -> Scope:
         """The scope of the formula under `key`, with the same parameters and classes."""
@@ -79,6 +82,8 @@ class Scope:
         )
         if name in ("y", "p", "v") or not name.isalnum():
             return message + close
+        if name in ("k", "c", "m", "M", "N") and self.vectors:
+            close = " The number of classes is n."
         return f'{message}{close} If it is a parameter, declare it: {name} = "real" under [parameters], or --assume.'
 
 

@@ -84,8 +84,9 @@ def entrywise(build: Callable[..., t.Node], values: Sequence[Value]) -> Value:
         return node
     if any(other.only != vectors[0].only or other.transposed != vectors[0].transposed for other in vectors):
         raise InputError("these vectors have different shapes")
-    if any(isinstance(x, t.Var) and x.indices for other in vectors for x in t.walk(other.entry)) and any(
-        isinstance(value, t.Node) and is_label_arithmetic(value) for value in values
+    entries = (x for other in vectors for x in t.walk(other.entry))
+    if any(isinstance(value, t.Node) and is_label_arithmetic(value) for value in values) and any(
+        isinstance(x, t.Var | t.Param) and x.indices for x in entries
     ):
         raise LabelMeetsVector("y is the true class, and is combined with a whole vector; the one-hot vector is e_y")
     return Vector(node, vectors[0].only, vectors[0].transposed)
@@ -163,9 +164,19 @@ def whole(value: Value) -> Vector:
     return value
 
 
+def unmasked(value: Vector, neutral: t.Node) -> Vector:
+    """Leave out the one entry that a mask has set to `neutral`, so that it does not count."""
+    match value.entry:
+        case t.If(t.Compare(("==",), (slot, index)), fill, rest) if (slot, fill, value.only) == (SLOT, neutral, None):
+            return Vector(rest, t.Compare(("!=",), (SLOT, index)))
+    return value
+
+
 def reduce(operator: str, value: Value) -> t.Node:
     """The sum, product, minimum or maximum of a vector's entries."""
     entries = whole(value)
+    neutral = {"sum": ZERO, "prod": ONE, "max": t.Neg(t.Const("oo")), "min": t.Const("oo")}[operator]
+    entries = unmasked(entries, neutral)
     used = t.free_names(entries.entry) | (t.free_names(entries.only) if entries.only else set())
     name = t.unused_name(used, "ijlrs")
     put = {SLOT.name: t.Var(name)}

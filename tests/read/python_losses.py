@@ -139,3 +139,82 @@ def torch_poly(logits, target, weight=None, epsilon=1.0, reduction="mean"):
     if reduction == "mean":
         return loss.mean()
     raise ValueError(reduction)
+
+
+def torch_summed(logits, target):
+    return F.cross_entropy(logits, target, reduction="sum") / logits.size(0)
+
+
+def torch_by_rows(probs, y):
+    rows = probs.shape[0]
+    return -torch.sum(torch.log(probs[torch.arange(rows), y])) / rows + 1 / len(y)
+
+
+def torch_unpacked(logits, target, eps=0.1):
+    rows, classes = logits.shape
+    logs = logits.log_softmax(-1)
+    own = -logs.gather(dim=-1, index=target.unsqueeze(1)).squeeze(1)
+    return ((1 - eps) * own - eps * logs.sum(-1) / classes).sum() / rows
+
+
+def torch_viewed(logits, target):
+    own = F.log_softmax(logits, dim=1).gather(1, target.view(-1, 1)).view(-1)
+    return (-1 * (1 - own.exp()) ** 2 * own).mean()
+
+
+def torch_scattered(logits, target):
+    soft = torch.zeros_like(logits).scatter(1, target.unsqueeze(1), 0.8) + 0.2 / logits.size(1)
+    return F.cross_entropy(logits, soft)
+
+
+def torch_runner_up(logits, target):
+    top, _ = torch.max(logits, dim=1)
+    return top + logits.min(dim=1).values + logits.max(1)[0] - logits[torch.arange(len(target)), target]
+
+
+def torch_masked(logits, target):
+    hot = F.one_hot(target, logits.size(1)).bool()
+    others = logits.masked_fill(hot, -float("inf"))
+    return F.softplus(others.amax(1) - logits[hot], beta=2) + others.logsumexp(1)
+
+
+def torch_squared(logits, target):
+    return F.mse_loss(logits.softmax(1), F.one_hot(target, logits.shape[1]).double())
+
+
+def torch_one_against_all(logits, target):
+    return F.binary_cross_entropy_with_logits(logits, F.one_hot(target, logits.shape[1]).double(), reduction="sum")
+
+
+def torch_modules(logits, target):
+    return torch.nn.CrossEntropyLoss(label_smoothing=0.2)(logits / 2, target) + F.multi_margin_loss(logits, target, p=2)
+
+
+def torch_spherical(probs, target):
+    return -F.normalize(probs, dim=1).gather(1, target.unsqueeze(1)).mean()
+
+
+def logit_entropy(z, y):
+    return F.binary_cross_entropy_with_logits(z, y, reduction="none")
+
+
+def weighted(p, y, w):
+    return -(w * y * np.log(p)).sum()
+
+
+def adjusted(logits, target, w):
+    return F.cross_entropy(logits + torch.log(w), target)
+
+
+def rescaled(logits, target, w):
+    return F.cross_entropy(logits, target, weight=w, reduction="none").mean()
+
+
+class Generalised(torch.nn.Module):
+    def __init__(self, q=0.7, reduction="none"):
+        super().__init__()
+        self.q = q
+        self.entropy = torch.nn.CrossEntropyLoss(reduction=reduction)
+
+    def forward(self, logits, labels):
+        return ((1 - torch.exp(-self.entropy(logits, labels)) ** self.q) / self.q).mean()

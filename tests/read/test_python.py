@@ -16,9 +16,11 @@ from symloss.syntax.errors import InputError
 
 FILE = Path(__file__).with_name("python_losses.py")
 KINDS = {
-    "loss": "focal brier brier_by_identity absolute clipped ranked ordinal guarded",
+    "loss": "focal brier brier_by_identity absolute clipped ranked ordinal guarded torch_spherical torch_by_rows",
     "bayes_risk": "entropy pairs",
-    "score_loss": "cross_entropy shifted tempered watkins singer torch_focal torch_poly torch_smoothing torch_built_in",
+    "score_loss": "cross_entropy shifted tempered watkins singer torch_focal torch_poly torch_smoothing torch_built_in "
+    "torch_summed torch_unpacked torch_viewed torch_scattered torch_runner_up torch_masked torch_squared "
+    "torch_one_against_all torch_modules",
     "margin": "huber savage",
 }
 
@@ -49,6 +51,7 @@ def test_translation_agrees_with_running_the_function(kind, name):
     [
         ("one_hot_entropy", {"loss": "-log(p[y])"}),
         ("binary_entropy", {"loss": ["-log(eta)", "-log(1 - eta)"]}),
+        ("logit_entropy", {"score_loss": ["log(1 + exp(-v))", "log(1 + exp(v))"]}),
         ("signed_hinge", {"margin": "pos(1 - v)"}),
     ],
 )
@@ -60,6 +63,48 @@ def test_a_default_is_a_value_until_an_assumption_frees_it():
     assert table_of(read_source(f"{FILE}:focal"))["parameters"] == {"gamma": "2"}
     assert table_of(read_source(f"{FILE}:focal", {"set": ["gamma=1/2"]}))["parameters"] == {"gamma": "1/2"}
     assert table_of(read_source(f"{FILE}:focal", {"assume": ["gamma >= 0"]}))["parameters"] == {"gamma": "real"}
+
+
+def test_a_module_is_read_with_the_arguments_of_its_constructor():
+    torch, definition = need_module("torch"), read_source(f"{FILE}:Generalised", {"set": ["q=0.4"]})
+    for variables, parameters in points(definition):
+        right = functions()["Generalised"](q=0.4)(torch.tensor([variables["v"]]), torch.tensor([variables["y"] - 1]))
+        assert value(definition.formula, variables, parameters) == pytest.approx(float(right), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "declared", "plain"),
+    [
+        ("weighted", "w[i] > 0", {"loss": "-w[y]*log(p[y])"}),
+        ("weighted", "w > 0", {"loss": "-w*log(p[y])"}),
+        ("adjusted", "w[i] > 0", {"score_loss": "log(sum(w[i]*exp(v[i]) for i)) - log(w[y]) - v[y]"}),
+        ("rescaled", "w[i] > 0", {"score_loss": "w[y]*(log(sum(exp(v[i]) for i)) - v[y])"}),
+    ],
+)
+def test_its_declaration_says_whether_an_argument_is_a_vector(name, declared, plain):
+    given = {"assume": [declared]}
+    assert_same_values(read_source(f"{FILE}:{name}", given), definition_from(plain | given))
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("def f(p, y, w):\n    return -np.sum(w * y * np.log(p))", "one entry a class"),
+        ("def f(p, y, n=3):\n    return (1 - p[y]) ** n", "would be the number of classes"),
+        ("def f(p, y):\n    return -np.sum(y * np.log(p)) / len(p)", "size of a batch"),
+        ("def f(p, y):\n    return -np.sum(y * np.log(p)) / y.shape[0]", "size of a batch"),
+        ("def f(z, y, w):\n    return F.cross_entropy(z, y, weight=w)", "whole batch"),
+        ("def f(z, y):\n    return np.log1p(np.exp(z)) - y * z", "0 and 1 or -1 and 1"),
+        ("def f(z, y):\n    return (1 + y) * np.exp(-z) + (1 - y) * np.exp(z)", "0 and 1 or -1 and 1"),
+        ("class f:\n    def forward(self, p, y):\n        self.t += 1\n        return p[y]", "its own state"),
+        ("class f(Base):\n    def forward(self, p, y):\n        return p[y]", "no base"),
+    ],
+)
+def test_what_python_leaves_open_is_not_guessed(tmp_path, source, cause):
+    path = tmp_path / "loss.py"
+    path.write_text(f"import numpy as np\nimport torch.nn.functional as F\n{source}\n")
+    with pytest.raises(InputError, match=cause):
+        read_source(f"{path}:f")
 
 
 def test_a_key_can_name_a_function():
@@ -98,7 +143,7 @@ def test_the_file_is_never_run(tmp_path):
         ("return f(p, y)", "recursive"),
         ("return p[y + 1]", "an index must be"),
         ("return np.mean((p - y) ** 2)", "over the classes or over a batch"),
-        ("return (p**2).sum(axis=1) / len(p)", "both as a batch and as one example"),
+        ("return (p**2).sum(axis=1) - p[y]", "both as a batch and as one example"),
         ("if y == 0:\n        return p[y]", "without returning"),
         ("x = p[y]\n" + "    x = x * x + x\n" * 60 + "    return x", "more than 20,000 operations"),
         ("s = 0\n    for x in p:\n        s += s * x\n    return s", "builds a total"),

@@ -27,6 +27,16 @@ _COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.G
 TRUTHS: dict[t.Node, bool] = {t.Const("true"): True, t.Const("false"): False}
 
 
+FIRST_AXIS = "the length of the first axis"
+
+
+def _is_constant(value: Value) -> bool:
+    """Whether this is a vector of parameters, which is the same for every example of a batch."""
+    inside = list(t.walk(value.entry)) if isinstance(value, Vector) else []
+    varies = any(isinstance(x, t.Var) and (x.indices or x == v.Y) for x in inside)
+    return not varies and any(isinstance(x, t.Param) and x.indices for x in inside)
+
+
 class Untranslated(InputError):
     """An error that already names its line."""
 
@@ -38,13 +48,24 @@ class Literal:
     value: str | None
 
 
+@dataclass(frozen=True)
+class Extremum:
+    """What PyTorch's `max` and `min` return along an axis: the value, and an index that is not translated."""
+
+    value: t.Node
+
+
 @dataclass
 class Translation:
-    """What all the functions of one translation share. `shapes` records whether a batch or one example was assumed."""
+    """What all the functions of one translation share. `shapes` records whether a batch or one example was assumed.
+
+    With `batch`, the first axis runs over the examples, so that its length is 1 and not n.
+    """
 
     scope: Scope
     single: bool
     one_hot: bool
+    batch: bool = False
     indices: list[str] = field(default_factory=list)
     shapes: set[str] = field(default_factory=set)
     steps: int = 0
@@ -126,7 +147,11 @@ class Expressions(ABC):
                 if isinstance(owner, Library):
                     return self.outer(Library(f"{owner.name}.{name}"), name)
                 if name == "size":
-                    return self.length(owner, "one example")
+                    return self.length(owner, "either")
+                if name == "values" and isinstance(owner, Extremum):
+                    return owner.value
+                if name == "shape" and isinstance(owner, Vector):
+                    return self.shape(owner)
             case ast.UnaryOp(ast.USub(), operand):
                 return v.negate(value(operand))
             case ast.UnaryOp(ast.UAdd(), operand):
@@ -163,7 +188,20 @@ class Expressions(ABC):
                 return self.call(node, variables)
         raise InputError(f"`{ast.unparse(node)[:60]}` is not translated")
 
+    def check_shapes(self, values: Sequence[Value]) -> None:
+        """An argument that meets a vector could be one number or a weight for each class."""
+        if any(isinstance(x, Vector) for x in values):
+            for x in (x for value in values if isinstance(value, t.Node) for x in t.walk(value)):
+                if isinstance(x, t.Param) and not x.indices and x.name in self.shared.scope.shapeless:
+                    raise InputError(
+                        f"`{x.name}` could be a number or have one entry a class; "
+                        f'say which, as in --assume "{x.name} > 0" or --assume "{x.name}[i] > 0"'
+                    )
+
     def combine(self, operator: ast.operator, left: Value, right: Value) -> Value:
+        self.check_shapes([left, right])
+        if isinstance(operator, ast.Div) and right == v.ONE:
+            return left
         if isinstance(operator, ast.MatMult):
             left, right = (v.Y if x == labels.label(v.Y) else x for x in (left, right))
         return v.add(left, right) if isinstance(operator, ast.Add) else OPERATORS[type(operator)](left, right)
@@ -174,10 +212,20 @@ class Expressions(ABC):
             raise InputError("this treats the input both as a batch and as one example; write it for one example")
 
     def length(self, value: Any, shape: str) -> t.Node:
+        """The length along the axis that holds the classes if the input has this `shape`."""
+        if shape == "one example" and isinstance(value, t.Node | Vector) and not _is_constant(value):
+            self.shared.shapes.add(FIRST_AXIS)
+            if self.shared.batch or isinstance(value, t.Node):
+                self.assume("a batch")
+                return v.ONE
         if not isinstance(value, Vector) or value.only is not None:
             raise InputError("only the length of a vector over all classes is known")
-        self.assume(shape)
+        self.assume("either" if _is_constant(value) else shape)
         return v.N
+
+    def shape(self, value: Vector) -> tuple[t.Node, ...]:
+        first = self.length(value, "one example")
+        return (first, self.length(value, "a batch")) if first == v.ONE else (first,)
 
     def subscript(self, node: ast.Subscript, variables: Variables) -> Any:
         places = list(node.slice.elts) if isinstance(node.slice, ast.Tuple) else [node.slice]
@@ -186,6 +234,8 @@ class Expressions(ABC):
         if isinstance(node.value, ast.Call) and ast.unparse(node.value.func).endswith("eye") and len(places) == 1:
             return v.one_hot(self.position(places[0], variables))
         base = self.anything(node.value, variables)
+        if isinstance(base, Extremum) and ast.unparse(node.slice) == "0":
+            return base.value
         if len(places) == 2 and not isinstance(base, t.Param):
             rows = places[0]
             every = isinstance(rows, ast.Call) and ast.unparse(rows.func).endswith("range") and len(rows.args) == 1
@@ -195,8 +245,9 @@ class Expressions(ABC):
                 if ast.unparse(places[1]) == "None":
                     return base
                 places = places[1:]
-        elif isinstance(base, Vector):
-            self.assume("one example")
+        elif isinstance(base, Vector) and not _is_constant(base):
+            masked = isinstance(node.slice, ast.Name) and isinstance(variables.get(node.slice.id), Vector)
+            self.assume("either" if masked else "one example")
         if base == labels.label(v.Y):
             raise v.LabelMeetsVector("y is used both as a label and as a vector")
         if isinstance(base, t.Param):
@@ -213,7 +264,8 @@ class Expressions(ABC):
             and isinstance(index.entry, t.Compare | t.Logic)
             and base.only is index.only is None
         ):
-            return Vector(base.entry, index.entry)
+            own = index.entry == t.Compare(("==",), (SLOT, v.Y))
+            return base.at(v.Y) if own else Vector(base.entry, index.entry)
         return base.at(labels.class_at(v.scalar(index), self.classes))
 
     def position(self, node: ast.expr, variables: Variables) -> t.Node:

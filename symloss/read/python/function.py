@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from symloss.read import values as v
-from symloss.read.python.expressions import Translation
+from symloss.read.python.calls import USUALLY_A_BATCH
+from symloss.read.python.expressions import FIRST_AXIS, Translation
 from symloss.read.python.labels import label
 from symloss.read.python.source import Function
 from symloss.read.python.statements import Statements
@@ -21,6 +22,8 @@ _LABELS = ("y", "label", "labels", "target", "targets", "y_true")
 _COUNTS = ("n", "num_classes", "n_classes")
 _PROBABILITIES = ("p", "q", "eta", "prob", "probs", "proba", "probabilities", "p_hat", "y_prob")
 _SCORES = ("v", "f", "z", "s", "score", "scores", "logit", "logits", "margin", "m")
+_ONE_NUMBER = "the function must return one number, the loss of one example"
+_LABELS_UNCLEAR = "with one score, labels could be 0 and 1 or -1 and 1; return the two partial losses as a list"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ def _roles(function: Function) -> _Roles:
         for name, x in function.defaults.items()
         if isinstance(x, ast.Constant) and type(x.value) not in (int, float)
     }
+    if "n" in function.defaults:
+        raise InputError(
+            "the argument `n` would be the number of classes; if it is, call it num_classes, else rename it"
+        )
     names = [name for name in function.arguments if name not in _COUNTS and name not in options]
     target = next((name for name in names if name in _LABELS), None)
     others = [name for name in names if name != target]
@@ -107,11 +114,18 @@ def translate(function: Function, scope: Scope) -> t.Formula:
                     return _single(function, roles, scope) if single else _vector(function, roles, scope)
             except InputError as error:
                 errors.append(error)
+    if errors and scope.key == "score_loss" and _ONE_NUMBER in str(errors[0]) and _LABELS_UNCLEAR in str(errors[-1]):
+        raise errors[-1]
     raise errors[0] if errors else InputError(f"`{scope.key}` cannot be given as a Python function")
 
 
 def _run(function: Function, roles: _Roles, shared: Translation, prediction: v.Value, target: v.Value) -> t.Formula:
     variables: dict[str, object] = {name: t.Param(name.strip("_")) for name in roles.parameters}
+    variables |= {
+        name: v.Vector(t.Param(name.strip("_"), (v.SLOT,)))
+        for name in roles.parameters
+        if name.strip("_") in shared.scope.indexed
+    }
     reader = Statements(function, shared)
     variables |= {name: reader.outer(default, name) for name, default in roles.options.items()}
     variables |= {name: v.N for name in function.arguments if name in _COUNTS}
@@ -122,17 +136,43 @@ def _run(function: Function, roles: _Roles, shared: Translation, prediction: v.V
             return result.at(v.Y)
         entries = result if isinstance(result, tuple) else (result,)
         if not all(isinstance(entry, t.Node) for entry in entries):
-            raise InputError("the function must return one number, the loss of one example")
+            raise InputError(_ONE_NUMBER)
         found = tuple(v.as_number(entry) for entry in entries)
     return found if isinstance(result, tuple) else found[0]
 
 
 def _vector(function: Function, roles: _Roles, scope: Scope) -> t.Formula:
+    """`len(p)` counts the classes of one example, but the examples of a batch. Both readings are tried."""
+    found: list[t.Formula] = []
+    errors: list[InputError] = []
+    shapes: set[str] = set()
+    for batch in (False, True):
+        try:
+            found.append(_with_label(function, roles, scope, batch, shapes))
+        except InputError as error:
+            errors.append(error)
+        if FIRST_AXIS not in shapes or not roles.label:
+            break
+    if not found:
+        raise errors[0]
+    if found[0] != found[-1] and USUALLY_A_BATCH not in shapes:
+        raise InputError(
+            "the length of the first axis could be the number of classes or the size of a batch; "
+            "write shape[-1] for the classes, or leave the batch's size out"
+        )
+    return found[-1]
+
+
+def _with_label(function: Function, roles: _Roles, scope: Scope, batch: bool, shapes: set[str]) -> t.Formula:
     prediction = v.vector(scope.vectors[0])
+    shapes.clear()
     try:
-        return _run(function, roles, Translation(scope, False, False), prediction, label(v.Y))
+        return _run(function, roles, Translation(scope, False, False, batch, shapes=shapes), prediction, label(v.Y))
     except v.LabelMeetsVector:
-        formula = _run(function, roles, Translation(scope, False, True), prediction, v.one_hot(v.Y))
+        shapes.clear()
+        formula = _run(
+            function, roles, Translation(scope, False, True, batch, shapes=shapes), prediction, v.one_hot(v.Y)
+        )
     for entry in t.entries(formula):
         check_signed_labels(entry)
     return formula
@@ -146,9 +186,12 @@ def _single(function: Function, roles: _Roles, scope: Scope) -> t.Formula:
         return run(v.Y)
     if scope.key == "margin":
         return without_label(t.entries(run(v.Y))[0])
-    if scope.key != "loss":
-        raise InputError("with one score, labels could be 0 and 1 or -1 and 1; return the two partial losses as a list")
     general = t.entries(run(v.Y))[0]
+    # A factor 1 - y is also what labels -1 and 1 give, but then together with 1 + y.
+    complements = [x for x in t.walk(general) if isinstance(x, t.Add) and v.ONE in x.terms and len(x.terms) == 2]
+    zero_one = any(t.Neg(v.Y) in x.terms for x in complements) and not any(v.Y in x.terms for x in complements)
+    if scope.key != "loss" and not (scope.key == "score_loss" and zero_one):
+        raise InputError(_LABELS_UNCLEAR)
     if "y" not in t.free_names(general):
         raise InputError("the function does not use the label")
     for x in t.walk(general):

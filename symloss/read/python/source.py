@@ -13,6 +13,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from symloss.read.files import read_text
+from symloss.read.python.modules import as_function
 from symloss.read.scope import suggestion
 from symloss.syntax.errors import InputError
 
@@ -80,6 +81,9 @@ def from_file(path: Path, name: str) -> Function:
                 known |= {x.asname or x.name: Library(f"{'.' * level}{module}.{x.name}") for x in aliases}
             case ast.FunctionDef():
                 known[statement.name] = Function(statement, path.name, lookup, _written_defaults(statement))
+            case ast.ClassDef() if statement.name == name:
+                forward = as_function(statement)
+                known[name] = Function(forward, path.name, lookup, _written_defaults(forward))
             case ast.Assign([ast.Name(word)], ast.Lambda() as function):
                 known[word] = Function(function, path.name, lookup, _written_defaults(function))
             case ast.Assign([ast.Name(word)], value) | ast.AnnAssign(ast.Name(word), _, value) if word not in known:
@@ -101,7 +105,7 @@ def from_object(function: object) -> Function:
     if isinstance(function, Function):
         return function
     if not isinstance(function, types.FunctionType):
-        raise InputError("only a plain function, made by def or lambda, can be translated")
+        raise InputError("only a function made by def or lambda is translated; give a class as file.py:Name")
     code = function.__code__
     try:
         lines, _ = inspect.findsource(code)

@@ -8,7 +8,7 @@ from typing import Any
 
 from symloss.read import values as v
 from symloss.read.python.calls import Calls
-from symloss.read.python.expressions import OPERATORS, TRUTHS, Variables
+from symloss.read.python.expressions import OPERATORS, TRUTHS, Extremum, Variables
 from symloss.read.python.source import Function
 from symloss.read.values import SLOT, Vector
 from symloss.syntax import tree as t
@@ -62,11 +62,18 @@ class Statements(Calls):
     def assign(self, statement: ast.stmt, variables: Variables) -> None:
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
-                variables[name] = self.value(value, variables)
+                found = self.anything(value, variables)
+                variables[name] = v.bounded(found) if isinstance(found, t.Node | Vector) else found
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values) and all(
                 isinstance(target, ast.Name) for target in targets
             ):
                 variables |= dict(zip(map(ast.unparse, targets), [self.value(value, variables) for value in values]))
+            case ast.Assign([ast.Tuple([ast.Name(first), ast.Name(second)])], ast.Call() | ast.Attribute() as value):
+                found = self.anything(value, variables)
+                pair = (found.value, ast.Pass()) if isinstance(found, Extremum) else found
+                if not isinstance(pair, tuple) or len(pair) != 2:
+                    raise InputError(f"`{ast.unparse(value)[:60]}` is not a pair")
+                variables |= dict(zip((first, second), pair))
             case ast.AugAssign(target, operator, value) if isinstance(operator, ast.Add) or type(operator) in OPERATORS:
                 old = self.value(target, variables)
                 new = self.combine(operator, old, self.value(value, variables))

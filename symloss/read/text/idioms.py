@@ -11,7 +11,7 @@ _INPUT = r" ?(?:\\left ?)?\( ?(?:[xX]|\{ ?[xX] ?\})(?: ?_\{?i\}?)? ?(?:\\right ?
 
 
 def without_model(spelled: Spelled, scope: Scope) -> Spelled:
-    for without in (_without_input, _without_example, _without_code):
+    for without in (_without_input, _without_example, _without_weights, _without_code):
         spelled = without(spelled, scope)
     return spelled.replace(" +", " ")
 
@@ -40,6 +40,16 @@ def _without_example(spelled: Spelled, scope: Scope) -> Spelled:
     return spelled.replace(
         rf"([A-Za-z])\}}?{subscript}", lambda x: x[0] if x[1] in scope.parameters else x[0].split("_")[0] + " "
     )
+
+
+def _without_weights(spelled: Spelled, scope: Scope) -> Spelled:
+    """The score of a linear model is written as the inner product of its weights and the input."""
+    if scope.key != "margin" or {"x", "T"} & set(scope.parameters):
+        return spelled
+    weights = "|".join(re.escape(x) for x in ("w", "\\theta", "\\beta") if x.lstrip("\\") not in scope.parameters)
+    transposed = r"\^ ?(?:T|\\top|\{ ?(?:T|\\top) ?\})|\\cdot"
+    pattern = rf"(?:{weights}) ?(?:{transposed}) ?x(?![A-Za-z_^])|\\langle ?(?:{weights}) ?, ?x *\\rangle"
+    return spelled.replace(pattern, " f ") if weights else spelled
 
 
 def _without_code(spelled: Spelled, scope: Scope) -> Spelled:

@@ -184,6 +184,8 @@ class Meaning(ABC):
             base = self.names.value(name, True) if name else self.value(atom)
             if isinstance(base, t.Param) and not base.indices:
                 return t.Param(base.name, tuple(self.parameter_indices(script)))
+            if base == v.N:
+                raise InputError(f"`{name}` is the number of classes; for a count of each class declare m[i] > 0")
         return self.entry(base, script)
 
     def order(self, script: Part) -> t.Node:

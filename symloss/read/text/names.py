@@ -113,7 +113,7 @@ class Names:
         if renamed and scope.indices and self.spelling.get("the true class") == name:
             return v.Y
         role = self.vector_of(name)
-        if not role and renamed and scope.vectors and not any(self.vector_of(other) for other in self.written):
+        if not role and renamed and scope.vectors and not self.prediction_is_written():
             role = scope.vectors[0]
         if role:
             self.spelled(role, name)
@@ -139,9 +139,12 @@ class Names:
         message = _REFUSED.get(name) or scope.unknown(
             name, () if _is_letter(name) else [*GREEK.values(), *functions.NAMES]
         )
-        if name not in _REFUSED and _is_letter(name) and scope.vectors and not any(map(self.vector_of, self.written)):
+        if name not in _REFUSED and _is_letter(name) and scope.vectors and not self.prediction_is_written():
             message += f" If it is the prediction, say so with a left-hand side: L({name}) = ..."
         raise InputError(message)
+
+    def prediction_is_written(self) -> bool:
+        return any(self.vector_of(name) for name in self.written - set(self.scope.parameters))
 
     def canonical_is_written(self) -> bool:
         name = self.scope.numbers[0]

@@ -22,6 +22,10 @@ class Range:
     indices: list[str] = field(default_factory=list)
     conditions: list[t.Node] = field(default_factory=list)
     from_zero: bool = False
+    series: range | None = None
+    """The values of an index that runs between two numbers. It may count terms, and not classes."""
+    as_classes: InputError | None = None
+    """Why that index cannot run over the classes."""
 
     def bind(self, part: Part) -> None:
         name = core(part)
@@ -41,6 +45,8 @@ class Range:
                 raise InputError(
                     f"the terms do not depend on the index `{name}`; an entry is written p_{name} or p[{name}]"
                 )
+        if self.series is not None and self.as_classes is not None:
+            return self.written_out(operator, node, self.series, self.as_classes)
         over = t.Over(operator, node, tuple(self.indices), v.conjunction(self.conditions))
         if self.from_zero:
             names = [t.Var(name) for name in (*self.indices, "y")]
@@ -48,8 +54,22 @@ class Range:
             places += [x.operands for x in t.walk(over) if isinstance(x, t.Compare) and set(x.operands) & set(names)]
             numbered = any(isinstance(x, t.Num) for place in places for x in place)
             if numbered or any(v.is_label_arithmetic(over, name) for name in names):
-                raise InputError("this sum counts the classes from 0, but they are numbered from 1")
+                refusal = InputError("this sum counts the classes from 0, but they are numbered from 1")
+                if self.series is not None:
+                    return self.written_out(operator, node, self.series, refusal)
+                raise refusal
         return over
+
+    def written_out(self, operator: str, node: t.Node, values: range, refusal: InputError) -> t.Node:
+        """A finite series such as a Taylor polynomial, term by term."""
+        index = t.Var(self.indices[0])
+        places = [x.indices for x in t.walk(node) if isinstance(x, t.Var | t.Param)]
+        places += [x.operands for x in t.walk(node) if isinstance(x, t.Compare)]
+        if self.conditions or any(index in place for place in places):
+            raise refusal
+        terms = tuple(t.substitute(node, {index.name: t.number(k)}) for k in values)
+        whole = t.Add(terms) if operator == "sum" else t.Mul(terms) if operator == "prod" else t.Call(operator, terms)
+        return v.scalar(v.bounded(whole if len(terms) > 1 else terms[0]))
 
     def read_loops(self, loops: Sequence[Part]) -> None:
         for loop in loops:
@@ -80,8 +100,16 @@ class Range:
         if above is None and start is not None and start != v.ONE:
             raise Misread("this range has a start and no end", below.position)
         end = v.N if above is None else self.reader.scalar(above)
-        with located(above or below):
-            self.limit(start or v.ONE, end)
+        first, last = limits.rational(start or v.ONE), limits.rational(end)
+        if first is not None and last is not None and first.denominator == last.denominator == len(self.indices) == 1:
+            self.series = range(int(first), int(last) + 1) if 0 <= last - first < limits.FACTORS else None
+        try:
+            with located(above or below):
+                self.limit(start or v.ONE, end)
+        except Misread as error:
+            if self.series is None:
+                raise
+            self.as_classes = error
 
     def read_condition(self, item: Part) -> None:
         names = self.reader.names
@@ -115,7 +143,7 @@ class Range:
         if (last is not None and classes and last > classes) or end == t.Const("oo"):
             raise InputError("this sum runs past the last class")
         if any(isinstance(x, t.Param) for x in t.walk(end)):
-            raise InputError("this sum ends at a parameter; the number of classes is n")
+            raise InputError("this sum ends at a parameter; end it at n for the classes, or at a number")
         if isinstance(end, t.Add) and any(not isinstance(x, t.Neg) for x in end.terms[1:]):
             raise InputError("this sum may run past the last class")
         for index in map(t.Var, self.indices):

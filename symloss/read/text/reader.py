@@ -50,6 +50,10 @@ def _read(text: str, scope: Scope) -> t.Node:
                     value = value.at(t.Var(t.unused_name({*scope.parameters, *t.free_names(value.entry)})))
                 elif scope.key.endswith("link") and isinstance(value, v.Vector):
                     value = value.at(v.Y)
+                elif isinstance(value, v.Vector) and scope.key == "bayes_risk" and scope.classes is None:
+                    raise InputError(
+                        "this is a vector where a number is needed; sum over the classes, or write eta for two"
+                    )
                 found.append(v.scalar(value))
         return v.conjunction(found) or v.ZERO
 

@@ -39,6 +39,7 @@ _CHARACTERS = {
     **dict.fromkeys("𝟙𝕀𝟏", r"\mathbb{1}"),
     **dict.fromkeys("\u200b\u200c\u200d\u2060\u2061\u2062\ufeff\u00ad~", " "),
     **{"∗": "*", "∣": "|", "″": "''", "ˆ": "^", "ŷ": r"\hat y"},
+    "ᵧ": "y",  # Unicode has no subscript y, so its subscript gamma stands in
 }
 _BACKSLASH_ESCAPES = dict(zip("\a\b\f\v\x1b", "abfve"))
 # After \t, \n or \r has become white space, these are the remains of a LaTeX command.

@@ -54,7 +54,7 @@ _SYMBOLS = {
 _BARS = {"|": "|", r"\vert": "|", "||": "||", r"\|": "||", r"\Vert": "||"}
 PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "<": ">", "|": "|", "||": "||"}
 _SYMBOL = r"\\not ?=|\\[A-Za-z]+|\\.|[<>=!:]=|\*\*|&&|\|\||."
-_COUNT = r"(?:[nKCk]|len\(\w+\))"
+_COUNT = r"(?:[nKCkcLM]|len\(\w+\))"
 _ALL_CLASSES = (
     rf"\\?in ?(?:\[ ?{_COUNT} ?]|\\set[YCK]|Y\b|range\( ?1, ?{_COUNT} ?\+ ?1 ?\)|1 ?\.\.\.? ?{_COUNT}"
     rf"|(?P<zero>range\( ?{_COUNT} ?\))|\\?\{{ ?1 ?, ?(?:2 ?, ?)?(?:\\[lc]?dots|\.\.\.) ?,? ?{_COUNT} ?\\?\}})"
@@ -163,7 +163,7 @@ class _Scanner:
         ):
             pass
         elif match := self.take(_ALL_CLASSES):
-            if set(re.findall("[KCk]", match[0])) & self.declared:
+            if set(re.findall(r"\b[KCkcLM]\b", match[0])) & self.declared:
                 raise self.fail("this range ends at a parameter; the number of classes is n")
             self.emit("CLASSES", "from 0" if match["zero"] else "from 1")
         else:
@@ -256,7 +256,7 @@ class _Scanner:
             vector
             and self.peek(r"\d")
             and self.text[self.at - 1] != " "
-            or (vector and self.peek(r"\[(?![^]]*[-+*/\\])|\[[\w +-]*[a-z] ?[-+] ?1]|\( ?[yijk] ?\)"))
+            or (vector and self.peek(r"\[(?![^]]*[-+*/\\])|\[[\w +-]*[a-z] ?[-+] ?1]|\( ?[yijk]'? ?\)"))
             or (self.peek(rf"\[ ?{index}(?: ?, ?{index})* ?]") and not self.peek(r"\[[a-z]] ?[_^] ?\{?\+"))
         ):
             self.emit("SCRIPT", "_")
