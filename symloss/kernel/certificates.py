@@ -10,9 +10,12 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
+from symloss.algebra.context import Context, is_condition
 from symloss.algebra.lowering import FUNCTIONS, OPERATORS
+from symloss.algebra.normal import is_zero
 from symloss.kernel.goals import Rejected, require
 from symloss.record.findings import Value
+from symloss.syntax import tree as t
 
 _HEADS = {"+": sp.Add, "*": sp.Mul, "^": sp.Pow, "at": tm.Entry, "if": tm.If, "cot": sp.cot, "apply": tm.Unspecified}
 _HEADS |= {">": tm.IsPositive, ">=": tm.IsNonnegative, "==": tm.IsZero, "greatest": tm.Greatest, "least": tm.Least}
@@ -38,7 +41,22 @@ def decode(value: Value) -> Any:
         term = _term(next(tokens, ")"), tokens)
         require(next(tokens, None) is None and tm.is_closed(term), "a term in a certificate is malformed")
         return term
+    if isinstance(value, str):
+        require(re.fullmatch(r"[\w <>=!-]*", value), "a word in a certificate is malformed")
+    if isinstance(value, t.Node):
+        check_formula(value)
     return value
+
+
+def check_formula(node: t.Node, condition: bool = False) -> None:
+    """Require a condition wherever one is tested, and one index on a vector: the algebra takes both for granted."""
+    if condition:
+        truth = isinstance(node, t.Compare | t.Logic) or node in (t.Const("true"), t.Const("false"))
+        require(truth, "a number stands where a condition is needed")
+    require(not isinstance(node, t.Var) or len(node.indices) < 2, "a vector has one index")
+    all_tested = isinstance(node, t.Logic) or isinstance(node, t.Call) and node.name == "ind"
+    for child in t.children(node):
+        check_formula(child, all_tested or isinstance(node, t.If | t.Over) and child is node.condition)
 
 
 def _text(x: Expr) -> str:
@@ -57,8 +75,7 @@ def _term(token: str, tokens: Iterator[str]) -> Expr:
             args.append(_term(token, tokens))
         if kind is None or kind is sp.Pow and all(x.is_Rational for x in args) and max(abs(x) for x in args[1:]) > 999:
             raise Rejected("a term in a certificate has an unknown operation")
-        if issubclass(kind, tm.Binder):
-            require(isinstance(args[0], tm.Index) != (kind is tm.Integral), "a sum must run over a class")
+        require(_fits(kind, args), "an operation in a certificate has the wrong arguments")
         return kind(*args)
     if re.fullmatch(r"-?\d+(/[1-9]\d*)?", token):
         return sp.Rational(*map(int, token.split("/")))
@@ -66,3 +83,27 @@ def _term(token: str, tokens: Iterator[str]) -> Expr:
         return _CONSTANTS[token]
     require(re.fullmatch(r"[$#]?[^\W\d]\w*", token), "a term in a certificate is malformed")
     return _SIGILS[token[0]](token[1:]) if token[0] in _SIGILS else sp.Symbol(token)
+
+
+def _fits(kind: type, args: list[Expr]) -> bool:
+    """Whether the arguments are of the sorts that the algebra takes for granted."""
+    if kind is tm.Entry:
+        head = type(args[0])
+        return head is sp.Symbol and len(args) == 2 or head is tm.Parameter and len(args) > 1
+    if kind is tm.Unspecified:
+        return len(args) == 3 and type(args[0]) is sp.Symbol and bool(args[1].is_Integer and args[1] >= 0)
+    if issubclass(kind, tm.Binder) and not re.fullmatch(r"_[1-9]\d*", str(args[0])):
+        return False
+    if kind is tm.Integral:
+        return len(args) == 5 and type(args[0]) is sp.Symbol and args[2] == 1
+    if issubclass(kind, tm.Binder):
+        return len(args) == 3 and isinstance(args[0], tm.Index) and _is_truth(args[2])
+    if kind is tm.If:
+        return len(args) == 3 and _is_truth(args[0])
+    return len(args) == 1 or not issubclass(kind, sp.Function)
+
+
+def _is_truth(x: Expr) -> bool:
+    if isinstance(x, tm.If):
+        return all(map(_is_truth, x.args[1:]))
+    return is_condition(x) or x.is_Mul and all(map(_is_truth, x.args)) or is_zero(x * (1 - x), Context())

@@ -24,6 +24,7 @@ from symloss.syntax.definition import Definition
 
 C = sp.Symbol("c")
 MAX_EXPLICIT = 40
+OPPOSITE = {"==": "!=", "!=": "==", ">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 
 
 @dataclass(frozen=True)
@@ -138,13 +139,23 @@ class Loss:
         values = (*(item for item in self.values if item[0] != N), (N, sp.Integer(2)))
         if any(N in tm.symbols(value) for _, value in values) or any(x.arity for x in self.definition.parameters):
             raise Unsupported("a parameter of a binary input depends on the classes")
-        table: list[tuple[tuple[Expr, Expr] | None, t.Formula | None]]
+        table: list[tuple[tuple[Expr, Expr] | None, t.Formula]]
         table = [((sp.Integer(i), sp.Integer(j)), formula) for (i, j), formula in self.definition.table]
         kind = self.kind.removeprefix("pairwise_")
         return {
-            pair: Loss(replace(self.definition, kind=kind, formula=formula, table=(), classes=2), ctx, values)
-            for pair, formula in table or [(None, self.definition.formula)]
+            pair: Loss(replace(self.definition, kind=kind, formula=self._counted(f), table=(), classes=2), ctx, values)
+            for pair, f in table or [(None, self.definition.formula or ())]
         }
+
+    def _counted(self, formula: t.Formula) -> t.Formula:
+        """A binary input in which n is the number of all the classes, and not 2."""
+        if isinstance(formula, tuple):
+            return tuple(t.entries(self._counted(entry))[0] for entry in formula)
+        if not any(isinstance(x, t.Over) or x == t.Var("n") for x in t.walk(formula)):
+            return formula
+        if not self.n.is_Integer or self.n > MAX_EXPLICIT and any(isinstance(x, t.Over) for x in t.walk(formula)):
+            raise Unsupported("a binary input depends on the number of classes, which is not fixed")
+        return t.substitute(_listed(formula, int(self.n)), {"n": t.number(int(self.n))})
 
     def pair(self, i: Expr, j: Expr) -> Loss:
         return self.pairs.get(None) or self.pairs[i, j]
@@ -221,14 +232,16 @@ class Loss:
         value, needs = self.given(y, ctx, {P: point})
         if not value.has(tm.UNDEFINED) and all(evident(*need) for need in needs):
             return value
-        if value != tm.UNDEFINED and not self.is_continuous:
+        # SymPy gives 0^(-a) no value, whatever the sign of a, so only a broken requirement shows that there is none.
+        broken = (evident(x, OPPOSITE[to], ctx) for x, to, where in needs if where == ctx)
+        if not self.is_continuous and not (value == tm.UNDEFINED and any(broken)):
             raise Unsupported("it is not evident whether the formula has a value at a point")
         return self.radial(self.partial(y) if self.kind == "loss" else self.risk, point, ctx)
 
     def radial(self, expr: Expr, point: Vector, ctx: Context) -> Expr:
         """The limit of a term in p along the line from the centre to a point."""
         entries = point if isinstance(point, tuple) else (point,)
-        if any(SMALL in tm.symbols(x) for x in entries):
+        if any(SMALL in tm.symbols(x) for x in (expr, *entries)):
             raise Unsupported("a limit at a moving point")
         moved = tuple((1 - SMALL) * x + SMALL / self.n for x in entries)
         if not isinstance(point, tuple):

@@ -8,9 +8,10 @@ import sympy as sp
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
+from symloss.algebra.domain import has_value
 from symloss.algebra.signs import evident
 from symloss.kernel import rules  # noqa: F401  (registers the rules)
-from symloss.kernel.certificates import decode, encode
+from symloss.kernel.certificates import check_formula, decode, encode
 from symloss.kernel.goals import Equals, Goal, Holds, Rejected, Shows, require
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof, premises_of
@@ -29,11 +30,23 @@ def check(definition: Definition, finding: Finding) -> str:
     root = finding.proof
     require(root.rule == "claim" and not root.certificate, "the proof does not start from the claim")
     require(root.conclusion == _conclusion(definition, finding), "the proof was made for another statement or loss")
+    _check_statement(finding)
     try:
         _replay(goals_of(definition, finding), root.premises, set())
     except (tm.Unsupported, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise Rejected(f"a step could not be checked ({type(error).__name__}: {error})") from error
     return _sentence(finding)
+
+
+def _check_statement(finding: Result | Verdict) -> None:
+    if isinstance(finding, Result):
+        condition, named = finding.where, (("", finding.formula), *finding.given)
+    else:
+        condition, named = finding.condition, (*finding.witness, *finding.witness_parameters, *finding.given)
+    for node in (node for _, formula in named for node in entries(formula)):
+        check_formula(node)
+    if condition is not None:
+        check_formula(condition, True)
 
 
 def check_proof(proof: Proof) -> None:
@@ -89,7 +102,7 @@ def witness_loss(loss: Loss, verdict: Verdict) -> Loss:
     loss = loss.fixing({symbol: x for symbol, x in values.items() if symbol not in fixed})
     bare = Context(n, explicit=loss.ctx.explicit)
     facts = (*loss.ctx.facts, *equations)
-    require(all(x != tm.UNDEFINED and evident(x, to, bare) for x, to in facts), "the witness breaks an assumption")
+    require(all(has_value(x, bare) and evident(x, to, bare) for x, to in facts), "the witness breaks an assumption")
     return loss
 
 

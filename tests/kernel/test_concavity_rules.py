@@ -8,6 +8,7 @@ from terms import context, proves, term
 
 from symloss.algebra.terms import D, P
 from symloss.kernel.goals import STRICT, STRICT_ON_FACES, WEAK, Concave, Definite
+from symloss.kernel.rules.concavity import ABSENT
 
 t, u = sp.symbols("t u")
 HALF = sp.S.Half
@@ -32,6 +33,7 @@ def declared(shape, strictness):
 
 
 GINI = "1 - sum(p[i]^2 for i)"
+HARMONIC = "1/(1/p[1] + 1/p[2] + 1/p[3])"
 SQUARES = "sum(d[i]^2 for i)"
 TOTALS = "sum(sum(d[j] for j if j < i)^2 for i)"
 CASES = {
@@ -104,6 +106,18 @@ CASES = {
         "faces", {},
         risk("-sqrt(sum(w[i]*p[i]^2 for i))", "w[i] > 0", strictness=STRICT_ON_FACES),
         risk("1/sum(w[i]/p[i] for i)", "w[i] > 0", strictness=STRICT_ON_FACES),
+    ),
+    "faces: n counts all the classes": (
+        "faces", {},
+        risk(f"{HARMONIC} + (n - 4)*sum(p[i]^2 for i)", n=3, strictness=STRICT_ON_FACES),
+        risk(f"{HARMONIC} + (n - 3)*sum(p[i]^2 for i)", n=3, strictness=STRICT_ON_FACES),
+    ),
+    "faces: the count of absent classes is new": (
+        "faces", {}, risk(GINI), replace(risk(GINI), expr=(1 + ABSENT) * term(GINI)),
+    ),
+    "idle_clipping": (
+        "idle_clipping", {"extremum": term("max(t^2, 1)"), "kept": sp.S.One},
+        curve("max(t^2, 1)"), curve("max(t^2, 1)", "0 < t < 11/10"),
     ),
     "diagonal": (
         "diagonal", {"weights": term("a"), "rest": sp.S.Zero},

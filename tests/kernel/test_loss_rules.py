@@ -139,6 +139,25 @@ CASES = {
     "every_n": (
         "every_n", {}, holds("proper", loss=BRIER, classes=3), holds("proper", loss="(1 - p[y])^2", classes=3),
     ),
+    "every_n: eta is no constant": (
+        "every_n", {},
+        holds("concave", bayes_risk="-p[1]^2", classes=2), holds("concave", bayes_risk="eta^2", classes=2),
+    ),
+    "pairwise: n counts all the classes": (
+        "pairwise", {},
+        holds("concave", pairwise_bayes_risk="(n - 5/2)*eta*(1 - eta)", classes=3),
+        holds("concave", pairwise_bayes_risk="(5/2 - n)*eta*(1 - eta)", classes=3),
+    ),
+    "pairwise: n is not 2": (
+        "pairwise", {},
+        holds("concave", pairwise_bayes_risk="eta*(1 - eta)"),
+        holds("concave", pairwise_bayes_risk="(5/2 - n)*eta*(1 - eta)"),
+    ),
+    "unfair: a power of zero has a value": (
+        "unfair", {"y": ONE},
+        fails("fair", loss="p[2]^a + ind(p[2] == 0)", classes=2, assume="a > 0"),
+        fails("fair", loss="(1 - p[y])^(-a) + ind(p[y] < 1)", classes=2, assume="a < 0"),
+    ),
     "weight_sign": (
         "weight_sign", {"partial_losses": SQUARES}, holds("proper", weight="1"), holds("proper", weight="-1"),
     ),

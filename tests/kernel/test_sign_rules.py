@@ -1,5 +1,7 @@
 """Each rule for signs proves a true statement, and refuses a false one that differs from it in one hypothesis."""
 
+from dataclasses import replace
+
 import pytest
 import sympy as sp
 from terms import context, proves, term
@@ -11,6 +13,10 @@ t, s = sp.symbols("t s")
 
 def sign(text, relation, *conditions, **more):
     return Sign(term(text), relation, context(*conditions, **more))
+
+
+def off_ties(goal):
+    return replace(goal, ctx=replace(goal.ctx, generic=True))
 
 
 def between(**changes):
@@ -66,6 +72,13 @@ CASES = {
     "no_roots": (
         "no_roots", {"variable": t},
         sign("t^4 - t + 1/2", ">", "0 < t < 1"), sign("t^4 - t + 47/100", ">", "0 < t < 1"),
+    ),
+    "no_roots: the zero polynomial": (
+        "no_roots", {"variable": t}, sign("(t + 1)^2 - 2*t^2 - 2*t - 2", "<"), sign("(t + 1)^2 - t^2 - 2*t - 1", "<"),
+    ),
+    "cases: a domain that is all ties": (
+        "cases", {"on": term("v[2]"), "relations": (">", "<")},
+        off_ties(sign("abs(v[2])", ">", n=2)), off_ties(sign("abs(v[2])", ">", "v[2] == 0", n=2)),
     ),
     "z3": (
         "z3", {"work": 10**6}, sign("t^2 + s^2 - 2*t*s", ">="), sign("t^2 + s^2 - 2000001*t*s/10^6", ">="),

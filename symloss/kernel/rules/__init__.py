@@ -4,6 +4,7 @@ from symloss.kernel.rules import (  # noqa: F401
     binary,
     calibration,
     claims,
+    clipping,
     concavity,
     constructions,
     counterexamples,

@@ -17,7 +17,7 @@ from symloss.algebra.normal import is_zero
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, Entry, P, Q, V
 from symloss.kernel.goals import Goal, Holds, Sign, defined, met, require
-from symloss.kernel.loss import C, Loss
+from symloss.kernel.loss import OPPOSITE, C, Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.counterexamples import partial_at
 from symloss.syntax import tree as t
@@ -102,6 +102,7 @@ def term_of(loss: Loss, key: str, formula: t.Formula, classes: Classes, ctx: Con
 
 def _cases(goal: Comparison) -> Iterator[tuple[Classes, Context, Expr, Expr, list[Goal]]]:
     loss = goal.loss
+    require(goal.key != "link" or not loss.definition.scalar_score or is_first_entry(goal), "the link is one number")
     vectors, numbers, whole = variables(loss, goal.key)
     whole = replace(whole, generic=bool(vectors or numbers))
     for classes in index_values(goal, loss):
@@ -293,5 +294,4 @@ def not_a_prediction(goal: Differs, broken: int) -> list[Goal]:
     require(goal.key == "link", "the claim is not a link")
     loss = _in_domain(goal)
     x, to = constraints(goal, goal.claimed)[broken]
-    opposite = {"==": "!=", "!=": "==", ">": "<=", ">=": "<", "<": ">=", "<=": ">"}[to]
-    return [*defined(x, loss.ctx), Sign(x, opposite, loss.ctx)]
+    return [*defined(x, loss.ctx), Sign(x, OPPOSITE[to], loss.ctx)]

@@ -44,7 +44,7 @@ def is_affine(expr: Expr, x: sp.Symbol) -> bool:
 
 def _is_new(name: sp.Symbol, goal: Concave, *terms: Expr) -> None:
     taken = goal.ctx.symbols.union({goal.variable}, *map(tm.symbols, (goal.expr, *terms)))
-    require(type(name) is sp.Symbol and name not in taken, "the new variable is not new")
+    require(type(name) is sp.Symbol and name not in taken | {tm.UNDEFINED}, "the new variable is not new")
 
 
 def _constants(goal: Concave) -> Context:
@@ -287,12 +287,16 @@ def faces(goal: Concave) -> list[Goal]:
         return _general_face(goal)
     n = int(ctx.n)
     require(n <= 6 and ctx.simplex == {x}, "there are too many faces")
+    # A face has fewer classes, so nothing may be left that counts them or runs over them.
+    expr, facts = tm.write_out(goal.expr, n), tuple((tm.write_out(fact, n), to) for fact, to in ctx.facts)
+    left = [expr, *(fact for fact, _ in facts + ctx.universal)]
+    require(not any(indices_in(term) or term.has(tm.ArgMax, SMALL) for term in left), "the classes are not listed")
     goals: list[Goal] = []
     for face in (face for size in range(n, 1, -1) for face in combinations(range(1, n + 1), size)):
-        own = replace(ctx, n=sp.Integer(len(face)))
+        own = replace(ctx, n=sp.Integer(len(face)), facts=facts)
         point = (Entry(x, face.index(k) + 1) if k in face else tm.ZERO for k in range(1, n + 1))
         ray = tuple((1 - SMALL) * entry + SMALL / n for entry in point)
-        g = goal.expr if len(face) == n else limit_at_zero(tm.plug(goal.expr, {x: ray}), own)
+        g = expr if len(face) == n else limit_at_zero(tm.plug(expr, {x: ray}), own)
         require(not g.is_infinite, "the function is infinite on a face")
         goals += [*defined(g, own), Concave(g, x, own, STRICT)]
     return list(dict.fromkeys(goals))
@@ -306,7 +310,8 @@ def _general_face(goal: Concave) -> list[Goal]:
     x, ctx = goal.variable, goal.ctx
     free = ctx.universal == ctx.bounding and not any(f.has(Entry) or indices_in(f) for f, _ in ctx.facts)
     free = free and not indices_in(goal.expr) and all(f.has(Entry) and N not in tm.symbols(f) for f, _ in ctx.universal)
-    require(free and ABSENT not in ctx.symbols and not pieces.may_jump(goal.expr, x), "the classes are not alike")
+    require(free and not pieces.may_jump(goal.expr, x), "the classes are not alike")
+    require(ABSENT not in ctx.symbols | tm.symbols(goal.expr), "the count of absent classes is not new")
     spare = ctx.fresh(sp.Symbol, goal.expr)
 
     def restricted(term: Expr) -> Expr:

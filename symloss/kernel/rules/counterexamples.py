@@ -38,6 +38,10 @@ def _entries(vector: Vector) -> tuple[Expr, ...]:
     return vector if isinstance(vector, tuple) else (vector,)
 
 
+def _is_named(y: Expr | None, ctx: Context) -> bool:
+    return y is not None and pieces.is_class(y, ctx) and not tm.symbols(y) - {tm.N}
+
+
 def _sums_to(loss: Loss, vector: Vector, total: int, ctx: Context) -> list[Goal]:
     listed = isinstance(vector, tuple)
     fits = listed and len(vector) == loss.n if loss.ctx.explicit else len(_entries(vector)) <= ctx.fewest_classes + 1
@@ -132,7 +136,7 @@ def excess(loss: Loss, key: str, p: Vector, q: Vector, y: Expr | None, chord: bo
     """What the verdict says is not positive: the gain from reporting q, or the gap on the wrong side of a chord."""
     weights: tuple[Expr, ...]
     if key == "convex":
-        require(y is not None and pieces.is_class(y, ctx) and not tm.symbols(y) - {tm.N}, "no class is named")
+        require(_is_named(y, ctx), "no class is named")
         values = [partial_at(loss, y, x, ctx) for x in (_midpoint(p, q), p, q)]
         if values[0] == sp.oo and not any(value.is_infinite for value in values[1:]):
             return ONE
@@ -216,7 +220,7 @@ def counterexample(goal: Shows, chord: int = 0) -> list[Goal]:
 def unfair(goal: Holds, y: Expr) -> list[Goal]:
     """l_y(e_y) is not zero."""
     loss = about(goal, ("fair",), KINDS, 0)
-    require(y is not None and pieces.is_class(y, loss.ctx) and not tm.symbols(y) - {tm.N}, "no class is named")
+    require(_is_named(y, loss.ctx), "no class is named")
     value = at_own_vertex(loss, y)
     return [] if value.is_infinite else [*defined(value, loss.ctx), Sign(value, "!=", loss.ctx)]
 
@@ -248,7 +252,7 @@ def wrong_curvature(
     properness makes concave, or that of a partial loss."""
     loss = about(goal, ("concave", "proper", "convex"), KINDS, 0)
     require(goal.key != "concave" or "bayes_risk" in loss.kind, "the loss is not given by a risk")
-    require(goal.key != "convex" or y is not None and pieces.is_class(y, loss.ctx) and y != EACH, "no class is named")
+    require(goal.key != "convex" or _is_named(y, loss.ctx), "no class is named")
     ctx, goals = _lemmas(loss, lemmas)
     function = curved(loss, goal.key, y)
     goals += [*(has_derivative(loss) if goal.key == "convex" else met(loss.needs)), *smooth(function, P, loss.inside)]

@@ -11,7 +11,7 @@ from symloss.algebra.context import Context, mentions
 from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, require
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.signs import branches
-from symloss.syntax.tree import Formula
+from symloss.syntax.tree import Formula, entries, free_names
 
 
 def _with_loss(goal: Holds | Equals, loss: object) -> Goal:
@@ -63,7 +63,10 @@ def every_n(goal: Holds | Equals) -> list[Goal]:
     loss = goal.loss
     alone = not loss.ctx.universal and not any(mentions(x, tm.Entry) for x, _ in loss.ctx.facts)
     require(alone and not loss.definition.table and loss.n != tm.N, "the hypotheses name classes")
-    require(loss.definition.kind not in ("margin", "weight") and not loss.definition.scalar_score, "two classes only")
+    d = loss.definition
+    formulas = (d.link, d.inverse_link, None if d.kind.startswith("pairwise") else d.formula)
+    in_eta = any("eta" in free_names(x) for formula in formulas for x in entries(formula or ()))
+    require(d.kind not in ("margin", "weight") and not d.scalar_score and not in_eta, "two classes only")
     ctx = Context(facts=loss.ctx.facts, shapes=loss.ctx.shapes).assume((tm.N - loss.n, ">="))
     values = tuple(item for item in loss.values if item[0] != tm.N)
     return [replace(goal, loss=replace(loss, ctx=ctx, values=values))]

@@ -33,6 +33,7 @@ def no_roots(goal: Sign, variable: Expr) -> list[Goal]:
     require(expr.free_symbols == {x} and expr.is_polynomial(x), "the term is not a polynomial in one variable")
     polynomial, span = sp.Poly(expr, x), bounds(variable, goal.ctx)
     require(polynomial.domain.is_ZZ or polynomial.domain.is_QQ, "the coefficients are not rational")
+    require(not polynomial.is_zero, "the polynomial is zero")
     low, high = (None if abs(end) == inf else sp.Rational(end) for end in span[:2])
     require(all(end is None or polynomial.eval(end) for end in (low, high)), "an end of the interval is a root")
     require(polynomial.count_roots(low, high) == 0, "the polynomial has a root in the interval")

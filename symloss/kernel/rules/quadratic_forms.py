@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import combinations
 
 import sympy as sp
@@ -21,9 +20,13 @@ def _sum(body: Expr, ctx: Context, guard: Expr = tm.ONE) -> Expr:
     return tm.write_out(total, int(ctx.n)) if ctx.explicit else total
 
 
-def _each(body: Expr, relation: str, ctx: Context) -> list[Goal]:
+def _entries(body: Expr, ctx: Context) -> list[Expr]:
     bodies = [tm.substitute(body, {EACH: k + 1}) for k in range(int(ctx.n))] if ctx.explicit else [body]
-    return [g for x in dict.fromkeys(bodies) for g in (*defined(x, ctx), Sign(x, relation, ctx))]
+    return list(dict.fromkeys(bodies))
+
+
+def _each(body: Expr, relation: str, ctx: Context) -> list[Goal]:
+    return [g for x in _entries(body, ctx) for g in (*defined(x, ctx), Sign(x, relation, ctx))]
 
 
 def _check(goal: Definite, form: Expr, *coefficients: Expr) -> None:
@@ -49,7 +52,8 @@ def cauchy_schwarz(goal: Definite, weights: Expr, factor: Expr, vector: Expr, re
     ctx, d = goal.ctx, Entry(D, EACH)
     require(EACH not in tm.symbols(factor), "the factor depends on the class")
     _check(goal, _sum(weights * d**2, ctx) - factor * _sum(vector * d, ctx) ** 2 + rest, weights, factor, vector)
-    goals = [*_each(weights, ">", ctx), *(g for x in (factor, _sum(vector, ctx), rest) for g in defined(x, ctx))]
+    values = (factor, *_entries(vector, ctx), rest)
+    goals = [*_each(weights, ">", ctx), *(g for x in values for g in defined(x, ctx))]
     slack = 1 - factor * _sum(vector**2 / weights, ctx)
     goals += [Sign(rest, ">=", ctx), Sign(slack, ">" if goal.strict and not tight else ">=", ctx)]
     if goal.strict and tight:
@@ -90,16 +94,6 @@ def running_totals(goal: Definite, weights: Expr, inclusive: int) -> list[Goal]:
     before = tm.ClassSum.of(j, Entry(D, j), tm.IsPositive(EACH - j))
     _check(goal, _sum(weights * (before + (Entry(D, EACH) if inclusive else 0)) ** 2, ctx), weights)
     return _each(weights, ">", ctx)
-
-
-@rule(Definite)
-def form_lemma(goal: Definite, lemma: Expr, relation: str) -> list[Goal]:
-    """Prove an inequality first, and use it."""
-    return [
-        *defined(lemma, goal.ctx),
-        Sign(lemma, relation, goal.ctx),
-        replace(goal, ctx=goal.ctx.assume((lemma, relation))),
-    ]
 
 
 def matrix_of(goal: Definite) -> list[list[Expr]]:

@@ -16,7 +16,7 @@ from symloss.syntax import tree as t
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.inequalities import because
 from symloss.theory.narration.points import joined
-from symloss.theory.narration.registry import current, narrate, narrator
+from symloss.theory.narration.registry import current, narrator
 from symloss.theory.narration.signs import established, side_conditions
 
 _LARGEST_MATRIX, _LONGEST_CLAUSE = 3, 45
@@ -131,13 +131,6 @@ def _running_totals(proof: Proof) -> list[Block]:
         blocks = [say("#1", lead), Display((form,), ","), say("where #1 is positive.", where)]
     blocks += side_conditions(proof.premises)
     return blocks + [say("The running totals determine $d$, so the form vanishes only at $d = 0$.")] * goal.strict
-
-
-@narrator("form_lemma")
-def _lemma(proof: Proof) -> list[Block]:
-    *conditions, lemma, form = proof.premises
-    current().names[form.goal] = _name(proof)
-    return [*established("Note first that ", lemma), *side_conditions(conditions), *narrate(form)]
 
 
 def _matrix(proof: Proof) -> list[Block]:
