@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context, is_condition
+from symloss.algebra.context import is_condition
 from symloss.algebra.lowering import FUNCTIONS, OPERATORS
-from symloss.algebra.normal import is_zero
 from symloss.kernel.goals import Rejected, require
 from symloss.record.findings import Value
 from symloss.syntax import tree as t
@@ -104,6 +104,11 @@ def _fits(kind: type, args: list[Expr]) -> bool:
 
 
 def _is_truth(x: Expr) -> bool:
-    if isinstance(x, tm.If):
-        return all(map(_is_truth, x.args[1:]))
-    return is_condition(x) or x.is_Mul and all(map(_is_truth, x.args)) or is_zero(x * (1 - x), Context())
+    """Whether the term is 0 or 1, whatever signs the terms that it tests may have."""
+    if is_condition(x):
+        return True
+    tests = x.atoms(tm.Indicator)
+    tested = tm.ordered({test.args[0] for test in tests})
+    ways = (dict(zip(tested, signs)) for signs in product((-1, 0, 1), repeat=len(tested)))
+    values = (x.xreplace({test: sp.Integer(way[test.args[0]] in test.signs) for test in tests}) for way in ways)
+    return len(tested) <= 6 and all(value in (0, 1) for value in values)
