@@ -105,3 +105,8 @@ def test_a_wrong_condition_gets_a_setting_and_the_right_condition(claim, values)
     found = ruling("focal", "proper", claim)
     assert found.status == "refuted" and found.point_parameters and values in (None, found.values)
     assert [evaluate(found.correct, {}, {"gamma": x}) for x in (0, 0.5)] == [True, False]
+
+
+@pytest.mark.parametrize("claim", [["atanh(2*eta - 1)", "7"], "y*atanh(2*eta - 1)"])
+def test_a_link_to_one_number_is_not_proved_from_its_first_entry(claim):
+    assert ruling("exponential", "link", claim).status != "proved"

@@ -17,6 +17,7 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
+from symloss.algebra.context import POSITIVE, Context
 from symloss.algebra.limits import SMALL, Undetermined, limit, limit_at_zero
 from symloss.algebra.normal import factored, is_zero, normal
 from symloss.algebra.terms import ONE, ZERO, D, N, P, Unsupported
@@ -27,12 +28,13 @@ from symloss.kernel.rules.calibration.mixability import bend_along, entropy_form
 from symloss.kernel.rules.calibration.premises import Point, risk_term
 from symloss.kernel.rules.concavity import curvature_form
 from symloss.search.calibration.earlier import premise
-from symloss.search.calibration.edges import on_an_edge
+from symloss.search.calibration.edges import has_symbolic_power, on_an_edge, over_classes
 from symloss.search.concavity import breakpoints
 from symloss.search.gather import atoms
 from symloss.search.grids import crossings
 from symloss.search.prover import Prover, first
-from symloss.search.samples import looks, points
+from symloss.search.samples import looks, points, seen_signs
+from symloss.search.symmetry import numbered
 from symloss.search.tidy import tidy
 from symloss.search.values import Point as Sample
 from symloss.search.values import fraction, value
@@ -66,6 +68,9 @@ def plans(prover: Prover, loss: Loss, risk: Node | None) -> Iterator[Plan]:
         if x is not None and (pieces.varies_in_pieces(x, P) or loss.n == 2):
             yield from (Plan(ZERO, "kinked_risk", {"risk": risk, "p": p, "d": d}) for p, d in _kinks(loss, x))
         if loss.n == 2 and loss.ctx.explicit:
+            # Jensen's inequality is shorter than the sign of a third derivative with a symbolic exponent.
+            if x is not None and has_symbolic_power(x) and not numbered(over_classes(x, 2)):
+                yield from _multiclass(prover, loss, risk, x) if not pieces.varies_in_pieces(x, P) else ()
             yield from _binary(prover, loss, risk, x)
         elif x is not None and not pieces.varies_in_pieces(x, P):
             yield from _multiclass(prover, loss, risk, x)
@@ -84,6 +89,13 @@ def _kinks(loss: Loss, x: Expr) -> Iterator[tuple[Point, Point]]:
         yield from (((c, 1 - c), (ONE, -ONE)) for c in breakpoints(on_line(x), C, loss.ctx.between(C, 0, 1)))
         return
     yield through_centre(loss)
+    size, span = len(through_centre(loss)[0]), loss.ctx.between(C, 0, 1)
+    for k in range(min(size, 3) if loss.ctx.explicit else 1):
+        line = tuple(C if j == k else (1 - C) / (loss.n - 1) for j in range(size))
+        with suppress(Unsupported):
+            curve = tm.plug(x, {P: line})
+            for c in breakpoints(curve if loss.ctx.explicit else normal(curve, span), C, span)[:4]:
+                yield tuple(tm.substitute(a, {C: c}) for a in line), tuple(derivative(a, C) for a in line)
     if loss.ctx.explicit:
         for p, d in islice(crossings([x], int(loss.n)), 6):
             yield tuple(sp.Rational(fraction(a)) for a in p), tuple(sp.Rational(fraction(a)) for a in d)
@@ -101,15 +113,18 @@ def _greatest(heights: list[list[float]]) -> int | None:
     return next(rows, None)
 
 
-def _turning_points(ratio: Expr, piece: Any, low: Expr, high: Expr) -> Iterator[Expr]:
+def _turning_points(prover: Prover, ratio: Expr, piece: Context, low: Expr, high: Expr) -> Iterator[Expr]:
     ctx = piece.without(C)
     slope = derivative(pieces.resolve(ratio, piece), C)
     for factor in (f for f, k, _ in factored(slope, piece)[1] if k > 0 and C in tm.symbols(f) and f.is_polynomial(C)):
         for root in (
             sorted(sp.roots(factor, C), key=sp.default_sort_key) if sp.degree(factor, C) <= 2 else _mirrored(factor)
         ):
-            if not root.has(sp.I) and looks(root - low, ">", ctx) and looks(high - root, ">", ctx):
+            gaps = [] if root.has(sp.I) else [gap for gap in (root - low, high - root) if not looks(gap, ">", ctx)]
+            if not gaps and not root.has(sp.I):
                 yield root
+            for gap in (gap for gap in gaps if seen_signs(gap, ctx) & POSITIVE):
+                prover.suggest(gap)
 
 
 def _mirrored(factor: Expr) -> list[Expr]:
@@ -128,7 +143,7 @@ def _binary(prover: Prover, loss: Loss, risk: Node | None, x: Expr | None) -> It
     ratio = C * (1 - C) * weight
     ratio = ratio if kinks else tidy(ratio, replace(line, generic=True))
     certificate = {"risk": risk, "ratio": ratio, "points": kinks}
-    peaks, open_ = {}, None
+    peaks, open_, suggested = {}, None, len(prover.splitters)
     for peak, side in ((ZERO, 1), (ONE, -1)):
         try:
             peaks[peak, side] = limit(ratio, C, peak, side, ctx)
@@ -138,20 +153,21 @@ def _binary(prover: Prover, loss: Loss, risk: Node | None, x: Expr | None) -> It
         if open_:
             raise open_
         spans = zip((ZERO, *kinks), (*kinks, ONE))
-        turns = [c for low, high in spans for c in _turning_points(ratio, ctx.between(C, low, high), low, high)]
+        turns = [c for low, high in spans for c in _turning_points(prover, ratio, ctx.between(C, low, high), low, high)]
         inner = [(sp.S.Half, 1), *((c, 1) for c in turns), *((c, side) for c in kinks for side in (-1, 1))]
         peaks = {at: limit(ratio, C, *at, ctx) for at in inner} | peaks
     samples = points(ctx, ratio.xreplace({C: sp.S.Half / 3}))[:12]
     best = _greatest([[1e300 if top == sp.oo else _height(top, s) for s in samples] for top in peaks.values()])
     if best is None:
-        for a, b in combinations(peaks.values(), 2):
+        # Whether a turning point lies inside comes first.
+        for a, b in combinations(peaks.values(), 2) if len(prover.splitters) == suggested else ():
             prover.suggest(a - b)
         return
     (peak, side), top = list(peaks.items())[best]
     if top == 0:
         raise Unsupported("the Bayes risk is affine, so the loss is mixable at every rate")
     certificate |= {"peak": peak, "side": side}
-    symbolic = any(term.is_Pow and not term.exp.is_Rational for term in tm.subterms(ratio)) or not peak.is_Rational
+    symbolic = has_symbolic_power(ratio) or not peak.is_Rational
     for unimodal in (0,) if top == sp.oo or kinks else (1, 0) if symbolic else (0, 1):
         yield Plan(_reciprocal(top, loss), "greatest_weight", certificate | {"unimodal": unimodal})
 
@@ -161,7 +177,7 @@ def _reciprocal(top: Expr, loss: Loss) -> Expr:
 
 
 def _curves(loss: Loss) -> Iterator[tuple[Point, Point]]:
-    """Lines from the centre to the middle of an edge, a vertex or a facet, and the centre, with a direction."""
+    """Lines from the centre to the middle of an edge, a vertex or a face, and the centre, with a direction."""
     explicit, n = loss.ctx.explicit, loss.n
     size = int(n) if explicit else 3 + (loss.ctx.fewest_classes > 2)
 
@@ -172,6 +188,7 @@ def _curves(loss: Loss) -> Iterator[tuple[Point, Point]]:
         ends = [vector({i: sp.S.Half, j: sp.S.Half}), vector({}, 1 / n)]
         ends += [vector({k: ONE}) for k in range(size if explicit else size - 1)]
         ends += [vector({k: ZERO}, 1 / (n - 1)) for k in (i, j)]
+        ends += [vector({i: ZERO, j: ZERO}, 1 / (n - 2))] if loss.ctx.fewest_classes > 2 else []
         for end in ends:
             yield tuple(a + SMALL * (1 / n - a) for a in end), vector({i: ONE, j: -ONE})
 
@@ -210,24 +227,27 @@ def _multiclass(prover: Prover, loss: Loss, risk: Node | None, x: Expr) -> Itera
 
 
 def _dominated(prover: Prover, goal: Definite, loss: Loss, plan: Plan) -> Proof | None:
-    """The curvature of the risk is at most that of the entropy, scaled: pair by pair, or as a matrix."""
+    """The risk is no more curved than the entropy, scaled: by an edge, pair by pair, or as a matrix."""
     ctx, entropy = goal.ctx, entropy_form(loss)
     if is_zero(goal.form, ctx):
         return prover.by("diagonal", goal, weights=ZERO, rest=ZERO)
     if not looks(goal.form, ">=", ctx):
         return None
     x, top = pieces.resolve(risk_term(loss, plan.certificate["risk"])[0], loss.inside), 1 / plan.rate
+    # For a quadratic risk the argument by pairs is the shorter.
+    proof = on_an_edge(prover, goal, x, top) if P in tm.symbols(curvature_form(x, P)) else None
+    if proof or ctx.explicit and loss.n == 2:
+        return proof
     shares = [top]
     with suppress(Unsupported):
         # At a vertex only a multiple of the entropy keeps a curvature that is comparable with it.
         entropic = limit_at_zero(bend_along(loss, x, *list(_curves(loss))[2]), loss.ctx)
         shares = list(dict.fromkeys([top, normal(top - entropic, loss.ctx)]))
-    with prover.limited(80):
+    with prover.limited(30):
         by_pairs = (
             prover.by("two_classes_at_a_time", goal, share=a, form=normal(a * entropy - goal.form, ctx)) for a in shares
         )
         proof = first(by_pairs)
-    proof = proof or on_an_edge(prover, goal)
     # The minors of a matrix with roots or logarithms in it are rarely decided, and take long to give up on.
     is_rational = not ctx.explicit or all(isinstance(x, tm.Entry) or x.is_Symbol for x in atoms(goal.form, ctx))
     return proof or (prover.prove(goal) if is_rational else None)

@@ -94,6 +94,7 @@ def _joined(on: Expr, parts: dict[str, Cases]) -> Expr:
                 tests[relation] = tm.IsNonnegative(on if relation == ">" else -on)
                 break
     *others, last = rates_
+    others = [case for case in others if rates_[case] != rates_[last]]
     rate = rates_[last]
     for case in reversed(others):
         rate = tm.If(tests[case], rates_[case], rate)

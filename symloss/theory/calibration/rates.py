@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL, limit, limit_at_zero, near_zero
+from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import D, P
 from symloss.kernel.loss import C
 from symloss.kernel.proofs import Proof
@@ -15,6 +18,7 @@ from symloss.kernel.rules.calibration.premises import risk_term
 from symloss.kernel.rules.concavity import curvature_form
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Math, Theorem, display, row, say, text
+from symloss.search.gather import length
 from symloss.syntax import tree as t
 from symloss.theory.narration import established, narrate, narrator, side_conditions
 from symloss.theory.narration import wording as w
@@ -27,7 +31,8 @@ _GENERAL = (
     r"$1/\beta$ is the supremum of $Q_p(d) / \sum_i (d_i^2/p_i)$ over interior $p$ and directions $d$ that sum to zero,"
     r" with $Q_p(d) = -d^\top \nabla^2 \BayesRisk(p)\, d$"
 )
-_EDGE = r"(1 - c)\, g(c) + c\, g(1 - c)"
+_MOST_TIDIED = 110
+_LEVELS, _CURVES = ("a", "b", "A", "a_0"), ("g", "f", "G", "g_0")
 
 
 def told(study: Study, result: Result, proof: Proof) -> tuple[Block, ...]:
@@ -39,8 +44,10 @@ def told(study: Study, result: Result, proof: Proof) -> tuple[Block, ...]:
         statement = (say(f"The mixability constant of the loss is ${name} = #1$.", *t.entries(result.formula)),)
     else:
         statement = (say("The mixability constant of the loss is"), display(row(name, t.entries(result.formula)[0])))
-    criterion = (_BINARY if definition.classes == 2 else _GENERAL).replace(r"\beta", name)
-    if all(step.rule not in ("greatest_weight", "greatest_curvature") for step in proof):
+    used = {step.rule for step in proof}
+    criteria = [x for rule, x in (("greatest_curvature", _GENERAL), ("greatest_weight", _BINARY)) if rule in used]
+    criterion = "; with two classes, ".join(criteria).replace(r"\beta", name)
+    if not criteria:
         lead = r"The Bayes risk of a mixable loss is no more curved than a multiple of the entropy [@vanerven2012]."
     else:
         lead = f"For the largest rate ${name}$ at which a loss is mixable, {criterion} [@vanerven2012]."
@@ -103,8 +110,9 @@ def _curvature(proof: Proof) -> list[Block]:
     c, loss = proof.certificate, proof.goal.loss
     risk, ctx = pieces.resolve(risk_term(loss, c["risk"])[0], loss.inside), near_zero(loss.ctx)
     top = limit_at_zero(bend_along(loss, risk, c["p"], c["d"]), loss.ctx)
-    form = w.neat(-curvature_form(risk, P), loss.inside.summing_to_zero(D))
-    blocks: list[Block] = [say("Here"), display(row("Q_p(d)", w.tree(form)))] if w.is_short(form, 120) else []
+    form, blocks = -curvature_form(risk, P), list[Block]()
+    if length(form) <= _MOST_TIDIED and w.is_short(form := w.neat(form, loss.inside.summing_to_zero(D)), 120):
+        blocks = [say("Here"), display(row("Q_p(d)", w.tree(form)))]
     moves = any(x.has(SMALL) for x in c["p"])
     end = tuple(tm.substitute(x, {SMALL: 0}) for x in c["p"])
     direction = w.vector("d", c["d"], ctx)
@@ -114,7 +122,7 @@ def _curvature(proof: Proof) -> list[Block]:
         curve = text("For #1 and #2,", w.vector("p", end, ctx), direction)
     if top == sp.oo:
         return [*blocks, say("#1 the ratio is unbounded.", curve)]
-    if w.neat(proof.premises[-1].goal.form, proof.premises[-1].goal.ctx) == 0:
+    if is_zero(proof.premises[-1].goal.form, proof.premises[-1].goal.ctx):
         return [*blocks, say("So the ratio is $#1$ throughout.", w.shown(top, ctx))]
     reached = "#1 the ratio tends to $#2$." if moves else "#1 the ratio is $#2$."
     bound = say(r"It remains to see that $#1 \sum_i (d_i^2/p_i) - Q_p(d)$ is never negative.", w.shown(top, ctx))
@@ -126,8 +134,9 @@ def _curvature(proof: Proof) -> list[Block]:
 @narrator("two_classes_at_a_time")
 def _pairs(proof: Proof) -> list[Block]:
     ctx, share, form = proof.goal.ctx, proof.certificate["share"], proof.certificate["form"]
+    a = next(x for x in _LEVELS if x not in current().letters)
     split = text(
-        r"That is $a \sum_i (d_i^2/p_i) - R(d)$, with $a = #1$ and the non-negative form $R(d) = #2$. ",
+        rf"That is ${a} \sum_i (d_i^2/p_i) - R(d)$, with ${a} = #1$ and the non-negative form $R(d) = #2$. ",
         w.shown(share, ctx),
         w.shown(form, ctx),
     )
@@ -142,23 +151,21 @@ def _pairs(proof: Proof) -> list[Block]:
 
 @narrator("worst_on_an_edge")
 def _edge(proof: Proof) -> list[Block]:
-    c, ctx, last = proof.certificate, proof.goal.ctx, proof.premises[-1]
-    form = r"\sum_i (a - g(s_i))\, d_i^2/p_i" + r" + (\sum_i g(s_i)\, d_i)^2 / \sum_i g(s_i)\, p_i" * c["centred"]
+    c, ctx, last = proof.certificate, replace(proof.goal.ctx, explicit=False), proof.premises[-1]
+    a, g = (next(x for x in wishes if x not in current().letters) for wishes in (_LEVELS, _CURVES))
+    form = rf"\sum_i ({a} - {g}(s_i))\, d_i^2/p_i"
+    form += rf" + \Bigl(\sum_i {g}(s_i)\, d_i\Bigr)^2 \Big/ \sum_i {g}(s_i)\, p_i" * c["centred"]
     share = w.shown(tm.substitute(shares_of(c["weights"], c["centred"]), {tm.EACH: tm.K}), ctx)
-    lead = say(
-        f"That is ${form}$, with $a = #1$, $g(c) = #2$ and the shares $s_k = #3$, which sum to 1.",
-        w.shown(c["level"], ctx),
-        w.tree(c["curve"]),
-        share,
-    )
+    level, edge = w.shown(c["level"], ctx), rf"(1 - c)\, {g}(c) + c\, {g}(1 - c)"
+    lead = say(f"That is ${form}$, with ${a} = #1$, ${g}(c) = #2$ and $s_k = #3$.", level, w.tree(c["curve"]), share)
     if c["shape"]:
-        concave = "$g$" if c["shape"] == 1 else "$g(c)/c$"
-        bound = [say(rf"As {concave} is concave, Jensen's inequality gives ${_EDGE} \le g(1/2) \le a$.")]
+        concave = g if c["shape"] == 1 else f"{g}(c)/c"
+        bound = [say(rf"As ${concave}$ is concave, Jensen's inequality gives ${edge} \le {g}(1/2) \le {a}$.")]
     else:
-        bound = established("We have ", last, Math(r"a - (1 - c)\, g(c) - c\, g(1 - c)"))
+        bound = established("We have ", last, Math(f"{a} - {edge}".replace(" + ", " - ")))
     close = (
-        r"Suppose that $g(s_m) > a$. As $g$ never falls, for $i \ne m$ that bound at $c = s_m$ gives"
-        r" $s_m (a - g(s_i)) \ge (1 - s_m)\, (g(s_m) - a)$. So the term of class $m$ is the only negative one, and by"
-        r" the Cauchy–Schwarz inequality the others outweigh it."
+        rf"Suppose that ${g}(s_m) > {a}$. As the $s_i$ sum to 1 and ${g}$ never falls, that bound at $c = s_m$ gives"
+        rf" $s_m ({a} - {g}(s_i)) \ge (1 - s_m)\, ({g}(s_m) - {a})$ for $i \ne m$. So the term of class $m$ is the only"
+        r" negative one, and by the Cauchy–Schwarz inequality the others outweigh it."
     )
     return [lead, *bound, *side_conditions(proof.premises[:-1]), say(close)]

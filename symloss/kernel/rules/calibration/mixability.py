@@ -7,6 +7,7 @@ It is the infimum, over interior p and directions d, of (sum_i d_i^2/p_i)/(-B''(
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 import sympy as sp
 from sympy import Expr
@@ -104,6 +105,7 @@ def entropy_form(loss: Loss) -> Expr:
     return loss.known(tm.total(Entry(D, EACH) ** 2 / Entry(P, EACH)))
 
 
+@lru_cache(maxsize=64)
 def bend_along(loss: Loss, risk: Expr, p: Point, d: Point) -> Expr:
     """The curvature of B, relative to that of the entropy, at p and in the direction d."""
     form = curvature_form(risk, P)
@@ -189,10 +191,11 @@ def worst_on_an_edge(goal: Definite, level: Expr, weights: Expr, curve: Expr, ce
     (`shape` 1) or g(c)/c is (`shape` 2)."""
     ctx, own, d = goal.ctx, Entry(P, EACH), Entry(D, EACH)
     require(D in ctx.centred and P in ctx.simplex and not goal.strict, "the direction need not sum to zero")
-    require(not ctx.explicit and {C, EACH}.isdisjoint(ctx.symbols | tm.symbols(goal.form)), "a variable is not new")
+    require({C, EACH}.isdisjoint(ctx.symbols | tm.symbols(goal.form)), "a variable is not new")
     form = tm.total((constant(level) - constant(weights, P, EACH)) * d**2 / own)
     form += tm.total(weights * d) ** 2 / tm.total(own * weights) if centred else ZERO
-    require(is_zero(goal.form - form, ctx), "the form is another")
+    require(is_zero(goal.form - (tm.write_out(form, int(ctx.n)) if ctx.explicit else form), ctx), "the form is another")
+    ctx = replace(ctx, explicit=False)
     line = replace(ctx, simplex=frozenset(), centred=frozenset()).without(P).without(D).between(C, 0, 1)
     goals = [*defined(level, ctx), *defined(weights, ctx), *smooth(constant(curve, C), C, line)]
     goals += met([(weights, ">", ctx), (curve, ">", line), (derivative(curve, C), ">=", line)])

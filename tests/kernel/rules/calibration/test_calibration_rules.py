@@ -9,18 +9,19 @@ from engine import study
 from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry, N, P, T
-from symloss.kernel.goals import Definite, Equals, Holds
+from symloss.kernel.goals import Definite, Equals, Holds, Rejected
 from symloss.kernel.loss import C
+from symloss.kernel.proofs import premises_of
 from symloss.kernel.replay import check_proof
 from symloss.kernel.rules.calibration.failures import BestReport
-from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED
+from symloss.kernel.rules.calibration.premises import CLASSES, COST, DECODED, bounded_by_risk
 from symloss.read.formula import read_point
 from symloss.search.calibration import earlier
 from symloss.syntax.plain import parse
 from symloss.theory.calibration import verdicts  # noqa: F401  (registers the tactics)
 from symloss.theory.calibration.findings import citing
 
-HALF, S = sp.S.Half, sp.Symbol("s1")
+HALF, THIRD, S = sp.S.Half, ONE / 3, sp.Symbol("s1")
 SQUARES = tm.total(Entry(P, EACH) ** 2)
 BRIER = {"bayes_risk": "1 - sum(p[i]^2 for i)"}
 ZERO_ONE = {"bayes_risk": "1 - max(p[i] for i)"}
@@ -49,6 +50,10 @@ def form(outer, sums=(), each=ZERO, **window):
     return {"outer": outer, "sums": sums, "each": each, **window}
 
 
+def in_pairs(curve):
+    return {"pairwise_loss": [curve.replace("@", share) for share in ("eta", "(1 - eta)")]}
+
+
 SECOND = {"p": point("2/3", "1/3"), "y": 2 * ONE, "rival": ONE}
 PAIRS = [
     ("calibrated_if_strict", CLASSES, 1, {}, BRIER, ROOF),
@@ -57,6 +62,9 @@ PAIRS = [
     ("changes_at_threshold", CLASSES, 0, {}, {"weight": "ind(c > 1/2)"}, {"weight": "ind(c > 49/100)"}),
     ("optimal_threshold", CLASSES, 1, {}, {"loss": ["(1 - eta)^2", "4*eta^3/3"]}, {"loss": ["(1 - eta)^2", "eta^3"]}),
     ("calibrated_pairs", CLASSES, 1, {}, *({"pairwise_bayes_risk": x["bayes_risk"]} for x in (TENT, ROOF))),
+    ("pairs_keep_order", CLASSES, 1, {}, *({"pairwise_loss": ["1 - eta", x]} for x in ("eta", "2*eta"))),
+    ("pairs_keep_order", CLASSES, 1, {}, *map(in_pairs, ("1 - 2*@", "(1 - 2*@)^3"))),
+    ("pairs_keep_order", CLASSES, 1, {}, *map(in_pairs, ("-log(@)", "log(1 - @)"))),
     ("zero_one_part", CLASSES, 1, {"rate": ONE, "rest": ONE}, ZERO_ONE, ABSTAIN),
     ("exchange_is_free", CLASSES, 0, SECOND, WEIGHTED, LOG),
     ("wrong_cell", CLASSES, 0, SECOND | {"q": (HALF, HALF)}, WEIGHTED, LOG),
@@ -99,6 +107,10 @@ def test_a_rule_tells_two_losses_apart(rule, key, truth, certificate, good, bad)
         ("-min(p[y], 3/5)", form(-tm.Least(T, ONE * 3 / 5), high=ONE * 3 / 5), True),
         ("-min(p[y], 2/5)", form(-tm.Least(T, ONE * 2 / 5), high=ONE * 2 / 5), False),
         ("-max(p[y], 1/10)", form(-tm.Greatest(T, ONE / 10), low=ONE / 10), False),  # flat at 1/n for large n
+        ("-max(p[y], 2*p[y] - 1/3)", form(-tm.Greatest(T, 2 * T - THIRD), joints=(THIRD,)), True),
+        ("-min(p[y], 2*p[y] - 1/3)", form(-tm.Least(T, 2 * T - THIRD), joints=(THIRD,)), False),  # ties stick at 1/3
+        ("-max(p[y], 2*p[y] - 1/3)", form(-tm.Greatest(T, 2 * T - THIRD)), False),
+        ("-p[y] + sum(abs(p[i] - 1/3) for i)", form(-T, each=tm.absolute(T - THIRD), joints=(THIRD,)), False),
     ],
 )
 def test_keeping_the_order(loss, certificate, expected):
@@ -194,3 +206,30 @@ def test_two_classes_at_a_time():
     for factor, expected in ((2 * ONE, True), (ONE * 201 / 100, False)):
         goal = Definite(entropy - factor * squares, ctx)
         assert accepts(subject, "two_classes_at_a_time", goal, share=ONE, form=factor * squares) == expected
+
+
+@pytest.mark.parametrize(
+    ("level", "power", "shape", "expected"),
+    [(HALF, 1, 1, True), (ONE * 49 / 100, 1, 1, False), (ONE / 4, 2, 2, True), (ONE / 4, 2, 1, False)]
+    + [(ONE / 8, 3, 0, True), *((ONE / 32, 5, shape, False) for shape in range(3))],
+)
+def test_worst_on_an_edge(level, power, shape, expected):
+    subject, own = study(**BRIER), Entry(P, EACH)
+    goal = Definite(tm.total((level - own**power) * Entry(D, EACH) ** 2 / own), subject.loss.inside.summing_to_zero(D))
+    certificate = {"level": level, "weights": own**power, "curve": C**power, "centred": 0, "shape": shape}
+    assert accepts(subject, "worst_on_an_edge", goal, **certificate) == expected
+    assert not accepts(subject, "worst_on_an_edge", goal, **certificate | {"curve": C**power / 2})
+
+
+@pytest.mark.parametrize(("jump", "expected"), [("+", True), ("-", False)])
+def test_a_sure_report_may_not_beat_the_limit_of_the_risk(jump, expected):
+    # With the bonus, the loss is still proper with the same risk inside, but mixable at no rate.
+    subject = study(loss=[f"-log(eta) {jump} ind(eta == 1)", "-log(1 - eta)"])
+    assert all(subject.prover.prove(goal) for goal in bounded_by_risk(subject.loss)) == expected
+
+
+def test_a_decoder_needs_a_risk_that_is_bounded_below():
+    subject, logs = study(**ZERO_ONE), tm.total(sp.log(Entry(P, EACH)))
+    risk = parse("sum(log(p[i]) for i) - max(p[i] for i)")
+    with pytest.raises(Rejected):
+        premises_of("zero_one_risk", Holds(subject.loss, DECODED), {"risk": risk, "rate": ONE, "rest": logs})
