@@ -87,7 +87,8 @@ def verify(options: Namespace) -> int:
         return DONE if outcome else FALSE
     lines = [f"{key} = {value}" for key, value in table.items()] + [""] * bool(table)
     lines += [
-        f"{'holds' if x.holds else 'FAILS'}  {'' if x.holds else x.key + ': '}{x.sentence}" for x in outcome.replays
+        f"{'replayed' if x.holds else 'FAILS   '}  {'' if x.holds else x.key + ': '}{x.sentence}"
+        for x in outcome.replays
     ]
     failed, count = sum(not x.holds for x in outcome.replays), len(outcome.replays)
     verdict = f"NOT verified: {outcome.failure or f'{failed} of {count} failed'}."

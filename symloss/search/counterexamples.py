@@ -17,8 +17,21 @@ from symloss.algebra import terms as tm
 from symloss.algebra.intervals import precision
 from symloss.kernel.loss import Loss
 from symloss.record.findings import Named
-from symloss.search.grids import MANY_CLASSES, Vector, crossings, extreme_points, moved, simple_points, simplest, steps
-from symloss.search.values import BITS, Number, fraction, sign_of, value
+from symloss.search.grids import (
+    MANY_CLASSES,
+    Vector,
+    crossings,
+    distinct,
+    extreme_points,
+    least,
+    midpoint,
+    moved,
+    name_of,
+    simple_points,
+    simplest,
+    steps,
+)
+from symloss.search.values import BITS, Number, fraction, runs, sign_of, value
 from symloss.syntax.tree import number
 
 Function = Callable[[Vector], Number | None]
@@ -60,11 +73,10 @@ def named(pair: Pair) -> Named:
 
 
 def _remembered(f: Callable[[Vector], Any]) -> Callable[[Vector], Any]:
-    """FLINT's fractions are much quicker to print than to hash."""
     known: dict[str, Any] = {}
 
     def at(p: Vector) -> Any:
-        if (key := repr(p)) not in known:
+        if (key := name_of(p)) not in known:
             known[key] = f(p)
         return known[key]
 
@@ -77,7 +89,7 @@ def _function(term: Expr, n: int, y: int = 1) -> Function:
     @_remembered
     def at(p: Vector) -> Number | None:
         found = value(term, {tm.N: n, tm.Y: y, tm.P: p})
-        if found is None and min(p) == 0:
+        if found is None and least(p) == 0:
             found = value(term, {tm.N: n, tm.Y: y, tm.P: [x + _INSIDE * (fmpq(1, n) - x) for x in p]})
             with precision(BITS):
                 return found + arb(0, 1e-12) if found is not None and abs(found) < 50 else None
@@ -98,14 +110,14 @@ def _combination(*terms: tuple[Number, Number | None]) -> Number | None:
 
 def _sag(f: Function, p: Vector, q: Vector) -> Number | None:
     """How far the midpoint lies below the chord, doubled."""
-    return _combination((1, f(p)), (1, f(q)), (-2, f(tuple((a + b) / 2 for a, b in zip(p, q)))))
+    return _combination((1, f(p)), (1, f(q)), (-2, f(midpoint(p, q))))
 
 
 def dents(f: Function, terms: list[Expr], n: int, stage: int, interior: bool) -> Iterator[Pair]:
     """Chords that lie above f: between simple points (stage 0), where f curves upwards (1), at kinks and ends (2)."""
 
     def works(p: Vector, q: Vector) -> bool:
-        return not (interior and min(*p, *q) == 0) and (gap := _sag(f, p, q)) is not None and gap > 0
+        return not (interior and least(p, q) == 0) and (gap := _sag(f, p, q)) is not None and gap > 0
 
     if stage == 0:
         grid = (*(() if interior else simple_points(n, False, 15)), *simple_points(n, True, 16))
@@ -123,12 +135,12 @@ def dents(f: Function, terms: list[Expr], n: int, stage: int, interior: bool) ->
 
 
 def _by_simplicity(grid: tuple[Vector, ...]) -> Iterator[Pair]:
-    ordered = sorted(dict.fromkeys(grid), key=lambda p: lcm(*(int(x.q) for x in p)))
+    ordered = sorted(distinct(grid), key=lambda p: lcm(*(int(x.q) for (x,), _ in runs(p))))
     return ((p, q) for k, q in enumerate(ordered) for p in ordered[:k])
 
 
 def _first_working(pairs: Iterator[Pair], works: Callable[[Vector, Vector], bool]) -> Iterator[Pair]:
-    pair = next((pair for pair in pairs if min(*pair[0], *pair[1]) >= 0 and works(*pair)), None)
+    pair = next((pair for pair in pairs if least(*pair) >= 0 and works(*pair)), None)
     return iter([simplest(*pair, works)] if pair else [])
 
 
@@ -140,7 +152,7 @@ def _straddling(r: Vector, d: Vector) -> Iterator[Pair]:
 
 def _basis(n: int) -> list[Vector]:
     if n > MANY_CLASSES:
-        return [(fmpq(n - 1), *[fmpq(-1)] * (n - 1)), tuple(fmpq((k == 1) - (k == 2)) for k in range(n))]
+        return [(fmpq(n - 1), *[fmpq(-1)] * (n - 1)), (fmpq(0), fmpq(1), fmpq(-1), *[fmpq(0)] * (n - 3))]
     return [tuple(fmpq((k == i) - (k == n - 1)) for k in range(n)) for i in range(n - 1)]
 
 
@@ -155,7 +167,7 @@ def _upward_directions(f: Function, n: int, flat: bool) -> Iterator[Pair]:
     """Points and integer directions in which the second difference of f is positive, or if `flat`, zero."""
     basis = _basis(n)
     for p in _centres(n)[: None if n < 7 or n > MANY_CLASSES else 16]:
-        h = min(p) / 10**9
+        h = least(p) / 10**9
 
         def bend(d: Vector, p: Vector = p, h: Number = h) -> Fraction | None:
             gap = _sag(f, moved(p, d, h), moved(p, d, -h))
@@ -206,20 +218,25 @@ class _Reports:
 
     def _losses(self, q: Vector) -> list[Number | None]:
         """With many classes, one with the probability of the class before it is taken to have its loss too."""
+        if self.n <= MANY_CLASSES:
+            return [f(q) for f in self.partials]
         found: list[Number | None] = []
-        for y, f in enumerate(self.partials):
-            found.append(found[-1] if self.n > MANY_CLASSES and y and q[y] == q[y - 1] else f(q))
+        for _, length in runs(q):
+            y = len(found)
+            found += [found[-1] if y and q[y] == q[y - 1] else self.partials[y](q)] * length
         return found
 
     def expected(self, p: Vector, q: Vector) -> Number | None:
-        return _combination(*zip(p, self.losses(q)))
+        if self.n <= MANY_CLASSES:
+            return _combination(*zip(p, self.losses(q)))
+        return _combination(*((weight * length, x) for (weight, x), length in runs(p, self.losses(q))))
 
     def _is_kink(self, q: Vector) -> bool:
         gaps = (value(x, {tm.N: self.n, tm.P: q}) for x in self.switches)
         return any(gap is not None and sign_of(gap) == 0 for gap in gaps)
 
     def works(self, p: Vector, q: Vector) -> bool:
-        if self.loss.kind != "loss" and (min(q) == 0 or not self.given and self._is_kink(q)):
+        if self.loss.kind != "loss" and (least(q) == 0 or not self.given and self._is_kink(q)):
             gain = _sag(self.risk, p, q) if self.ties else None
         else:
             gain = _combination((1, self.risk(p)), (-1, self.expected(p, q)))
@@ -243,7 +260,7 @@ class _Reports:
     def _slopes(self) -> Iterator[Pair]:
         """Points and directions in which L(p, q) falls as q leaves p."""
         for p, d in product(_centres(self.n), _basis(self.n)):
-            h = min(p) / 10**24
+            h = least(p) / 10**24
             for s in (1, -1):
                 if self.works(p, moved(p, d, s * h)):
                     yield p, tuple(s * x for x in d)

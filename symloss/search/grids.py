@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations, count, islice, permutations
+from itertools import chain, combinations, count, islice, permutations
 from math import lcm
 
 import sympy as sp
@@ -14,7 +14,7 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.search.values import Number, exact, fraction, sign_of, value
+from symloss.search.values import Number, exact, fraction, runs, sign_of, value
 
 Vector = tuple[Number, ...]
 MANY_CLASSES = 12
@@ -49,24 +49,45 @@ def simple_points(n: int, interior: bool, most: int) -> tuple[Vector, ...]:
 @lru_cache(maxsize=32)
 def extreme_points(n: int) -> tuple[Vector, ...]:
     """Near the vertices, edges and facets, on a logarithmic scale."""
-    found: dict[Vector, None] = {}
+    found: list[Vector] = []
     for small in (fmpq(1, k) for k in (20, 100, 10**3, 10**4, 10**6, 10**8, 10**11, 10**14, 10**18)):
         for k in range(n) if n <= 4 else (0, n - 1) if n <= MANY_CLASSES else (0,):
-            found[_block(n, k, 1 - (n - 1) * small if n * small < 1 else 1 - small)] = None
-            found[_block(n, k, small)] = None
+            found.append(_block(n, k, 1 - (n - 1) * small if n * small < 1 else 1 - small))
+            found.append(_block(n, k, small))
             if n > 2 and n * small < 1:
-                found[_block(n, k, *[(1 - (n - 2) * small) / 2] * 2)] = None
-                found[_block(n, k, fmpq(9, 10), fmpq(1, 10) - (n - 2) * small / 10)] = None
-    return tuple(point for point in found if min(point) > 0)
+                found.append(_block(n, k, *[(1 - (n - 2) * small) / 2] * 2))
+                found.append(_block(n, k, fmpq(9, 10), fmpq(1, 10) - (n - 2) * small / 10))
+    return tuple(point for point in distinct(found) if least(point) > 0)
+
+
+def name_of(p: Vector) -> str:
+    """A key for a point: FLINT's fractions are much quicker to print than to hash."""
+    return repr(p if len(p) <= MANY_CLASSES else runs(p))
+
+
+def distinct(points: Iterable[Vector]) -> list[Vector]:
+    return list({name_of(p): p for p in points}.values())
 
 
 def moved(p: Vector, d: Vector, h: Number) -> Vector:
-    return tuple(a + h * b for a, b in zip(p, d))
+    if len(p) <= MANY_CLASSES:
+        return tuple([a + h * b for a, b in zip(p, d)])
+    return tuple(chain.from_iterable([a + h * b] * length for (a, b), length in runs(p, d)))
+
+
+def midpoint(p: Vector, q: Vector) -> Vector:
+    if len(p) <= MANY_CLASSES:
+        return tuple([(a + b) / 2 for a, b in zip(p, q)])
+    return tuple(chain.from_iterable([(a + b) / 2] * length for (a, b), length in runs(p, q)))
+
+
+def least(*points: Vector) -> Number:
+    return min(min(p) if len(p) <= MANY_CLASSES else min(x for (x,), _ in runs(p)) for p in points)
 
 
 def steps(p: Vector, d: Vector, most: int = 16) -> Iterator[Number]:
     """Round step lengths, falling, for which p + h d and p - h d are inside the simplex."""
-    room = min(a / abs(b) for a, b in zip(p, d) if b)
+    room = min(a / abs(b) for (a, b), _ in runs(p, d) if b)
     lengths = (fmpq(m, 10**k) for k in count(1) for m in ((5, 2, 1) if 10**-k * 300 > fraction(room) else (1,)))
     return islice((h for h in lengths if h < room), most)
 

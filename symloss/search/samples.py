@@ -16,9 +16,10 @@ from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
 from symloss.algebra.context import SIGNS, Context, indices_in
 from symloss.algebra.intervals import Interval, precision
-from symloss.search.values import BITS, Number, Point, exact, sign_of, value
+from symloss.search.values import BITS, FEW_CLASSES, Number, Point, exact, sign_of, value
 
 WANTED, TRIES = 28, 400
+_DISTINCT, _WITH_MANY_CLASSES = 6, 8
 _CLASS_COUNTS = (0, 1, 0, 2, 1, 3, 0, 5, 1, 2, 8, 4, 14)
 _OFFSETS = tuple(map(Fraction, ("1", "1/2", "2", "1/4", "3", "3/2", "1/10", "5", "3/4", "1/50", "12", "7/3", "40")))
 _SHARES = tuple(map(Fraction, ("1/2", "1/4", "3/4", "1/10", "9/10", "1/3", "2/3", "1/100", "99/100", "3/5", "2/5")))
@@ -40,11 +41,13 @@ def draw(span: Interval, rng: Random, simple: bool) -> Fraction:
 
 
 def _vector(symbol: sp.Symbol, arity: int, n: int, ctx: Context, rng: Random) -> object:
+    own = n if n <= FEW_CLASSES else _DISTINCT  # Of many classes, all the last share one entry.
     if symbol in ctx.simplex:
         power = rng.choice((1, 1, 2, 4, 0))
-        weights = [rng.randrange(3, 60) ** power * 20 + rng.randrange(5) for _ in range(n)]
-        weights[rng.choice((0, rng.randrange(n)))] *= rng.choice((1, 1, 1, 8 * n, 300 * n))
-        return [fmpq(w, sum(weights)) for w in weights]
+        weights = [rng.randrange(3, 60) ** power * 20 + rng.randrange(5) for _ in range(own)]
+        weights[rng.choice((0, rng.randrange(own)))] *= rng.choice((1, 1, 1, 8 * n, 300 * n))
+        total = sum(weights) + (n - own) * weights[-1]
+        return _padded([fmpq(w, total) for w in weights], n)
     simple, table = isinstance(symbol, tm.Parameter), dict[tuple[int, ...], Number]()
     seed = rng.random()
 
@@ -55,11 +58,16 @@ def _vector(symbol: sp.Symbol, arity: int, n: int, ctx: Context, rng: Random) ->
 
     if arity > 1:
         return entry
-    entries = [exact(draw(bounds(tm.Entry(symbol, k + 1), ctx), rng, simple)) for k in range(n)]
+    entries = [exact(draw(bounds(tm.Entry(symbol, k + 1), ctx), rng, simple)) for k in range(own)]
     if symbol in ctx.centred:
         shrink = rng.choice((1, 4, 16)) if ctx.universal or symbol == tm.V else 1
-        return [(x - sum(entries) / n) / shrink for x in entries]
-    return entries
+        mean = (sum(entries) + (n - own) * entries[-1]) / n
+        entries = [(x - mean) / shrink for x in entries]
+    return _padded(entries, n)
+
+
+def _padded(entries: list[Number], n: int) -> list[Number]:
+    return entries + entries[-1:] * (n - len(entries))
 
 
 def unknowns(*terms: Expr) -> tuple[tuple[sp.Symbol, int], ...]:
@@ -131,7 +139,8 @@ def _points(ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> tuple[Po
             found.append(point)
         elif found and len(found) % 2 and ctx.plain != ctx:
             found.append(_near_boundary(found[k % len(found)], point, ctx))
-        enough = 2 if point[tm.N] >= 50 else WANTED if wanted else len(_CLASS_COUNTS)
+        enough = WANTED if wanted else len(_CLASS_COUNTS)
+        enough = _WITH_MANY_CLASSES if point[tm.N] >= 50 and any(arity for _, arity in wanted) else enough
         if len(found) >= enough or k > 120 and not found:
             break
     return tuple(found)
@@ -191,5 +200,8 @@ def bend(left: Number, middle: Number, right: Number) -> int:
 
 def toward(start: Number, end: Number, share: Number) -> Number:
     if isinstance(start, list | tuple):
-        return [a + share * (b - a) for a, b in zip(start, end)]
+        found: list[Number] = []
+        for k, (a, b) in enumerate(zip(start, end)):
+            found.append(found[-1] if k and a is start[k - 1] and b is end[k - 1] else a + share * (b - a))
+        return found
     return start + share * (end - start)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache, reduce
-from itertools import count
+from itertools import compress, count, pairwise
 from typing import Any
 
 import sympy as sp
@@ -17,11 +17,14 @@ from symloss.algebra import terms as tm
 from symloss.algebra.intervals import precision
 
 BITS = 200
+FEW_CLASSES = 24
+"""With more, a sum takes classes that are alike together."""
 Number = Any
 Point = dict[Expr, Any]
 """Values by symbol: a number, a list for a vector, or a function of the indices. `N` is always present."""
 Scope = dict[Any, Any]
 Code = Callable[[Scope], Number]
+_MOST_IN_PAIRS = 100
 _SLOTS = count()
 
 
@@ -57,6 +60,13 @@ def value(expr: Expr, point: Point) -> Number | None:
 
 def values(exprs: list[Expr], point: Point) -> list[Number | None]:
     return [value(expr, point) for expr in exprs]
+
+
+def runs(*vectors: Sequence[Any]) -> list[tuple[tuple[Any, ...], int]]:
+    """The vectors' entries in each stretch where all of them repeat one object, and its length."""
+    n = len(vectors[0])
+    changes = (compress(range(1, n), map(operator.is_not, vector, vector[1:])) for vector in vectors)
+    return [(tuple([vector[a] for vector in vectors]), b - a) for a, b in pairwise(sorted({0, n}.union(*changes)))]
 
 
 def _key(symbol: sp.Symbol) -> object:
@@ -167,6 +177,42 @@ def _best(numbers: list[Number], direction: int) -> Number:
     return reduce(lambda a, b: b if sign_of(b - a) == direction else a, numbers)
 
 
+def _kinds(at: Scope, n: int, x: tm.Binder) -> dict[int, int] | None:
+    """The first class and the length of each run of classes that the term cannot tell apart."""
+    if not _treats_classes_alike(x):
+        if n > _MOST_IN_PAIRS and not tm.is_closed(x):
+            raise NoValue  # A sum inside a sum would take too long.
+        return None
+    if "runs" not in at:
+        vectors = [vector for vector in at.values() if isinstance(vector, list | tuple)]
+        at["runs"] = {1}.union(*map(_changes, vectors))
+    named = [_index(at[_key(symbol)]) for symbol in tm.symbols(x) if isinstance(symbol, tm.Index)]
+    starts = sorted(at["runs"].union(named, (k + 1 for k in named), (n + 1,)))
+    return {a: b - a for a, b in pairwise(starts) if 1 <= a <= n}
+
+
+def _is_same(a: Number, b: Number) -> bool:
+    return bool(a.mid() == b.mid() if type(a) is type(b) is arb else a == b)
+
+
+def _changes(vector: Sequence[Number]) -> list[int]:
+    """The classes whose entry may differ from the one before."""
+    suspects = compress(count(1), map(operator.is_not, vector, vector[1:]))
+    return [k + 1 for k in suspects if not _is_same(vector[k], vector[k - 1])]
+
+
+@lru_cache(maxsize=1 << 10)
+def _treats_classes_alike(x: Expr) -> bool:
+    """Whether indices only pick entries of vectors, and are compared only for equality."""
+    if isinstance(x, tm.Entry):
+        return len(x.args) == 2 and (x.args[1].is_Atom or tm.is_closed(x))
+    if isinstance(x, tm.IsZero) and len(pair := tm.symbols(x)) == 2 and all(isinstance(i, tm.Index) for i in pair):
+        return x == tm.IsZero(operator.sub(*pair))
+    if isinstance(x, tm.Index):
+        return tm.is_closed(x)
+    return all(map(_treats_classes_alike, x.args[isinstance(x, tm.Binder) :]))
+
+
 def _binder(x: tm.Binder) -> Code:
     variable, (body, guard, *ends) = _key(x.args[0]), map(_compiled, x.args[1:])
     unguarded = x.args[2] == 1
@@ -178,15 +224,18 @@ def _binder(x: tm.Binder) -> Code:
         return (total * (high - low) / 2) * arb(1, 1e-9)
 
     def over(at: Scope) -> Number:
-        saved, found = at.get(variable), {}
-        for k in range(1, _index(at["n"]) + 1):
+        saved, found, n = at.get(variable), {}, _index(at["n"])
+        counts = _kinds(at, n, x) if n > FEW_CLASSES else None
+        for k in counts or range(1, n + 1):
             at[variable] = k
             if unguarded or sign_of(guard(at)):
                 found[k] = body(at)
         at[variable] = saved
         if isinstance(x, tm.ClassSum | tm.ClassProduct):
             combine, start = (operator.add, 0) if isinstance(x, tm.ClassSum) else (operator.mul, 1)
-            result = reduce(combine, found.values(), fmpq(start))
+            repeat = _whole_power if start else operator.mul
+            parts = [repeat(part, counts[k]) for k, part in found.items()] if counts else found.values()
+            result = reduce(combine, parts, fmpq(start))
         else:
             best = _best(list(found.values()), -1 if isinstance(x, tm.ClassMin) else 1)
             result = next(k for k in found if found[k] is best) if isinstance(x, tm.ArgMax) else best

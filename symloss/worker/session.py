@@ -81,7 +81,8 @@ class Session:
             if key in LINE_KEYS or (key == COST_KEY and cost is None):
                 raise InputError(f"`{key}` needs " + ("a cost" if key == COST_KEY else "a line: see `symloss line`"))
             if key not in known and self._plan:
-                raise InputError(f"unknown result or verdict `{key[:40]}`.{suggestion(key, known)}")
+                hint = suggestion(key, known) or f" This loss has: {', '.join(plan.keys)}."
+                raise InputError(f"unknown result or verdict `{key[:40]}`.{hint}")
         applicable = plan.keys if self._plan and plan.work_order else only or plan.keys
         # A key that no page has, such as `monotone`, is derived when it is named.
         further = (key for key in only or () if key not in (*applicable, *RESULT_KEYS, *VERDICT_KEYS))
