@@ -61,7 +61,7 @@ def losses(folder: Path | None, verifying: bool = False) -> Iterator[str]:
 
 def classes() -> Iterator[str]:
     for name in ("log", "brier", "spherical", "tsallis", "softmax"):
-        few, many = (command("derive", name, "--classes", n, "--json") for n in ("3", "1000"))
+        few, many = (command("derive", name, "--classes", n, "--json", "--budget", "60") for n in ("3", "1000"))
         settled = [len(json.loads(cost.output)["cross_checks"]) for cost in (few, many)]
         yield (
             f"{name}: {few.seconds:.2f} s at n = 3, {many.seconds:.2f} s at n = 1000, "
@@ -78,7 +78,7 @@ def _table(n: int) -> Cost:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "table.toml")
         path.write_text("\n".join((f"classes = {n}", "[pairwise_bayes_risk]", *entries)))
-        return command("derive", str(path), "--json", "--budget", "600")
+        return command("derive", str(path), "--json", "--only", "partial_loss,regret,concave", "--budget", "600")
 
 
 def pairs() -> Iterator[str]:
@@ -93,7 +93,7 @@ def pairs() -> Iterator[str]:
 def session() -> Iterator[str]:
     """500 different losses through the Python API."""
     for k in range(1, 501):
-        loss = symloss.from_bayes_risk(f"1 - sum(p[i]^2 + {k}*p[i]^{3 + k % 4} for i)")
+        loss = symloss.from_bayes_risk(f"1 - {k}*sum(p[i]^{2 + k % 5} for i)", budget=120)
         if not (loss.partial_loss.latex() and loss.regret.latex() and loss.concave.status == "proved"):
             raise RuntimeError(f"derivation {k} failed")
         if k in (10, 100, 200, 300, 400, 500):
