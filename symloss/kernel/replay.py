@@ -128,6 +128,11 @@ def _text(formula: Formula) -> str:
 
 
 def _sentence(finding: Result | Verdict) -> str:
+    given = ", ".join(f"{name} = {_text(formula)}" for name, formula in finding.given)
+    return _claim(finding) + (f" for {given}" if given else "")
+
+
+def _claim(finding: Result | Verdict) -> str:
     if isinstance(finding, Result):
         return f"{finding.key} = {_text(finding.formula)}" + (f" where {_text(finding.where)}" if finding.where else "")
     if finding.condition is not None:

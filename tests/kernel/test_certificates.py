@@ -56,3 +56,9 @@ def test_a_statement_tests_only_conditions():
     edited = replace(edited, proof=replay.sealed(subject.definition, edited, []))
     with pytest.raises(Rejected, match="where a condition is needed"):
         replay.check(subject.definition, edited)
+
+
+def test_a_replay_names_the_chord_that_it_proved():
+    subject = study(loss="-log(p[y])", classes=2)
+    ends = (("from", (parse("1"), parse("0"))), ("to", (parse("1/2"), parse("1/2"))))
+    assert replay.check(subject.definition, subject.find("line_loss", ends)).endswith("from = [1, 0], to = [1/2, 1/2]")

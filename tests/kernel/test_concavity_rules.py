@@ -6,8 +6,9 @@ import pytest
 import sympy as sp
 from terms import context, proves, term
 
-from symloss.algebra.terms import D, P
-from symloss.kernel.goals import STRICT, STRICT_ON_FACES, WEAK, Concave, Definite
+from symloss.algebra.terms import D, P, substitute
+from symloss.kernel.goals import STRICT, STRICT_ON_FACES, WEAK, Concave, Definite, Sign
+from symloss.kernel.proofs import premises_of
 from symloss.kernel.rules.concavity import ABSENT
 
 t, u = sp.symbols("t u")
@@ -152,3 +153,12 @@ def test_rule_refuses_a_near_miss(name):
     rule, certificate, true, false = CASES[name]
     assert proves(rule, true, **certificate)
     assert not proves(rule, false, **certificate)
+
+
+def test_a_slope_without_a_value_shows_no_growth():
+    """The outer function is flat from 1 on, where the formula for its derivative divides by zero."""
+    certificate = {"name": u, "inner": term("2 - t^2"), "low": sp.S.Zero, "high": sp.oo, "relation": ">", "slope": 1}
+    goal = curve("-sqrt(pos(t^2 - 1)^4)", "0 < t < 7/5", strictness=STRICT)
+    premises = premises_of("compose", goal, certificate | {"outer": term("-sqrt(pos(1 - u)^4)")})
+    at_two = [substitute(x.expr, {u: 2}) for x in premises if isinstance(x, Sign) and x.relation == ">"]
+    assert sp.S.Zero in at_two

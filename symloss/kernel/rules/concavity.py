@@ -109,15 +109,14 @@ def compose(
     rest = _constants(goal)
     ctx = rest.assume(*((s * (name - end), relation) for s, end in ((1, low), (-1, high)) if not end.is_infinite))
     goals = [*defined(inner, goal.ctx), *within(inner, low, high, goal.ctx, relation), *defined(outer, ctx)]
-    goals.append(Concave(outer, name, ctx))
     if slope == 0:
         require(goal.strictness == WEAK and is_affine(inner, x), "the inner function is not affine")
-        return goals
+        return [*goals, Concave(outer, name, ctx)]
     # A concave function is monotone if its slope has one sign away from its finitely many kinks.
     require(relation == ">" or is_continuous(outer, name, rest), "the outer function may jump at an end")
     inside = replace(rest.between(name, low, high), generic=pieces.varies_in_pieces(outer, name))
     rising = Sign(slope * derivative(outer, name), ">" if goal.strictness else ">=", inside)
-    return [*goals, rising, replace(goal, expr=slope * inner)]
+    return [*goals, *defined(rising.expr, inside), Concave(outer, name, ctx), rising, replace(goal, expr=slope * inner)]
 
 
 @rule(Concave)
