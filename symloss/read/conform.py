@@ -36,7 +36,8 @@ class _Checker:
         self.free: set[str] = set()
         if scope.free_indices:
             indexed = (x for x in t.walk(root) if isinstance(x, t.Var | t.Param))
-            self.free = {index.name for x in indexed for index in x.indices if isinstance(index, t.Var)} - _RESERVED
+            self.free = {index.name for x in indexed for index in x.indices if isinstance(index, t.Var)}
+            self.free = (self.free & t.free_names(root)) - _RESERVED
 
     def visit(self, x: t.Node, bound: Bound, condition: bool = False) -> t.Node:
         if is_condition(x) and not condition:

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from symloss.read import catalogue, limits
+from symloss.read.arrays import without_units, written_out
 from symloss.read.assumptions import checked_assumptions, values_of
 from symloss.read.conform import conform
 from symloss.read.consistency import CANONICAL, arities, check_use, parts, settle
@@ -150,7 +151,9 @@ def _read(place: str, value: object, scope: Scope, declared: Declarations) -> t.
 def _inlined(formula: t.Formula, scope: Scope, declared: Declarations) -> t.Formula:
     if not declared.inlined:
         return formula
-    entries = tuple(conform(declared.inline(entry), scope) for entry in t.entries(formula))
+    if (arrays := declared.array_sizes()) and scope.classes and not scope.condition:
+        formula = written_out(formula, arrays, scope.classes, by_class=scope.key in ("loss", "score_loss"))
+    entries = tuple(conform(without_units(declared.inline(entry)), scope) for entry in t.entries(formula))
     return entries if isinstance(formula, tuple) else entries[0]
 
 
@@ -163,7 +166,7 @@ def _links(table: Mapping[str, object], scope: Scope, declared: Declarations) ->
             return {"link": CANONICAL}
         if name in catalogue.link_names():
             formula = parse_toml(catalogue.link_text(name))["inverse_link"]
-            return {"inverse_link": read_formula(formula, Scope("").at("inverse_link"))}
+            return {"inverse_link": conform(read_node(formula, Scope("").at("inverse_link")), scope.at("inverse_link"))}
         if name.isalpha() and len(name) > 3:
             known = ("canonical", *catalogue.link_names())
             raise InputError(f"{key}: `{name[:40]}` is none of {', '.join(known)}.{suggestion(name, known)}")
@@ -203,6 +206,7 @@ def _name(value: object) -> str:
 
 
 def _classes(value: object) -> tuple[int | None, int]:
+    value = to_text(value) if isinstance(value, t.Node) else value
     match = re.fullmatch(r"(\d{1,9})(?:\.0+)?|[nNKCk](?:(>=|>|≥|\\geq?)(\d{1,9}))?", "".join(str(value)[:99].split()))
     count = int(match[1] or match[3] or 2) + (match[2] == ">") if match else 0
     if not match or count < 2:

@@ -10,6 +10,7 @@ from itertools import product
 from symloss.read import functions, limits
 from symloss.read.conform import is_condition
 from symloss.read.formula import read_node
+from symloss.read.satisfy import free_indices, instances
 from symloss.read.scope import Scope, placed
 from symloss.read.text.spelling import GREEK, parameter_name, respell
 from symloss.syntax import tree as t
@@ -105,7 +106,7 @@ def declare(table: Mapping[str, object], defaults: Mapping[str, object], scope: 
     entries = [(checked_name(name), value) for name, value in given.items()]
     if len(dict(entries)) < len(entries):
         raise InputError("a parameter is declared twice, in two spellings")
-    assumed = listed(table.get("assume"))
+    assumed = [one for item in listed(table.get("assume")) for one in _separated(item)]
     if max(len(entries), len(assumed)) > limits.PARAMETERS:
         raise InputError(f"there are more than {limits.PARAMETERS} parameters or assumptions")
     mentioned = [checked_name(name) for item in assumed for name in names_in(item) if name not in scope.functions]
@@ -136,8 +137,28 @@ def declare(table: Mapping[str, object], defaults: Mapping[str, object], scope: 
     except InputError as error:
         raise placed("assume", error) from None
     _resolve_values(found)
-    found.assumptions = [found.inline(x) for x in dict.fromkeys(found.assumptions) if x != t.Const("true")]
+    stated = [x for x in dict.fromkeys(found.assumptions) if x != t.Const("true")]
+    found.assumptions = [found.inline(one) for x in stated for one in _for_each_entry(x, found.array_sizes())]
     return found
+
+
+def _for_each_entry(condition: t.Node, sizes: Mapping[str, int]) -> list[t.Node]:
+    """A condition such as w[i] > 0 on a list of values, once for each class."""
+    used = [sizes[x.name] for x in t.walk(condition) if isinstance(x, t.Param) and x.name in sizes]
+    if not used:
+        return [condition]
+    if used[0] ** len(free_indices(condition)) > limits.LIST_ENTRIES:
+        raise InputError(f"a condition on a list of values has more than {limits.LIST_ENTRIES:,} instances")
+    return list(instances(condition, used[0]))
+
+
+def _separated(condition: object) -> list[object]:
+    """`a, b > 0` as one condition for each name."""
+    if not isinstance(condition, str) or len(condition) > limits.NAME_CHARACTERS:
+        return [condition]
+    if shared := re.fullmatch(r"\s*((?:\\?\w+ *, *)+\\?\w+) *((?:[<>≤≥∈]|\\[lg]e|\\in).*)", condition):
+        return [f"{name} {shared[2]}" for name in shared[1].split(",")]
+    return [condition]
 
 
 def _array_text(value: str) -> object:

@@ -19,8 +19,17 @@ _COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.G
 _GRAMMAR_WORDS = {"if", "else", "for", "and", "or", "not"}
 
 
+def _sign_first(node: t.Node) -> t.Node:
+    """(-a)*b as -(a*b), which is how `parse` reads it."""
+    if isinstance(node, t.Mul) and isinstance(first := _sign_first(node.factors[0]), t.Neg):
+        return t.Neg(t.Mul((first.operand, *node.factors[1:])))
+    if isinstance(node, t.Div) and isinstance(first := _sign_first(node.numerator), t.Neg):
+        return t.Neg(t.Div(first.operand, node.denominator))
+    return node
+
+
 def to_text(node: t.Node, parameters: Collection[str] = ()) -> str:
-    """The formula as text, which `parse` reads back to a formula of the same value."""
+    """The formula as text, which `parse` reads back to a formula of the same value and the same text."""
 
     def name(word: str) -> str:
         return word + "_" if word in parameters else word
@@ -33,7 +42,7 @@ def to_text(node: t.Node, parameters: Collection[str] = ()) -> str:
         return ", ".join(at(item, _IF) for item in items)
 
     def show(x: t.Node) -> tuple[str, int]:
-        match x:
+        match x := _sign_first(x):
             case t.Num(value):
                 return str(value), _ATOM if value.denominator == 1 else _PRODUCT
             case t.Const("e") if "e" in parameters:
@@ -49,7 +58,7 @@ def to_text(node: t.Node, parameters: Collection[str] = ()) -> str:
                 return "-" + at(operand, _PRODUCT), _SUM
             case t.Add(terms):
                 rest = (f" - {at(a.operand, _PRODUCT)}" if isinstance(a, t.Neg) else f" + {at(a, _PRODUCT)}"
-                        for a in terms[1:])  # fmt: skip
+                        for a in map(_sign_first, terms[1:]))  # fmt: skip
                 return at(terms[0], _SUM) + "".join(rest), _SUM
             case t.Mul(factors):
                 return "*".join(at(factor, _PRODUCT) for factor in factors), _PRODUCT

@@ -209,3 +209,25 @@ def test_a_plain_file_loads_neither_the_grammar_nor_sympy():
     script = "import sys; from symloss.read.loss_file import read_source as r; r('focal'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"lark", "sympy", "z3"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"loss": "-w[y]*log(p[y])", "assume": ["w[i] > 0", "sum(w[i] for i) == 1"]},
+        {"loss": "-w[y]*log(p[y])", "assume": ["0 < w[i] < sum(w[i] for i)/2"]},
+        {"score_loss": "exp(-v[y])", "domain": "sum(v[i]^2 for i) <= 1"},
+        {"loss": "w[y]*p[y]", "set": ["w=[1,2,3]"], "assume": ["w[i] > 0"]},
+        {"loss": "-j*log(p[y])", "inverse_link": "softmax", "assume": ["j > 0"]},
+        {"loss": "a*p[y] - a", "set": ["a=-1/n"]},
+    ],
+)
+def test_a_definition_keeps_its_text_when_read_back(table):
+    """A saved proof is tied to the text of its loss."""
+    written = table_of(definition_from(table))
+    assert table_of(definition_from(written)) == written
+
+
+def test_every_entry_of_a_list_of_values_must_meet_the_condition():
+    with pytest.raises(InputError, match="contradictory"):
+        definition_from({"loss": "w[y]*p[y]", "set": ["w=[1,2,3,4,-5]"], "assume": ["w[i] > 0"]})

@@ -219,6 +219,7 @@ def test_a_declared_parameter_wins(name):
         ("bayes_risk", r"-p\log p - (1-p)\log(1-p)", "write eta for two"),
         ("loss", r"-\log(p_y) / n_y", "count of each class"),
         ("score_loss", r"\sum_{j \ne y} (f_j + \frac{1}{k-1})_+", "number of classes is n"),
+        ("loss", r"-y\log p - (1-y)\log(1-p)", "list in eta"),
         ("weight", "1/c(1-c)", "denominator"),
         ("margin", "e^-2v", "exponent"),
         ("margin", "e^2v", "exponent"),
@@ -236,6 +237,26 @@ def test_a_declared_parameter_wins(name):
 def test_what_is_ambiguous_is_refused_with_its_cause(key, text, cause):
     with pytest.raises(InputError, match=cause):
         definition_from({key: text})
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "written"),
+    [
+        ("loss", "-w[y]*log(p[y])", ["-log(p[1])", "-2*log(p[2])", "-5*log(p[3])"]),
+        ("loss", "sum(w[j]*p[j] for j if j != y)", ["2*p[2] + 5*p[3]", "p[1] + 5*p[3]", "p[1] + 2*p[2]"]),
+        ("bayes_risk", "sum(w[i]*ind(i > 1)*p[i] for i)", "2*p[2] + 5*p[3]"),
+        ("bayes_risk", "min(w[i]*p[i] for i)", "min(p[1], 2*p[2], 5*p[3])"),
+        ("bayes_risk", "sum(w[j]*p[i]*p[j] for i for j if i < j)", "2*p[1]*p[2] + 5*p[1]*p[3] + 5*p[2]*p[3]"),
+    ],
+)
+def test_a_list_of_values_is_written_out_by_class(key, text, written):
+    found = definition_from({key: text, "parameters": {"w": [1, 2, 5]}})
+    assert found.formula == definition_from({key: written, "classes": 3}).formula
+
+
+def test_several_names_share_a_condition():
+    found = definition_from({"weight": "c^a*(1 - c)^beta", "assume": [r"a, \beta \in (0, 1]"]})
+    assert found == definition_from({"weight": "c^a*(1 - c)^beta", "assume": ["0 < a <= 1", "0 < beta <= 1"]})
 
 
 def test_the_caret_stands_under_the_unknown_name():

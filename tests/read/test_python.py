@@ -107,6 +107,28 @@ def test_what_python_leaves_open_is_not_guessed(tmp_path, source, cause):
         read_source(f"{path}:f")
 
 
+@pytest.mark.parametrize(
+    ("result", "cancels"),
+    [
+        ("np.log(np.exp(z - m).sum()) - (z - m)[y]", True),
+        ("m + np.log(np.exp(z - m).sum()) - z[y]", True),
+        ("1 - (np.exp((z - m) / 2) / np.exp((z - m) / 2).sum())[y]", True),
+        ("np.log(np.exp(z - m).sum()) - z[y]", False),
+        ("np.log(1 + np.exp(z - m).sum()) - (z - m)[y]", False),
+        ("np.exp(z - m)[y] / np.exp((z - m) / 2).sum()", False),
+        ("(z - m).sum() + m - z[y]", False),
+    ],
+)
+def test_a_subtracted_maximum_goes_only_if_it_cancels(tmp_path, result, cancels):
+    path = tmp_path / "loss.py"
+    path.write_text(f"import numpy as np\ndef f(z, y):\n    m = np.max(z)\n    return {result}\n")
+    definition, function = read_source(f"{path}:f"), runpy.run_path(str(path))["f"]
+    assert ("max" not in table_of(definition)["score_loss"]) == cancels
+    for variables, _ in points(definition):
+        right = function(need_module("numpy").array(variables["v"]), variables["y"] - 1)
+        assert value(definition.formula, variables, {}) == pytest.approx(right)
+
+
 def test_a_key_can_name_a_function():
     assert table_of(read_source(None, {"margin": f"{FILE}:hinge"}))["margin"] == "pos(1 - v)"
 

@@ -11,6 +11,7 @@ from symloss.read import values as v
 from symloss.read.python.calls import USUALLY_A_BATCH
 from symloss.read.python.expressions import FIRST_AXIS, Translation
 from symloss.read.python.labels import label
+from symloss.read.python.shifts import without_shift
 from symloss.read.python.source import Function
 from symloss.read.python.statements import Statements
 from symloss.read.readings import check_signed_labels, without_label
@@ -137,7 +138,7 @@ def _run(function: Function, roles: _Roles, shared: Translation, prediction: v.V
         entries = result if isinstance(result, tuple) else (result,)
         if not all(isinstance(entry, t.Node) for entry in entries):
             raise InputError(_ONE_NUMBER)
-        found = tuple(v.as_number(entry) for entry in entries)
+        found = tuple(without_shift(v.as_number(entry)) for entry in entries)
     return found if isinstance(result, tuple) else found[0]
 
 

@@ -54,6 +54,11 @@ def _read(text: str, scope: Scope) -> t.Node:
                     raise InputError(
                         "this is a vector where a number is needed; sum over the classes, or write eta for two"
                     )
+                elif isinstance(value, v.Vector) and scope.key == "loss" and one_hot:
+                    raise InputError(
+                        "this is a vector where a number is needed; sum over the classes, or for labels 0 and 1 "
+                        "give the two partial losses as a list in eta"
+                    )
                 found.append(v.scalar(value))
         return v.conjunction(found) or v.ZERO
 
