@@ -154,7 +154,10 @@ def weight(study: Study, key: str, given: Named) -> Result | None:
     risk = f.earlier(study, "bayes_risk")
     where = moved(risk.where, key)
     ctx = domain_of(loss, key, where)
-    slope = tidy(derivative(tm.plug(loss.read(risk.formula, ONE, loss.inside)[0], AT_C), C), ctx)
+    curve = tm.plug(loss.read(risk.formula, ONE, loss.inside)[0], AT_C)
+    if f.is_tangled(curve):
+        raise Unsupported("the Bayes risk has so many nested roots that its second derivative was not worked out")
+    slope = tidy(derivative(curve, C), ctx)
 
     def forms() -> Iterator[t.Formula]:
         if loss.kind == "weight" and is_proper(study) and not study.definition.is_score_loss:

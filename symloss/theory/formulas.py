@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
@@ -37,6 +38,7 @@ Link = tuple[str | Math | t.Node, Text]
 """The right side of one equation in a chain, and the reason for it."""
 WORK = 600
 _LONGEST_IN_CASES = 140
+_MOST_TERMS_IN_ROOT = 4
 _SUBJECTS = {"partial_loss": "partial losses were", "bayes_risk": "Bayes risk was"}
 _SUBJECTS |= {"conditional_risk": "conditional risk was", "line_loss": "restricted loss was"}
 
@@ -123,9 +125,16 @@ def under(loss: Loss, where: t.Node | None) -> Loss:
     return loss
 
 
+def is_tangled(x: Expr) -> bool:
+    """Whether a long term has the root of a long sum inside a logarithm."""
+    inner = (own for term in tm.subterms(x) if isinstance(term, sp.log) for own in tm.subterms(term))
+    roots = (own for own in inner if own.is_Pow and own.exp.is_Rational and not own.exp.is_Integer)
+    return length(x) > _LONGEST_IN_CASES and any(len(sp.Add.make_args(own.base)) > _MOST_TERMS_IN_ROOT for own in roots)
+
+
 def is_unwieldy(x: Expr) -> bool:
-    """Whether a term has so much in cases that merging them would neither be quick nor make it shorter."""
-    return length(x) > _LONGEST_IN_CASES and x.has(tm.If)
+    """Whether a term has so much in cases or roots that merging them would neither be quick nor make it shorter."""
+    return length(x) > _LONGEST_IN_CASES and x.has(tm.If) or is_tangled(x)
 
 
 def single(terms: Terms) -> Expr:

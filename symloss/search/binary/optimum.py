@@ -14,10 +14,12 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.context import POSITIVE
 from symloss.algebra.limits import Undetermined
+from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.binary.curve import Cell, Curve, inner_point
+from symloss.kernel.rules.binary.ends import nestings
 from symloss.kernel.rules.binary.optimum import AT_BOTH_ENDS, Arc, Band, Beaten, Root, Slope, Wins
 from symloss.kernel.rules.binary.reading import Pair
 from symloss.kernel.rules.binary.results import Winners
@@ -39,14 +41,23 @@ def by_ratio(prover: Prover, goal: Arc) -> Proof | None:
             for term in (cell.spread, cell.derived(cell.ratio)):
                 prover.suggest(tm.substitute(term, {cell.x: inner_point(cell.low, cell.high)}))
         return None
-    methods: list[tuple[str, dict[str, Expr]]] = [("opposed_convex_losses", {"scale": m}) for m in _scales(cell)]
+    methods: list[tuple[str, dict[str, Any]]] = [("opposed_convex_losses", {"scale": m}) for m in _scales(cell)]
     plain = tr.is_evident_arc(cell) or length(cell.ratio) < 12
     methods.insert(0 if plain else len(methods), ("monotone_ratio", {}))
+    if not evident(cell.direction * cell.spread, ">", cell.ctx):
+        methods[:0] = (("through_inner_function", own) for own in _inner_functions(cell))
     for rule, certificate in methods:
         with prover.limited(160):
             if proof := prover.by(rule, goal, **certificate):
                 return proof
     return None
+
+
+def _inner_functions(cell: Cell) -> Iterator[dict[str, int]]:
+    """The outermost function through which the losses depend on the prediction, if it is evidently monotone."""
+    for place, (inner, _) in list(enumerate(nestings(cell.losses, cell.x)))[-1:]:
+        slope = cell.derived(inner)
+        yield from ({"place": place, "rising": s} for s in (1, -1) if evident(s * slope, ">", cell.ctx))
 
 
 def _scales(cell: Cell) -> Iterator[Expr]:

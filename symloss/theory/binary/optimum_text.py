@@ -10,7 +10,7 @@ from symloss.algebra.terms import ETA
 from symloss.kernel.goals import Sign
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.binary.curve import Cell, Curve, risk
-from symloss.kernel.rules.binary.optimum import Arc, Beaten
+from symloss.kernel.rules.binary.optimum import Arc, Beaten, outer_cell
 from symloss.record.prose import Block, Items, Ref, Text, display, row, say, text
 from symloss.search.binary.forms import shown
 from symloss.search.binary.optimum import Optimum
@@ -66,6 +66,19 @@ def _arc(proof: Proof) -> list[Block]:
         slope = Sign(s * cell.derived(cell.ratio), ">=", cell.ctx)
         blocks += [] if is_level(cell) else b.signed(lead_in, proof, f"r'({x})", slope, s)
     return blocks if is_level(cell) else [*blocks, say("Hence #1.", course(cell))]
+
+
+@narrator("through_inner_function")
+def _nested_arc(proof: Proof) -> list[Block]:
+    cell = proof.goal.cell
+    if not current().is_new(proof.goal):
+        return []
+    inner, _ = outer_cell(cell, **proof.certificate)
+    trend, sign = "rises" if proof.certificate["rising"] > 0 else "falls", ">" if cell.direction > 0 else "<"
+    words = f"For #1 the losses depend on ${cell.x}$ only through $u = #2$, which {trend}. Take $u$ as the variable."
+    opening = say(words, b.on_cell(cell), shown(inner, cell.ctx))
+    closing = say(f"Back in ${cell.x}$, we have $D {sign} 0$, and $r = #1$ is monotone.", shown(cell.ratio, cell.ctx))
+    return [*slope_formula(cell), opening, *narrate(proof.premises[-1]), closing]
 
 
 def _opposed(proof: Proof, cell: Cell) -> list[Block]:
@@ -209,6 +222,8 @@ def _wins(proof: Proof) -> list[Block]:
     others = beaten(x for x in proof.premises if isinstance(x.goal, Beaten))
     if k in curve.spots:
         spot = curve.spot(k)
+        if spot.side and (flat := curve.flat_beside(k)):
+            return [*blocks, *others, say("So it is least for #1, where it is constant.", b.on_cell(flat))]
         verdict = "So its infimum is its limit #1." if spot.side else "So it is least #1."
         return [*blocks, *others, say(verdict, b.at_spot(spot, curve.loss))]
     cell = curve.cell(k)

@@ -86,6 +86,7 @@ def _derivatives(told: _Told) -> list[Block]:
         x: d.curve.loss.ctx for _, d in told.drafts for cell in list(d.curve.cells.values())[1:] for x in [cell.low]
     }
     piecewise = any(isinstance(x, t.If) for entry in t.entries(formula) for x in t.walk(entry)) or not first
+    piecewise = piecewise or not all(d.curve.is_continuous for _, d in told.drafts)
     away = joined([text("$v = #1$", shown(x, ctx)) for x, ctx in knots.items()]) if piecewise and knots else ()
     away = away if len(told.drafts) == 1 or not away else text("the kinks")
     lead = text("Away from #1, the", away) if away else ("The",)
@@ -257,17 +258,17 @@ def missing(study: Study, key: str, error: NoSuchResult) -> tuple[Block, ...]:
         return (say("#1", words, fresh=True),)
     spot = b.at_spot(curve.spot(won.k), loss)
     flat = curve.flat_beside(won.k)
+    every = text("every #1", noun)
+    if flat and not (flat.low.is_infinite and flat.high.is_infinite):
+        every = text("#1 with #2", every, b.on_cell(flat))
     if error.why == search.NOT_INVERTIBLE:
-        place = text("at every #1 with #2", noun, b.on_cell(flat)) if flat and curve.spot(won.k).side else spot
+        place = text("at #1", every) if flat and curve.spot(won.k).side else spot
         reason = text("the risk is least #1 for all #2", place, band)
     elif error.why == search.NOT_ATTAINED:
         reason = text("for #1 the risk nears its infimum only #2", band, spot)
         reason = reason if key == "inverse_link" else text("for #1 no #2 is optimal", band, noun)
     elif flat and error.why == search.NOT_UNIQUE:
-        which = (
-            text("a whole interval of scores") if error.relabelled else text("every #1 with #2", noun, b.on_cell(flat))
-        )
-        reason = text("for #1 #2 is optimal", band, which)
+        reason = text("for #1 #2 is optimal", band, "a whole interval of scores" if error.relabelled else every)
     else:
         doubt = "No formula was found for the #1: for #2 the optimum#3 was not shown to be #4."
         lack = "the only one" if error.why == search.NOT_UNIQUE else "attained"

@@ -165,7 +165,9 @@ def result(study: Study, key: str, given: Named) -> Result | Absent | None:
     except NoSuchResult as error:
         for proof in error.proofs:
             check_proof(proof)
-        return Absent(key, error.why, result_text.missing(study, key, error))
+        in_a_case = error.optimum.curve.loss.ctx != loss.ctx or error.optimum.curve.loss.values != loss.values
+        reason = f"at some values of the parameters, {error.why}" if in_a_case else error.why
+        return Absent(key, reason, result_text.missing(study, key, error))
     raise tm.Unsupported("a formula was found, but the kernel could not confirm it")
 
 

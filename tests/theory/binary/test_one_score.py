@@ -184,6 +184,8 @@ def test_verdicts(table, convex, composite, calibrated):
 @pytest.mark.parametrize(
     ("table", "key", "holds", "fails"),
     [
+        ({**LOG, "inverse_link": "sigmoid(v)^a", "parameters": {"a": "a > 0"}},
+         "classification_calibrated", (1,), (0.5, 2)),
         (ALPHA, "convex", (0.5, 0.99), (1.01, 3)),
         ({"margin": "pos(a - v)", "parameters": {"a": "real"}}, "classification_calibrated", (0.1,), (0, -1)),
         ({"margin": "sigmoid(-v)^a", "parameters": {"a": "a > 0"}}, "proper_composite", (1.1,), (0.5, 1)),

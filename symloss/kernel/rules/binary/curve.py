@@ -47,6 +47,13 @@ def inner_point(low: Expr, high: Expr) -> Expr:
     return low + 1 if high.is_infinite else (low + high) / 2
 
 
+def among(ctx: Context, x: Expr, ends: Pair, k: int) -> Context:
+    """For x between the increasing ends k - 1 and k, with its order against the others spelled out."""
+    below = [x - end for end in ends[: max(k - 1, 0)] if not (end - ends[k - 1]).is_Rational]
+    above = [end - x for end in ends[k + 1 :] if not (end - ends[k]).is_Rational]
+    return ctx.assume(*((gap, ">") for gap in (*below, *above)))
+
+
 def constants(*terms: Expr) -> None:
     free = (symbol for term in terms for symbol in tm.symbols(term))
     require(all(isinstance(symbol, tm.Parameter) for symbol in free), "a term is not a constant")
@@ -254,7 +261,7 @@ def _traced(curve: Curve) -> tuple[tuple[Cell | Spot, ...], tuple[Goal, ...]]:
     goals = [goal for knot in curve.knots for goal in defined(knot, base)]
     cells: dict[int, Cell] = {}
     for k, (low, high) in enumerate(pairwise(ends)):
-        ctx, point = base.between(x, low, high), inner_point(low, high)
+        ctx, point = among(base.between(x, low, high), x, curve.knots, k), inner_point(low, high)
         goals += ordered(low, high, ">", base)
         if _is_allowed(curve, x, point, ctx, goals):
             terms, own = settled(lambda known: losses_at(loss, x, known), x, point, ctx)

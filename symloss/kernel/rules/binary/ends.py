@@ -21,7 +21,7 @@ from symloss.algebra.normal import expanded, normal
 from symloss.algebra.signs import evident
 from symloss.kernel.rules.binary.reading import Pair
 
-INNER = sp.Symbol("inner")
+INNER = sp.Symbol("u")
 
 
 def nestings(terms: Pair, x: sp.Symbol) -> Iterator[tuple[Expr, Pair]]:

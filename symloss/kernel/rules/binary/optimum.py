@@ -20,6 +20,7 @@ from symloss.algebra.terms import ETA, ONE, ZERO
 from symloss.kernel.goals import Goal, Sign, defined, met, require, smooth
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.binary.curve import Cell, Curve, Spot, Traced, constants, ordered, risk
+from symloss.kernel.rules.binary.ends import INNER, nestings
 from symloss.kernel.rules.binary.reading import Pair
 from symloss.kernel.rules.signs import within
 
@@ -138,6 +139,26 @@ def opposed_convex_losses(goal: Arc, scale: Expr) -> list[Goal]:
     needs = [(scale, ">"), (-s * cell.slopes[0], ">"), (s * cell.slopes[1], ">")]
     needs += [(cell.derived(slope / scale), ">=") for slope in cell.slopes]
     return [*smooth(scale, cell.x, cell.ctx), *met((x, relation, cell.ctx) for x, relation in needs)]
+
+
+def outer_cell(cell: Cell, place: int, rising: int) -> tuple[Expr, Cell]:
+    """An inner function of both partial losses, and the cell between its limits on which they are functions of it."""
+    found = list(nestings(cell.losses, cell.x))
+    require(rising in (1, -1) and place in range(len(found)), "there is no such inner function")
+    inner, outer = found[place]
+    low, high = (cell.at_end(inner, end * rising) for end in (-1, 1))
+    return inner, Cell(INNER, low, high, cell.base, outer)
+
+
+@rule(Arc)
+def through_inner_function(goal: Arc, place: int, rising: int) -> list[Goal]:
+    """Let the partial losses be analytic functions of some u(v) whose slope is nowhere zero. The ratio does not depend
+    on the variable, and the spread is multiplied by that slope, so an arc in u is one in v."""
+    cell = goal.cell
+    inner, outer = outer_cell(cell, place, rising)
+    require(cell.direction == rising * outer.direction, "the spread has the other sign")
+    goals = [*smooth(inner, cell.x, cell.ctx), *met([(rising * cell.derived(inner), ">", cell.ctx)])]
+    return [*goals, *(own for term in outer.losses for own in smooth(term, INNER, outer.ctx)), Arc(outer)]
 
 
 @rule(Slope)

@@ -15,7 +15,7 @@ from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ETA, ONE, ZERO, P, V
 from symloss.kernel.goals import Equals, Goal, Sign, met, require
 from symloss.kernel.proofs import rule
-from symloss.kernel.rules.binary.curve import Cell, Curve, Traced, risk
+from symloss.kernel.rules.binary.curve import Cell, Curve, Traced, among, risk
 from symloss.kernel.rules.binary.optimum import Band, Root, Wins, at_score, met_on_arc
 from symloss.kernel.rules.binary.reading import CLASSES, Pair, at_prediction
 from symloss.kernel.rules.signs import interval, within
@@ -38,14 +38,8 @@ def bands(winners: Winners, start: Expr = ZERO) -> Iterator[tuple[Band, int, Exp
         start = end
 
 
-def _among(ctx: Context, x: Expr, ends: Pair, k: int) -> Context:
-    """For x between the increasing ends k - 1 and k, with its order against the others spelled out."""
-    far = [x - end for end in ends[: max(k - 1, 0)] if not end.is_Rational]
-    return ctx.assume(*((gap, ">") for gap in (*far, *(end - x for end in ends[k + 1 :] if not end.is_Rational))))
-
-
 def _on_cell(curve: Curve, cell: Cell) -> Context:
-    return _among(cell.ctx, cell.x, curve.knots, (*curve.knots, sp.oo).index(cell.high))
+    return among(cell.ctx, cell.x, curve.knots, (*curve.knots, sp.oo).index(cell.high))
 
 
 def agrees(
@@ -89,7 +83,7 @@ def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Winners) -> l
     curve, unique, point = Curve(goal.loss, knots), goal.key == "link", {P: (ETA, 1 - ETA)}
     goals: list[Goal] = []
     for place, (band, k, score) in enumerate(bands(winners)):
-        ctx = _among(goal.loss.ctx.between(ETA, *band), ETA, tuple(end for end, _, _ in winners), place)
+        ctx = among(goal.loss.ctx.between(ETA, *band), ETA, tuple(end for end, _, _ in winners), place)
         goals.append(Wins(curve, band, k, unique))
         if k in curve.spots:
             require(goal.key == "bayes_risk" or curve.is_attained(k), "the infimum is not attained")

@@ -82,6 +82,8 @@ def integral_regret(loss: Loss) -> t.Node:
     p, q, c = t.Var("p", (t.number(1),)), t.Var("q", (t.number(1),)), t.Var("t")
     weight = t.substitute(t.entries(loss.definition.formula or ())[0], {"c": c})
     gap = t.Add((c, t.Neg(p)))
+    if isinstance(weight, t.Div) and weight.numerator == t.number(1):
+        return t.Integral(t.Div(gap, weight.denominator), "t", p, q)
     return t.Integral(t.Mul((gap, *(weight.factors if isinstance(weight, t.Mul) else (weight,)))), "t", p, q)
 
 
