@@ -28,6 +28,8 @@ def install(extras: str) -> None:
     command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
     if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
         sys.exit("run.py: pip could not install symloss; its messages are above")
+    # An editable install brings no bytecode, and PYTHONDONTWRITEBYTECODE would keep it so.
+    subprocess.run([PYTHON, "-m", "compileall", "-q", ROOT / "symloss"], stdout=sys.stderr)
     for name in {stamp.name, "installed"}:
         (ENVIRONMENT / name).write_text(wanted)
 
