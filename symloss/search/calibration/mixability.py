@@ -197,8 +197,9 @@ def _numerical_bend(form: Expr, curve: tuple[Point, Point], sample: Sample) -> f
     heights = []
     for small in (fmpq(1, 10**12), fmpq(1, 10**24)):
         at = sample | {SMALL: small}
-        p, d = ([value(x[min(k, len(x) - 1)], at) for k in range(sample[N])] for x in curve)
-        entropy = sum(fraction(b) ** 2 / fraction(a) for a, b in zip(p, d))
+        p, d = ([value(entry, at) for entry in x[: sample[N]]] for x in curve)
+        shares, more = [fraction(b) ** 2 / fraction(a) for a, b in zip(p, d)], sample[N] - len(p)
+        entropy, p, d = sum(shares) + more * shares[-1], p + p[-1:] * more, d + d[-1:] * more
         heights.append(_height(-form, sample | {P: p, D: d}) / entropy)
     return 1e300 if heights[1] > 1.2 * heights[0] > 0 else heights[1]
 

@@ -21,6 +21,7 @@ from symloss.syntax import tree as t
 from symloss.theory.narration import citation, established, narrate, narrate_all, narrator, side_conditions
 from symloss.theory.narration import wording as w
 from symloss.theory.narration.points import joined, vector
+from symloss.theory.narration.signs import Function
 from symloss.theory.narration.subjects import Subject, about
 
 DECODER = (
@@ -211,7 +212,8 @@ def _slope(proof: Proof, sign: int) -> list[Block]:
     left = Math(r"\partial_t G" if sums else "G'(t)")
     if joints := proof.certificate.get("joints"):
         arcs = enumerate(proof.premises[-len(joints) - 1 :])
-        blocks = [block for k, arc in arcs for block in established("Also " if k else "Here ", arc, left, sign)]
+        named = left if sums else Function("G", T, 1)
+        blocks = [block for k, arc in arcs for block in established("Also " if k else "Here ", arc, named, sign)]
         places = joined([text("$t = #1$", w.tree(x)) for x in joints])
         return [*blocks, say("At #1 the pieces meet, and no slope rises.", places)]
     if len(sums) == 1 and last.rule == "evident":

@@ -157,7 +157,8 @@ def _edge(proof: Proof) -> list[Block]:
     form += rf" + \Bigl(\sum_i {g}(s_i)\, d_i\Bigr)^2 \Big/ \sum_i {g}(s_i)\, p_i" * c["centred"]
     share = w.shown(tm.substitute(shares_of(c["weights"], c["centred"]), {tm.EACH: tm.K}), ctx)
     level, edge = w.shown(c["level"], ctx), rf"(1 - c)\, {g}(c) + c\, {g}(1 - c)"
-    lead = say(f"That is ${form}$, with ${a} = #1$, ${g}(c) = #2$ and $s_k = #3$.", level, w.tree(c["curve"]), share)
+    lead = say(f"with ${a} = #1$, ${g}(c) = #2$ and $s_k = #3$.", level, w.tree(c["curve"]), share)
+    bound: list[Block]
     if c["shape"]:
         concave = g if c["shape"] == 1 else f"{g}(c)/c"
         bound = [say(rf"As ${concave}$ is concave, Jensen's inequality gives ${edge} \le {g}(1/2) \le {a}$.")]
@@ -168,4 +169,11 @@ def _edge(proof: Proof) -> list[Block]:
         rf" $s_m ({a} - {g}(s_i)) \ge (1 - s_m)\, ({g}(s_m) - {a})$ for $i \ne m$. So the term of class $m$ is the only"
         r" negative one, and by the Cauchy–Schwarz inequality the others outweigh it."
     )
-    return [lead, *bound, *side_conditions(proof.premises[:-1]), say(close)]
+    return [
+        say("That is"),
+        display(row(None, form, relation=""), end=","),
+        lead,
+        *bound,
+        *side_conditions(proof.premises[:-1]),
+        say(close),
+    ]
