@@ -12,7 +12,6 @@ from measure import Cost, command, python, resident
 
 import symloss
 from symloss.read import catalogue
-from symloss.worker.session import BUDGET
 
 BINARY_RISKS = ("eta*(1 - eta)", "-eta*log(eta) - (1 - eta)*log(1 - eta)", "sqrt(eta*(1 - eta))")
 
@@ -38,22 +37,24 @@ def _sources(folder: Path | None, scratch: Path) -> dict[str, str]:
     return {path.stem: str(scratch / path.name) for path in paths}
 
 
-def losses(folder: Path | None, verifying: bool = False) -> Iterator[str]:
+def losses(folder: Path | None, budget: float, verifying: bool = False) -> Iterator[str]:
     """The import is timed all along, so that a change in the machine's speed touches both sides."""
     units, costs, shares = list[float](), dict[str, Cost](), dict[str, float]()
     with tempfile.TemporaryDirectory() as scratch:
         proof = str(Path(scratch, "proof.json"))
         for name, source in _sources(folder, Path(scratch)).items():
             units += [import_of_sympy().seconds] if len(costs) % 5 == 0 else []
-            cost = costs[name] = command("derive", source, "--json", *("--proof", proof) * verifying)
+            cost = costs[name] = command(
+                "derive", source, "--json", f"--budget={budget}", *("--proof", proof) * verifying
+            )
             line = f"  {name}: {cost.seconds:.2f} s, {cost.megabytes:.0f} MB"
             if verifying:
-                shares[name] = command("verify", proof).seconds / cost.seconds
+                shares[name] = command("verify", proof, f"--budget={budget}").seconds / cost.seconds
                 line += f", verify {shares[name]:.2f} of that"
             yield line + "".join(f", UNFINISHED {key}" for key in json.loads(cost.output)["unfinished"])
     unit, median = statistics.median(units), statistics.median(cost.seconds for cost in costs.values())
     yield f"{len(costs)} losses: median {median:.2f} s, import sympy {unit:.2f} s, ratio {median / unit:.2f}"
-    yield f"longest: {max(cost.wall for cost in costs.values()):.1f} s on the clock, of a budget of {BUDGET:.0f}"
+    yield f"longest: {max(cost.wall for cost in costs.values()):.1f} s on the clock, of a budget of {budget:g}"
     yield f"peak memory: {max(cost.megabytes for cost in costs.values()):.0f} MB"
     if shares:
         yield f"verify over derive: median {statistics.median(shares.values()):.2f}, most {max(shares.values()):.2f}"
@@ -61,7 +62,7 @@ def losses(folder: Path | None, verifying: bool = False) -> Iterator[str]:
 
 def classes() -> Iterator[str]:
     for name in ("log", "brier", "spherical", "tsallis", "softmax"):
-        few, many = (command("derive", name, "--classes", n, "--json", "--budget", "60") for n in ("3", "1000"))
+        few, many = (command("derive", name, "--classes", n, "--json", "--budget", "600") for n in ("3", "1000"))
         settled = [len(json.loads(cost.output)["cross_checks"]) for cost in (few, many)]
         yield (
             f"{name}: {few.seconds:.2f} s at n = 3, {many.seconds:.2f} s at n = 1000, "

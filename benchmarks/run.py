@@ -14,6 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; all by default")
     parser.add_argument("--losses", type=Path, metavar="FOLDER", help="loss files to use in place of the catalogue")
+    parser.add_argument("--budget", type=float, default=20, help="for each of those; raise it on a busy machine")
     parser.add_argument("--no-baseline", action="store_true", help="in the row `sympy`, time symloss alone")
     options = parser.parse_args()
     if unknown := [row for row in options.rows if row not in ROWS]:
@@ -24,8 +25,8 @@ def main() -> None:
     work = {
         "memory": ("commands", "session"),  # first, while this process has imported nothing of the other rows
         "start": ("commands", "start"),
-        "losses": ("commands", "losses", options.losses),
-        "verify": ("commands", "losses", options.losses, True),
+        "losses": ("commands", "losses", options.losses, options.budget),
+        "verify": ("commands", "losses", options.losses, options.budget, True),
         "classes": ("commands", "classes"),
         "pairs": ("commands", "pairs"),
         "sympy": ("against_sympy", "rows", not options.no_baseline),

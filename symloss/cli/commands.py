@@ -86,10 +86,7 @@ def verify(options: Namespace) -> int:
         print_json({"format": 1, "holds": bool(outcome), "loss": table, "replays": replays, "failure": outcome.failure})
         return DONE if outcome else FALSE
     lines = [f"{key} = {value}" for key, value in table.items()] + [""] * bool(table)
-    lines += [
-        f"{'replayed' if x.holds else 'FAILS   '}  {'' if x.holds else x.key + ': '}{x.sentence}"
-        for x in outcome.replays
-    ]
+    lines += [f"replayed  {x.sentence}" if x.holds else f"FAILS     {x.key}: {x.sentence}" for x in outcome.replays]
     failed, count = sum(not x.holds for x in outcome.replays), len(outcome.replays)
     verdict = f"NOT verified: {outcome.failure or f'{failed} of {count} failed'}."
     lines += ["", f"Verified: {count} statement{'s' * (count != 1)}." if outcome else verdict]
