@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from symloss.read.scope import Scope
 from symloss.read.values import LabelMeetsVector, Y
@@ -18,8 +19,11 @@ def first_reading(reading: Callable[[bool, bool], t.Node], scope: Scope, named_e
     if scope.binary == ("v",):
         single = scope.classes in (None, 2) and not (labelled and scope.classes is None)
     else:
-        single = bool(scope.binary) and (named_eta or (scope.classes == 2 and "q" not in scope.vectors))
+        single = bool(scope.binary) and (named_eta or scope.classes == 2)
         single = single and (named_eta or scope.listed or not labelled)
+    if single and "q" in scope.vectors and not named_eta:  # p.q is an inner product if it can be
+        with suppress(InputError):
+            return reading(False, False)
     if single:
         try:
             return reading(True, False)

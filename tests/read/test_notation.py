@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from reading import assert_same_values
+from reading import assert_same_values, value
 
 from symloss.read.loss_file import definition_from
 from symloss.syntax.errors import InputError
@@ -257,6 +257,14 @@ def test_a_list_of_values_is_written_out_by_class(key, text, written):
 def test_several_names_share_a_condition():
     found = definition_from({"weight": "c^a*(1 - c)^beta", "assume": [r"a, \beta \in (0, 1]"]})
     assert found == definition_from({"weight": "c^a*(1 - c)^beta", "assume": ["0 < a <= 1", "0 < beta <= 1"]})
+
+
+@pytest.mark.parametrize(
+    "text", [r"2(\eta - q)^2", r"2(\eta - \hat\eta)^2", "2(p - q)^2", r"\|p - q\|^2", r"2(\eta - q_1)^2"]
+)
+def test_a_binary_regret_keeps_its_two_predictions_apart(text):
+    claim = dict(definition_from({"loss": LOG, "classes": 2, "claims": {"regret": text}}).claims)["regret"]
+    assert value(claim, {"n": 2, "eta": 0.75, "p": [0.75, 0.25], "q": [0.25, 0.75]}, {}) == pytest.approx(0.5)
 
 
 def test_the_caret_stands_under_the_unknown_name():

@@ -58,7 +58,7 @@ class Names:
     def vector_of(self, name: str) -> str:
         vectors = self.scope.vectors
         if "q" in vectors:
-            return {"p": "p", "q": "q", "hat p": "q"}.get(name, "")
+            return {"p": "p", "q": "q", "hat p": "q", "hat eta": "q"}.get(name, "")
         return vectors[0] if vectors and name in (PROBABILITIES if "p" in vectors else SCORES) else ""
 
     def spelled(self, role: str, name: str) -> None:
@@ -117,6 +117,8 @@ class Names:
             role = scope.vectors[0]
         if role:
             self.spelled(role, name)
+            if self.single and "q" in scope.vectors:  # a regret has two predictions
+                return t.Var(role, (v.ONE,))
             return t.Var(scope.binary[0]) if self.single else v.vector(role)
         if name in self.counts and (not scope.numbers or name == "n" or self.written & set(scope.numbers)):
             return v.N
