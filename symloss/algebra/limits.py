@@ -63,7 +63,8 @@ def limit_at_zero(expr: Expr, ctx: Context) -> Expr:
     """The limit as `SMALL` decreases to 0."""
     expansion = _Expansion(near_zero(ctx))
     value = expansion.limit(expansion.settled(expr))
-    return value if value.is_infinite else normal(value, ctx)
+    # Asked about an algebraic number, `is_infinite` may spend minutes on its minimal polynomial.
+    return value if value.has(sp.oo, -sp.oo, sp.zoo) and value.is_infinite else normal(value, ctx)
 
 
 def leading(expr: Expr, ctx: Context) -> Lead:

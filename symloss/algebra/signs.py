@@ -46,9 +46,9 @@ _CURVATURE |= {"convex": POSITIVE | NULL, "strictly convex": POSITIVE | NULL}
 def evident(expr: Expr, relation: str, ctx: Context) -> bool:
     """Whether `expr relation 0` is evident. False says nothing."""
     wanted = SIGNS[relation]
-    if not _structural(expr, ctx) & ~wanted:
+    if relation == "==" and normal.is_zero(expr, ctx):
         return True
-    return relation == "==" and normal.is_zero(expr, ctx) or not sign(expr, ctx) & ~wanted
+    return not _structural(expr, ctx) & ~wanted or not sign(expr, ctx) & ~wanted
 
 
 @lru_cache(maxsize=1 << 15)
