@@ -31,6 +31,8 @@ from symloss.syntax import tree as t
 
 INNER = "inner loss"
 """The name of a loss that a proof introduces."""
+INFINITE = (sp.oo, -sp.oo)
+"""Ask whether a limit is one of these: SymPy's `is_infinite` can run for minutes on an algebraic number."""
 _PLACE = tm.Index("place")
 
 

@@ -99,6 +99,8 @@ def _of_pairs(own: Predictions, names: Names, raw: list[Expr], ctx: Context) -> 
     if V in tm.symbols(curve):
         return None
     rate = tm.substitute(_rate(factor * curve, len(names), own.loss.ctx), {T: Entry(V, EACH) - Entry(V, Y)})
+    if rate == 0:
+        return [ZERO], None
     if len(names) == 1:
         return [tm.If(tm.IsZero(K - Y), -tm.ClassSum.of(EACH, rate, apart), tm.substitute(rate, {EACH: K}))], None
     return [tm.ClassSum.of(EACH, sp.Mul(rate, *(tm.IsZero(EACH - k) - tm.IsZero(k - Y) for k in names)), apart)], None

@@ -17,7 +17,7 @@ from symloss.algebra.limits import SMALL, limit_at_zero, near_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ZERO, D, Entry, P, Q, T, Unsupported, V, Vector
 from symloss.kernel.goals import Rejected
-from symloss.kernel.predictions import Predictions, after, inner_loss, listed, mapped, predictions
+from symloss.kernel.predictions import INFINITE, Predictions, after, inner_loss, listed, mapped, predictions
 from symloss.kernel.rules.properness import stationarity
 from symloss.search.gather import coordinates
 from symloss.search.samples import looks
@@ -205,7 +205,7 @@ def fading_penalty(own: Predictions) -> tuple[Penalty, Expr] | None:
     for shift in (-sp.log(SMALL), sp.log(SMALL)):
         with suppress(Unsupported):
             rest = _faded(tm.plug(loss, {V: Entry(V, EACH) + shift}), ctx)
-            penalty = normal(loss - rest, ctx) if not rest.is_infinite else tm.Y
+            penalty = normal(loss - rest, ctx) if rest not in INFINITE else tm.Y
             if V in tm.symbols(rest) and tm.Y not in tm.symbols(penalty) and looks(penalty, ">=", ctx):
                 return Penalty(vw.as_formula(vw.neat(rest, ctx)), own.loss.known(vw.neat(penalty, ctx))), shift
     return None

@@ -24,7 +24,7 @@ from symloss.search.vector import views as vw
 from symloss.search.vector.optima import multipliers
 from symloss.search.vector.stationary import LEVEL, eliminated, entrywise
 
-LEVELS = (1 / SMALL, -1 / SMALL, ZERO)
+LEVELS = (1 / SMALL, -1 / SMALL, ZERO, sp.log(SMALL), -sp.log(SMALL))
 """The common values of all scores along which a risk may tend to its infimum."""
 MAX_ENTRY = 12
 _PAIRS = ((ONE, 2 * ONE), (2 * ONE, ONE))

@@ -29,6 +29,7 @@ from symloss.search.vector import views as vw
 from symloss.search.vector.stationary import risk_slope, sums_to_one
 
 MAX_CURVE = 24
+MAX_DIAGONAL = 100
 
 
 @tactic(Optimal)
@@ -186,6 +187,11 @@ def _risks(own: Predictions) -> Iterator[Expr]:
         yield own.risk
 
 
+def _if_plausible(prover: Prover, goal: Goal) -> Proof | None:
+    """A false identity between long terms is far cheaper to sample than to bring to normal form."""
+    return None if isinstance(goal, Sign) and not looks(goal.expr, goal.relation, goal.ctx) else prover.prove(goal)
+
+
 def _identified(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
     if not fm.links(own) and looks_markov(own) and (proof := prover.by("markov_slopes", goal)):
         return proof
@@ -196,16 +202,17 @@ def _identified(prover: Prover, goal: Optima, own: Predictions) -> Proof | None:
         """a_k and c_k, where D_k l_y is -a_k [y = k] + m_y c_k."""
         y = Y if not ctx.explicit else ONE + (k == 1)
         other = normal(view.slope(y, k), ctx.when(differs(y, k)))
-        diagonal = tidy(tm.substitute(other, {Y: k}) - normal(view.slope(k, k), ctx), ctx)
+        diagonal = tm.substitute(other, {Y: k}) - normal(view.slope(k, k), ctx)
+        diagonal = tidy(diagonal, ctx) if length(diagonal) <= 2 * MAX_DIAGONAL else diagonal
         plain = ctx.explicit or view.has_fixed_sum or Y not in tm.symbols(other)
         return diagonal, ONE if plain else vw.varying(other, k, ctx)
 
     pairs = [parts(k) for k in view.indices]
-    if not any(Y in tm.symbols(x) for pair in pairs for x in pair):
+    if not any(Y in tm.symbols(x) or length(x) > MAX_DIAGONAL for pair in pairs for x in pair):
         diagonal, column = (vw.fit(own, x if ctx.explicit else x[0]) for x in zip(*pairs))
         sign = -1 if vw.all_look(diagonal, "<", own.ctx) else 1
         certificate = {"diagonal": mapped(diagonal, lambda x: sign * x), "column": column, "sign": sign}
-        if proof := prover.by("diagonal_slopes", goal, **certificate):
+        if proof := prover.using("diagonal_slopes", goal, certificate, partial(_if_plausible, prover)):
             return proof
     return prover.by("markov_slopes", goal)
 

@@ -123,7 +123,7 @@ def confirm_on_vectors(prover: Prover, goal: Shows) -> Proof | None:
         return prover.by("two_optimal_scores" if "p" in names else "dominated_scores", goal)
     if "v" in names:
         return prover.by("wrong_class_optimal", goal)
-    return first(prover.by("ties_reach_floor", goal, level=level) for level in LEVELS)
+    return first(prover.by("ties_reach_floor", goal, level=x, pooled=pooled) for pooled in (0, 1) for x in LEVELS)
 
 
 def witnesses(loss: Loss, key: str, given: Named) -> Iterator[Named]:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import pieces, signs
+from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.bounds import bounds
-from symloss.algebra.context import NULL
 from symloss.algebra.normal import expanded, normal
-from symloss.algebra.terms import EACH, ONE, ZERO, Entry, N, P, T, Unsupported, V, Vector
-from symloss.kernel.goals import Concave, Goal, Holds, Rejected
+from symloss.algebra.terms import EACH, ZERO, Entry, N, P, T, V, Vector
+from symloss.kernel.goals import Concave, Goal, Holds
 from symloss.kernel.predictions import INNER, Predictions, listed, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.concavity import is_affine
@@ -107,15 +104,9 @@ def _composite(prover: Prover, goal: Holds, own: Predictions) -> Proof | None:
 
 
 def _suggest_exceptions(prover: Prover, goal: Holds) -> None:
-    """Values of a parameter, 0, 1 or an end of its range, at which a verdict that fails elsewhere seems to hold."""
-    loss = goal.loss
-    free = [tm.Parameter(x.name) for x in loss.definition.parameters if not x.arity]
-    for x in (x for x in free if loss.known(x) == x):
-        ends = (sp.Rational(end) for end, is_open in bounds(x, loss.ctx).ends() if not is_open)
-        for value in (c for c in dict.fromkeys((*ends, ZERO, ONE)) if signs.sign(x - c, loss.ctx) & NULL):
-            with suppress(Rejected, Unsupported):
-                if _seems_to_hold(predictions(loss.assuming(x - value, "==")), goal.key):
-                    prover.suggest(x - value)
+    """Values of a parameter at which a verdict that fails elsewhere seems to hold."""
+    for gap in vw.exceptions(goal.loss, lambda own: _seems_to_hold(own, goal.key)):
+        prover.suggest(gap)
 
 
 def _seems_to_hold(own: Predictions, key: str) -> bool:

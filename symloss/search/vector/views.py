@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -12,7 +12,8 @@ from sympy import Expr
 
 from symloss.algebra import pieces, signs
 from symloss.algebra import terms as tm
-from symloss.algebra.context import NEGATIVE, POSITIVE, SIGNS, Context
+from symloss.algebra.bounds import bounds
+from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, SIGNS, Context
 from symloss.algebra.normal import expanded, factored, is_zero, normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.sums import split
@@ -136,6 +137,17 @@ def _bends_far_out(own: Predictions) -> bool:
         if not looks(left + right - 2 * middle, ">=", own.loss.ctx):
             return True
     return False
+
+
+def exceptions(loss: Loss, test: Callable[[Predictions], bool]) -> Iterator[Expr]:
+    """Each x - c, for a parameter x and a value c among 0, 1 and the ends of its range, at which the test passes."""
+    free = [tm.Parameter(x.name) for x in loss.definition.parameters if not x.arity]
+    for x in (x for x in free if loss.known(x) == x):
+        closed = (sp.Rational(end) for end, is_open in bounds(x, loss.ctx).ends() if not is_open)
+        for gap in (x - c for c in dict.fromkeys((*closed, ZERO, tm.ONE)) if signs.sign(x - c, loss.ctx) & NULL):
+            with suppress(Rejected, Unsupported):
+                if test(predictions(loss.assuming(gap, "=="))):
+                    yield gap
 
 
 def varying(x: Expr, index: Expr, ctx: Context) -> Expr:

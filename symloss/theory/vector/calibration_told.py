@@ -7,7 +7,7 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.kernel.goals import Concave, Holds, Sign
-from symloss.kernel.predictions import Optima, Predictions, predictions
+from symloss.kernel.predictions import INFINITE, Optima, Predictions, predictions
 from symloss.kernel.proofs import Proof
 from symloss.kernel.rules.vector.separable import turning_limits
 from symloss.record.prose import Block, Math, say, text
@@ -108,7 +108,7 @@ def _falling(proof: Proof) -> list[Block]:
 
 
 def _turning(own: Predictions, a: Expr, b: Expr) -> Block:
-    ends = (w.tree(x) if x.is_infinite else w.shown(x, own.loss.ctx) for x in turning_limits(a, b, own.loss.ctx))
+    ends = (w.tree(x) if x in INFINITE else w.shown(x, own.loss.ctx) for x in turning_limits(a, b, own.loss.ctx))
     return say(
         r"So the term $p_k\, a + (1 - p_k)\, b$ of the risk has a slope with the sign of $r - p_k$, where "
         r"$r = b'/(b' - a')$. As $r$ tends to $#1$ at $-\infty$ and to $#2$ at $\infty$, each term rises towards both "
@@ -168,16 +168,17 @@ def _wrong_class(proof: Proof) -> list[Block]:
     return [lead, *narrate(proof.premises[-1]), say(verdict), *vt.hard_signs(proof.premises)]
 
 
-@narrator("ties_reach_floor", idea="Equal scores bring every partial loss down to its infimum.")
+@narrator("ties_reach_floor", idea="Equal scores bring the risk down to its infimum.")
 def _floor(proof: Proof) -> list[Block]:
     ctx, level = proof.goal.loss.ctx, proof.certificate["level"]
+    pooled = proof.certificate.get("pooled")
     along = (
         text(r"as $t \to \infty$ with $v_j = #1$ for all $j$", w.tree(vt.in_t(level)))
         if level != 0
         else text("at $v = 0$")
     )
     return [
-        say("Every partial loss reaches its infimum #1.", along),
+        say(f"{'For the $p$ below, the risk' if pooled else 'Every partial loss'} reaches its infimum #1.", along),
         *vt.hard_signs(proof.premises),
         say(f"These predictions tie all classes, so for #1 those that rank class {given(proof, 'y')} first "
             f"come as close to the Bayes risk as we please.", vt.point("p", given(proof, "p"), ctx)),

@@ -21,6 +21,7 @@ from symloss.syntax import tree as t
 from symloss.theory.formulas import class_rows
 from symloss.theory.study import Study
 from symloss.theory.vector.claims import Claim, proved, subject
+from symloss.theory.vector.wording import told_before
 
 _SIDES = {"gradient": r"\partial_k \ell_@(v)", "hessian": r"\partial_k \partial_m \ell_@(v)"}
 
@@ -62,4 +63,6 @@ def _told(own: Predictions, short: t.Formula, report: t.Formula | None, result: 
     if report is None or not any("p" in t.free_names(x) for x in t.entries(short)):
         return say(f"The {noun} of the loss#1#2 is", proviso, free, fresh=True), Display(rows)
     lead = say(f"The {noun} of the loss#1#2 is", proviso, free, fresh=True)
+    if told_before((report, "report")) and key == "hessian":
+        return lead, Display(rows, ","), say("with the same $s$ as in the gradient.")
     return lead, Display(rows, ","), say("where"), Display(class_rows("s_@", report))

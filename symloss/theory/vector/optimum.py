@@ -173,13 +173,20 @@ def _at_links(study: Study, own: Predictions, key: str) -> Iterator[Claim]:
             conditions.append(_positive(view, link))
         where = _all(conditions)
         if key == "link":
-            yield Claim(vw.as_formula(link), "optimal_link", st.link, where=where)
+            yield Claim(vw.as_formula(link), "optimal_link", st.link, where=_all(conditions + _not_idle(view, link)))
         elif known.formula == vw.as_formula(link):  # type: ignore[union-attr]
             ctx = _context(view, conditions, P)
             partials, risk = _proper_loss(view, link, ctx)
             certificate = {"link": vw.fit(own, link), "proper_loss": vw.fit(own, partials)}
             formula = vw.as_formula(partials if key == "partial_loss" else risk)
             yield Claim(formula, "loss_at_link", st.at_link(vw.as_formula(partials)), certificate, where)
+
+
+def _not_idle(own: Predictions, link: Vector) -> list[t.Node]:
+    """Where shifts come to change nothing the link must sum to zero. If it does not, such values are left out."""
+    if own.has_fixed_sum or vw.all_look(own.sum(link), "==", own.loss.inside):
+        return []
+    return [comparison(gap, "!=") for gap in vw.exceptions(own.loss, lambda special: special.ignores_shifts)]
 
 
 def _unattained(own: Predictions) -> Iterator[Claim]:

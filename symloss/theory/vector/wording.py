@@ -28,7 +28,8 @@ from symloss.theory.narration import wording as w
 from symloss.theory.study import Study
 
 MAX_ROWS = 6
-MAX_LISTED_ROW = 50
+MAX_KINKED = 50
+"""Beyond this length, tidying a term with a maximum takes long and gains nothing."""
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,10 @@ def rows(left: str, vector: Vector, ctx: Context, index: str = "y") -> tuple[Row
     """An equation for each entry, or one for all; `@` in the left side stands for the class. None if they are long."""
     if sum(map(length, listed(vector))) > w.LONGEST:
         return ()
-    if len(listed(vector)) > MAX_ROWS or isinstance(vector, tuple) and max(map(length, vector)) > MAX_LISTED_ROW:
+    if len(listed(vector)) > MAX_ROWS:
         return ()
-    entries = listed(vw.tidied(vector, ctx))
+    slow = any(x.has(tm.Extreme) and length(x) > MAX_KINKED for x in listed(vector))
+    entries = listed(vector if slow else vw.tidied(vector, ctx))
     if not isinstance(vector, tuple):
         return (row(left.replace("@", index), w.tree(tm.substitute(entries[0], {EACH: tm.Index(index)}))),)
     return tuple(row(left.replace("@", f"{{{k}}}"), w.tree(x)) for k, x in enumerate(entries, 1))

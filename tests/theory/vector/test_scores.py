@@ -146,6 +146,8 @@ MARGIN = "-log(exp(s*(v[y] - a))/(exp(s*(v[y] - a)) + sum(exp(s*v[j]) for j if j
         ({"score_loss": "sigmoid(-v[y])^2 + sum(sigmoid(v[j])^2 for j if j != y)"}, VERDICTS[2], "proved"),
         # The optimum is 1 - c/(1 + n p_y), with c > 0.
         ({"score_loss": "sum((1 + v[j] - v[y])^2 for j if j != y)"}, VERDICTS[2], "proved"),
+        # If every p_k <= 1/2, the risk is 1 + the sum of (1 - 2 p_k) sigmoid(v_k), least as all scores fall together.
+        ({"score_loss": "sigmoid(-v[y]) + sum(sigmoid(v[j]) for j if j != y)"}, VERDICTS[2], "refuted"),
         # The weight 1 + t + t^2/2 is symmetric about -1.
         (TAYLOR, VERDICTS[2], "refuted"),
         (TAYLOR, VERDICTS[1], "refuted"),
@@ -177,3 +179,13 @@ def test_a_link_with_a_creased_range_is_not_called_convex():
 def test_calibration_on_a_softmax_rests_on_strict_properness_alone():
     subject = study(loss=BRIER, inverse_link="softmax")
     assert find(subject, "classification_calibrated").proof.premises[0].premises[-1].rule == "calibrated_if_strict"
+
+
+def test_a_link_that_is_not_centred_leaves_out_the_value_at_which_shifts_are_idle():
+    subject = study(score_loss=f"{CROSS_ENTROPY} + a*log({TOTAL})^2", parameters={"a": "a >= 0"})
+    found = find(subject, "link")
+    assert (to_text(found.formula), to_text(found.where)) == ("log(p[y])", "a != 0")
+
+
+def test_the_hessian_of_a_sum_of_hinges_is_zero():
+    assert to_text(find(study(score_loss="sum(pos(1 + v[j] - v[y]) for j if j != y)"), "hessian").formula) == "0"

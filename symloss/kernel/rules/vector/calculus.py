@@ -73,7 +73,8 @@ def score_derivative(goal: Equals) -> list[Goal]:
                 # The normal form is the cheaper to differentiate. It is taken with nothing known of v.
                 true = true if pieces.varies_in_pieces(true, V) else normal(true, loss.ctx)
                 true = without_idle_tests(partial(true, V, at[1]), own.ctx)
-            goals.append(Sign(tm.substitute(claimed, dict(zip(names, at))) - true, "==", ctx))
+            gap = tm.substitute(claimed, dict(zip(names, at))) - true
+            goals += [] if is_zero(gap, ctx) else [Sign(gap, "==", ctx)]
     return list(dict.fromkeys(goals))
 
 

@@ -18,7 +18,7 @@ from symloss.algebra.normal import normal
 from symloss.algebra.sums import split
 from symloss.algebra.terms import ONE, Entry, K, P, T, V, Vector
 from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, require, smooth
-from symloss.kernel.predictions import Optima, Optimal, Predictions, only, predictions
+from symloss.kernel.predictions import INFINITE, Optima, Optimal, Predictions, only, predictions
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.vector.calculus import on_scores, witnessed
 from symloss.kernel.rules.vector.optimum import factors, onto, with_scores
@@ -99,7 +99,7 @@ def penalised_shift(goal: Holds | Equals, rest: Formula, penalty: Expr, shift: E
     left = tm.plug(penalty, {V: own.vector(lambda k: Entry(V, k) + shift)})
     if SMALL in tm.symbols(left):
         left = limit_at_zero(normal(left, near_zero(own.ctx)), own.ctx)
-        require(not left.is_infinite, "the penalty grows")
+        require(left not in INFINITE, "the penalty grows")
     return [
         *own.goals,
         *other.goals,
@@ -135,16 +135,19 @@ def wrong_class_optimal(
 
 
 @rule(Holds, Shows)
-def ties_reach_floor(goal: Holds | Shows, level: Expr, p: Vector = (), y: Expr = ONE, k: Expr = ONE) -> list[Goal]:
-    """A loss is not calibrated if, along predictions with equal entries, each partial loss tends to its infimum."""
+def ties_reach_floor(
+    goal: Holds | Shows, level: Expr, p: Vector = (), y: Expr = ONE, k: Expr = ONE, pooled: int = 0
+) -> list[Goal]:
+    """A loss is not calibrated if, along predictions with equal entries, each partial loss tends to its infimum; or,
+    if `pooled`, their mean under an interior p with p_k > p_y does."""
     own, ctx = on_scores(goal, KEY, 0), goal.loss.ctx
     if isinstance(goal, Shows):
         p, y, k = witnessed(goal, "p"), witnessed(goal, "y")[0], witnessed(goal, "k")[0]
     only(level, SMALL)
     v = own.vector(lambda _: level)
     goals = [*own.goals, *own.allow(v, near_zero(ctx)), *_misranked(own, p, v, y, k, ctx)]
-    for j in goal.loss.classes:
-        floor = limit_at_zero(tm.plug(own.partial(j), {V: v}), ctx)
-        require(not floor.is_infinite, "the loss has no finite limit")
-        goals += [*defined(floor, ctx), Sign(own.partial(j) - floor, ">=", own.ctx)]
+    for cost in [tm.plug(own.risk, {P: p})] if pooled else map(own.partial, goal.loss.classes):
+        floor = limit_at_zero(tm.plug(cost, {V: v}), ctx)
+        require(floor not in INFINITE, "the loss has no finite limit")
+        goals += [*defined(floor, ctx), Sign(cost - floor, ">=", own.ctx)]
     return goals

@@ -16,6 +16,7 @@ from symloss.algebra.terms import EACH, Entry, K, P, V, Vector
 from symloss.kernel.goals import Concave, Equals, Goal, Holds, Sign, defined, met, require
 from symloss.kernel.loss import Loss
 from symloss.kernel.predictions import (
+    INFINITE,
     INNER,
     Optimal,
     Predictions,
@@ -130,7 +131,7 @@ def best_vertex(goal: Equals, cost: Vector, gain: Vector) -> list[Goal]:
     goals = [*own.goals, *own.has_value(cost, ctx), *own.has_value(gain, ctx), *own.each(gain, ">", ctx)]
     for y, k, where in [*((y, y, loss.ctx) for y in loss.classes), *own.distinct(loss.ctx, tm.Y, K)]:
         value = loss.given_at(y, loss.vertex(k), where)
-        require(not value.is_infinite, "the loss is infinite at a vertex")
+        require(value not in INFINITE, "the loss is infinite at a vertex")
         goals += [
             *defined(value, where),
             Sign(value - tm.entry(cost, y) + int(k == y) * tm.entry(gain, y), "==", where),

@@ -15,7 +15,7 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
 from symloss.algebra.terms import EACH, ZERO, Entry, P, T, V, Vector
 from symloss.kernel.goals import Concave, Goal, Holds, Sign, defined, require
-from symloss.kernel.predictions import Optima, Optimal, Predictions, differentiable, listed, only, predictions
+from symloss.kernel.predictions import INFINITE, Optima, Optimal, Predictions, differentiable, listed, only, predictions
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.vector.consistency import calibrated, convex_and_symmetric
 
@@ -90,7 +90,7 @@ def slopes_beside(a: Vector, b: Vector, p: Vector, v: Vector, k: Expr, ctx: Cont
     """The slopes of p_k a_k + (1 - p_k) b_k to the left and to the right of v_k."""
     term = tm.entry(p, k) * tm.entry(a, k) + (1 - tm.entry(p, k)) * tm.entry(b, k)
     slopes = [limit(derivative(term, T), T, tm.entry(v, k), side, ctx) for side in (-1, 1)]
-    require(not any(slope.is_infinite for slope in slopes), "a slope is infinite")
+    require(not any(slope in INFINITE for slope in slopes), "a slope is infinite")
     return slopes
 
 
@@ -144,7 +144,7 @@ def turning_terms(goal: Holds, a: Expr, b: Expr) -> list[Goal]:
     goals = [*_separated(own, first, second), *differentiable(a, T, line), *differentiable(b, T, line)]
     for side, end in zip((-1, 1), turning_limits(a, b, ctx)):
         require(end != -side * sp.oo, "the risk falls towards one end")
-        goals += [] if end.is_infinite else [*defined(end, ctx), Sign(end - 1 if side > 0 else -end, ">=", ctx)]
+        goals += [] if end in INFINITE else [*defined(end, ctx), Sign(end - 1 if side > 0 else -end, ">=", ctx)]
     return [*goals, Sign(derivative(b - a, T), ">", line)]
 
 

@@ -308,3 +308,9 @@ def test_a_penalty_must_fade_along_the_shift(extra, sign, accepted):
 def test_scores_may_be_beaten_on_average(curve, accepted):
     rivals = {"u1": ("-2", "1", "1"), "u2": ("1", "-2", "1"), "u3": ("1", "1", "-2")}
     assert proves("dominated_scores", shows(centred(curve, classes=3), COMPOSITE, v=EVEN, y="1", **rivals)) == accepted
+
+
+@pytest.mark.parametrize(("p", "accepted"), [(UNEVEN, True), (("3/5", "1/5", "1/5"), False)])
+def test_ties_may_reach_the_floor_of_the_risk_alone(p, accepted):
+    goal = shows(free(one_versus_all("sigmoid(-T)", "sigmoid(T)")[0], classes=3), CALIBRATED, p=p, y="2", k="1")
+    assert proves("ties_reach_floor", goal, level=sp.log(SMALL), pooled=1) == accepted
