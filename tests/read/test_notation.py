@@ -267,6 +267,34 @@ def test_a_binary_regret_keeps_its_two_predictions_apart(text):
     assert value(claim, {"n": 2, "eta": 0.75, "p": [0.75, 0.25], "q": [0.25, 0.75]}, {}) == pytest.approx(0.5)
 
 
+SOFTMAX = {"score_loss": "log(sum(exp(v[j]) for j)) - v[y]"}
+GRADIENT = "exp(v[k])/sum(exp(v[i]) for i) - ind(k == y)"
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "plain"),
+    [
+        ("gradient", r"\frac{\partial \ell}{\partial z_j} = \mathrm{softmax}(z)_j - y_j", GRADIENT),
+        ("gradient", r"\frac{\partial \ell_i}{\partial v_j} = \mathrm{softmax}(v)_j - \delta_{ji}", GRADIENT),
+        ("gradient", r"\nabla_v \ell = \mathrm{softmax}(v) - e_y", GRADIENT),
+        ("hessian", r"\frac{\partial^2 \ell}{\partial v_i \partial v_j} = v_i [i = j]", "v[k]*ind(k == m)"),
+        ("regret", r"D(p \| q) = \sum_i p_i \log(p_i/q_i)", "sum(p[i]*log(p[i]/q[i]) for i)"),
+        ("link", r"f^*_j(p) = \log p_j", "log(p[y])"),
+    ],
+)
+def test_a_claim_takes_its_letters_from_its_left_hand_side(key, text, plain):
+    found, expected = (definition_from(SOFTMAX | {"claims": {key: x}}).claims for x in (text, plain))
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    "text", [r"\frac{\partial \ell}{\partial v_y} = v_y", r"\frac{\partial \ell_k}{\partial v_j} = v_j - v_k"]
+)
+def test_a_derivative_whose_letters_clash_is_refused(text):
+    with pytest.raises(InputError, match="one entry|cannot both stand"):
+        definition_from(SOFTMAX | {"claims": {"gradient": text}})
+
+
 def test_the_caret_stands_under_the_unknown_name():
     with pytest.raises(InputError) as error:
         definition_from({"loss": r"−\left(1 − p_y\right)^{gama}", "parameters": {"gamma": 2}})

@@ -11,9 +11,18 @@ _INPUT = r" ?(?:\\left ?)?\( ?(?:[xX]|\{ ?[xX] ?\})(?: ?_\{?i\}?)? ?(?:\\right ?
 
 
 def without_model(spelled: Spelled, scope: Scope) -> Spelled:
-    for without in (_without_input, _without_example, _without_weights, _without_code):
+    for without in (_without_heading_marks, _without_input, _without_example, _without_weights, _without_code):
         spelled = without(spelled, scope)
     return spelled.replace(" +", " ")
+
+
+def _without_heading_marks(spelled: Spelled, scope: Scope) -> Spelled:
+    r"""The star of f^*(p) = ... and the bars of D(p \| q) = ..., which are no operators."""
+    if scope.condition:
+        return spelled
+    star = r"^( ?\\?[A-Za-z]+) ?\^ ?(?:\*|\\star|\\ast|\{ ?(?:\*|\\star|\\ast) ?\})(?=[^=]*=)"
+    spelled = spelled.replace(star, lambda match: match[1] + " ")
+    return spelled.replace(r"(?:\\\||\|\||\\Vert|\\parallel)(?= ?[pq] ?\) ?:?=)", ",")
 
 
 def _without_input(spelled: Spelled, scope: Scope) -> Spelled:

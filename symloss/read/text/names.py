@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from symloss.read import functions
 from symloss.read import values as v
@@ -37,11 +37,20 @@ class Names:
     """The names of one formula, under one reading.
 
     With `single`, the prediction is the number eta or v. With `one_hot`, y is a vector. `heading` holds the letters
-    on the left-hand side, which may rename the prediction and the true class.
+    on the left-hand side, which may rename the prediction and the true class. `by` renames a derivative's indices.
     """
 
-    def __init__(self, scope: Scope, tokens: Sequence[Token], heading: Sequence[str], single: bool, one_hot: bool):
+    def __init__(
+        self,
+        scope: Scope,
+        tokens: Sequence[Token],
+        heading: Sequence[str],
+        by: Mapping[str, str],
+        single: bool,
+        one_hot: bool,
+    ):
         self.scope, self.heading, self.single, self.one_hot = scope, heading, single, one_hot
+        self.by = by
         self.bound: list[str] = []
         self.spelling: dict[str, str] = {}
         self.written = {token.text for token in tokens if token.kind == "NAME"}
@@ -73,6 +82,9 @@ class Names:
         if name in self.scope.parameters:
             raise InputError(f"`{name}` is a parameter, and cannot be an index")
         name = name.removesuffix("_")
+        if name in self.by or name in self.by.values():
+            self.spelled(f"the index {self.by.get(name, name)}", name)
+            return t.Var(self.by.get(name, name))
         if name in self.counts:
             return v.N
         if "y" in self.scope.indices and (
@@ -100,7 +112,7 @@ class Names:
         name = name.removesuffix("_")
         if name == "y" and "y" in scope.indices and (subscripted or self.one_hot):
             return v.one_hot(v.Y)
-        if name in (*scope.numbers, *scope.indices):
+        if name in (*scope.numbers, *scope.indices, *self.by):
             return self.number(name) if name in scope.numbers else self.index(name)
         if (
             name == "eta"

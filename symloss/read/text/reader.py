@@ -14,7 +14,7 @@ from symloss.read.text.meaning import located
 from symloss.read.text.names import Names
 from symloss.read.text.products import Reader
 from symloss.read.text.spelling import Misread
-from symloss.read.text.tokens import Token, tokenize
+from symloss.read.text.tokens import SCORES, Token, tokenize
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
@@ -31,8 +31,10 @@ def read_notation(text: str, scope: Scope) -> t.Node:
 def _read(text: str, scope: Scope) -> t.Node:
     tokens = tokenize(text, scope)
     heading: list[str] = []
+    by: dict[str, str] = {}
     if not scope.condition:
-        heading, tokens = _split_heading(tokens)
+        heading, rest = _split_heading(tokens)
+        by, tokens = _derivative_indices(tokens[: len(tokens) - len(rest)], scope), rest
     if not tokens:
         raise InputError("the formula is empty")
     parsed = parse(tokens, len(text)).parts
@@ -41,7 +43,7 @@ def _read(text: str, scope: Scope) -> t.Node:
         raise Misread(message, parsed[1].position)
 
     def reading(single: bool, one_hot: bool) -> t.Node:
-        reader = Reader(Names(scope, tokens, heading, single, one_hot))
+        reader = Reader(Names(scope, tokens, heading, by, single, one_hot))
         found = []
         for part in parsed:
             value = reader.value(part)
@@ -50,6 +52,8 @@ def _read(text: str, scope: Scope) -> t.Node:
                     value = value.at(t.Var(t.unused_name({*scope.parameters, *t.free_names(value.entry)})))
                 elif scope.key.endswith("link") and isinstance(value, v.Vector):
                     value = value.at(v.Y)
+                elif scope.key == "gradient" and isinstance(value, v.Vector):
+                    value = value.at(t.Var("k"))
                 elif isinstance(value, v.Vector) and scope.key == "bayes_risk" and scope.classes is None:
                     raise InputError(
                         "this is a vector where a number is needed; sum over the classes, or write eta for two"
@@ -72,6 +76,21 @@ def _read(text: str, scope: Scope) -> t.Node:
             f"`{scope.key}` does not depend on the true class y; for two classes, give a list of two formulas"
         )
     return without_label(node) if scope.key == "margin" else node
+
+
+def _derivative_indices(left: Sequence[Token], scope: Scope) -> dict[str, str]:
+    r"""The letters that stand for k and m after a left-hand side such as `\partial \ell / \partial z_j`."""
+    if "k" not in scope.indices:
+        return {}
+    bare = [token for token in left if token.text != "{"]
+    heads = (*SCORES, "\\partial", "\\nabla")
+    found = [
+        c for a, b, c in zip(bare, bare[1:], bare[2:]) if a.text in heads and b.text == "_" and c.text not in SCORES
+    ]
+    for position, token in enumerate(found):
+        if token.kind != "NAME" or token.text in ("y", *(other.text for other in found[:position])):
+            raise Misread("this is one entry; give the formula for every index, as k or m", token.position)
+    return dict(zip((token.text for token in found), scope.indices[1:]))
 
 
 def _split_heading(tokens: Sequence[Token]) -> tuple[list[str], list[Token]]:
