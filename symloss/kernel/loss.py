@@ -23,6 +23,8 @@ from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 
 C = sp.Symbol("c")
+COUNT = tm.Parameter("n")
+"""Within a binary input of a pairwise construction, the number of all the classes."""
 MAX_EXPLICIT = 40
 OPPOSITE = {"==": "!=", "!=": "==", ">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 
@@ -118,6 +120,8 @@ class Loss:
             if not self.ctx.explicit or len(formula) != self.n:
                 raise Unsupported("a list needs one formula for each class")
             formula = formula[int(y) - 1]
+        if (self.kind.startswith("pairwise") or (N, COUNT) in self.values) and t.Param("n") in t.walk(formula):
+            raise Unsupported("a binary input depends on the number of classes, which is not fixed")
         if self.ctx.explicit:
             formula = _listed(formula, int(self.n))
         eta = tm.entry(vectors[P], ONE) if vectors and P in vectors else Entry(P, 1)
@@ -134,11 +138,14 @@ class Loss:
     @cached_property
     def pairs(self) -> dict[tuple[Expr, Expr] | None, Loss]:
         """The binary inputs of a pairwise construction; one formula for all pairs has the key None."""
-        facts = tuple(fact for fact in self.ctx.facts if N not in tm.symbols(fact[0]))
-        ctx = Context(sp.Integer(2), facts=facts, explicit=True, shapes=self.ctx.shapes)
-        values = (*(item for item in self.values if item[0] != N), (N, sp.Integer(2)))
-        if any(N in tm.symbols(value) for _, value in values) or any(x.arity for x in self.definition.parameters):
+        facts = tuple(fact for fact in self.ctx.facts if N not in tm.symbols(fact[0]) and not fact[0].has(tm.Over))
+        values = tuple(item for item in self.values if item[0] != N)
+        if any(x.has(N, tm.Over) for _, x in values) or any(x.arity for x in self.definition.parameters):
             raise Unsupported("a parameter of a binary input depends on the classes")
+        counts = self.n == N and any("n" in t.free_names(x) for x in t.entries(self.definition.formula or ()))
+        facts += ((COUNT - self.ctx.fewest_classes, ">="),) * counts
+        values += ((N, COUNT if counts else sp.Integer(2)),)
+        ctx = Context(sp.Integer(2), facts=facts, explicit=True, shapes=self.ctx.shapes)
         table: list[tuple[tuple[Expr, Expr] | None, t.Formula]]
         table = [((sp.Integer(i), sp.Integer(j)), formula) for (i, j), formula in self.definition.table]
         kind = self.kind.removeprefix("pairwise_")
@@ -151,11 +158,9 @@ class Loss:
         """A binary input in which n is the number of all the classes, and not 2."""
         if isinstance(formula, tuple):
             return tuple(t.entries(self._counted(entry))[0] for entry in formula)
-        if not any(isinstance(x, t.Over) or x == t.Var("n") for x in t.walk(formula)):
-            return formula
-        if not self.n.is_Integer or self.n > MAX_EXPLICIT and any(isinstance(x, t.Over) for x in t.walk(formula)):
-            raise Unsupported("a binary input depends on the number of classes, which is not fixed")
-        return t.substitute(_listed(formula, int(self.n)), {"n": t.number(int(self.n))})
+        if any(isinstance(x, t.Over) for x in t.walk(formula)):
+            formula = _listed(formula, int(self.written_out().n))
+        return formula if self.n == N else t.substitute(formula, {"n": t.number(int(self.n))})
 
     def pair(self, i: Expr, j: Expr) -> Loss:
         return self.pairs.get(None) or self.pairs[i, j]
@@ -275,7 +280,7 @@ def _per_case(x: Expr, change: Callable[[Expr], Expr]) -> Expr:
 
 def _on_pair(binary: Expr, i: Expr, j: Expr) -> Expr:
     mass = Entry(P, i) + Entry(P, j)
-    return tm.plug(binary, {P: (Entry(P, i) / mass, Entry(P, j) / mass)})
+    return tm.plug(tm.substitute(binary, {COUNT: N}), {P: (Entry(P, i) / mass, Entry(P, j) / mass)})
 
 
 def _facts(node: t.Node, values: Mapping[Expr, Expr]) -> list[Fact]:

@@ -150,7 +150,7 @@ CASES = {
     ),
     "pairwise: n is not 2": (
         "pairwise", {},
-        holds("concave", pairwise_bayes_risk="eta*(1 - eta)"),
+        holds("concave", pairwise_bayes_risk="eta*(1 - eta)/(n - 1)"),
         holds("concave", pairwise_bayes_risk="(5/2 - n)*eta*(1 - eta)"),
     ),
     "unfair: a power of zero has a value": (
