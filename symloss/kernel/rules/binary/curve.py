@@ -49,8 +49,8 @@ def inner_point(low: Expr, high: Expr) -> Expr:
 
 def among(ctx: Context, x: Expr, ends: Pair, k: int) -> Context:
     """For x between the increasing ends k - 1 and k, with its order against the others spelled out."""
-    below = [x - end for end in ends[: max(k - 1, 0)] if not (end - ends[k - 1]).is_Rational]
-    above = [end - x for end in ends[k + 1 :] if not (end - ends[k]).is_Rational]
+    below = [x - end for end in ends[: max(k - 1, 0)] if tm.symbols(end - ends[k - 1])]
+    above = [end - x for end in ends[k + 1 :] if tm.symbols(end - ends[k])]
     return ctx.assume(*((gap, ">") for gap in (*below, *above)))
 
 
