@@ -133,14 +133,23 @@ class Result(_Proved):
             total = sp.Add(*variables[name]) if isinstance(variables.get(name), tuple) else sp.S.One
             if total.is_number and abs(total - 1) > 1e-9:
                 raise InputError(f"the entries of {name} sum to {total}, and the formula holds only on the simplex")
+            if isinstance(variables.get(name), tuple) and any(x.is_negative for x in variables[name]):
+                raise InputError(f"{name} has a negative entry")
         parameters = {name: value for name, value in given.items() if name in names}
         classes = self._classes(next(iter(sizes), None))
+        for name in (name for name in ("y", "k", "m") if name in variables):
+            x = variables[name]
+            if isinstance(x, tuple) or x.is_number and not (x.is_Integer and 1 <= x <= (classes or x)):
+                raise InputError(f"{name} must be a class, and the classes are numbered from 1")
         builder = replace(self._builder, classes=classes, values=variables, parameter_values=parameters)
         for condition in (*self._definition.assumptions, *filter(None, [self._found.where])):
             if t.free_names(condition) <= {"n", *variables} and builder.build(condition, {}) is sp.false:
                 raise InputError(f"the formula holds only where {plain(condition, self._definition)}")
         value = builder.formula(self._found.formula)
-        return value[int(variables["y"]) - 1] if isinstance(value, tuple) and "y" in variables else value
+        value = value[int(variables["y"]) - 1] if isinstance(value, tuple) and "y" in variables else value
+        if any(x.has(sp.nan, sp.zoo) for x in (value if isinstance(value, tuple) else (value,))):
+            raise InputError("the formula has no value there; it holds inside the simplex and away from ties")
+        return value
 
     def _classes(self, wanted: int | None) -> int | None:
         fixed, least = self._builder.classes, self._definition.min_classes

@@ -58,6 +58,15 @@ def test_a_refuted_claim_shows_the_right_formula(log):
     assert correct.subs({p[1]: sp.S.Half, p[2]: sp.S.Half}) == sp.log(2)
 
 
+@pytest.mark.parametrize(
+    ("point", "cause"),
+    [({"p": [0.5, 0.5], "y": 0}, "numbered from 1"), ({"p": [2, -1]}, "negative"), ({"p": [1, 0]}, "no value")],
+)
+def test_a_point_outside_the_domain_is_refused(log, point, cause):
+    with pytest.raises(symloss.InputError, match=cause):
+        log.bayes_risk.at(**point)
+
+
 def test_misuse_is_named(log):
     with pytest.raises(symloss.NotDerived, match="does not apply"):
         log["psi_transform"]

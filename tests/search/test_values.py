@@ -1,0 +1,29 @@
+"""With many classes, sums take like classes together; the value must be that of the plain sum."""
+
+import pytest
+from flint import fmpq
+
+from symloss.algebra import terms as tm
+from symloss.algebra.terms import Entry, Index, IsZero, P, Y
+from symloss.search.values import value
+
+I, J, COUNT = Index("i"), Index("j"), 40  # noqa: E741
+POINT = [fmpq(1, 2), fmpq(1, 8), *[fmpq(3, 8 * (COUNT - 2))] * (COUNT - 2)]
+CLASSES = list(enumerate(POINT, 1))
+
+
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        (tm.total((IsZero(I - Y) - Entry(P, I)) ** 2, I), sum((int(i == 7) - x) ** 2 for i, x in CLASSES)),
+        (
+            tm.total(Entry(P, J) * tm.total((IsZero(I - J) - Entry(P, I)) ** 2, I), J),
+            1 - sum(x**2 for x in POINT),
+        ),
+        (tm.total(I * Entry(P, I), I), sum(i * x for i, x in CLASSES)),
+        (tm.ClassSum.of(I, Entry(P, I), tm.IsPositive(Y - I)), sum(POINT[:6])),
+        (tm.ClassProduct.of(I, Entry(P, I), 1 - IsZero(I - Y)), POINT[2] ** (COUNT - 3) / 16),
+    ],
+)
+def test_a_sum_over_many_classes(term, expected):
+    assert value(term, {tm.N: COUNT, Y: 7, P: POINT}) == expected
