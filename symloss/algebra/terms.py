@@ -52,10 +52,8 @@ class Term(Expr):
         return f"{type(self).__name__}({', '.join(map(printer._print, self.args))})"
 
 
-@lru_cache(maxsize=1 << 15)
-def _shared(kind: type[Term], *args: Expr) -> Any:
-    """Equal terms are mostly one object, which is hashed once and compared at a glance."""
-    return Expr.__new__(kind, *args)
+_shared: Callable[..., Any] = lru_cache(maxsize=1 << 15)(Expr.__new__)
+"""Equal terms are mostly one object, which is hashed once and compared at a glance."""
 
 
 def _strict(value: Any) -> Expr:
@@ -199,9 +197,7 @@ def _bound(variable: sp.Symbol, body: Expr, guard: Expr) -> tuple[sp.Symbol, Exp
     return bound, body.xreplace({variable: bound}), guard.xreplace({variable: bound})
 
 
-@lru_cache(maxsize=1 << 8)
-def _symbol(kind: type[sp.Symbol], name: str) -> sp.Symbol:
-    return kind(name)
+_symbol: Callable[..., sp.Symbol] = lru_cache(maxsize=1 << 8)(lambda kind, name: kind(name))
 
 
 def fresh(kind: type[sp.Symbol], taken: Iterable[sp.Symbol]) -> sp.Symbol:

@@ -14,7 +14,7 @@ from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
-from symloss.algebra.context import SIGNS, Context, indices_in
+from symloss.algebra.context import SIGNS, Context, Fact, indices_in
 from symloss.algebra.intervals import Interval, precision
 from symloss.search.values import BITS, FEW_CLASSES, Number, Point, exact, sign_of, value
 
@@ -90,17 +90,18 @@ def redraw(point: Point, symbol: sp.Symbol, arity: int, ctx: Context, rng: Rando
         point[symbol] = exact(draw(bounds(symbol, ctx), rng, isinstance(symbol, tm.Parameter) and rng.random() < 0.7))
 
 
-def satisfies(point: Point, ctx: Context) -> bool:
-    def holds(x: Expr, relation: str, at: Point) -> bool:
-        number = value(x, at)
-        return number is not None and bool(SIGNS[relation] >> sign_of(number) + 1 & 1)
+def _holds(x: Expr, relation: str, at: Point) -> bool:
+    number = value(x, at)
+    return number is not None and bool(SIGNS[relation] >> sign_of(number) + 1 & 1)
 
+
+def satisfies(point: Point, ctx: Context) -> bool:
     def everywhere(x: Expr, relation: str, at: Point, indices: list[Expr]) -> bool:
         if not indices:
-            return holds(x, relation, at)
+            return _holds(x, relation, at)
         return all(everywhere(x, relation, {**at, indices[0]: k + 1}, indices[1:]) for k in range(point[tm.N]))
 
-    return all(holds(*fact, point) for fact in ctx.facts) and all(
+    return all(_holds(*fact, point) for fact in ctx.facts) and all(
         everywhere(x, relation, point, indices_in(x)) for x, relation in ctx.universal
     )
 
@@ -115,6 +116,13 @@ class _Draws:
 
     def __init__(self, ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> None:
         self.ctx, self.wanted, self.points = ctx, wanted, dict[int, Point]()
+        self._tested: dict[Fact, dict[int, bool]] = {}
+
+    def meets(self, k: int, fact: Fact) -> bool:
+        tested = self._tested.setdefault(fact, {})
+        if k not in tested:
+            tested[k] = _holds(*fact, self[k])
+        return tested[k]
 
     def __getitem__(self, k: int) -> Point:
         if k not in self.points:
@@ -133,9 +141,10 @@ _draws = lru_cache(maxsize=64)(_Draws)
 def _points(ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> tuple[Point, ...]:
     simple = tuple(fact for fact in ctx.plain.facts if not indices_in(fact[0]))
     draws, found = _draws(replace(ctx, facts=simple, generic=False), wanted), list[Point]()
+    universal = replace(ctx, facts=())
     for k in range(TRIES if bounds(ctx.n, ctx).low != -inf else 0):
         point = draws[k]
-        if satisfies(point, ctx):
+        if all(draws.meets(k, fact) for fact in ctx.facts) and satisfies(point, universal):
             found.append(point)
         elif found and len(found) % 2 and ctx.plain != ctx:
             found.append(_near_boundary(found[k % len(found)], point, ctx))
