@@ -108,6 +108,13 @@ class Chapter:
         terms = (weight * losses.at(p=_point(q), y=y) for y, weight in enumerate(_point(p), 1) if weight)
         return _compared(sum(terms), expected)
 
+    def continued(self, subject: str, p: str, q: str, expected: str) -> str:
+        """What the formula for L(p, q) gives at a q outside the simplex, where it means nothing."""
+        losses, entries = loss(subject).partial_loss.to_sympy(len(_point(q))), dict(enumerate(_point(q), 1))
+        at = {symloss.p[k]: x for k, x in entries.items()} | {symloss.eta: entries[1]}
+        each = (losses[y - 1] if isinstance(losses, tuple) else losses.subs(symloss.y, y) for y in entries)
+        return _compared(sum(weight * x.doit().subs(at) for weight, x in zip(_point(p), each)), expected)
+
     def ratio(self, subject: str, v: str, expected: str) -> str:
         """The ratio of the derivatives of two partial losses at a score."""
         first, second = loss(subject).gradient.at(v=sp.Rational(v))

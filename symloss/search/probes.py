@@ -89,7 +89,7 @@ def probes(goal: Holds, fine: bool) -> Iterator[Probe]:
     for y in classes:
         if chords or pieces.varies_in_pieces(function := curved(loss, key, y), P):
             yield from () if fine else _chords(goal, y, _simple_pairs(loss))
-        elif length(function) < 1500:
+        elif length(function) < (1500 if key != "convex" else 60 if loss.kind.startswith("pairwise") else 400):
             form = flat(curvature_form(function, P), loss)
             for p in curves:
                 for d in (*_directions(loss), *_weakest_directions(loss, form, p)):

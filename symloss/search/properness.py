@@ -57,6 +57,10 @@ def prove_verdict(prover: Prover, goal: Holds) -> Proof | None:
         return prover.by("pairwise", goal)
     if can_list(loss) and (loss.n == 2 or loss.n <= 5 and _is_easier_listed(loss)):
         return prover.by("list_classes", goal)
+    if loss.n != N and loss.n > MAX_LISTED and not loss.ctx.explicit:
+        with prover.limited(QUICK_WORK):  # Samples of a few classes are much cheaper.
+            if proof := prover.by("every_n", goal, smaller=1):
+                return proof
     if not _is_plausible(goal):
         return None
     with prover.limited(QUICK_WORK):

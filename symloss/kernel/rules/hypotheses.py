@@ -58,8 +58,8 @@ def list_classes(goal: Holds | Equals) -> list[Goal]:
 
 
 @rule(Holds, Equals)
-def every_n(goal: Holds | Equals) -> list[Goal]:
-    """What holds for every n holds for the n at hand."""
+def every_n(goal: Holds | Equals, smaller: int = 0) -> list[Goal]:
+    """What holds for every n from the one at hand, or for the `smaller` ones too, holds for the n at hand."""
     loss = goal.loss
     alone = not loss.ctx.universal and not any(mentions(x, tm.Entry) for x, _ in loss.ctx.facts)
     require(alone and not loss.definition.table and loss.n != tm.N, "the hypotheses name classes")
@@ -67,7 +67,8 @@ def every_n(goal: Holds | Equals) -> list[Goal]:
     formulas = (d.link, d.inverse_link, None if d.kind.startswith("pairwise") else d.formula)
     in_eta = any("eta" in free_names(x) for formula in formulas for x in entries(formula or ()))
     require(d.kind not in ("margin", "weight") and not d.scalar_score and not in_eta, "two classes only")
-    ctx = Context(facts=loss.ctx.facts, shapes=loss.ctx.shapes).assume((tm.N - loss.n, ">="))
+    ctx = Context(facts=loss.ctx.facts, shapes=loss.ctx.shapes)
+    ctx = ctx if smaller else ctx.assume((tm.N - loss.n, ">="))
     values = tuple(item for item in loss.values if item[0] != tm.N)
     return [replace(goal, loss=replace(loss, ctx=ctx, values=values))]
 
