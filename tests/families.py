@@ -36,7 +36,10 @@ def _disguised(risks):
 _dents = st.builds(lambda dent, e, c: dent.format(e=e, c=c), st.sampled_from(_DENTS), TINY, PLACES)
 CLASSES = st.sampled_from([2, 2, 3, "n"])
 CONCAVE_RISKS = _disguised(_mixture(_SMOOTH + _KINKED))
-DENTED_RISKS = _disguised(st.builds("{} + {}".format, _mixture(_SMOOTH + _KINKED), _dents))
+# Where a logarithm leaves the formula without a value, its limit counts, and a dent on the boundary alone is none.
+DENTED_RISKS = _disguised(st.builds("{} + {}".format, _mixture(_SMOOTH + _KINKED), _dents)).filter(
+    lambda risk: not ("== 0)" in risk and "log(p" in risk)
+)
 
 _PROPER = [
     "-log(p[y])", "sum((ind(i == y) - p[i])^2 for i)", "1 - p[y]/sqrt(sum(p[i]^2 for i))",

@@ -68,3 +68,8 @@ def test_exact_conditions(key, table, truth):
 )
 def test_failures_that_hide_are_found(key, table):
     assert find(study(**table), key).status == "refuted"
+
+
+@pytest.mark.parametrize(("risk", "status"), [("eta*(1 - eta)", "refuted"), ("-eta*log(eta)", "proved")])
+def test_a_jump_on_the_boundary_counts_only_where_the_formula_has_a_value(risk, status):
+    assert find(study(bayes_risk=f"{risk} + ind(eta == 0)/10", classes=2), "concave").status == status
