@@ -3,6 +3,7 @@
 import types
 
 from engine import find, study
+from needs import need_module
 
 from symloss.read.formula import read_claim
 from symloss.read.loss_file import definition_from
@@ -131,6 +132,8 @@ def derived_report(table):
 
 
 def module_of(report, target):
+    for name in ("numpy", "scipy", target):
+        need_module(name)
     module = types.ModuleType("exported")
     exec(compile(export_module(report, target), "exported.py", "exec"), module.__dict__)
     return module

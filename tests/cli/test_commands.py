@@ -90,6 +90,8 @@ def test_a_repeated_flag_makes_a_list(run):
     ],
 )
 def test_bad_input_exits_2_with_its_cause_and_touches_no_file(run, line, cause):
+    if line in ("derive log --figures", "plot log -o log.jpg"):
+        need_module("mpltern")
     Path("mine.toml").write_text(BRIER)
     code, out, err = run(line)
     assert (code, out) == (2, "") and cause in err and "Traceback" not in err

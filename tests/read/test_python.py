@@ -120,6 +120,7 @@ def test_what_python_leaves_open_is_not_guessed(tmp_path, source, cause):
     ],
 )
 def test_a_subtracted_maximum_goes_only_if_it_cancels(tmp_path, result, cancels):
+    need_module("numpy")
     path = tmp_path / "loss.py"
     path.write_text(f"import numpy as np\ndef f(z, y):\n    m = np.max(z)\n    return {result}\n")
     definition, function = read_source(f"{path}:f"), runpy.run_path(str(path))["f"]
