@@ -10,10 +10,12 @@ from sympy import Expr
 
 from symloss.algebra import domain, pieces
 from symloss.algebra.context import Context
+from symloss.algebra.lowering import lower
 from symloss.algebra.signs import evident
 from symloss.kernel.loss import Loss
 from symloss.record.findings import Named
-from symloss.syntax.tree import Formula, Node
+from symloss.syntax.plain import to_text
+from symloss.syntax.tree import Formula, Node, entries
 
 WEAK, STRICT, STRICT_ON_FACES = range(3)
 
@@ -92,6 +94,14 @@ class Equals(Goal):
 def require(condition: object, reason: str) -> None:
     if not condition:
         raise Rejected(reason)
+
+
+def same_formula(a: Formula | None, b: Formula | None) -> bool:
+    """Equal but for the grouping of sums and products, which saving a formula as text does not keep."""
+    if a == b or a is None or b is None or isinstance(a, tuple) != isinstance(b, tuple):
+        return a == b
+    first, second = ([(to_text(x), lower(x)) for x in entries(formula)] for formula in (a, b))
+    return first == second
 
 
 def met(needs: Iterable[domain.Requirement]) -> list[Goal]:

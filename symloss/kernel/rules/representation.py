@@ -17,7 +17,7 @@ from symloss.algebra.calculus import along, derivative
 from symloss.algebra.context import Context
 from symloss.algebra.normal import factored
 from symloss.algebra.terms import EACH, ONE, Entry, P, Q, Y
-from symloss.kernel.goals import Equals, Goal, Holds, Sign, met, require
+from symloss.kernel.goals import Equals, Goal, Holds, Sign, met, require, same_formula
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import rule
 from symloss.syntax import tree as t
@@ -199,7 +199,7 @@ def expected_loss(
     goal: Equals, partial_losses: t.Formula, loss_where: t.Node | None = None, alike: t.Node | None = None
 ) -> list[Goal]:
     """The conditional risk is L(p, q), the sum of p_y l_y(q). `alike` restates l without naming a class."""
-    require(goal.where == moved(loss_where, goal.key), "the condition is not that of the premise")
+    require(same_formula(goal.where, moved(loss_where, goal.key)), "the condition is not that of the premise")
     view = view_for(goal.loss, partial_losses, alike)
     partials, goals = restated(goal.loss, "partial_loss", partial_losses, loss_where, alike)
     return [*goals, *claims(goal, "conditional_risk", {ONE: expectation(view, partials, AT_Q)}, view)]
@@ -215,7 +215,10 @@ def excess_risk(
     alike: tuple[t.Node, t.Node] | None = None,
 ) -> list[Goal]:
     """The regret is the sum of p_y l_y(q), less the Bayes risk at p. `alike` restates both without naming a class."""
-    require(goal.where == both(risk_where, moved(loss_where, goal.key)), "the condition is not that of the premises")
+    require(
+        same_formula(goal.where, both(risk_where, moved(loss_where, goal.key))),
+        "the condition is not that of the premises",
+    )
     require(alike is None or len(alike) == 2 and all(alike), "both formulas must be restated")
     view = view_for(goal.loss, partial_losses, alike)
     partials, first = restated(goal.loss, "partial_loss", partial_losses, loss_where, alike[0] if alike else None)
@@ -242,7 +245,7 @@ def risk_curvature(goal: Equals, risk: t.Node, risk_where: t.Node | None = None)
     """With two classes the weight is -L''(c), wherever the Bayes risk L has no kink."""
     loss = goal.loss
     require(loss.n == 2 and loss.ctx.explicit, "the weight is for two classes")
-    require(goal.where == moved(risk_where, "weight"), "the condition is not that of the premise")
+    require(same_formula(goal.where, moved(risk_where, "weight")), "the condition is not that of the premise")
     curve = tm.plug(premise(loss, "bayes_risk", risk, risk_where)[ONE], AT_C)
     curvature = derivative(derivative(curve, C), C)
     return [Equals(loss, "bayes_risk", risk, risk_where), *claims(goal, "weight", {ONE: -curvature})]

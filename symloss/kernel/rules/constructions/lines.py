@@ -20,7 +20,7 @@ from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ETA, ONE, ZERO, D, Entry, P
-from symloss.kernel.goals import Definite, Equals, Goal, Holds, Sign, defined, met, require, smooth
+from symloss.kernel.goals import Definite, Equals, Goal, Holds, Sign, defined, met, require, same_formula, smooth
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.properness import LINE
@@ -228,7 +228,7 @@ def general_restriction(goal: Equals, risk: t.Node) -> list[Goal]:
     """For p and q inside the simplex the restricted loss is (L(q, r), L(p, r)), where L is the conditional `risk`."""
     require(goal.key == "line_loss" and goal.where is None and not goal.given, "the rule proves another result")
     require(_is_in_vectors(risk) and t.free_names(risk) <= {"p", "q", "n"}, "the risk is not a formula in p and q")
-    require(goal.formula == general_losses(risk), "the formulas are not the risks at r")
+    require(same_formula(goal.formula, general_losses(risk)), "the formulas are not the risks at r")
     return [Equals(goal.loss, "conditional_risk", risk)]
 
 
@@ -286,7 +286,9 @@ def general_line_weight(goal: Equals, curvature: t.Node, sign: str = "", view: s
     """
     loss = unlisted(goal.loss) if view == "alike" else goal.loss
     require(goal.key == "line_weight" and goal.where is None and not goal.given, "the rule proves another result")
-    require(_is_in_vectors(curvature) and goal.formula == general_weight(curvature), "the formula is another")
+    require(
+        _is_in_vectors(curvature) and same_formula(goal.formula, general_weight(curvature)), "the formula is another"
+    )
     require(sign in ("", ">", ">=", "proper"), "the sign is not one of a weight")
     goals: list[Goal] = [Equals(goal.loss, "curvature", curvature)]
     if sign in ("", "proper"):

@@ -16,7 +16,7 @@ from symloss.algebra import domain
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, partial
 from symloss.algebra.terms import ETA, ONE, D, Entry, P, Q, Y
-from symloss.kernel.goals import Equals, Goal, Holds, Sign, met, require
+from symloss.kernel.goals import Equals, Goal, Holds, Sign, met, require, same_formula
 from symloss.kernel.loss import Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.properness import LINE, TWO, at_own_vertex
@@ -143,7 +143,10 @@ def pair_by_pair(goal: Equals, terms: tuple[tuple[t.Node, ...], ...], alike: int
     require(len(terms) == len(inputs(loss)), "each binary input needs its terms")
     own = dict(zip(inputs(loss), terms))
     goals = [g for binary, nodes in own.items() for g in _agrees(binary, goal.key, nodes, bool(alike))]
-    require(goal.formula == assembled(loss, goal.key, own, bool(alike)), "the formula is not the sum of the terms")
+    require(
+        same_formula(goal.formula, assembled(loss, goal.key, own, bool(alike))),
+        "the formula is not the sum of the terms",
+    )
     return [*[Holds(loss, "proper")] * (goal.key in ("bayes_risk", "regret")), *dict.fromkeys(goals)]
 
 

@@ -14,7 +14,7 @@ from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL, leading, limit
 from symloss.algebra.terms import ETA, ONE, ZERO
-from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, met, require, smooth
+from symloss.kernel.goals import Equals, Goal, Holds, Shows, Sign, defined, met, require, same_formula, smooth
 from symloss.kernel.loss import C, Loss
 from symloss.kernel.proofs import rule
 from symloss.kernel.rules.properness import LINE
@@ -92,7 +92,10 @@ def regret_of_weight(goal: Equals) -> list[Goal]:
     """The regret of a proper loss with a smooth weight w is the integral of (t - p_1) w(t) from p_1 to q_1."""
     loss = on_probabilities(goal, "weight")
     require(goal.key == "regret" and goal.where is None and not goal.given, "the rule proves another result")
-    require(loss.definition.orientation == "loss" and goal.formula == integral_regret(loss), "the formula is another")
+    require(
+        loss.definition.orientation == "loss" and same_formula(goal.formula, integral_regret(loss)),
+        "the formula is another",
+    )
     return [Holds(loss, "proper"), *met(loss.needs), *smooth(loss.weight, C, loss.ctx.between(C, 0, 1))]
 
 

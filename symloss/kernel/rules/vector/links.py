@@ -10,7 +10,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import EACH, ONE, D, Entry, P, T, V, Vector
-from symloss.kernel.goals import Equals, Goal, Holds, Shows, met, require, smooth
+from symloss.kernel.goals import Equals, Goal, Holds, Shows, met, require, same_formula, smooth
 from symloss.kernel.loss import Loss
 from symloss.kernel.predictions import Predictions, after, inner_loss, listed, predictions
 from symloss.kernel.proofs import rule
@@ -87,7 +87,7 @@ def one_to_one_link(goal: Equals | Holds, inverse: t.Formula) -> list[Goal]:
     if isinstance(goal, Holds):
         require(goal.key == "proper_composite" and goal.truth == 1, "the rule proves another verdict")
     else:
-        require(goal.key == "inverse_link" and goal.formula == inverse, "the rule proves another result")
+        require(goal.key == "inverse_link" and same_formula(goal.formula, inverse), "the rule proves another result")
     return [*goals, Holds(base.loss, "strictly_proper")]
 
 

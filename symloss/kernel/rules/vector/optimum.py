@@ -13,7 +13,7 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context, facts_of
 from symloss.algebra.terms import EACH, Entry, K, P, V, Vector
-from symloss.kernel.goals import Concave, Equals, Goal, Holds, Sign, defined, met, require
+from symloss.kernel.goals import Concave, Equals, Goal, Holds, Sign, defined, met, require, same_formula
 from symloss.kernel.loss import Loss
 from symloss.kernel.predictions import (
     INFINITE,
@@ -224,7 +224,9 @@ def without_penalty(goal: Optimal, rest: t.Formula, penalty: Expr) -> list[Goal]
 def inverse_through_report(goal: Equals, report: t.Formula, inner: t.Formula | None, inverse: t.Formula) -> list[Goal]:
     """If the loss is a probability loss at the report s(v), and each report q is optimal for r(q), then v is optimal
     for r(s(v))."""
-    require(goal.key == "inverse_link" and goal.formula == spelt_out(inverse, "v", report), "another result")
+    require(
+        goal.key == "inverse_link" and same_formula(goal.formula, spelt_out(inverse, "v", report)), "another result"
+    )
     own, _ = under(replace(goal, where=None), V)
     shares, goals = own.read(report, own.ctx, V)
     loss, equal = factors(own, shares, inner)
