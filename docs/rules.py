@@ -8,8 +8,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from symloss.kernel.losses import replay
-from symloss.kernel.losses.rulebook import RULES
+from symloss.kernel import replay
+from symloss.kernel.core.proofs import Rule
+from symloss.kernel.rulebook import RULES
 
 PAGE = Path(__file__).with_suffix(".md")
 _HEAD = """# The kernel's rules
@@ -19,7 +20,7 @@ _HEAD = """# The kernel's rules
 This lists all that [is trusted](trusted.md) as mathematics. Numbered statements are those of Vernet, Williamson and
 Reid, *Composite Multiclass Losses* (2011), unless a rule names another source.
 """
-_PACKAGE = Path(replay.__file__).parents[2]
+_PACKAGE = Path(replay.__file__).parents[1]
 _RULES = "symloss.kernel."
 
 
@@ -36,7 +37,8 @@ def _sizes() -> Iterator[str]:
         ("Algebra", "algebra/*.py"),
         ("Goals and replay", "kernel/core/*.py"),
         ("Rules about terms", "kernel/core/rules/*.py"),
-        ("The meaning of a definition and of a finding", "kernel/losses/*.py"),
+        ("The meaning of a definition", "kernel/losses/*.py"),
+        ("The meaning of a finding, and its replay", "kernel/*.py"),
         ("Exact polyhedra", "kernel/losses/polyhedra/*.py"),
         ("Rules about losses", "kernel/losses/rules/*.py"),
         *((f"Rules: {topic}", f"kernel/losses/rules/{topic}/*.py") for topic in topics),
@@ -47,7 +49,7 @@ def _sizes() -> Iterator[str]:
     for name, pattern in parts:
         files = list(_PACKAGE.glob(pattern))
         lines = sum(bool(line.strip()) for x in files for line in x.read_text(encoding="utf-8").splitlines())
-        count = sum(Path(inspect.getfile(rule.function)) in files for rule in RULES.values())
+        count = sum(Path(inspect.getfile(inspect.unwrap(rule.function))) in files for rule in RULES.values())
         total += lines
         yield f"| {name} | `symloss/{pattern}` | {round(lines, -2):,} | {count or ''} |"
     yield f"| All | | {round(total, -2):,} | {len(RULES)} |\n"
@@ -62,6 +64,15 @@ def _goals() -> Iterator[str]:
     yield ""
 
 
+def _scope(rule: Rule) -> str:
+    scope = getattr(rule.function, "scope", None)
+    if scope is None:
+        return ""
+    keys = ", ".join(f"`{key}`" for key in scope.keys) or "any question"
+    verb = {1: "Proves", 0: "Refutes", None: "Answers"}[scope.truth]
+    return f"{verb} {keys} for {scope.about.words}. "
+
+
 def _rules() -> Iterator[str]:
     yield "## Rules\n\nEach rule is listed with the goals that it can prove. Its hypotheses become goals in their turn."
     modules = {rule.function.__module__ for rule in RULES.values()}
@@ -69,7 +80,8 @@ def _rules() -> Iterator[str]:
         yield f"\n### {module.removeprefix(_RULES).replace('.', '/')}\n\n{_prose(sys.modules[module])}\n"
         for name, rule in RULES.items():
             if rule.function.__module__ == module:
-                yield f"- `{name}` ({', '.join(kind.__name__ for kind in rule.proves)}). {_prose(rule.function)}"
+                kinds = ", ".join(kind.__name__ for kind in rule.proves)
+                yield f"- `{name}` ({kinds}). {_scope(rule)}{_prose(rule.function)}"
 
 
 def page() -> str:

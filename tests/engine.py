@@ -1,9 +1,9 @@
 """The engine in this process, with the kernel's replay and without the worker."""
 
 from symloss.derive.methods import study_of
+from symloss.kernel import replay
 from symloss.kernel.core.goals import Rejected
-from symloss.kernel.losses import replay
-from symloss.kernel.losses.rulebook import premises_of
+from symloss.kernel.rulebook import premises_of
 from symloss.read.loss_file import definition_from
 from symloss.record.findings import Result
 

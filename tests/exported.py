@@ -6,9 +6,9 @@ import types
 import pytest
 from needs import need_module
 
-from symloss.kernel.losses import replay, validity
+from symloss.kernel import replay, validity
 from symloss.read import catalogue
-from symloss.read.files import parse_toml
+from symloss.read.core.files import parse_toml
 from symloss.read.formula import read_claim
 from symloss.read.loss_file import definition_from
 from symloss.record.findings import Report, Result

@@ -10,16 +10,16 @@ import sympy as sp
 from meaning import WITH_MEANING, counterexample, definition_of
 
 from symloss.algebra import terms as tm
+from symloss.kernel import replay
 from symloss.kernel.core.goals import Concave, Definite, Rejected, Sign
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.replay import MALFORMED, Replay, steps_of
-from symloss.kernel.losses import replay
 from symloss.kernel.losses.goals import Equals, Holds, Shows
-from symloss.kernel.losses.rulebook import RULES
+from symloss.kernel.rulebook import RULES
 from symloss.numeric.samples import settings
 from symloss.record.questions import PROPERTIES, QUANTITIES
 from symloss.report import format1, proof_file
-from symloss.search.prover import Prover
+from symloss.search.core.prover import Prover
 from symloss.search.tactics import TACTICS
 from symloss.syntax import tree as t
 from symloss.syntax.plain import parse

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 from engine import find
 
-from symloss.kernel.losses import replay
+from symloss.kernel import replay
 from symloss.kernel.losses.goals import Equals
 from symloss.numeric.evaluate import evaluate
 from symloss.record.findings import Result

@@ -7,9 +7,8 @@ import sympy as sp
 from symloss.algebra.context import Context, facts_of, indices_in
 from symloss.algebra.lowering import lower
 from symloss.algebra.terms import N, P
-from symloss.derive import properness  # noqa: F401  (registers the tactics)
-from symloss.kernel.losses.replay import check_proof
-from symloss.search.prover import Prover
+from symloss.kernel.replay import check_proof
+from symloss.search.core.prover import Prover
 from symloss.search.tactics import TACTICS
 from symloss.syntax.plain import parse
 

@@ -2,7 +2,7 @@ import ast
 import runpy
 from pathlib import Path
 
-from symloss.kernel.losses.rulebook import RULES
+from symloss.kernel.rulebook import RULES
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from symloss.cli.exits import DONE, FALSE, UNDECIDED, complain, harmless
 from symloss.cli.output import print_json
-from symloss.read.consistency import all_parts, arities
+from symloss.read.core.consistency import all_parts, arities
 from symloss.read.sources import Shared
 from symloss.record.findings import OUT_OF_TIME
 from symloss.syntax.errors import InputError

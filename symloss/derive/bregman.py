@@ -15,11 +15,11 @@ from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import EACH, ONE, D, Entry, P, Q, Unsupported, Y
-from symloss.derive import formulas as f
-from symloss.derive.candidates import Argument, Candidate, first_proved
 from symloss.derive.constructions.pairwise import sums_over_pairs
+from symloss.derive.core import formulas as f
+from symloss.derive.core.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.derive.partial_losses import honest_report, typed
-from symloss.derive.study import Study
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.representation import (
     AT_C,
@@ -32,9 +32,9 @@ from symloss.kernel.losses.rules.representation import (
     moved,
     with_vectors,
 )
+from symloss.record.families import PAIRWISE
 from symloss.record.findings import Named, Result
-from symloss.record.questions import PAIRWISE
-from symloss.search.integrals import breakpoints
+from symloss.search.core.integrals import breakpoints
 from symloss.syntax import tree as t
 from symloss.tidy.forms import show, tidy
 from symloss.tidy.gather import atoms

@@ -13,18 +13,18 @@ from symloss.algebra import terms as tm
 from symloss.algebra.normal import normal
 from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.terms import N, Unsupported, V
-from symloss.derive.study import Study
+from symloss.derive.core.study import Study
+from symloss.kernel import replay
 from symloss.kernel.core.goals import Rejected
-from symloss.kernel.losses import replay
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules import claims as rules
 from symloss.kernel.losses.rules.claims import Comparison, Differs
 from symloss.kernel.losses.rules.rulings import FALSE, TRUE, truth_at
 from symloss.record.findings import Absent, Named, Result, Ruling, Verdict
-from symloss.search import claims as search
-from symloss.search import slips
-from symloss.search.concavity import breakpoints
-from symloss.search.rivals import rivals
+from symloss.search.claims import points as search
+from symloss.search.claims import slips
+from symloss.search.claims.rivals import rivals
+from symloss.search.core.concavity import breakpoints
 from symloss.syntax import tree as t
 from symloss.syntax.claims import Reading, at_entries, on_entries
 from symloss.syntax.plain import to_text

@@ -11,6 +11,8 @@ from symloss.derive.bounds import strong, transform
 from symloss.derive.calibration import mixability
 from symloss.derive.calibration import verdicts as calibration
 from symloss.derive.constructions import lines, pairwise, weights
+from symloss.derive.core.study import Method, Study
+from symloss.derive.core.verdicts import decide
 from symloss.derive.fenchel import margins, regularizers
 from symloss.derive.fenchel import verdicts as fenchel_verdicts
 from symloss.derive.polyhedral import objective, simplex_code
@@ -19,12 +21,13 @@ from symloss.derive.polyhedral import targets as polyhedral_targets
 from symloss.derive.polyhedral import verdicts as polyhedral_verdicts
 from symloss.derive.structure import results as structure_results
 from symloss.derive.structure import verdicts as structure_verdicts
-from symloss.derive.study import Method, Study
 from symloss.derive.targets import scores
 from symloss.derive.targets import verdicts as targets
 from symloss.derive.vector import derivatives, optimum, superprediction
 from symloss.derive.vector import verdicts as vector_verdicts
-from symloss.record.questions import ALL, FENCHEL_YOUNG, ON_PROBABILITIES, ON_SCORES, PAIRWISE
+from symloss.record.families import ALL, FENCHEL_YOUNG, ON_PROBABILITIES, ON_SCORES, PAIRWISE
+from symloss.record.findings import Named, Verdict
+from symloss.search.tactics import WITNESSES
 from symloss.syntax.definition import ZERO_ONE, Definition
 
 _any, _on_reports, _on_scores, _on_pairs = ALL.holds, ON_PROBABILITIES.holds, ON_SCORES.holds, PAIRWISE.holds
@@ -77,7 +80,6 @@ _METHODS: tuple[tuple[str, Callable[[Definition], bool], Method], ...] = (
     ("inverse_link gradient prediction_map", FENCHEL_YOUNG.holds, regularizers.described_map),
     ("convex proper_composite classification_calibrated", FENCHEL_YOUNG.holds, regularizers.verdict),
     ("separation_margin", _on_scores, margins.separation_margin),
-    ("symmetric", _any, fenchel_verdicts.symmetric),
     #
     ("partial_loss", _on_reports, partial_losses.partial_loss),
     ("bayes_risk", _on_reports, partial_losses.bayes_risk),
@@ -145,7 +147,6 @@ _FOR_ANY_DIMENSION: tuple[tuple[str, Callable[[Definition], bool], Method], ...]
     ("convex", _any, scores.convex),
     ("link bayes_risk", _any, scores.elicited),
     ("calibrated", _any, targets.by_signs),
-    ("symmetric", _any, fenchel_verdicts.symmetric),
 )
 """For more or fewer scores than classes."""
 
@@ -156,4 +157,9 @@ def study_of(definition: Definition) -> Study:
 
 def _methods_for(definition: Definition, key: str) -> list[Method]:
     table = _METHODS if definition.score_per_class else _FOR_ANY_DIMENSION
-    return [method for keys, applies, method in table if key in keys.split() and applies(definition)]
+    methods = [method for keys, applies, method in table if key in keys.split() and applies(definition)]
+    return [*methods, _by_tactics] if key in WITNESSES else methods
+
+
+def _by_tactics(study: Study, key: str, given: Named) -> Verdict:
+    return decide(study, key, given, WITNESSES[key])

@@ -11,16 +11,16 @@ from symloss.algebra.calculus import partial
 from symloss.algebra.context import Context, mentions
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import EACH, Entry, P
-from symloss.derive import formulas as f
-from symloss.derive.candidates import Argument, Candidate, first_proved
 from symloss.derive.constructions.pairwise import sums_over_pairs
-from symloss.derive.study import Study
+from symloss.derive.core import formulas as f
+from symloss.derive.core.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.representation import AT_Q, domain_of, expectation, moved, negated
+from symloss.record.families import PAIRWISE
 from symloss.record.findings import Named, Result
-from symloss.record.questions import PAIRWISE
-from symloss.search.integrals import branches
-from symloss.search.samples import looks
+from symloss.search.core.integrals import branches
+from symloss.search.core.samples import looks
 from symloss.syntax import tree as t
 from symloss.tidy.forms import show, tidy
 from symloss.tidy.gather import coordinates

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from symloss.derive.study import Study
-from symloss.derive.verdicts import decide
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import decide
 from symloss.record.findings import Named, Result, Verdict
-from symloss.search import counterexamples, weights
+from symloss.search.probability import counterexamples, weights
 from symloss.syntax.plain import to_text
 
 

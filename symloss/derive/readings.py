@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from symloss.derive.claims import rule_on, undecided
-from symloss.derive.study import Study
+from symloss.derive.core.study import Study
+from symloss.kernel import replay
 from symloss.kernel.core.goals import Rejected
-from symloss.kernel.losses import replay
 from symloss.record.findings import Named, Result, Ruling
-from symloss.search.slopes import is_slope
+from symloss.search.claims.slopes import is_slope
 from symloss.syntax import plain
 from symloss.syntax import tree as t
 from symloss.syntax.claims import Claim, Reading, Readings, map_entries

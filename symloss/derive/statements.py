@@ -9,11 +9,11 @@ from itertools import islice
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.replay import steps_of
 from symloss.kernel.core.statements import Counterexample, Statement
-from symloss.kernel.losses.statements import goals_of
+from symloss.kernel.statements import goals_of
 from symloss.record.decision import Decision
 from symloss.record.findings import Step
-from symloss.search.hunting import Hunt
-from symloss.search.prover import Prover, first
+from symloss.search.core.hunting import Hunt
+from symloss.search.core.prover import Prover, first
 from symloss.search.statements import best_constants, statement_prover
 
 _FIRST_GUESSES, _MOST_WITNESSES = 24, 6

@@ -12,12 +12,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TypeVar
 
-from symloss.read import limits
-from symloss.read.claims import claim_of, decodings_of_claim, scopes_of
-from symloss.read.conform import conform
-from symloss.read.conventions import Decoded, the_formula
-from symloss.read.readings import Draft
-from symloss.read.scope import Scope, placed, suggestion
+from symloss.read.core import limits
+from symloss.read.core.claims import claim_of, decodings_of_claim, scopes_of
+from symloss.read.core.conform import conform
+from symloss.read.core.conventions import Decoded, the_formula
+from symloss.read.core.readings import Draft
+from symloss.read.core.scope import Scope, placed, suggestion
 from symloss.read.sources import function_in
 from symloss.record.questions import CLAIM_KEYS, PROPERTIES
 from symloss.syntax import plain

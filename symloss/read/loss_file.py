@@ -11,20 +11,21 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from symloss.read import catalogue, limits
-from symloss.read.arrays import without_units, written_out
-from symloss.read.assumptions import checked_assumptions, values_of
-from symloss.read.conform import conform
-from symloss.read.consistency import CANONICAL, all_parts, arities, check_use, parts, settle
-from symloss.read.dimension import count_of, for_each_score
-from symloss.read.files import parse_toml
+from symloss.read import catalogue
+from symloss.read.core import limits
+from symloss.read.core.arrays import without_units, written_out
+from symloss.read.core.assumptions import checked_assumptions, values_of
+from symloss.read.core.conform import conform
+from symloss.read.core.consistency import CANONICAL, all_parts, arities, check_use, parts, settle
+from symloss.read.core.dimension import count_of, for_each_score
+from symloss.read.core.files import parse_toml
+from symloss.read.core.labels import BINARY
+from symloss.read.core.scope import LABELS, TAKES, Scope, placed, suggestion
 from symloss.read.formula import is_function, read_claim, read_formula, read_node, split_derivatives
-from symloss.read.labels import BINARY
 from symloss.read.noise import check_noise, read_noise, with_noise
 from symloss.read.parameters import Declarations, bound_on_classes, checked_name, declare
 from symloss.read.probe import check_defined
 from symloss.read.regularizer import check_regularizer
-from symloss.read.scope import LABELS, TAKES, Scope, placed, suggestion
 from symloss.read.sources import (
     KINDS,
     LINKS,
@@ -224,9 +225,9 @@ def _tested(reading: Reading, d: Definition, declared: Declarations, test: Test 
     from symloss.read.python import derivatives, trial
 
     is_live = reading.task.source.live is not None
-    has_passed = (
-        is_live and test is not None and test(partial(trial.compare, reading.task, reading.outcome, d, declared))
-    )
+    given: dict[str, dict[tuple[int, ...], t.Node]] = {name: {(): x} for name, x in declared.values.items()}
+    given |= declared.inlined
+    has_passed = is_live and test is not None and test(partial(trial.compare, reading.task, reading.outcome, d, given))
     if not reading.outcome.run.applied:
         return {}
     try:

@@ -14,9 +14,9 @@ from functools import cache
 from itertools import product
 
 from symloss.numeric.evaluate import FLOATS, NoValue, compile_formula, scope_of
-from symloss.read import limits
-from symloss.read.assumptions import samples, values_of, with_values
-from symloss.read.scope import Scope
+from symloss.read.core import limits
+from symloss.read.core.assumptions import samples, values_of, with_values
+from symloss.read.core.scope import Scope
 from symloss.read.sources import section
 from symloss.read.target import Read
 from symloss.syntax import tree as t

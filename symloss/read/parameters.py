@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-from symloss.read import functions, limits
-from symloss.read.conform import is_condition
+from symloss.read.core import functions, limits
+from symloss.read.core.conform import is_condition
+from symloss.read.core.satisfy import free_indices, instances
+from symloss.read.core.scope import Scope, placed
 from symloss.read.formula import read_node
-from symloss.read.satisfy import free_indices, instances
-from symloss.read.scope import Scope, placed
 from symloss.read.sources import listed
 from symloss.read.text.spelling import GREEK, parameter_name, respell
 from symloss.syntax import tree as t

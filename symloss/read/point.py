@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from symloss.numeric.evaluate import FLOATS, count_at, scope_of
-from symloss.read import limits
-from symloss.read.assumptions import holds, values_of, with_values
+from symloss.read.core import limits
+from symloss.read.core.assumptions import holds, values_of, with_values
+from symloss.read.core.scope import Scope, placed, suggestion
 from symloss.read.formula import read_node, read_point
-from symloss.read.scope import Scope, placed, suggestion
 from symloss.read.text.spelling import parameter_name
 from symloss.record.findings import Point
 from symloss.syntax import tree as t

@@ -9,10 +9,10 @@ from itertools import product
 from typing import Any
 
 from symloss.numeric.evaluate import FLOATS, NoValue, OutOfReach, compile_formula, count_at, precise, scope_of
-from symloss.read import limits
-from symloss.read.assumptions import holds, samples, values_of, with_values
-from symloss.read.consistency import CANONICAL, all_parts, nodes
-from symloss.read.satisfy import instances, is_impossible
+from symloss.read.core import limits
+from symloss.read.core.assumptions import holds, samples, values_of, with_values
+from symloss.read.core.consistency import CANONICAL, all_parts, nodes
+from symloss.read.core.satisfy import instances, is_impossible
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError

@@ -11,7 +11,7 @@ from typing import Any
 from symloss.numeric.calculus import between, unit
 from symloss.numeric.evaluate import NoValue, compile_formula, precise, scope_of
 from symloss.numeric.samples import simplex_points
-from symloss.read.assumptions import samples, values_of, with_values
+from symloss.read.core.assumptions import samples, values_of, with_values
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError

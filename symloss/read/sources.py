@@ -11,8 +11,8 @@ from pathlib import Path
 from types import FunctionType
 
 from symloss.read import catalogue
-from symloss.read.files import parse_toml, read_text
-from symloss.read.scope import suggestion
+from symloss.read.core.files import parse_toml, read_text
+from symloss.read.core.scope import suggestion
 from symloss.syntax.definition import PROBABILITY_KINDS, SCORE_KINDS
 from symloss.syntax.errors import InputError
 

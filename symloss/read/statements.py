@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
-from symloss.read import labels, limits
-from symloss.read.assumptions import with_values
+from symloss.read.core import labels, limits
+from symloss.read.core.assumptions import with_values
+from symloss.read.core.satisfy import is_impossible
+from symloss.read.core.scope import Scope, placed
 from symloss.read.formula import read_node
 from symloss.read.loss_file import classes_from, read_source
 from symloss.read.parameters import listed, names_in, separated
-from symloss.read.satisfy import is_impossible
-from symloss.read.scope import Scope, placed
 from symloss.read.sources import KINDS
 from symloss.read.text.spelling import GREEK, parameter_name
 from symloss.read.text.tokens import tokenize

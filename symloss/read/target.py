@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from symloss.read import limits
-from symloss.read.dimension import count_of
-from symloss.read.scope import Scope
+from symloss.read.core import limits
+from symloss.read.core.dimension import count_of
+from symloss.read.core.scope import Scope
+from symloss.read.core.values import is_label_arithmetic
 from symloss.read.sources import section
-from symloss.read.values import is_label_arithmetic
 from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE, Definition, TargetTask
 from symloss.syntax.errors import InputError

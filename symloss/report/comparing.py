@@ -10,7 +10,7 @@ from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import Unsupported
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.statements import Statement
-from symloss.read.assumptions import values_of, with_values
+from symloss.read.core.assumptions import values_of, with_values
 from symloss.record.decision import WORK, Comparison, Decision
 from symloss.record.findings import OUT_OF_TIME, Result
 from symloss.report.inquiry import Inquiry

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from symloss.derive.core.study import Study
 from symloss.derive.methods import study_of
 from symloss.derive.readings import rule_on_claim
-from symloss.derive.study import Study
+from symloss.kernel import replay, validity
 from symloss.kernel.core.goals import Goal, Rejected
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses import replay, validity
 from symloss.numeric.crosscheck import cross_check, is_checked
 from symloss.read.loss_file import definition_from, table_of
 from symloss.record.faults import fault, tolerate

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from symloss.algebra.terms import Unsupported
 from symloss.derive.statements import decisions
+from symloss.kernel import statements
 from symloss.kernel.core.goals import Rejected
-from symloss.kernel.losses import statements
 from symloss.numeric.statements import cross_check
 from symloss.record.decision import WORK, Decision
 from symloss.record.faults import fault, tolerate

@@ -9,12 +9,12 @@ from symloss.algebra.terms import Unsupported
 from symloss.derive.steps import Slopes, cases, for_any_distribution, with_usual_ranges
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.statements import conditions_for_a_value
-from symloss.read.satisfy import is_impossible, without_conventions
+from symloss.read.core.satisfy import is_impossible, without_conventions
 from symloss.record.decision import WORK, Decision
 from symloss.record.faults import tolerate
 from symloss.record.manuscript import SLOPE, Outcome, Question, Reading
 from symloss.report.statements import decide
-from symloss.search.step_slips import slip_in
+from symloss.search.claims.step_slips import slip_in
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 from symloss.syntax.plain import to_text

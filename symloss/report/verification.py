@@ -55,9 +55,9 @@ def verifications(saved: dict[str, Any]) -> Iterator[Verification]:
 
 
 def _replayed(definition: Definition, entry: Any, steps: list[Step], position: int) -> Replay:
+    from symloss.kernel import replay  # it brings SymPy, which the process that prints the outcome does without
+    from symloss.kernel.conclusions import sentence
     from symloss.kernel.core.goals import Rejected
-    from symloss.kernel.losses import replay  # it brings SymPy, which the process that prints the outcome does without
-    from symloss.kernel.losses.conclusions import sentence
 
     key = f"entry {position}"
     try:
@@ -77,8 +77,8 @@ def _replayed(definition: Definition, entry: Any, steps: list[Step], position: i
 
 
 def _of_statement(saved: dict[str, Any]) -> Verification:
+    from symloss.kernel import statements
     from symloss.kernel.core.goals import Rejected
-    from symloss.kernel.losses import statements
 
     try:
         decision = statement_file.decision_in(saved)

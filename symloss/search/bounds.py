@@ -22,8 +22,8 @@ from symloss.kernel.losses.rules.bounds.multiclass import Entropy, Ordered, S
 from symloss.kernel.losses.rules.calibration.ordering import names_of, summand
 from symloss.kernel.losses.rules.calibration.premises import risk_term
 from symloss.search.calibration.mixability import turning_points
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks
 from symloss.search.vector.verdicts import curve_of
 from symloss.search.vector.views import general
 from symloss.syntax.tree import Node

@@ -23,11 +23,11 @@ from symloss.kernel.core.goals import Rejected, Sign
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.statements import Path, along
 from symloss.kernel.core.statements import FailsThroughout, Statement
-from symloss.search.estimates import Estimating
-from symloss.search.prover import Prover, Tactic, first
-from symloss.search.samples import satisfies, seen_signs
+from symloss.search.core.estimates import Estimating
+from symloss.search.core.prover import Prover, Tactic, first
+from symloss.search.core.samples import satisfies, seen_signs
+from symloss.search.core.values import Point, fraction, value
 from symloss.search.tactics import TACTICS
-from symloss.search.values import Point, fraction, value
 from symloss.search.vector.optima import prove_logarithmic_sign
 from symloss.syntax import tree as t
 from symloss.syntax.statement import free_occurrences, parts

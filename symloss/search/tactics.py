@@ -16,21 +16,22 @@ from symloss.kernel.losses.rules.claims import Agrees, Differs
 from symloss.kernel.losses.rules.rulings import Covers
 from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.kernel.losses.rules.vector.consistency import KeepsOrder
-from symloss.search import comparisons, weights
 from symloss.search.binary import optimum
 from symloss.search.binary.links import with_one_score
 from symloss.search.binary.tracing import between_knots
 from symloss.search.bounds import prove_ordered
 from symloss.search.calibration.verdicts import best_report, calibrate, decode, show_failure
-from symloss.search.classical import by_classical_inequality
-from symloss.search.concavity import prove_concave
+from symloss.search.claims import comparisons
+from symloss.search.core.classical import by_classical_inequality
+from symloss.search.core.concavity import prove_concave
+from symloss.search.core.powers import by_tangent_of_power
+from symloss.search.core.prover import Tactic
+from symloss.search.core.quadratic_forms import prove_definite
+from symloss.search.core.signs import prove_sign
 from symloss.search.fenchel import regularizers, symmetry
-from symloss.search.powers import by_tangent_of_power
-from symloss.search.properness import prove_verdict
-from symloss.search.prover import Tactic
-from symloss.search.quadratic_forms import prove_definite
-from symloss.search.refutation import confirm, refute_verdict
-from symloss.search.signs import prove_sign
+from symloss.search.probability import weights
+from symloss.search.probability.properness import prove_verdict
+from symloss.search.probability.refutation import confirm, refute_verdict
 from symloss.search.structure.verdicts import confirm_structure, prove_structure
 from symloss.search.targets import scores
 from symloss.search.targets import verdicts as targets
@@ -90,3 +91,5 @@ TACTICS: Mapping[type[Goal], Sequence[Tactic]] = {
     MinimumAt: (optimum.minimum,),
     NotOptimal: (optimum.ruled_out,),
 }
+WITNESSES = {"symmetric": symmetry.witnesses}
+"""Candidate counterexamples for the verdicts that the tactics above decide with no method of their own."""

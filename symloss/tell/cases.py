@@ -16,10 +16,10 @@ from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.record.prose import Block, Display, Items, Paragraph, Text
 from symloss.tell.core.signs import side_conditions
-from symloss.tell.phrases import condition, say, supposed
-from symloss.tell.specialising import specialises
-from symloss.tell.telling import Telling, narrator, source
-from symloss.tell.verdicts import asserted
+from symloss.tell.page.phrases import condition, say, supposed
+from symloss.tell.page.specialising import specialises
+from symloss.tell.page.telling import Telling, narrator, source
+from symloss.tell.page.verdicts import asserted
 from symloss.tidy.conditions import separating
 
 Blocks = tuple[Block, ...]

@@ -1,58 +1,22 @@
-"""A checked finding as a proposition with its proof. The table of all narrators is here."""
+"""A checked finding as a proposition with its proof. The narrators are all those of this package."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from symloss.kernel.core.proofs import Checked
+from symloss import tell
+from symloss.kernel.core.proofs import Checked, modules_in
 from symloss.record.faults import tolerate
 from symloss.record.findings import Absent, Description, Finding, Result, Ruling
 from symloss.record.prose import Block, Items, Paragraph, Remark, Theorem
 from symloss.syntax.definition import Definition
-from symloss.tell import cases, counterexamples, properness, regret, results, rulings, statements, verdicts
-from symloss.tell.binary import calibration as binary_calibration
-from symloss.tell.binary import derivatives as binary_derivatives
-from symloss.tell.binary import links as binary_links
-from symloss.tell.binary import optimum as binary_optimum
-from symloss.tell.binary import ratio
-from symloss.tell.binary import results as binary_results
-from symloss.tell.binary import verdicts as binary_verdicts
-from symloss.tell.bounds import binary as binary_bounds
-from symloss.tell.bounds import general, multiclass, strong
-from symloss.tell.calibration import cells, decoders, failures, mixability, ordering
-from symloss.tell.constructions import lines, pairwise, weights
-from symloss.tell.core import compositions, curvature, estimates, quadratic_forms, signs
-from symloss.tell.fenchel import canonical, margins, regularizers, symmetry
-from symloss.tell.formulas import partial_losses, risks, weight
-from symloss.tell.phrases import on_its_own, say
-from symloss.tell.polyhedral import counterexamples as polyhedral_counterexamples
-from symloss.tell.polyhedral import every_n, lower_bounds, objective, simplex_code, vertices
-from symloss.tell.polyhedral import targets as polyhedral_targets
-from symloss.tell.structure import continuity, extremal, integral, order
-from symloss.tell.targets import calibration as target_calibration
-from symloss.tell.targets import failures as target_failures
-from symloss.tell.targets import scores as any_scores
-from symloss.tell.telling import Narrator, Telling, argued
-from symloss.tell.vector import calibration as vector_calibration
-from symloss.tell.vector import composite, convexity, derivatives, domains, infima, optimal, superprediction
-from symloss.tell.vector import results as vector_results
+from symloss.tell import rulings
+from symloss.tell.page import results, verdicts
+from symloss.tell.page.phrases import on_its_own, say
+from symloss.tell.page.telling import Narrator, Telling, argued
 
-_MODULES = (
-    *(lower_bounds, vertices, polyhedral_counterexamples, polyhedral_targets, every_n, simplex_code, objective),
-    *(estimates, regret, statements),
-    *(signs, compositions, curvature, quadratic_forms, cases),
-    *(properness, counterexamples),
-    *(binary_bounds, general, multiclass, strong),
-    *(any_scores, target_calibration, target_failures),
-    *(canonical, margins, regularizers, symmetry),
-    *(partial_losses, risks, weight, lines, pairwise, weights, continuity, extremal, integral, order),
-    *(derivatives, optimal, vector_results, composite, convexity, superprediction, vector_calibration),
-    *(domains, infima),
-    *(cells, decoders, failures, mixability, ordering),
-    *(binary_calibration, binary_derivatives, binary_links, binary_optimum, ratio, binary_results, binary_verdicts),
-)
-_FUNCTIONS = [function for module in _MODULES for function in vars(module).values()]
+_FUNCTIONS = [function for module in modules_in(tell) for function in vars(module).values()]
 NARRATORS: dict[str, Narrator] = {rule: f for f in _FUNCTIONS for rule in getattr(f, "tells", ())}
 _STATEMENTS: dict[str, Callable[..., list[Block]]] = {key: f for f in _FUNCTIONS for key in getattr(f, "states", ())}
 _STATEMENTS_BY_RULE = {rule: f for f in _FUNCTIONS for rule in getattr(f, "states_rules", ())}

@@ -11,11 +11,11 @@ from symloss.record.findings import Ruling
 from symloss.record.prose import Block, Text
 from symloss.record.questions import QUANTITIES
 from symloss.syntax import tree as t
-from symloss.tell.names import Named
-from symloss.tell.phrases import condition, joined, say, text
-from symloss.tell.relations import chosen, values
-from symloss.tell.telling import Telling, source
-from symloss.tell.verdicts import free_letters
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import condition, joined, say, text
+from symloss.tell.page.relations import chosen, values
+from symloss.tell.page.telling import Telling, source
+from symloss.tell.page.verdicts import free_letters
 
 
 def told(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:

@@ -17,13 +17,13 @@ from symloss.record.decision import Decision
 from symloss.record.prose import Block, Display, Items, Text, Theorem
 from symloss.syntax import tree as t
 from symloss.syntax.statement import Assertion, negation, parts
-from symloss.tell import relations
 from symloss.tell.core.estimates import instance_of
 from symloss.tell.core.inequalities import shows_its_sign
 from symloss.tell.core.signs import established, is_routine, side_conditions
-from symloss.tell.names import Named
-from symloss.tell.phrases import capitalised, condition, joined, say, text
-from symloss.tell.relations import (
+from symloss.tell.page import relations
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import capitalised, condition, joined, say, text
+from symloss.tell.page.relations import (
     Written,
     asymptotic,
     decimals,
@@ -35,7 +35,7 @@ from symloss.tell.relations import (
     restated,
     values,
 )
-from symloss.tell.telling import Narrator, Telling, narrator
+from symloss.tell.page.telling import Narrator, Telling, narrator
 from symloss.tidy.gather import shorter
 from symloss.tidy.printing import is_short, neat
 

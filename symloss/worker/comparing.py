@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from symloss.read import catalogue
-from symloss.read.assumptions import values_of, with_values
+from symloss.read.core.assumptions import values_of, with_values
+from symloss.read.core.satisfy import is_impossible
+from symloss.read.core.scope import placed
 from symloss.read.loss_file import definition_from, table_of
-from symloss.read.satisfy import is_impossible
-from symloss.read.scope import placed
 from symloss.read.sources import KINDS
 from symloss.record.decision import Comparison
 from symloss.record.findings import CRASHED, OUT_OF_TIME

@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-ENGINE, KERNEL = "symloss.report.inquiry", "symloss.kernel.losses.replay"
+ENGINE, KERNEL = "symloss.report.inquiry", "symloss.kernel.replay"
 _START = "import sys; sys.path[:] = sys.argv[2:]; from symloss.worker.child import main; main(sys.argv[1])"
 _MOST_IDLE = 4
 _MOST_REQUESTS = 2000  # SymPy's caches only grow, so a long-lived worker is replaced now and then

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from symloss.read.scope import suggestion
+from symloss.read.core.scope import suggestion
 from symloss.record.findings import (
     CRASHED,
     MOST_VALUES,

@@ -8,7 +8,7 @@ from pages import Unchecked, report, told
 
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import Equals
-from symloss.kernel.losses.rulebook import premises_of
+from symloss.kernel.rulebook import premises_of
 from symloss.numeric.crosscheck import cross_check
 from symloss.numeric.evaluate import evaluate
 from symloss.read.loss_file import definition_from

@@ -5,7 +5,7 @@ from engine import find, study
 from results import assert_result
 
 from symloss.derive.methods import study_of
-from symloss.kernel.losses import replay
+from symloss.kernel import replay
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition, UnknownFunction
 from symloss.syntax.plain import to_text

@@ -6,10 +6,10 @@ import pytest
 from engine import study
 from terms import term
 
+from symloss.kernel import replay
+from symloss.kernel.conclusions import sentence
 from symloss.kernel.core.certificates import decode, encode
 from symloss.kernel.core.goals import Rejected
-from symloss.kernel.losses import replay
-from symloss.kernel.losses.conclusions import sentence
 from symloss.syntax.plain import parse
 
 

@@ -8,7 +8,7 @@ from terms import context, proves, term
 
 from symloss.algebra.terms import ABSENT, D, P, substitute
 from symloss.kernel.core.goals import STRICT, STRICT_ON_FACES, WEAK, Concave, Definite, Sign
-from symloss.kernel.losses.rulebook import premises_of
+from symloss.kernel.rulebook import premises_of
 
 t, u = sp.symbols("t u")
 HALF = sp.S.Half

@@ -7,12 +7,12 @@ from terms import context, proves, term
 from symloss.algebra import terms as tm
 from symloss.algebra.context import differs
 from symloss.kernel.core.goals import Rejected, Sign
-from symloss.kernel.core.inequalities import INEQUALITIES, Classes
+from symloss.kernel.core.rules.inequalities import INEQUALITIES, Classes
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rulebook import RULES
+from symloss.kernel.rulebook import RULES
 from symloss.read.loss_file import definition_from
-from symloss.search.samples import looks, points
+from symloss.search.core.samples import looks, points
 
 t, ONE, ZERO, oo = sp.Symbol("t"), tm.ONE, tm.ZERO, sp.oo
 p, q, v = (tm.Entry(x, tm.EACH) for x in (tm.P, tm.Q, tm.V))

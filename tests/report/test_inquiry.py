@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from symloss.kernel.losses import replay
+from symloss.kernel import replay
 from symloss.numeric.crosscheck import cross_check
 from symloss.read.loss_file import definition_from
 from symloss.record.findings import Absent, CrossCheck, Report, Result, was_cut_short

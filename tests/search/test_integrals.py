@@ -10,7 +10,7 @@ from symloss.algebra.lowering import lower
 from symloss.algebra.raising import to_tree
 from symloss.kernel.losses.loss import C
 from symloss.numeric.evaluate import evaluate
-from symloss.search.integrals import antiderivative, breakpoints
+from symloss.search.core.integrals import antiderivative, breakpoints
 
 INSIDE = Context().between(C, 0, 1)
 

@@ -5,7 +5,7 @@ from flint import fmpq
 
 from symloss.algebra import terms as tm
 from symloss.algebra.terms import Entry, Index, IsZero, P, Y
-from symloss.search.values import entries, value
+from symloss.search.core.values import entries, value
 
 I, J, COUNT = Index("i"), Index("j"), 40  # noqa: E741
 POINT = [fmpq(1, 2), fmpq(1, 8), *[fmpq(3, 8 * (COUNT - 2))] * (COUNT - 2)]

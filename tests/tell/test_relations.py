@@ -11,13 +11,14 @@ import symloss.tell
 from symloss.algebra.context import Context
 from symloss.algebra.terms import T
 from symloss.kernel.core.goals import Rejected
-from symloss.kernel.losses.replay import check_proof
-from symloss.search.prover import Prover
+from symloss.kernel.replay import check_proof
+from symloss.search.core.prover import Prover
 from symloss.search.tactics import TACTICS
-from symloss.tell import findings, relations
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import say
-from symloss.tell.relations import decimals, inline
+from symloss.tell import findings
+from symloss.tell.page import relations
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import say
+from symloss.tell.page.relations import decimals, inline
 
 UNIT = Context().between(T, 0, 1)
 GAP = T - 1 - sp.log(T)

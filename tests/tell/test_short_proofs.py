@@ -9,8 +9,8 @@ from symloss.algebra.terms import N, T, Unsupported
 from symloss.syntax import tree as t
 from symloss.tell import findings
 from symloss.tell.core.inequalities import completed_square
-from symloss.tell.phrases import say
-from symloss.tell.specialising import specialises
+from symloss.tell.page.phrases import say
+from symloss.tell.page.specialising import specialises
 
 POLY = {"score_loss": "log(sum(exp(v[j]) for j)) - v[y] + a*(1 - exp(v[y])/sum(exp(v[j]) for j))"}
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from pages import flat, report, told
 
-from symloss.kernel.losses.rulebook import RULES
+from symloss.kernel.rulebook import RULES
 from symloss.report import proof_file
 from symloss.report.verification import verifications
 from symloss.tell.findings import NARRATORS

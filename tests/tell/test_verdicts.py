@@ -11,17 +11,17 @@ from pages import flat, report, told
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
-from symloss.derive.obstacles import describe_goal
+from symloss.derive.core.obstacles import describe_goal
 from symloss.kernel.core.goals import Concave, Sign
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.replay import check_proof
-from symloss.kernel.losses.rulebook import RULES
+from symloss.kernel.replay import check_proof
+from symloss.kernel.rulebook import RULES
 from symloss.record.prose import Paragraph
-from symloss.search.prover import Prover
+from symloss.search.core.prover import Prover
 from symloss.search.tactics import TACTICS
 from symloss.syntax.plain import to_text
 from symloss.tell.findings import NARRATORS
-from symloss.tell.telling import Telling
+from symloss.tell.page.telling import Telling
 from symloss.write.compose import report_page, typeset
 from symloss.write.style import Style
 

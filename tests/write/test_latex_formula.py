@@ -5,8 +5,8 @@ import pytest
 from sample_reports import PARAMETERS, f, ugly
 
 from symloss.numeric.evaluate import evaluate
+from symloss.read.core.scope import Scope
 from symloss.read.formula import read_node
-from symloss.read.scope import Scope
 from symloss.record.prose import math
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError

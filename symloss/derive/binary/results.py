@@ -14,8 +14,8 @@ from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, mentions
 from symloss.algebra.limits import Undetermined
 from symloss.algebra.normal import factored
 from symloss.algebra.signs import sign
-from symloss.derive.candidates import Argument, Candidate, argument_by_cases, first_proved, joined
-from symloss.derive.study import Study
+from symloss.derive.core.candidates import Argument, Candidate, argument_by_cases, first_proved, joined
+from symloss.derive.core.study import Study
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import HasNone
 from symloss.kernel.losses.loss import Loss
@@ -25,8 +25,8 @@ from symloss.search.binary.links import integrated, restatements
 from symloss.search.binary.results import DRAFTS, NoClosedForm, NoSuchResult
 from symloss.search.binary.tracing import reference
 from symloss.search.binary.transform import psi_transform
-from symloss.search.cases import Depends, by_cases
-from symloss.search.values import fraction
+from symloss.search.core.cases import Depends, by_cases
+from symloss.search.core.values import fraction
 from symloss.tidy.gather import is_parametric, length
 
 MAX_SPLITS, MAX_RESTATEMENTS, WORK = 3, 3, 250

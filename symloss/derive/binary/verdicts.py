@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symloss.derive.study import Study
-from symloss.derive.verdicts import decide
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import decide
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.binary.links import with_partial_losses
 from symloss.record.findings import Named, Verdict

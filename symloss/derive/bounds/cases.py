@@ -14,14 +14,14 @@ from symloss.algebra.limits import Undetermined
 from symloss.algebra.normal import factored
 from symloss.algebra.raising import comparison
 from symloss.algebra.terms import N, Unsupported
-from symloss.derive.candidates import Argument, Candidate, joined
-from symloss.derive.study import Study
+from symloss.derive.core.candidates import Argument, Candidate, joined
+from symloss.derive.core.study import Study
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
-from symloss.search.cases import Depends, by_cases
-from symloss.search.prover import Prover
-from symloss.search.samples import looks, seen_signs
+from symloss.search.core.cases import Depends, by_cases
+from symloss.search.core.prover import Prover
+from symloss.search.core.samples import looks, seen_signs
 from symloss.syntax.plain import to_text
 from symloss.syntax.tree import Node
 from symloss.tidy.gather import is_parametric

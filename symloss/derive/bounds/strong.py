@@ -13,15 +13,15 @@ from symloss.algebra.normal import normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ONE, ZERO, N, T
 from symloss.derive.bounds.cases import WORK, Attempt, found_by
-from symloss.derive.candidates import Argument, Candidate, first_proved
-from symloss.derive.study import Study
+from symloss.derive.core.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.kernel.losses.loss import C
 from symloss.kernel.losses.rules.bounds.strong import SIZE, of_two_groups, on_an_edge, over_sizes
 from symloss.kernel.losses.rules.calibration.mixability import weight_of
 from symloss.kernel.losses.rules.calibration.premises import risk_term
 from symloss.record.findings import Absent, Named, Result, Verdict
 from symloss.search.bounds import entropy_of, lowest_places
-from symloss.search.samples import looks
+from symloss.search.core.samples import looks
 from symloss.syntax import tree as t
 from symloss.tidy.forms import tidy
 

@@ -20,8 +20,8 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ETA, ONE, THETA, ZERO, Entry, K, M, N, Q, T, Unsupported, V, Y
 from symloss.derive.binary import results as one_score
 from symloss.derive.bounds.cases import WORK, Attempt, found_by
-from symloss.derive.candidates import Argument, Candidate, first_proved
-from symloss.derive.study import Study
+from symloss.derive.core.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Equals
@@ -39,7 +39,7 @@ from symloss.kernel.losses.space import Space
 from symloss.record.findings import Named, Result
 from symloss.search.binary.transform import psi_transform
 from symloss.search.bounds import entropy_of, lowest_places
-from symloss.search.samples import looks
+from symloss.search.core.samples import looks
 from symloss.search.vector import views
 from symloss.search.vector.formulas import factoring
 from symloss.search.vector.verdicts import curve_of

@@ -10,13 +10,13 @@ from symloss.algebra import terms as tm
 from symloss.algebra.domain import has_value
 from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
-from symloss.derive.study import Study
+from symloss.derive.core.study import Study
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Equals
 from symloss.record.findings import Absent, Named, Result
 from symloss.search.calibration.mixability import NOT_FOUND, constant_of
-from symloss.search.cases import Cases, assembled, by_cases
-from symloss.search.prover import Prover
+from symloss.search.core.cases import Cases, assembled, by_cases
+from symloss.search.core.prover import Prover
 
 MAX_SPLITS = 3
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from symloss.derive.study import Study
-from symloss.derive.verdicts import decide
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import decide
 from symloss.kernel.losses.loss import Loss
 from symloss.record.findings import Named, Verdict
 from symloss.search.calibration.verdicts import flat_chords, wrong_cells
-from symloss.search.weights import with_partial_losses
+from symloss.search.probability.weights import with_partial_losses
 
 
 def classification(study: Study, key: str, given: Named) -> Verdict:

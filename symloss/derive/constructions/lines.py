@@ -19,20 +19,20 @@ from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, D, P, Unsupported
-from symloss.derive import formulas as f
-from symloss.derive.candidates import Candidate, first_proved
 from symloss.derive.constructions.pairwise import sums_over_pairs
-from symloss.derive.study import Study
+from symloss.derive.core import formulas as f
+from symloss.derive.core.candidates import Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.replay import witness_loss
 from symloss.kernel.losses.rules.constructions import lines
 from symloss.kernel.losses.rules.constructions.lines import Chord
 from symloss.kernel.losses.rules.representation import unlisted
+from symloss.kernel.replay import witness_loss
+from symloss.record.families import PAIRWISE
 from symloss.record.findings import Absent, Named, Result, Verdict
-from symloss.record.questions import PAIRWISE
-from symloss.search.samples import looks
-from symloss.search.settings import settings
+from symloss.search.core.samples import looks
+from symloss.search.core.settings import settings
 from symloss.search.structure.verdicts import kinks
 from symloss.syntax import tree as t
 from symloss.tidy.forms import show, tidy

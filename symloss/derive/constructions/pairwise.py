@@ -17,9 +17,9 @@ from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, Entry, P, Q, Unsupported
-from symloss.derive import formulas as f
-from symloss.derive.candidates import Candidate, first_proved
-from symloss.derive.study import Study
+from symloss.derive.core import formulas as f
+from symloss.derive.core.candidates import Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.constructions.pairwise import assembled, edge_risks, inputs, on_pair, pair_terms
 from symloss.kernel.losses.rules.representation import added, domain_of

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import Unsupported
-from symloss.derive import formulas as f
-from symloss.derive.candidates import Candidate, first_proved
-from symloss.derive.study import Study
+from symloss.derive.core import formulas as f
+from symloss.derive.core.candidates import Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.kernel.losses.loss import C
 from symloss.kernel.losses.rules.constructions.weights import integral_regret
 from symloss.record.findings import Absent, Named, Result
-from symloss.search import weights
-from symloss.search.integrals import breakpoints
-from symloss.search.prover import first
+from symloss.search.core.integrals import breakpoints
+from symloss.search.core.prover import first
+from symloss.search.probability import weights
 
 
 def partial_loss(study: Study, key: str, given: Named) -> Result | Absent:

@@ -14,9 +14,9 @@ from symloss.algebra.continuity import solve_linear
 from symloss.algebra.limits import SMALL, Undetermined
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import ONE, ZERO, K, N, T, Unsupported, Vector, Y
-from symloss.derive.candidates import Argument
+from symloss.derive.core.candidates import Argument
+from symloss.derive.core.study import Study
 from symloss.derive.fenchel.regularizers import regular
-from symloss.derive.study import Study
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
@@ -25,9 +25,9 @@ from symloss.kernel.losses.regularizer import KIND
 from symloss.kernel.losses.rules.fenchel import margins
 from symloss.kernel.losses.rules.fenchel.margins import Curve, largest, loss_at
 from symloss.record.findings import Named, Result
-from symloss.search.cases import Depends, assembled, by_cases, sides_of
-from symloss.search.prover import Prover
-from symloss.search.samples import looks
+from symloss.search.core.cases import Depends, assembled, by_cases, sides_of
+from symloss.search.core.prover import Prover
+from symloss.search.core.samples import looks
 from symloss.syntax import tree as t
 from symloss.tidy.forms import show
 from symloss.tidy.gather import is_parametric

@@ -16,10 +16,10 @@ from symloss.algebra.normal import normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, Entry, K, P, T, Unsupported, V, Vector, Y
-from symloss.derive import formulas as f
-from symloss.derive.candidates import Candidate, first_proved
-from symloss.derive.study import Study
-from symloss.derive.verdicts import decide
+from symloss.derive.core import formulas as f
+from symloss.derive.core.candidates import Candidate, first_proved
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import decide
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import listed, mapped, predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of

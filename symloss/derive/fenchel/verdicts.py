@@ -1,15 +1,9 @@
-"""The verdicts on symmetry, and on convexity under a canonical link."""
+"""The verdict on convexity under a canonical link."""
 
 from __future__ import annotations
 
-from symloss.derive.study import Study
-from symloss.derive.verdicts import decide
+from symloss.derive.core.study import Study
 from symloss.record.findings import Named, Verdict
-from symloss.search.fenchel import symmetry
-
-
-def symmetric(study: Study, key: str, given: Named) -> Verdict:
-    return decide(study, key, given, symmetry.witnesses)
 
 
 def convex_under_link(study: Study, key: str, given: Named) -> Verdict | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symloss.derive.study import Study
+from symloss.derive.core.study import Study
 from symloss.kernel.losses.goals import Describes
 from symloss.kernel.losses.rules.polyhedral.objective import TRUE
 from symloss.record.findings import Description, Named, Result

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 
 from symloss.algebra.terms import Unsupported
+from symloss.derive.core.study import Study
 from symloss.derive.polyhedral.scope import applies
-from symloss.derive.study import Study
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.field import Undecided
 from symloss.record.findings import Absent, Named, Result
-from symloss.search.cases import Cases, assembled
+from symloss.search.core.cases import Cases, assembled
 from symloss.search.polyhedral.attempts import applied, in_cases
 from symloss.search.polyhedral.formulas import Optima, least_of
 from symloss.search.polyhedral.optimum import among_vertices, class_by_class, least, premise

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symloss.derive.study import Study
+from symloss.derive.core.study import Study
 from symloss.kernel.losses.polyhedra.reading import in_entries, is_piecewise_linear
 from symloss.kernel.losses.space import Space
 

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import N
-from symloss.derive.study import Study
+from symloss.derive.core.study import Study
 from symloss.record.findings import Description, Named
 
 

@@ -8,18 +8,18 @@ from functools import partial
 
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import N, Unsupported
-from symloss.derive.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import settled
 from symloss.derive.polyhedral.results import Leaf, Test, generality, over_all_cases
 from symloss.derive.polyhedral.scope import applies
-from symloss.derive.study import Study
-from symloss.derive.verdicts import settled
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.polyhedral.ordinal import least_at_a_class
 from symloss.record.findings import Absent, Named, Result, Verdict
 from symloss.record.questions import QUESTIONS
-from symloss.search.cases import Cases
+from symloss.search.core.cases import Cases
 from symloss.search.polyhedral.attempts import in_cases
 from symloss.search.polyhedral.targets import (
     NEEDS_N,

@@ -8,15 +8,15 @@ from typing import Any
 
 from symloss.algebra.pieces import has_nested_extrema
 from symloss.algebra.terms import ZERO, Unsupported
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import settled
 from symloss.derive.polyhedral.scope import applies
-from symloss.derive.study import Study
-from symloss.derive.verdicts import settled
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.reading import terms_of
 from symloss.record.findings import Named, Verdict
-from symloss.search.cases import Cases
+from symloss.search.core.cases import Cases
 from symloss.search.polyhedral.attempts import applied, in_cases
 from symloss.search.polyhedral.calibration import calibration
 from symloss.search.polyhedral.counterexamples import (

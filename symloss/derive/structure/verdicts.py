@@ -6,18 +6,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from symloss.algebra.terms import Unsupported
-from symloss.derive import formulas as f
-from symloss.derive.study import Study
-from symloss.derive.verdicts import Witnesses, confirmed, settled
+from symloss.derive.core import formulas as f
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import Witnesses, confirmed, settled
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.structure.order import ORDER_SENSITIVE
 from symloss.record.findings import Named, Verdict
 from symloss.record.questions import PROPERTIES
-from symloss.search.cases import Cases
+from symloss.search.core.cases import Cases
+from symloss.search.probability.weights import with_partial_losses
 from symloss.search.structure import witnesses
 from symloss.search.structure.verdicts import MAX_CLASSES
-from symloss.search.weights import with_partial_losses
 from symloss.syntax import tree as t
 
 WORK = 1000

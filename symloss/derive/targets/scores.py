@@ -13,9 +13,9 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import K, M, Y
-from symloss.derive.candidates import Argument, Candidate, first_proved
-from symloss.derive.study import Study
-from symloss.derive.verdicts import decide
+from symloss.derive.core.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import decide
 from symloss.kernel.losses.rules.targets.scores import differentiated, free_scores, named_scores, place_of
 from symloss.kernel.losses.space import Space
 from symloss.record.findings import Named, Result, Verdict

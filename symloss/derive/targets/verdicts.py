@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from symloss.derive.study import Study
-from symloss.derive.verdicts import decide
-from symloss.kernel.losses.rules.calibration.premises import CLASSES
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import decide
+from symloss.kernel.losses.costs import CLASSES
 from symloss.record.findings import Named, Verdict
 from symloss.search.targets.verdicts import is_smooth_task, witnesses
 from symloss.syntax.definition import ZERO_ONE

@@ -10,8 +10,8 @@ from symloss.algebra import terms as tm
 from symloss.algebra.pieces import has_nested_extrema
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import Entry, K, M, V, Vector, Y
-from symloss.derive.candidates import Argument, Candidate, first_proved
-from symloss.derive.study import Study
+from symloss.derive.core.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.derive.vector.space import WORK, for_given_loss, studied_space
 from symloss.kernel.losses.predictions import Predictions, spelt_out
 from symloss.record.findings import Named, Result

@@ -19,8 +19,8 @@ from symloss.algebra.domain import open_requirements
 from symloss.algebra.normal import factored, normal
 from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.terms import EACH, ONE, Entry, K, P, Q, Unsupported, V, Vector, Y
-from symloss.derive.candidates import Argument, Candidate, first_proved
-from symloss.derive.study import Study
+from symloss.derive.core.candidates import Argument, Candidate, first_proved
+from symloss.derive.core.study import Study
 from symloss.derive.vector.space import WORK, for_given_loss, studied_space
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import Equals
@@ -30,7 +30,7 @@ from symloss.kernel.losses.rules.vector.infima import at_even_prediction
 from symloss.kernel.losses.rules.vector.links import CANONICAL, has_vector_link
 from symloss.kernel.losses.rules.vector.optimum import under, vertex_worth, with_scores
 from symloss.record.findings import Named, Result, Verdict
-from symloss.search.samples import looks_concave
+from symloss.search.core.samples import looks_concave
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
 from symloss.search.vector.given import general_link, inversion

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from symloss.algebra.terms import Unsupported
-from symloss.derive.candidates import Argument, Candidate
-from symloss.derive.study import Study
+from symloss.derive.core.candidates import Argument, Candidate
+from symloss.derive.core.study import Study
 from symloss.kernel.losses.predictions import Predictions, predictions
 from symloss.kernel.losses.rules.vector.links import has_vector_link
 from symloss.search.vector.given import inversion

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symloss.algebra.terms import Unsupported
-from symloss.derive.study import Study
+from symloss.derive.core.study import Study
 from symloss.kernel.losses.rules.vector.links import has_vector_link
 from symloss.record.findings import Description, Named, Verdict
 from symloss.syntax import tree as t

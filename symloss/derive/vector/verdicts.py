@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from symloss.derive.study import Study
+from symloss.derive.core.study import Study
+from symloss.derive.core.verdicts import decide
 from symloss.derive.vector.space import studied_space
-from symloss.derive.verdicts import decide
 from symloss.kernel.losses.rules.vector.links import has_vector_link
 from symloss.record.findings import Named, Verdict
 from symloss.search.vector.given import witnesses

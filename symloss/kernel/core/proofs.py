@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
+from pkgutil import walk_packages
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -37,6 +39,11 @@ class Rule:
     @property
     def statement(self) -> str:
         return " ".join((self.function.__doc__ or "").split())
+
+
+def modules_in(package: ModuleType) -> list[ModuleType]:
+    """All of its folder and of those below, in the order of their names."""
+    return [import_module(x.name) for x in walk_packages(package.__path__, f"{package.__name__}.")]
 
 
 class Rulebook(dict[str, Rule]):

@@ -25,8 +25,8 @@ from symloss.algebra.sums import split
 from symloss.algebra.terms import EACH, D, Entry, K, M, P, Q, T, V, Vector
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require
 from symloss.kernel.core.rules.concavity import is_affine
+from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.properness import has_derivative
 from symloss.kernel.losses.space import Space
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Role

@@ -14,9 +14,9 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.terms import LAST_SCORE, Entry, P, V
 from symloss.kernel.core.goals import Goal, met, require
+from symloss.kernel.losses.costs import CLASSES, COST, cost_of
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.predictions import space_of
-from symloss.kernel.losses.rules.calibration.premises import CLASSES, COST, cost_of
 from symloss.kernel.losses.space import Space
 from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE, TargetTask

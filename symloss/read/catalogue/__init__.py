@@ -16,7 +16,7 @@ def names() -> tuple[str, ...]:
 def text(name: str) -> str:
     """The loss file with this name."""
     if name not in names():
-        from symloss.read.scope import suggestion
+        from symloss.read.core.scope import suggestion
 
         raise InputError(f"the catalogue has no loss `{name[:60]}`.{suggestion(name, names())}")
     return (_FOLDER / f"{name}.toml").read_text(encoding="utf-8")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Mapping, Sequence
 
-from symloss.read import limits
-from symloss.read import values as v
+from symloss.read.core import limits
+from symloss.read.core import values as v
+from symloss.read.core.values import Value, Vector
 from symloss.read.manuscript.page import (
     CLASS,
     SIMPLEX,
@@ -24,7 +25,6 @@ from symloss.read.manuscript.scanner import LETTERS
 from symloss.read.text.grammar import Branch, Part, core, leaves, parts
 from symloss.read.text.products import Row, atom_of
 from symloss.read.text.tokens import Token
-from symloss.read.values import Value, Vector
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from symloss.read import limits
+from symloss.read.core import limits
+from symloss.read.core.satisfy import is_impossible, without_conventions
+from symloss.read.core.scope import suggestion
 from symloss.read.manuscript.chains import atoms_of, head, joined
 from symloss.read.manuscript.conditions import between_commas, hypotheses_of, single_conditions, tokens_from
 from symloss.read.manuscript.document import Comment
 from symloss.read.manuscript.page import CLASS, SIMPLEX, VECTOR, Page, letter_name, names_in
 from symloss.read.manuscript.scanner import own_name
 from symloss.read.manuscript.tex import text_of
-from symloss.read.satisfy import is_impossible, without_conventions
-from symloss.read.scope import suggestion
 from symloss.read.text.grammar import Branch, parts
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError

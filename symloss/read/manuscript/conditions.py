@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from symloss.read import values as v
-from symloss.read.conform import is_condition
+from symloss.read.core import values as v
+from symloss.read.core.conform import is_condition
+from symloss.read.core.values import Vector
 from symloss.read.manuscript.calls import SET_TO
 from symloss.read.manuscript.chains import SIGNS, Atom, atoms_of, head, joined
 from symloss.read.manuscript.decoration import GAP, undecorated
@@ -16,7 +17,6 @@ from symloss.read.manuscript.reader import numbers_in
 from symloss.read.manuscript.tex import Tokens, text_of, tokens_of
 from symloss.read.statements import without_infinity
 from symloss.read.text.grammar import Branch, parts
-from symloss.read.values import Vector
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from symloss.read import limits
-from symloss.read.files import read_text
+from symloss.read.core import limits
+from symloss.read.core.files import read_text
+from symloss.read.core.scope import placed
 from symloss.read.manuscript.macros import FROM_PACKAGES, Macros
 from symloss.read.manuscript.tex import (
     PARAGRAPH,
@@ -22,7 +23,6 @@ from symloss.read.manuscript.tex import (
     text_of,
     tokens_of,
 )
-from symloss.read.scope import placed
 from symloss.record.manuscript import MARKDOWN_SUFFIXES, Place
 from symloss.syntax.errors import InputError
 

@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import islice
 
-from symloss.read import limits
+from symloss.read.core import limits
 from symloss.read.manuscript.tex import (
     Stream,
     Token,

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from symloss.read import values as v
+from symloss.read.core import values as v
+from symloss.read.core.values import Value, Vector
 from symloss.read.manuscript.calls import CallReader
 from symloss.read.manuscript.page import (
     CLASS,
@@ -23,7 +24,6 @@ from symloss.read.manuscript.scanner import PRIME
 from symloss.read.text.grammar import Branch, Part, core, items, leaves, parts
 from symloss.read.text.products import Row, atom_of
 from symloss.read.text.tokens import Token
-from symloss.read.values import Value, Vector
 from symloss.record.manuscript import SLOPE
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError

@@ -6,8 +6,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from symloss.read import limits
-from symloss.read import values as v
+from symloss.read.core import limits
+from symloss.read.core import values as v
+from symloss.read.core.values import Value, Vector
 from symloss.read.manuscript.calls import SET_TO
 from symloss.read.manuscript.conditions import hypotheses_of
 from symloss.read.manuscript.operators import StepReader
@@ -15,7 +16,6 @@ from symloss.read.manuscript.page import CLASS, SIMPLEX, Page, names_in
 from symloss.read.manuscript.reader import shown
 from symloss.read.manuscript.scanner import LETTERS
 from symloss.read.text.grammar import Branch, parts
-from symloss.read.values import Value, Vector
 from symloss.record.manuscript import SLOPE, Reading
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError

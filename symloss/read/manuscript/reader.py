@@ -8,7 +8,9 @@ from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import count
 
-from symloss.read import values as v
+from symloss.read.core import values as v
+from symloss.read.core.scope import Scope
+from symloss.read.core.values import Value, Vector
 from symloss.read.manuscript.page import (
     Definition,
     Page,
@@ -21,12 +23,10 @@ from symloss.read.manuscript.page import (
     without_script,
 )
 from symloss.read.manuscript.scanner import INDICATOR, LETTERS, ONWARDS, PRIME
-from symloss.read.scope import Scope
 from symloss.read.text.grammar import Part, core, leaves, parts
 from symloss.read.text.meaning import located
 from symloss.read.text.names import Names
 from symloss.read.text.products import Reader, Row, atom_of
-from symloss.read.values import Value, Vector
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 

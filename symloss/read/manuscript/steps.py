@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from symloss.read import limits
+from symloss.read.core import limits
 from symloss.read.manuscript import guesses
 from symloss.read.manuscript.chains import STEPS, Chain, chains_of
 from symloss.read.manuscript.comments import declare, keyword_of

@@ -9,9 +9,9 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from symloss.read import functions, limits
-from symloss.read import values as v
-from symloss.read.assumptions import with_values
+from symloss.read.core import functions, limits
+from symloss.read.core import values as v
+from symloss.read.core.assumptions import with_values
 from symloss.read.python import indexing
 from symloss.read.python import tensors as a
 from symloss.read.python.labels import FALSE, TRUE, comparison, folded

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from symloss.read.conventions import AS_NUMBER, AS_VECTOR, shown, which_is_meant
+from symloss.read.core.conventions import AS_NUMBER, AS_VECTOR, shown, which_is_meant
 from symloss.read.python import tensors as a
 from symloss.read.python.conventions import MISMATCH, READ, UNTRANSLATED, Convention, Outcome, Task
 from symloss.read.python.plausibility import Merit, agree, ignores_other_scores, merit

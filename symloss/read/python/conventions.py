@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from symloss.read import values as v
-from symloss.read.assumptions import with_values
-from symloss.read.labels import code
+from symloss.read.core import values as v
+from symloss.read.core.assumptions import with_values
+from symloss.read.core.labels import code
+from symloss.read.core.scope import Scope
 from symloss.read.python import labels
 from symloss.read.python import tensors as a
 from symloss.read.python.expressions import as_state
@@ -18,7 +19,6 @@ from symloss.read.python.shifts import without_shift
 from symloss.read.python.source import Class, Source
 from symloss.read.python.statements import Statements
 from symloss.read.python.tensors import BATCH, CLASSES, UNIT, Mismatch, Run, Tensor, slot
-from symloss.read.scope import Scope
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from symloss.read.assumptions import values_of
-from symloss.read.conform import conform
+from symloss.read.core.assumptions import values_of
+from symloss.read.core.conform import conform
+from symloss.read.core.scope import Scope
 from symloss.read.python import operations
 from symloss.read.python import tensors as a
 from symloss.read.python.choice import in_words, refusal, without_needless_twins
@@ -14,7 +15,6 @@ from symloss.read.python.expressions import Method
 from symloss.read.python.roles import roles_of
 from symloss.read.python.source import Function, Source
 from symloss.read.python.statements import Statements
-from symloss.read.scope import Scope
 from symloss.syntax import tree as t
 from symloss.syntax.claims import Reading, Readings, map_entries
 from symloss.syntax.definition import Definition

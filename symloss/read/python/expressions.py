@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-from symloss.read import limits
+from symloss.read.core import limits
 from symloss.read.python import arithmetic, operations
 from symloss.read.python import tensors as a
 from symloss.read.python.arithmetic import Extremum

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from symloss.read.conventions import shown
+from symloss.read.core.conventions import shown
+from symloss.read.core.scope import Scope
 from symloss.read.python import tensors as a
 from symloss.read.python.choice import chosen, flags, refusal
 from symloss.read.python.conventions import MISMATCH, READ, Convention, Outcome, Task, outcome_of
@@ -16,7 +17,6 @@ from symloss.read.python.roles import COUNTS, PROBABILITIES, SCORES, Roles, is_n
 from symloss.read.python.source import Source
 from symloss.read.python.statements import Statements
 from symloss.read.python.tensors import Run, Tensor
-from symloss.read.scope import Scope
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from symloss.read import limits
-from symloss.read import values as v
+from symloss.read.core import limits
+from symloss.read.core import values as v
 from symloss.read.python import labels
 from symloss.read.python import tensors as a
 from symloss.read.python.labels import TRUE, folded

@@ -9,8 +9,8 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from symloss.read import values as v
-from symloss.read.limits import rational
+from symloss.read.core import values as v
+from symloss.read.core.limits import rational
 from symloss.syntax import tree as t
 from symloss.syntax.constants import folded_at_top
 from symloss.syntax.errors import InputError

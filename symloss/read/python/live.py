@@ -23,10 +23,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from symloss.read import limits
-from symloss.read.files import read_text
+from symloss.read.core import limits
+from symloss.read.core.files import read_text
+from symloss.read.core.scope import suggestion
 from symloss.read.python.source import LIBRARIES, USUAL_NAMES, Class, Function, Library, Source, parse
-from symloss.read.scope import suggestion
 from symloss.syntax.errors import InputError
 
 _ROOTS = ("torch.nn.modules.module", "torch.autograd.function")

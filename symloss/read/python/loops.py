@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from symloss.read import values as v
+from symloss.read.core import values as v
 from symloss.read.python import arithmetic, labels
 from symloss.read.python import tensors as a
 from symloss.read.python.expressions import Expressions, Variables

@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from symloss.read import functions
-from symloss.read import values as v
+from symloss.read.core import functions
+from symloss.read.core import values as v
 from symloss.read.python import arithmetic as m
 from symloss.read.python import criteria, indexing, labels
 from symloss.read.python import tensors as a

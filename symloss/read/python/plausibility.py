@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import Any
 
 from symloss.numeric.evaluate import FLOATS, NoValue, compile_formula, scope_of
-from symloss.read.assumptions import with_values
+from symloss.read.core.assumptions import with_values
 from symloss.read.python.conventions import Convention, Outcome
 from symloss.syntax import tree as t
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from symloss.read.limits import rational
+from symloss.read.core.limits import rational
 from symloss.read.python.tensors import COUPLED, STOPPED, Flaw, flaws
 from symloss.syntax import tree as t
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from symloss.read.files import read_text
-from symloss.read.scope import suggestion
+from symloss.read.core.files import read_text
+from symloss.read.core.scope import suggestion
 from symloss.syntax.errors import InputError
 
 LIBRARIES = ("math", "numpy", "scipy", "torch", "jax", "mpmath", "builtins", "warnings")

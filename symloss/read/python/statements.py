@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from symloss.read import values as v
+from symloss.read.core import values as v
 from symloss.read.python import indexing, operations
 from symloss.read.python import tensors as a
 from symloss.read.python.arithmetic import Extremum

@@ -12,10 +12,10 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from symloss.read import limits
-from symloss.read import values as v
-from symloss.read.assumptions import with_values
-from symloss.read.conform import is_condition
+from symloss.read.core import limits
+from symloss.read.core import values as v
+from symloss.read.core.assumptions import with_values
+from symloss.read.core.conform import is_condition
 from symloss.read.python.labels import TRUE, folded, is_whole
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError

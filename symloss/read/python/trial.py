@@ -13,9 +13,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from symloss.numeric.evaluate import NoValue, OutOfReach, evaluate
-from symloss.read.assumptions import samples
-from symloss.read.conventions import shown
-from symloss.read.parameters import Declarations
+from symloss.read.core.assumptions import samples
+from symloss.read.core.conventions import shown
 from symloss.read.python.conventions import Outcome, Task
 from symloss.read.python.live import raised
 from symloss.read.python.roles import COUNTS
@@ -28,8 +27,11 @@ _STEP = 1e-6
 _TOLERANCES = {"float64": 1e-5, "float32": 1e-3}
 
 
-def compare(task: Task, outcome: Outcome, d: Definition, declared: Declarations) -> bool:
-    """Raise an `InputError` that says what differs, if anything does. False says that there are no arrays to try."""
+def compare(task: Task, outcome: Outcome, d: Definition, given: Mapping[str, Mapping[tuple[int, ...], t.Node]]) -> bool:
+    """Raise an `InputError` that says what differs, if anything does. False says that there are no arrays to try.
+
+    `given` holds the parameters that have values, entry by entry.
+    """
     name, convention, chooser = (
         "torch" if outcome.run.library == "torch" else "numpy",
         outcome.convention,
@@ -44,7 +46,7 @@ def compare(task: Task, outcome: Outcome, d: Definition, declared: Declarations)
     for n in [d.classes] if d.classes else [d.min_classes + more for more in (0, 1, 3)]:
         for symbolic, size in product(samples(d, n, 2), (2, 3, 7) if convention.is_batch else (1, 1, 1)):
             values = {name: [*map(float, x)] if isinstance(x, list) else float(x) for name, x in symbolic.items()}
-            for word, entries in ({word: {(): x} for word, x in declared.values.items()} | declared.inlined).items():
+            for word, entries in given.items():
                 numbers = [float(evaluate(x, {"n": n}, values)) for x in entries.values()]
                 values[word] = numbers[0] if () in entries else numbers
             with suppress(NoValue, OutOfReach):

@@ -7,10 +7,10 @@ import random
 from collections.abc import Sequence
 
 from symloss.numeric.evaluate import NoValue, evaluate
-from symloss.read.conventions import decodings, shown
-from symloss.read.labels import is_single
-from symloss.read.readings import Draft
-from symloss.read.scope import Scope
+from symloss.read.core.conventions import decodings, shown
+from symloss.read.core.labels import is_single
+from symloss.read.core.readings import Draft
+from symloss.read.core.scope import Scope
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 

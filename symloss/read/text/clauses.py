@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from symloss.read import limits
-from symloss.read.scope import Scope
+from symloss.read.core import limits
+from symloss.read.core.scope import Scope
 from symloss.read.text.spelling import Misread
 from symloss.read.text.tokens import Token
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from symloss.read.readings import takes_number
-from symloss.read.scope import Scope
+from symloss.read.core.readings import takes_number
+from symloss.read.core.scope import Scope
 from symloss.read.text.names import SURE_PROBABILITIES, SURE_SCORES
 from symloss.read.text.spelling import Misread
 from symloss.read.text.tokens import PROBABILITIES, SCORES, Token

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from symloss.read import labels
-from symloss.read.scope import Scope
+from symloss.read.core import labels
+from symloss.read.core.scope import Scope
 from symloss.read.text.grammar import Branch, Part, leaves, parts
 from symloss.read.text.tokens import Token
 from symloss.syntax import tree as t

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from symloss.read.scope import Scope
+from symloss.read.core.scope import Scope
 from symloss.read.text.spelling import Misread, Spelled
 
 _OF_EXAMPLE = r"(?: ?_ ?(?:[ijknt]|\{ ?[ijknt] ?\})| ?\^ ?\{ ?\( ?[ijknt] ?\) ?\})?"

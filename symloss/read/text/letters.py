@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from symloss.read.scope import Scope
+from symloss.read.core.scope import Scope
 from symloss.read.text.names import upper_limits
 from symloss.read.text.tokens import PROBABILITIES, SCORES, Token
 

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from decimal import Decimal, InvalidOperation
 
-from symloss.read import functions, labels, limits
-from symloss.read import values as v
-from symloss.read.conform import is_condition
-from symloss.read.satisfy import is_impossible
+from symloss.read.core import functions, labels, limits
+from symloss.read.core import values as v
+from symloss.read.core.conform import is_condition
+from symloss.read.core.satisfy import is_impossible
+from symloss.read.core.values import Value, Vector
 from symloss.read.text.examples import OVER_EXAMPLES, without_index
 from symloss.read.text.grammar import Part, core, items, leaves, parts
 from symloss.read.text.names import Names
 from symloss.read.text.spelling import Misread
 from symloss.read.text.tokens import PAIRS
-from symloss.read.values import Value, Vector
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from symloss.read import functions
-from symloss.read import values as v
-from symloss.read.scope import Scope
+from symloss.read.core import functions
+from symloss.read.core import values as v
+from symloss.read.core.scope import Scope
 from symloss.read.text.examples import Batch
 from symloss.read.text.spelling import GREEK
 from symloss.read.text.tokens import PROBABILITIES, SCORES, Token

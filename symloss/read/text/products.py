@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 
-from symloss.read import limits
-from symloss.read import values as v
+from symloss.read.core import limits
+from symloss.read.core import values as v
+from symloss.read.core.values import Value, Vector
 from symloss.read.text.grammar import Branch, Part, core, leaves, parts
 from symloss.read.text.meaning import Meaning, located
 from symloss.read.text.ranges import Range
 from symloss.read.text.spelling import Misread
 from symloss.read.text.tokens import Token
-from symloss.read.values import Value, Vector
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 

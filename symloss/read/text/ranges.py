@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from symloss.read import limits
-from symloss.read import values as v
-from symloss.read.assumptions import with_values
-from symloss.read.dimension import may_exceed_classes
+from symloss.read.core import limits
+from symloss.read.core import values as v
+from symloss.read.core.assumptions import with_values
+from symloss.read.core.dimension import may_exceed_classes
 from symloss.read.text.grammar import Part, core, items, leaves, parts
 from symloss.read.text.meaning import Meaning, located
 from symloss.read.text.spelling import Misread

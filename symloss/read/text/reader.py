@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from symloss.read import labels
-from symloss.read import values as v
-from symloss.read.conform import conform
-from symloss.read.readings import Draft, first_reading, takes_number, takes_vector, without_label
-from symloss.read.scope import Scope
+from symloss.read.core import labels
+from symloss.read.core import values as v
+from symloss.read.core.conform import conform
+from symloss.read.core.readings import Draft, first_reading, takes_number, takes_vector, without_label
+from symloss.read.core.scope import Scope
 from symloss.read.text.chains import one_side
 from symloss.read.text.clauses import Abbreviation, Clauses, clauses_of, sides_of, with_depths
 from symloss.read.text.derivatives import Derivative, derivative_of

@@ -7,8 +7,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from symloss.read import functions, limits
-from symloss.read.scope import Scope
+from symloss.read.core import functions, limits
+from symloss.read.core.scope import Scope
 from symloss.read.text.idioms import without_model
 from symloss.read.text.spelling import GREEK, Misread, Spelled, respell
 

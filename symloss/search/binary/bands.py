@@ -25,8 +25,8 @@ from symloss.kernel.losses.rules.binary.optimum import Band
 from symloss.kernel.losses.rules.binary.reading import Pair
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.solving import solutions
-from symloss.search.samples import seen_signs
-from symloss.search.values import exact
+from symloss.search.core.samples import seen_signs
+from symloss.search.core.values import exact
 from symloss.tidy.gather import length
 
 CLOSE = 1e-11

@@ -20,8 +20,8 @@ from symloss.kernel.losses.rules.binary.curve import Curve
 from symloss.search.binary import bands
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.verdicts import Refutation, inside, refuted, witness
-from symloss.search.prover import Prover, first
-from symloss.search.samples import seen_signs
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import seen_signs
 
 
 def calibrated(prover: Prover, goal: Holds | Shows) -> Proof | None:

@@ -26,10 +26,10 @@ from symloss.record.findings import Named
 from symloss.search.binary import calibration, verdicts
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.solving import solutions
-from symloss.search.integrals import breakpoints
-from symloss.search.prover import Prover, first
-from symloss.search.samples import seen_signs
-from symloss.search.weights import partial_losses
+from symloss.search.core.integrals import breakpoints
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import seen_signs
+from symloss.search.probability.weights import partial_losses
 from symloss.syntax import tree as t
 from symloss.tidy.binary import in_cases, shown
 from symloss.tidy.gather import length

@@ -25,8 +25,8 @@ from symloss.kernel.losses.rules.binary.reading import Pair
 from symloss.kernel.losses.rules.binary.results import Minimisers
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.bands import finite, reaches_its_ends, roots, runs, span, winner
-from symloss.search.prover import Prover, first
-from symloss.search.samples import seen_signs
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import seen_signs
 from symloss.tidy.gather import length
 
 WORK = 300

@@ -23,8 +23,8 @@ from symloss.kernel.losses.rules.binary.reading import CLASSES, Pair
 from symloss.kernel.losses.rules.binary.results import optimal_levels, served_bands, wrong_knots
 from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr
-from symloss.search.prover import Prover
-from symloss.search.samples import looks
+from symloss.search.core.prover import Prover
+from symloss.search.core.samples import looks
 from symloss.syntax import tree as t
 from symloss.tidy.binary import in_cases, mixed, shown
 

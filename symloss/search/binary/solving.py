@@ -18,7 +18,7 @@ from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, Context
 from symloss.algebra.normal import factored, normal, rational
 from symloss.algebra.rational import by_power
 from symloss.algebra.terms import ZERO
-from symloss.search.samples import seen_signs
+from symloss.search.core.samples import seen_signs
 
 MAX_DEPTH, MAX_CANDIDATES = 9, 8
 _TARGET = sp.Symbol("target")

@@ -25,9 +25,9 @@ from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, Traced, inner_point
 from symloss.kernel.losses.rules.binary.reading import MAX_KNOTS, allowed, losses_at, prediction
 from symloss.search.binary.solving import zeros
-from symloss.search.prover import Prover
-from symloss.search.samples import points, seen_signs
-from symloss.search.values import Point, fraction, value
+from symloss.search.core.prover import Prover
+from symloss.search.core.samples import points, seen_signs
+from symloss.search.core.values import Point, fraction, value
 from symloss.tidy.gather import is_parametric, shorter
 
 Knots = tuple[Expr, ...]

@@ -19,9 +19,9 @@ from symloss.kernel.losses.rules.binary.transform import HALF, Chords, chord
 from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.results import NO_CLOSED_FORM, Draft, NoClosedForm, optimal_losses
-from symloss.search.prover import Prover
-from symloss.search.samples import looks_concave
-from symloss.search.values import exact
+from symloss.search.core.prover import Prover
+from symloss.search.core.samples import looks_concave
+from symloss.search.core.values import exact
 from symloss.syntax import tree as t
 from symloss.tidy.binary import in_cases, in_theta
 

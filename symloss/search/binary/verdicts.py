@@ -26,9 +26,9 @@ from symloss.kernel.losses.rules.binary.verdicts import local
 from symloss.record.findings import Named
 from symloss.search.binary import bands
 from symloss.search.binary import tracing as tr
-from symloss.search.prover import Prover, first
-from symloss.search.samples import seen_signs
-from symloss.search.values import sign_of, value
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import seen_signs
+from symloss.search.core.values import sign_of, value
 
 Refutation = tuple[str, dict[str, Any], Named | None]
 """A rule, its certificate, and the witness that it shows; None for a rule that takes none."""

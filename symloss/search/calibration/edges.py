@@ -17,8 +17,8 @@ from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.concavity import curvature_form
 from symloss.kernel.losses.loss import C
 from symloss.kernel.losses.rules.calibration.mixability import shares_of
-from symloss.search.prover import Prover, first
-from symloss.search.quadratic_forms import diagonal_parts
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.quadratic_forms import diagonal_parts
 from symloss.tidy.symmetry import numbered, rolled
 
 _ENTRY = Entry(P, EACH)

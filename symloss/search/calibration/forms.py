@@ -19,8 +19,8 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.calibration.ordering import names_of, summand
 from symloss.kernel.losses.rules.properness import unfolded
-from symloss.search.concavity import breakpoints
-from symloss.search.samples import looks
+from symloss.search.core.concavity import breakpoints
+from symloss.search.core.samples import looks
 from symloss.tidy.gather import constant_factor, spread
 from symloss.tidy.symmetry import classes_in, renumbered
 

@@ -26,18 +26,19 @@ from symloss.algebra.terms import ONE, ZERO, D, N, P, Unsupported
 from symloss.kernel.core.goals import Definite, Goal
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.concavity import curvature_form
+from symloss.kernel.losses.costs import Point
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.calibration.mixability import bend_along, entropy_form, on_line, weight_of
-from symloss.kernel.losses.rules.calibration.premises import Point, risk_term
+from symloss.kernel.losses.rules.calibration.premises import risk_term
 from symloss.search.calibration.edges import has_symbolic_power, on_an_edge, over_classes
-from symloss.search.cases import Depends
-from symloss.search.concavity import breakpoints
-from symloss.search.grids import crossings
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks, points, seen_signs
-from symloss.search.values import Point as Sample
-from symloss.search.values import fraction, value
+from symloss.search.core.cases import Depends
+from symloss.search.core.concavity import breakpoints
+from symloss.search.core.grids import crossings
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks, points, seen_signs
+from symloss.search.core.values import Point as Sample
+from symloss.search.core.values import fraction, value
 from symloss.syntax.tree import Node
 from symloss.tidy.forms import tidy
 from symloss.tidy.gather import atoms, length

@@ -19,12 +19,12 @@ from symloss.algebra.calculus import along
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import ONE, N, P, Unsupported
 from symloss.kernel.core.goals import Rejected
+from symloss.kernel.losses.costs import Point
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.calibration.premises import Point
 from symloss.kernel.losses.rules.counterexamples import partial_at
 from symloss.kernel.losses.rules.properness import unfolded
-from symloss.search.grids import Vector, moved, simple_points
-from symloss.search.values import exact, fraction, sign_of, value
+from symloss.search.core.grids import Vector, moved, simple_points
+from symloss.search.core.values import exact, fraction, sign_of, value
 
 MOST_CLASSES = 6
 _HUGE = Fraction(10**100)

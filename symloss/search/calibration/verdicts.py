@@ -18,30 +18,23 @@ from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ONE, Entry, N, P, T, Unsupported
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
+from symloss.kernel.losses.costs import CLASSES, COST, DECODED, Point, cost_of
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.replay import witness_loss
 from symloss.kernel.losses.rules.calibration.cells import largest
 from symloss.kernel.losses.rules.calibration.failures import BestReport
 from symloss.kernel.losses.rules.calibration.mixability import slopes_at
-from symloss.kernel.losses.rules.calibration.premises import (
-    CLASSES,
-    COST,
-    DECODED,
-    Point,
-    cost_of,
-    is_central,
-    risk_term,
-)
+from symloss.kernel.losses.rules.calibration.premises import is_central, risk_term
+from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Named, Verdict
 from symloss.search.calibration import reports
 from symloss.search.calibration.forms import forms, window
 from symloss.search.calibration.mixability import through_centre
-from symloss.search.properness import risk_forms
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks_concave, points
-from symloss.search.settings import settings
-from symloss.search.values import fraction, value
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks_concave, points
+from symloss.search.core.settings import settings
+from symloss.search.core.values import fraction, value
+from symloss.search.probability.properness import risk_forms
 from symloss.search.vector.infima import limit_witnesses
 from symloss.syntax import tree as t
 from symloss.tidy.forms import tidy

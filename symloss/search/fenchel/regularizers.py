@@ -21,8 +21,8 @@ from symloss.kernel.losses.rules.fenchel.duality import tilt
 from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.kernel.losses.rules.vector.consistency import KEY, KeepsOrder
 from symloss.record.findings import Named
-from symloss.search.prover import Prover
-from symloss.search.samples import looks
+from symloss.search.core.prover import Prover
+from symloss.search.core.samples import looks
 from symloss.syntax import tree as t
 
 TWO = sp.Integer(2)

@@ -23,9 +23,9 @@ from symloss.kernel.losses.regularizer import KIND
 from symloss.kernel.losses.rules.fenchel.symmetry import KEY, sum_at, whole_sum, witness_names
 from symloss.kernel.losses.space import Space
 from symloss.record.findings import Named
-from symloss.search.cases import sides_of
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks
+from symloss.search.core.cases import sides_of
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks
 from symloss.syntax import tree as t
 from symloss.tidy.forms import tidy
 from symloss.tidy.gather import is_parametric, length

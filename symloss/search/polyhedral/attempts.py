@@ -20,9 +20,9 @@ from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.field import Undecided
 from symloss.kernel.losses.polyhedra.reading import SPARE
-from symloss.kernel.losses.rulebook import premises_of
-from symloss.search.cases import Cases, Depends, by_cases
-from symloss.search.prover import Prover
+from symloss.kernel.rulebook import premises_of
+from symloss.search.core.cases import Cases, Depends, by_cases
+from symloss.search.core.prover import Prover
 
 MAX_SPLITS, MAX_COUNT = 9, 6
 MANY = 24

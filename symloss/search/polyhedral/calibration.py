@@ -13,6 +13,7 @@ from symloss.kernel.losses.polyhedra.duality import Mixture
 from symloss.kernel.losses.polyhedra.field import Form, Undecided
 from symloss.kernel.losses.polyhedra.programme import Vertex, programme
 from symloss.kernel.losses.rules.polyhedral.verdicts import CALIBRATED
+from symloss.search.core.prover import Prover
 from symloss.search.polyhedral.attempts import applied, first_of
 from symloss.search.polyhedral.counterexamples import Cone, challenged, cones, through_bayes_risk, wrong_ranking
 from symloss.search.polyhedral.lower_bounds import MAX_CLASSES
@@ -27,7 +28,6 @@ from symloss.search.polyhedral.optimum import (
     written,
 )
 from symloss.search.polyhedral.simplex import Sample, samples
-from symloss.search.prover import Prover
 
 NO_METHOD = "no counterexample was found, and the optimal scores vary too much with p for a proof for every n; fix n"
 

@@ -20,10 +20,10 @@ from symloss.kernel.losses.polyhedra.programme import Blocks, Programme, Vertex,
 from symloss.kernel.losses.polyhedra.regions import Polyhedron, gap
 from symloss.kernel.losses.rules.polyhedral.verdicts import mistakes
 from symloss.record.findings import Named
+from symloss.search.core.prover import Prover
 from symloss.search.polyhedral.attempts import applied, first_of
 from symloss.search.polyhedral.optimum import efficient, premise, written
 from symloss.search.polyhedral.simplex import Answer, Sample, matches, samples
-from symloss.search.prover import Prover
 from symloss.syntax import tree as t
 
 Attempt = tuple[str, dict[str, Any]]

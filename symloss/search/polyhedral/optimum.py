@@ -28,10 +28,10 @@ from symloss.kernel.losses.polyhedra.programme import (
     whole_programme,
 )
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
+from symloss.search.core.prover import Prover
 from symloss.search.polyhedral.attempts import applied, first_of
 from symloss.search.polyhedral.lower_bounds import lower_bound_proof
 from symloss.search.polyhedral.simplex import Answer, Sample, beats, envelope, matches, samples
-from symloss.search.prover import Prover
 
 FEW = 5
 """Up to this many classes are listed without a try at blocks."""

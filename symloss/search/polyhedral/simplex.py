@@ -13,8 +13,8 @@ from flint import fmpq, fmpq_mat
 
 from symloss.algebra.terms import Unsupported
 from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, Ratio, combined, dot, minus, scaled
-from symloss.search.samples import points
-from symloss.search.values import exact, fraction, values
+from symloss.search.core.samples import points
+from symloss.search.core.values import exact, fraction, values
 
 MAX_PIECES = 100
 

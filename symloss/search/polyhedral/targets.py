@@ -23,10 +23,10 @@ from symloss.kernel.losses.polyhedra.field import Form, Number, Ratio, Undecided
 from symloss.kernel.losses.rules.polyhedral.leads import lead_parts, with_two_classes
 from symloss.kernel.losses.rules.polyhedral.ordinal import Rounding
 from symloss.kernel.losses.rules.polyhedral.targets import chord, corners_out_of_proportion
+from symloss.search.core.prover import Prover
 from symloss.search.polyhedral.attempts import applied, first_of
 from symloss.search.polyhedral.optimum import among_listed, premise, written
 from symloss.search.polyhedral.simplex import samples
-from symloss.search.prover import Prover
 from symloss.syntax import tree as t
 
 NEEDS_N = "no method settled it for every n; as the loss is piecewise linear, fix n for an exact answer"

@@ -13,8 +13,8 @@ from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.structure.continuity import curves
 from symloss.kernel.losses.rules.structure.integral import risk_curve
-from symloss.search.concavity import breakpoints
-from symloss.search.prover import Prover, first
+from symloss.search.core.concavity import breakpoints
+from symloss.search.core.prover import Prover, first
 
 MAX_CLASSES = 6
 _REFUTED_BY = {

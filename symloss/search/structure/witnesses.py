@@ -18,9 +18,9 @@ from symloss.kernel.losses.rules.properness import stationarity
 from symloss.kernel.losses.rules.structure.cells import cells_of, least_of
 from symloss.kernel.losses.rules.structure.extremal import risk_term
 from symloss.record.findings import Named
-from symloss.search.grids import Vector, crossings, extreme_points, moved, simple_points, steps
+from symloss.search.core.grids import Vector, crossings, extreme_points, moved, simple_points, steps
+from symloss.search.core.values import BITS, Number, fraction, sign_of, value
 from symloss.search.structure.summands import extremal_summand
-from symloss.search.values import BITS, Number, fraction, sign_of, value
 from symloss.syntax.tree import Node, number
 
 _CLOSE = fmpq(1, 10**30)

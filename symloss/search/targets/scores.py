@@ -25,8 +25,8 @@ from symloss.kernel.losses.rules.targets.scores import Converges, free_scores, t
 from symloss.kernel.losses.rules.targets.signs import Weights, is_centred, marginal_gains, mass, share_range
 from symloss.kernel.losses.space import Space, slope
 from symloss.record.findings import Named
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
 from symloss.search.vector.solving import solutions

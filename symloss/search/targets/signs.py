@@ -29,7 +29,7 @@ from symloss.kernel.losses.rules.targets.signs import (
     threshold,
 )
 from symloss.kernel.losses.rules.vector.consistency import KeepsOrder
-from symloss.search.prover import Prover, first
+from symloss.search.core.prover import Prover, first
 from symloss.search.targets.scores import links, weighting
 from symloss.search.vector.verdicts import ways_to_calibration
 from symloss.search.vector.views import sign_at_sample

@@ -34,12 +34,12 @@ from symloss.kernel.losses.rules.targets.failures import excess, towards, witnes
 from symloss.kernel.losses.rules.targets.signs import Follows, widest
 from symloss.kernel.losses.target import KEY, Decision, Target, target_of
 from symloss.record.findings import Named
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks, points
+from symloss.search.core.values import fraction, sign_of, value
 from symloss.search.polyhedral.simplex import feasible, samples
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks, points
 from symloss.search.targets.scores import links
 from symloss.search.targets.signs import follow
-from symloss.search.values import fraction, sign_of, value
 from symloss.search.vector.verdicts import is_piecewise_linear
 from symloss.syntax.definition import ZERO_ONE
 

@@ -18,7 +18,7 @@ from symloss.algebra.normal import expanded, normal
 from symloss.algebra.terms import EACH, ZERO, Entry, K, M, P, T, Unsupported, V, Vector, Y
 from symloss.kernel.losses.predictions import Predictions
 from symloss.kernel.losses.rules.vector.calculus import differentiated, without_idle_tests
-from symloss.search.samples import looks
+from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
 from symloss.search.vector.formulas import report_of
 from symloss.tidy.forms import tidy

@@ -28,8 +28,8 @@ from symloss.kernel.losses.rules.vector.domains import (
     unlisted,
     unrestricted,
 )
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
 from symloss.search.vector.solving import solutions
 from symloss.search.vector.stationary import LEVEL, UNKNOWN, risk_slope

@@ -21,7 +21,7 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.predictions import INFINITE, Predictions, after, inner_loss, listed, mapped, predictions
 from symloss.kernel.losses.rules.properness import stationarity
 from symloss.kernel.losses.rules.vector.optimum import with_scores
-from symloss.search.samples import looks
+from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
 from symloss.search.vector.domains import on_constraint, shift_free, shift_into
 from symloss.search.vector.solving import solutions

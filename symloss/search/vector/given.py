@@ -19,7 +19,7 @@ from symloss.kernel.losses.rules.counterexamples import vector_of
 from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.kernel.losses.rules.vector.links import CANONICAL, given_link, has_vector_link, with_inverse
 from symloss.record.findings import Named
-from symloss.search.prover import Prover
+from symloss.search.core.prover import Prover
 from symloss.search.vector import refutation
 from symloss.search.vector import views as vw
 from symloss.search.vector.stationary import inverse_on_simplex

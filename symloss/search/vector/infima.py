@@ -21,8 +21,8 @@ from symloss.kernel.losses.predictions import Predictions, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.kernel.losses.rules.vector.infima import limit_along
 from symloss.record.findings import Named
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
 
 _GIVEN_UP, _RANKED_FIRST, _LIKELIEST = map(sp.Integer, (1, 2, 3))

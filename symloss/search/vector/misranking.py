@@ -16,8 +16,8 @@ from symloss.algebra.limits import SMALL
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import ONE, ZERO, P, T, Unsupported, V, Vector
 from symloss.kernel.losses.predictions import Predictions, after, listed, mapped
-from symloss.search.concavity import breakpoints
-from symloss.search.samples import looks
+from symloss.search.core.concavity import breakpoints
+from symloss.search.core.samples import looks
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
 from symloss.search.vector.domains import box, shift_free

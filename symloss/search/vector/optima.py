@@ -21,10 +21,10 @@ from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.predictions import Optima, Optimal, Predictions, after, listed, mapped, predictions
-from symloss.kernel.losses.rulebook import premises_of
 from symloss.kernel.losses.rules.vector.separable import slopes_beside
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks, looks_concave
+from symloss.kernel.rulebook import premises_of
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks, looks_concave
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
 from symloss.search.vector.stationary import risk_slope, sums_to_one

@@ -18,9 +18,9 @@ from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import Predictions, after, mapped, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.record.findings import Named
-from symloss.search.prover import Prover, first
-from symloss.search.samples import looks, satisfies
-from symloss.search.values import exact, sign_of, value
+from symloss.search.core.prover import Prover, first
+from symloss.search.core.samples import looks, satisfies
+from symloss.search.core.values import exact, sign_of, value
 from symloss.search.vector import views as vw
 from symloss.search.vector.formulas import inverse_link
 from symloss.search.vector.infima import limit_witnesses

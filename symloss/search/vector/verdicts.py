@@ -18,7 +18,7 @@ from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.predictions import Predictions, listed, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY, slope_at_tie
 from symloss.kernel.losses.space import Space
-from symloss.search.prover import Prover, first
+from symloss.search.core.prover import Prover, first
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
 from symloss.search.vector.optima import looks_markov, whole_inverse

@@ -23,8 +23,8 @@ from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import Predictions, listed, mapped, predictions
 from symloss.kernel.losses.rules.vector.separable import ends
 from symloss.record.findings import Named
-from symloss.search.samples import looks, looks_concave, points
-from symloss.search.values import sign_of, value
+from symloss.search.core.samples import looks, looks_concave, points
+from symloss.search.core.values import sign_of, value
 from symloss.syntax import tree as t
 from symloss.tidy.gather import coordinates, length
 from symloss.tidy.symmetry import numbered

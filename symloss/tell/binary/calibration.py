@@ -13,9 +13,9 @@ from symloss.tell.binary import wording as w
 from symloss.tell.binary.optimum import argued, one_sided, ruled_out, shape, symmetric
 from symloss.tell.binary.verdicts import curve_of, on_its_band
 from symloss.tell.core.signs import side_conditions
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.telling import Telling, narrator, source
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.telling import Telling, narrator, source
 
 
 def _falls_from_zero(page: Telling, step: Checked) -> list[Block]:

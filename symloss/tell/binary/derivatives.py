@@ -19,10 +19,10 @@ from symloss.kernel.losses.rules.binary.reading import CLASSES, reported
 from symloss.record.prose import Block
 from symloss.syntax import tree as t
 from symloss.tell.binary import wording as w
-from symloss.tell.names import Named
-from symloss.tell.phrases import say
-from symloss.tell.relations import Line, chain, form_of, inline
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import say
+from symloss.tell.page.relations import Line, chain, form_of, inline
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.binary import shown
 from symloss.tidy.gather import length, shorter
 from symloss.tidy.printing import neat, tree

@@ -10,10 +10,10 @@ from symloss.kernel.losses.rules.binary.links import slopes_by_link
 from symloss.record.prose import Block, Text
 from symloss.tell.binary import wording as w
 from symloss.tell.core.signs import side_conditions
-from symloss.tell.names import Named
-from symloss.tell.phrases import say, text
-from symloss.tell.relations import equations
-from symloss.tell.telling import Telling, narrator, once
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import equations
+from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tidy.binary import shown
 
 

@@ -20,10 +20,10 @@ from symloss.syntax import tree as t
 from symloss.tell.binary import wording as w
 from symloss.tell.binary.ratio import KNOWN_CONVEX, ratio_letter, risk_slope
 from symloss.tell.core.signs import side_conditions
-from symloss.tell.names import Named
-from symloss.tell.phrases import capitalised, condition, joined, say, text
-from symloss.tell.relations import Line, chain, form_of, inline
-from symloss.tell.telling import Telling, narrator, once, source
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import capitalised, condition, joined, say, text
+from symloss.tell.page.relations import Line, chain, form_of, inline
+from symloss.tell.page.telling import Telling, narrator, once, source
 from symloss.tidy.binary import shown
 from symloss.tidy.printing import neat, tree
 

@@ -12,10 +12,10 @@ from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t
 from symloss.tell.binary import wording as w
 from symloss.tell.core.signs import hard, side_conditions
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import say, text
-from symloss.tell.relations import Line, chain, equations, form_of, inline
-from symloss.tell.telling import Telling, narrator, once
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import Line, chain, equations, form_of, inline
+from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tidy.binary import shown
 from symloss.tidy.printing import tree
 

@@ -25,11 +25,11 @@ from symloss.tell.binary.optimum import argument, minima, optimum
 from symloss.tell.binary.ratio import ratio
 from symloss.tell.core.signs import side_conditions
 from symloss.tell.core.subjects import Subject, unscaled
-from symloss.tell.names import Named
-from symloss.tell.phrases import capitalised, joined, say, supposed, text
-from symloss.tell.relations import Line, Side, chain, equations, form_of, inline
-from symloss.tell.results import missing
-from symloss.tell.telling import Telling, narrator, source, statement_by
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import capitalised, joined, say, supposed, text
+from symloss.tell.page.relations import Line, Side, chain, equations, form_of, inline
+from symloss.tell.page.results import missing
+from symloss.tell.page.telling import Telling, narrator, source, statement_by
 from symloss.tidy.binary import mixed, shown
 
 

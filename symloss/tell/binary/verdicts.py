@@ -18,10 +18,10 @@ from symloss.tell.binary.optimum import argued, argument, minima, ruled_out, sha
 from symloss.tell.binary.ratio import ratio_letter
 from symloss.tell.binary.results import no_probability_of_its_own
 from symloss.tell.core.signs import established, side_conditions
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import inline, values
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import inline, values
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.binary import shown
 
 _NO_PROBABILITY = "Some score is optimal for no probability."

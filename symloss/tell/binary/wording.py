@@ -15,17 +15,17 @@ from symloss.algebra.terms import ETA, Q
 from symloss.kernel.core.goals import Rejected, Sign
 from symloss.kernel.core.proofs import Checked, Proof
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.replay import check_proof
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve
 from symloss.kernel.losses.rules.binary.optimum import Band
 from symloss.kernel.losses.rules.binary.reading import Pair, prediction
+from symloss.kernel.replay import check_proof
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t
 from symloss.tell.core.signs import established, is_routine
-from symloss.tell.names import Named, primed
-from symloss.tell.phrases import condition, over, say, text
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling
+from symloss.tell.page.names import Named, primed
+from symloss.tell.page.phrases import condition, over, say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling
 from symloss.tidy.binary import shown
 from symloss.tidy.printing import neat, tree
 

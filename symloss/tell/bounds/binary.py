@@ -18,10 +18,10 @@ from symloss.record.prose import Block
 from symloss.tell.bounds.general import regret_noun
 from symloss.tell.calibration.steps import by_bayes_risk, recalled, shown
 from symloss.tell.core.signs import established
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import say, text
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.printing import neat, tree
 
 _IDEA = "On the wrong side of the threshold, the least risk is the tangent of the Bayes risk there."

@@ -23,11 +23,11 @@ from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE
 from symloss.tell.calibration.steps import shown
 from symloss.tell.core.signs import established
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import say, text
-from symloss.tell.relations import inline, point, result_rows
-from symloss.tell.results import opening
-from symloss.tell.telling import Telling, argued, narrator, source, statement
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import inline, point, result_rows
+from symloss.tell.page.results import opening
+from symloss.tell.page.telling import Telling, argued, narrator, source, statement
 from symloss.tidy.printing import neat, tree
 
 _LONGEST_REPEATED = 60

@@ -18,10 +18,10 @@ from symloss.tell.bounds.general import premise
 from symloss.tell.calibration.steps import by_bayes_risk, shown
 from symloss.tell.core.signs import established
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import say, text
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.printing import neat, tree
 
 _IDEA = "A wrong ranking costs at least what averaging the two probabilities adds to the Bayes risk."

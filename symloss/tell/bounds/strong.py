@@ -21,10 +21,10 @@ from symloss.tell.bounds.general import cited, premise
 from symloss.tell.bounds.multiclass import as_entropy, entropy_in
 from symloss.tell.calibration.steps import by_bayes_risk, slope_signs
 from symloss.tell.core.signs import established
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import say, text
-from symloss.tell.relations import inline, point, result_rows
-from symloss.tell.telling import Telling, narrator, statement
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import inline, point, result_rows
+from symloss.tell.page.telling import Telling, narrator, statement
 from symloss.tidy.printing import is_short, neat, tree
 
 _IDEA = "By Taylor's formula it is the least curvature of the Bayes risk."

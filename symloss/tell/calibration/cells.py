@@ -8,21 +8,21 @@ from symloss.algebra import terms as tm
 from symloss.algebra.terms import ETA, Entry, P
 from symloss.kernel.core.goals import Sign
 from symloss.kernel.core.proofs import Checked
+from symloss.kernel.losses.costs import CLASSES, COST, Point, cost_of
 from symloss.kernel.losses.rules.calibration.cells import changes_beside, slope_of
-from symloss.kernel.losses.rules.calibration.premises import CLASSES, COST, Point, cost_of
 from symloss.record.findings import Verdict
 from symloss.record.prose import Block, Items, Text
 from symloss.syntax import tree as t
-from symloss.tell import verdicts
 from symloss.tell.calibration.decoders import by_strict_concavity, midpoint_gap
 from symloss.tell.calibration.steps import on_both_sides, recalled, slope_signs, split_risk
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import condition, joined, say, text
-from symloss.tell.properness import name_inputs, risk_head
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator, statement
+from symloss.tell.page import verdicts
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import condition, joined, say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator, statement
+from symloss.tell.probability.properness import name_inputs, risk_head
 from symloss.tidy.printing import is_short, neat, tree
 
 

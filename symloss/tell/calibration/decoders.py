@@ -10,10 +10,10 @@ from symloss.kernel.losses.rules.calibration.premises import chosen_point, risk_
 from symloss.record.prose import Block
 from symloss.tell.calibration.steps import by_bayes_risk, on_both_sides, recalled, shown, split_risk
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Named
-from symloss.tell.phrases import say, text
-from symloss.tell.relations import point, values
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import point, values
+from symloss.tell.page.telling import Telling, narrator
 
 _ABOVE_LINE = (
     r"A mixture $z$ of loss vectors has the risk $z_2 + \eta\, (z_1 - z_2)$, where $\eta = p_1$. Decode it as class "

@@ -9,18 +9,19 @@ from symloss.algebra.calculus import derivative, partial
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import EACH, ETA, Entry, P, Q
 from symloss.kernel.core.proofs import Checked
+from symloss.kernel.losses.costs import COST, Point, cost_of
 from symloss.kernel.losses.rules.calibration.failures import expected
-from symloss.kernel.losses.rules.calibration.premises import COST, Point, chosen_point, cost_of
+from symloss.kernel.losses.rules.calibration.premises import chosen_point
 from symloss.kernel.losses.rules.counterexamples import conditional_risk, risk_at
 from symloss.kernel.losses.rules.properness import LINE
 from symloss.record.prose import Block, Text
 from symloss.tell.calibration.steps import recalled, shown, slope_signs
 from symloss.tell.core.signs import is_routine, side_conditions
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import say
-from symloss.tell.relations import inline, point, values
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import say
+from symloss.tell.page.relations import inline, point, values
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.printing import is_short, neat
 
 

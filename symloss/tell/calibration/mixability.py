@@ -26,10 +26,10 @@ from symloss.tell.calibration.steps import by_bayes_risk, shown, slope_signs
 from symloss.tell.core.quadratic_forms import Form
 from symloss.tell.core.signs import argument, established, side_conditions
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, over, say, text
-from symloss.tell.relations import Line, Written, asymptotic, chain, inline, point, restated, result_rows
-from symloss.tell.telling import Telling, narrator, statement
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, over, say, text
+from symloss.tell.page.relations import Line, Written, asymptotic, chain, inline, point, restated, result_rows
+from symloss.tell.page.telling import Telling, narrator, statement
 from symloss.tidy.printing import is_short, neat, tree
 
 _IDEA = "Compare the curvature of the Bayes risk with that of the entropy [@vanerven2012]."

@@ -12,15 +12,15 @@ from symloss.algebra.context import Fact
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ONE, ZERO, Entry, P, Q, T
 from symloss.kernel.core.proofs import Checked
+from symloss.kernel.losses.costs import DECODED
 from symloss.kernel.losses.rules.calibration.ordering import exceeded, names_of, pair_curve
-from symloss.kernel.losses.rules.calibration.premises import DECODED
 from symloss.record.prose import Block, Text
 from symloss.tell.core.inequalities import because, plainest, shows_its_sign
 from symloss.tell.core.signs import established, side_conditions
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, over, say, supposed, text
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator, once
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, over, say, supposed, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tidy.printing import neat
 
 _IDEA = "Exchanging two entries of a report, or parting two equal ones, lowers the risk."

@@ -16,12 +16,12 @@ from symloss.record.prose import Block, Text
 from symloss.tell.core.inequalities import plainest
 from symloss.tell.core.signs import established, is_routine
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.properness import risk_head
-from symloss.tell.relations import asymptotic, form_of, inline
-from symloss.tell.telling import Telling, source
-from symloss.tell.verdicts import asserted
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import asymptotic, form_of, inline
+from symloss.tell.page.telling import Telling, source
+from symloss.tell.page.verdicts import asserted
+from symloss.tell.probability.properness import risk_head
 from symloss.tidy.printing import is_short, neat, tree
 
 

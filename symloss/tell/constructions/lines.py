@@ -22,12 +22,12 @@ from symloss.syntax import tree as t
 from symloss.tell.core.quadratic_forms import Form
 from symloss.tell.core.signs import established
 from symloss.tell.formulas.weight import kinks_of, point_masses, slopes_at_kinks
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.properness import name_inputs
-from symloss.tell.relations import chosen, equations, point, result_rows, substituting, values
-from symloss.tell.results import opening
-from symloss.tell.telling import Telling, narrator, source, statement, statement_by
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import chosen, equations, point, result_rows, substituting, values
+from symloss.tell.page.results import opening
+from symloss.tell.page.telling import Telling, narrator, source, statement, statement_by
+from symloss.tell.probability.properness import name_inputs
 from symloss.tidy.printing import SIGN_WORDS, is_short, neat
 
 _SOURCE = "[@vernet2011, Proposition 8]"

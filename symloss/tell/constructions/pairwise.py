@@ -17,12 +17,12 @@ from symloss.record.prose import Block
 from symloss.syntax import tree as t
 from symloss.tell.constructions import lines, remarks
 from symloss.tell.formulas import risks
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.properness import REPRESENTATION, loss_head, name_inputs, risk_head
-from symloss.tell.relations import equations, inline
-from symloss.tell.results import opening, stated
-from symloss.tell.telling import Telling, narrator, statement, statement_by
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import equations, inline
+from symloss.tell.page.results import opening, stated
+from symloss.tell.page.telling import Telling, narrator, statement, statement_by
+from symloss.tell.probability.properness import REPRESENTATION, loss_head, name_inputs, risk_head
 from symloss.tidy.printing import neat
 
 _RISKS, _LOSSES = "[@vernet2011, Lemma 20]", "[@vernet2011, Lemma 21]"

@@ -9,7 +9,7 @@ from symloss.algebra.terms import ONE
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.properness import TWO, at_own_vertex
 from symloss.record.prose import Remark
-from symloss.tell.phrases import say
+from symloss.tell.page.phrases import say
 
 
 def _inputs_agree(loss: Loss) -> bool:

@@ -18,13 +18,13 @@ from symloss.record.findings import Absent, Result
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t
 from symloss.tell.core.signs import established, side_conditions
-from symloss.tell.counterexamples import eventually
 from symloss.tell.formulas.risks import as_proper
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import asymptotic, equations, result_rows, substituting
-from symloss.tell.results import opening
-from symloss.tell.telling import Telling, narrator, statement_by
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import asymptotic, equations, result_rows, substituting
+from symloss.tell.page.results import opening
+from symloss.tell.page.telling import Telling, narrator, statement_by
+from symloss.tell.probability.counterexamples import eventually
 from symloss.tidy.printing import neat
 
 MIXTURE = "[@vernet2011, Section 7]"

@@ -16,10 +16,10 @@ from symloss.tell.core.familiar import at_a_glance
 from symloss.tell.core.inequalities import because, plainest
 from symloss.tell.core.signs import established, is_routine, side_conditions
 from symloss.tell.core.subjects import Subject, concave_parts, named_function, subject_of, unscaled
-from symloss.tell.names import Function, in_terms_of
-from symloss.tell.phrases import joined, over, say, text
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Function, in_terms_of
+from symloss.tell.page.phrases import joined, over, say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.gather import constant_factor
 from symloss.tidy.printing import neat
 

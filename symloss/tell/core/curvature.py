@@ -12,10 +12,10 @@ from symloss.record.prose import Block, Items, Text
 from symloss.tell.core.quadratic_forms import Form
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject, concave_parts, subject_of, unscaled
-from symloss.tell.names import Named
-from symloss.tell.phrases import over, range_of, say, text
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import over, range_of, say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.printing import neat, tree
 
 

@@ -11,15 +11,15 @@ from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import EACH, ONE
 from symloss.kernel.core.goals import Sign
-from symloss.kernel.core.inequalities import Instance, instance
 from symloss.kernel.core.proofs import Checked
+from symloss.kernel.core.rules.inequalities import Instance, instance
 from symloss.kernel.core.rules.signs import interval
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import argument, established, hard, is_routine, side_conditions
-from symloss.tell.names import Function
-from symloss.tell.phrases import capitalised, joined, say, text
-from symloss.tell.relations import Line, Side, chain, inline, substituting
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Function
+from symloss.tell.page.phrases import capitalised, joined, say, text
+from symloss.tell.page.relations import Line, Side, chain, inline, substituting
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.gather import shorter
 from symloss.tidy.printing import is_short, neat
 

@@ -12,7 +12,7 @@ from symloss.kernel.core.rules.concavity import is_affine
 from symloss.record.prose import Block
 from symloss.tell.core.signs import is_routine
 from symloss.tell.core.subjects import Subject, concave_parts
-from symloss.tell.phrases import joined, say
+from symloss.tell.page.phrases import joined, say
 from symloss.tidy.gather import constant_factor
 
 _AFFINE, _MAXIMUM = "affine function", "maximum"

@@ -19,10 +19,10 @@ from symloss.algebra.pieces import PIECEWISE
 from symloss.algebra.raising import MIRRORED
 from symloss.kernel.core.proofs import Checked
 from symloss.record.prose import Text
-from symloss.tell.names import Named
-from symloss.tell.phrases import condition, joined, text
-from symloss.tell.relations import Side, inline
-from symloss.tell.telling import Telling
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import condition, joined, text
+from symloss.tell.page.relations import Side, inline
+from symloss.tell.page.telling import Telling
 from symloss.tidy.gather import atoms, coefficients, is_parametric, length
 from symloss.tidy.printing import LONGEST, conditions, is_short, neat
 

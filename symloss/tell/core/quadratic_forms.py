@@ -15,10 +15,10 @@ from symloss.kernel.core.rules.quadratic_forms import matrix_of, over_classes
 from symloss.record.prose import Block, Text
 from symloss.tell.core.inequalities import because
 from symloss.tell.core.signs import established, side_conditions
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import Line, chain, equations, inline, matrix
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import Line, chain, equations, inline, matrix
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.gather import length
 from symloss.tidy.printing import is_short, neat, tree
 

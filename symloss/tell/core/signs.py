@@ -19,10 +19,10 @@ from symloss.kernel.core.proofs import Checked
 from symloss.kernel.core.rules.signs import interval
 from symloss.record.prose import Block, Items, Text
 from symloss.tell.core.inequalities import because, completed_square, from_the_ends, inequality, shows_its_sign
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, over, say, supposed, text
-from symloss.tell.relations import Side, form_of, inline, substituting
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, over, say, supposed, text
+from symloss.tell.page.relations import Side, form_of, inline, substituting
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tidy.printing import SIGN_WORDS, is_short, neat, tree
 
 _DECIDED = ("bisection", "no_roots", "z3")

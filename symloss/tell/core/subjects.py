@@ -10,10 +10,10 @@ from symloss.algebra import terms as tm
 from symloss.kernel.core.goals import Concave
 from symloss.kernel.core.proofs import Checked
 from symloss.record.prose import Block, Text
-from symloss.tell.names import Function, in_terms_of
-from symloss.tell.phrases import say, text
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling
+from symloss.tell.page.names import Function, in_terms_of
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling
 from symloss.tidy.gather import shorter
 from symloss.tidy.printing import is_short, neat
 

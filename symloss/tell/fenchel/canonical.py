@@ -5,8 +5,8 @@ from __future__ import annotations
 from symloss.kernel.core.proofs import Checked
 from symloss.record.findings import Verdict
 from symloss.record.prose import Block
-from symloss.tell.phrases import say
-from symloss.tell.telling import Telling, narrator, statement_by
+from symloss.tell.page.phrases import say
+from symloss.tell.page.telling import Telling, narrator, statement_by
 
 
 @statement_by("part_of_conjugate")

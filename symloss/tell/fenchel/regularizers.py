@@ -19,10 +19,10 @@ from symloss.kernel.losses.rules.fenchel.duality import tilt
 from symloss.record.findings import Description
 from symloss.record.prose import Block, Text
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import equations, inline
-from symloss.tell.telling import Telling, narrator, once, source, statement_by
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import equations, inline
+from symloss.tell.page.telling import Telling, narrator, once, source, statement_by
 from symloss.tell.vector.notation import by_class
 from symloss.tidy.printing import neat
 

@@ -17,12 +17,12 @@ from symloss.kernel.losses.rules.properness import LINE
 from symloss.kernel.losses.rules.representation import able_to_read, domain_of, premise, unlisted
 from symloss.record.findings import Result
 from symloss.record.prose import Block
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import say, text
-from symloss.tell.properness import REPRESENTATION, risk_head
-from symloss.tell.relations import equations, inline, result_rows
-from symloss.tell.results import opening, symbol_of
-from symloss.tell.telling import Telling, narrator, statement_by
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import equations, inline, result_rows
+from symloss.tell.page.results import opening, symbol_of
+from symloss.tell.page.telling import Telling, narrator, statement_by
+from symloss.tell.probability.properness import REPRESENTATION, risk_head
 from symloss.tidy.printing import is_short, neat
 
 _MOST_SLOPES = 6

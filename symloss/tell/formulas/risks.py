@@ -16,12 +16,12 @@ from symloss.kernel.losses.rules.representation import AT_Q, added, expectation,
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Display, Text
 from symloss.syntax import tree as t
-from symloss.tell.names import Named
-from symloss.tell.phrases import say, text
-from symloss.tell.properness import REPRESENTATION
-from symloss.tell.relations import Line, chain, result_rows
-from symloss.tell.results import is_in_eta, opening, stated, symbol_of
-from symloss.tell.telling import Telling, argued, narrator, source, statement, statement_by
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import Line, chain, result_rows
+from symloss.tell.page.results import is_in_eta, opening, stated, symbol_of
+from symloss.tell.page.telling import Telling, argued, narrator, source, statement, statement_by
+from symloss.tell.probability.properness import REPRESENTATION
 from symloss.tidy.gather import length
 from symloss.tidy.printing import is_short, neat, tree
 

@@ -17,11 +17,11 @@ from symloss.kernel.losses.rules.structure.integral import arcs, drops
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Display, Text
 from symloss.tell.binary.wording import interval
-from symloss.tell.names import Function
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import Line, chain, form_of, inline, result_rows, stacked, substituting
-from symloss.tell.results import opening
-from symloss.tell.telling import Telling, argued, narrator, source, statement
+from symloss.tell.page.names import Function
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import Line, chain, form_of, inline, result_rows, stacked, substituting
+from symloss.tell.page.results import opening
+from symloss.tell.page.telling import Telling, argued, narrator, source, statement
 from symloss.tidy.printing import is_short, neat
 
 

@@ -7,12 +7,12 @@ from symloss.kernel.losses.polyhedra.field import UNIT, Form
 from symloss.kernel.losses.polyhedra.programme import Programme, programme
 from symloss.kernel.losses.rules.polyhedral.verdicts import CALIBRATED, bayes_risk_at
 from symloss.record.prose import Block, Text
-from symloss.tell.names import Named
-from symloss.tell.phrases import say, text
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator, source
 from symloss.tell.polyhedral.vectors import number, tabled, vector
 from symloss.tell.polyhedral.vertices import MAX_ROWS
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator, source
 
 
 def _table(step: Checked) -> Programme:

@@ -11,11 +11,11 @@ from symloss.kernel.losses.rules.polyhedral.ordinal import Rounding
 from symloss.kernel.losses.rules.polyhedral.separable import hinge_on_others
 from symloss.record.prose import Block
 from symloss.tell.bounds.multiclass import corners_of_linear_loss
-from symloss.tell.names import Named
-from symloss.tell.phrases import say
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import say
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tell.polyhedral.vectors import number
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator
 
 
 @narrator("kinks_at_the_classes", idea="The risk is linear between two classes.")

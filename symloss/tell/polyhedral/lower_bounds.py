@@ -18,11 +18,11 @@ from symloss.kernel.losses.polyhedra.hinges import Expansion, Hinge, LowerBound,
 from symloss.kernel.losses.rules.polyhedral.lower_bounds import Inequality, bounds_of, context_of, inequalities
 from symloss.record.prose import Block, Display, Items, Text
 from symloss.syntax import tree as t
-from symloss.tell.names import Named
-from symloss.tell.phrases import condition, joined, say, text
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import condition, joined, say, text
+from symloss.tell.page.relations import Line, chain, form_of, stacked
+from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tell.polyhedral.vectors import number, vector
-from symloss.tell.relations import Line, chain, form_of, stacked
-from symloss.tell.telling import Telling, narrator, once
 from symloss.tidy.printing import compared, neat, tree
 
 

@@ -18,11 +18,11 @@ from symloss.record.findings import Description
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
-from symloss.tell.names import Named
-from symloss.tell.phrases import condition, joined, say, text
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import condition, joined, say, text
+from symloss.tell.page.relations import Line, Written, chain, inline, restated
+from symloss.tell.page.telling import Telling, narrator, source, statement
 from symloss.tell.polyhedral.remarks import CONSTRAINTS_RESTRICT
-from symloss.tell.relations import Line, Written, chain, inline, restated
-from symloss.tell.telling import Telling, narrator, source, statement
 from symloss.tidy.printing import compared, neat, tree
 
 MAX_SIZE = 34

@@ -11,10 +11,10 @@ from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.rules.polyhedral.simplex_code import inner_products
 from symloss.record.findings import Description
 from symloss.record.prose import Block
-from symloss.tell.names import Named
-from symloss.tell.phrases import say
-from symloss.tell.relations import Line, Written, chain, listed_lines, point, restated, stacked
-from symloss.tell.telling import Telling, narrator, statement
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import say
+from symloss.tell.page.relations import Line, Written, chain, listed_lines, point, restated, stacked
+from symloss.tell.page.telling import Telling, narrator, statement
 from symloss.tidy.printing import tree
 
 MAX_LISTED = 4

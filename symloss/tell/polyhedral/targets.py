@@ -15,12 +15,12 @@ from symloss.kernel.losses.rules.polyhedral.targets import corners_out_of_propor
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Text
 from symloss.syntax.definition import ZERO_ONE
-from symloss.tell.names import Named
-from symloss.tell.phrases import condition, joined, say, text
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import condition, joined, say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator, statement
 from symloss.tell.polyhedral.vectors import entries, number, tabled, vector
 from symloss.tell.polyhedral.vertices import MAX_ROWS
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, narrator, statement
 
 _MOST_CORNERS = 48
 

@@ -11,8 +11,8 @@ from symloss.kernel.losses.polyhedra.duality import Mixture
 from symloss.kernel.losses.polyhedra.field import Field, Form, Number
 from symloss.kernel.losses.polyhedra.programme import Programme
 from symloss.record.prose import Block, Table, Text
-from symloss.tell.phrases import joined, text
-from symloss.tell.relations import with_dots
+from symloss.tell.page.phrases import joined, text
+from symloss.tell.page.relations import with_dots
 
 
 def entries(terms: Sequence[Expr], sizes: Sequence[Expr] = (), name: str = "") -> Text:

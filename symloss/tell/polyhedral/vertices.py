@@ -15,12 +15,12 @@ from symloss.kernel.losses.polyhedra.reading import SCORE, SPARE, separated
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
 from symloss.kernel.losses.rules.polyhedral.verdicts import mistakes
 from symloss.record.prose import Block, Text
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import equations
+from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tell.polyhedral.lower_bounds import ATTAINED
 from symloss.tell.polyhedral.vectors import entries, mixed, tabled, vector
-from symloss.tell.relations import equations
-from symloss.tell.telling import Telling, narrator, once
 
 MAX_ROWS = 24
 

@@ -11,11 +11,11 @@ from symloss.kernel.losses.rules.counterexamples import vector_of
 from symloss.kernel.losses.rules.structure.continuity import curves, limits_from
 from symloss.record.prose import Block
 from symloss.tell.core.signs import side_conditions
-from symloss.tell.names import Function
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.properness import loss_head, name_inputs, risk_head
-from symloss.tell.relations import chosen, inline, point
-from symloss.tell.telling import Telling, narrator, source
+from symloss.tell.page.names import Function
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import chosen, inline, point
+from symloss.tell.page.telling import Telling, narrator, source
+from symloss.tell.probability.properness import loss_head, name_inputs, risk_head
 from symloss.tidy.printing import neat
 
 _CONCLUSIONS = {

@@ -10,10 +10,10 @@ from symloss.kernel.losses.rules.counterexamples import vector_of
 from symloss.kernel.losses.rules.structure import extremal as rules
 from symloss.kernel.losses.rules.structure.cells import cells_of, least_of
 from symloss.record.prose import Block
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import chosen, equations, form_of, inline, substituting
-from symloss.tell.telling import Telling, narrator, source
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import chosen, equations, form_of, inline, substituting
+from symloss.tell.page.telling import Telling, narrator, source
 from symloss.tidy.printing import neat
 
 _BY_CELLS = "A concave summand is affine wherever the sum is."

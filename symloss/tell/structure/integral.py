@@ -13,11 +13,11 @@ from symloss.record.prose import Block
 from symloss.syntax import tree as t
 from symloss.tell.constructions.weights import MIXTURE
 from symloss.tell.formulas.weight import kinks_of, point_masses, slopes_at_kinks
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import displayed, equations, inline, point, result_rows
-from symloss.tell.results import opening, symbol_of
-from symloss.tell.telling import Telling, narrator, source, statement
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import displayed, equations, inline, point, result_rows
+from symloss.tell.page.results import opening, symbol_of
+from symloss.tell.page.telling import Telling, narrator, source, statement
 from symloss.tidy.printing import neat
 
 

@@ -13,12 +13,12 @@ from symloss.record.findings import Result
 from symloss.record.prose import Block
 from symloss.tell.core.quadratic_forms import Form
 from symloss.tell.core.signs import established, side_conditions
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.properness import stationarity_shown
-from symloss.tell.relations import chosen, equations, point, result_rows, values
-from symloss.tell.results import opening
-from symloss.tell.telling import Telling, narrator, source, statement
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import chosen, equations, point, result_rows, values
+from symloss.tell.page.results import opening
+from symloss.tell.page.telling import Telling, narrator, source, statement
+from symloss.tell.probability.properness import stationarity_shown
 from symloss.tidy.printing import neat
 
 _PRODUCT = r"(\ell(p) - \ell(q)) \cdot (p - q)"

@@ -12,11 +12,11 @@ from symloss.kernel.losses.goals import Shows
 from symloss.kernel.losses.rules.targets.failures import excess, witnessed_decision
 from symloss.kernel.losses.target import Decision, Target, target_of
 from symloss.record.prose import Block, Text
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import inline
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, narrator, source
 from symloss.tell.targets.scores import entries
-from symloss.tell.telling import Telling, narrator, source
 from symloss.tell.vector.notation import point
 from symloss.tidy.printing import neat
 

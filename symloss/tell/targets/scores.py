@@ -17,10 +17,10 @@ from symloss.kernel.losses.space import Space
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import side_conditions
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Function, Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import chosen, inline, values
-from symloss.tell.telling import Telling, narrator, once
+from symloss.tell.page.names import Function, Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import chosen, inline, values
+from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tell.vector.composite import claim
 from symloss.tell.vector.notation import identity
 from symloss.tell.vector.optimal import optimum

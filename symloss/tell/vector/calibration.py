@@ -17,10 +17,10 @@ from symloss.kernel.losses.rules.vector.separable import turning_limits
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject, concave_parts
-from symloss.tell.names import Function, Named, accented
-from symloss.tell.phrases import on_its_own, say, text
-from symloss.tell.relations import form_of, inline
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Function, Named, accented
+from symloss.tell.page.phrases import on_its_own, say, text
+from symloss.tell.page.relations import form_of, inline
+from symloss.tell.page.telling import Telling, narrator
 from symloss.tell.vector.composite import claim
 from symloss.tell.vector.notation import far_out, given, point
 from symloss.tell.vector.optimal import optimum

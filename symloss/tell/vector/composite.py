@@ -18,11 +18,11 @@ from symloss.kernel.losses.rules.vector.composite import rivals_of
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject
-from symloss.tell.counterexamples import eventually
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, on_its_own, say, text
-from symloss.tell.relations import inline, values
-from symloss.tell.telling import Telling, narrator, once
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, on_its_own, say, text
+from symloss.tell.page.relations import inline, values
+from symloss.tell.page.telling import Telling, narrator, once
+from symloss.tell.probability.counterexamples import eventually
 from symloss.tell.vector.notation import (
     by_class,
     far_out,

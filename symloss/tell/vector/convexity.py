@@ -21,11 +21,11 @@ from symloss.record.prose import Block
 from symloss.tell.core.inequalities import plainest
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject, concave_parts, subject_of
-from symloss.tell.counterexamples import eventually
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import inline, values
-from symloss.tell.telling import Telling, narrator
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import inline, values
+from symloss.tell.page.telling import Telling, narrator
+from symloss.tell.probability.counterexamples import eventually
 from symloss.tell.vector.composite import loss_at
 from symloss.tell.vector.notation import S, far_out, given, on_curve, point, report_named
 from symloss.tidy.printing import is_short, tree

@@ -23,11 +23,11 @@ from symloss.record.findings import Result
 from symloss.record.prose import Block, Text
 from symloss.record.questions import QUANTITIES
 from symloss.syntax import tree as t
-from symloss.tell.names import Function, Named, in_terms_of
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import Line, chain, equations, inline, result_rows
-from symloss.tell.results import opening
-from symloss.tell.telling import Telling, argued, narrator, statement_by
+from symloss.tell.page.names import Function, Named, in_terms_of
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import Line, chain, equations, inline, result_rows
+from symloss.tell.page.results import opening
+from symloss.tell.page.telling import Telling, argued, narrator, statement_by
 from symloss.tell.vector.notation import S, stated_in_shares
 from symloss.tell.vector.structure import Curves, Factoring
 from symloss.tidy.printing import is_short, neat, tree

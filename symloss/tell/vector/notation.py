@@ -25,11 +25,11 @@ from symloss.record.findings import Result
 from symloss.record.prose import Block, Text, notation
 from symloss.record.shares import with_shares_named
 from symloss.syntax import tree as t
-from symloss.tell import relations
-from symloss.tell.names import Named
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import NEAR_ZERO, Approach, equations, inline, result_rows
-from symloss.tell.results import opening, prediction
+from symloss.tell.page import relations
+from symloss.tell.page.names import Named
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import NEAR_ZERO, Approach, equations, inline, result_rows
+from symloss.tell.page.results import opening, prediction
 from symloss.tidy.gather import length
 from symloss.tidy.printing import LONGEST, neat
 

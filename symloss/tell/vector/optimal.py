@@ -15,10 +15,10 @@ from symloss.kernel.losses.rules.vector.separable import slopes_beside
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import side_conditions
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Named, accented
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import form_of, inline
-from symloss.tell.telling import Telling, narrator, once
+from symloss.tell.page.names import Named, accented
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import form_of, inline
+from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tell.vector.notation import by_class, confirmed, identity, in_shares, is_printable, noun, spelt
 from symloss.tell.vector.structure import Curves, Factoring, penalty_stated, verdict
 from symloss.tidy.printing import is_short, neat, tree

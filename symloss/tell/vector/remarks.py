@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symloss.record.prose import Remark
-from symloss.tell.phrases import say
+from symloss.tell.page.phrases import say
 
 
 def convex_if_continuous() -> Remark:

@@ -18,13 +18,13 @@ from symloss.kernel.losses.rules.vector.optimum import vertex_worth
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Display
 from symloss.syntax.tree import If
-from symloss.tell import results
 from symloss.tell.core.signs import side_conditions
 from symloss.tell.core.subjects import Subject
-from symloss.tell.names import Named, accented
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import Line, chain, equations, result_rows
-from symloss.tell.telling import Telling, argued, narrator, once, source, statement_by
+from symloss.tell.page import results
+from symloss.tell.page.names import Named, accented
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import Line, chain, equations, result_rows
+from symloss.tell.page.telling import Telling, argued, narrator, once, source, statement_by
 from symloss.tell.vector.notation import (
     S,
     by_class,

@@ -16,10 +16,10 @@ from symloss.kernel.losses.predictions import Predictions, after, inner_loss, li
 from symloss.kernel.losses.rules.vector.separable import ends
 from symloss.record.prose import Block, Paragraph, Text
 from symloss.syntax.definition import Role
-from symloss.tell.names import Function, accented
-from symloss.tell.phrases import joined, say, text
-from symloss.tell.relations import inline
-from symloss.tell.telling import Telling, once, source
+from symloss.tell.page.names import Function, accented
+from symloss.tell.page.phrases import joined, say, text
+from symloss.tell.page.relations import inline
+from symloss.tell.page.telling import Telling, once, source
 from symloss.tell.vector.notation import by_class, identity, inside, is_printable, report_named, spelt
 from symloss.tidy.vectors import balanced
 

@@ -6,8 +6,8 @@ from symloss.kernel.core.proofs import Checked
 from symloss.record.findings import Description
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t
-from symloss.tell.phrases import capitalised, condition, say, text
-from symloss.tell.telling import Telling, narrator, source, statement
+from symloss.tell.page.phrases import capitalised, condition, say, text
+from symloss.tell.page.telling import Telling, narrator, source, statement
 from symloss.tell.vector import remarks
 
 _SET = r"Let $S$ be the superprediction set: the vectors that lie on or above some loss vector $\ell(v)$."

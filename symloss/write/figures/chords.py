@@ -14,7 +14,7 @@ import numpy as np
 from symloss.numeric.arithmetic import NoValue
 from symloss.numeric.calculus import dot
 from symloss.numeric.samples import Setting
-from symloss.read.limits import rational
+from symloss.read.core.limits import rational
 from symloss.record.findings import Verdict
 from symloss.record.prose import Text, listed, text
 from symloss.syntax import tree as t

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symloss.read.scope import suggestion
+from symloss.read.core.scope import suggestion
 from symloss.record.findings import Report
 from symloss.record.prose import Math, Paragraph
 from symloss.syntax.definition import Definition

@@ -6,8 +6,8 @@ import pytest
 from engine import find, study
 from sympy import S
 
+from symloss.kernel import replay
 from symloss.kernel.core.goals import Rejected
-from symloss.kernel.losses import replay
 from symloss.kernel.losses.rules.binary.curve import Curve
 from symloss.numeric.arithmetic import FLOATS
 from symloss.numeric.evaluate import compile_formula, scope_of

@@ -17,9 +17,9 @@ from symloss.algebra.signs import evident
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rulebook import premises_of
 from symloss.kernel.losses.rules.hypotheses import integrated
 from symloss.kernel.losses.rules.targets.signs import Follows
+from symloss.kernel.rulebook import premises_of
 from symloss.numeric.evaluate import evaluate
 from symloss.read.loss_file import definition_from
 from symloss.report.inquiry import Inquiry

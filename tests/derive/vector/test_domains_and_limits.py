@@ -6,7 +6,7 @@ from pages import told
 from results import assert_result, formula
 
 from symloss.derive.claims import rule_on
-from symloss.kernel.losses import replay
+from symloss.kernel import replay
 from symloss.numeric.evaluate import evaluate
 from symloss.syntax.claims import Reading
 

@@ -5,8 +5,8 @@ import sympy as sp
 from engine import study
 
 from symloss.algebra.terms import Entry, P
-from symloss.kernel.losses.replay import check_proof
 from symloss.kernel.losses.rules.claims import Agrees, Differs
+from symloss.kernel.replay import check_proof
 from symloss.syntax.plain import parse
 
 HINGE = {"margin": "pos(1 - v)"}

@@ -12,8 +12,8 @@ from symloss.algebra.limits import limit
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.goals import Goal, Sign, defined, require, smooth
-from symloss.kernel.core.inequalities import instance
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.core.rules.inequalities import instance
 from symloss.kernel.core.rules.signs import interval, within
 
 

@@ -20,16 +20,10 @@ from symloss.algebra.terms import EACH, ONE, ZERO, D, P, Vector
 from symloss.kernel.core.goals import Goal, Sign, are_evident, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.concavity import curvature_form
+from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.properness import (
-    about,
-    at_own_vertex,
-    has_derivative,
-    smooth_partials,
-    stationarity,
-    unfolded,
-)
+from symloss.kernel.losses.rules.properness import about, at_own_vertex, smooth_partials, stationarity, unfolded
 from symloss.syntax.tree import Formula, entries
 
 KINDS = ("loss", "bayes_risk", "pairwise_bayes_risk", "pairwise_loss")

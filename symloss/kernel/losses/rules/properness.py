@@ -22,6 +22,7 @@ from symloss.algebra.sums import split
 from symloss.algebra.terms import EACH, ETA, ONE, ZERO, D, Entry, P, Q
 from symloss.kernel.core.goals import STRICT_ON_FACES, Concave, Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.boundary import ends_are_limits, has_derivative
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C, Loss
 from symloss.syntax.tree import Formula
@@ -47,32 +48,18 @@ def _bounded_below(loss: Loss, risk: Expr) -> list[Goal]:
     return [g for value in limits for g in defined(value, loss.ctx)]
 
 
-def _ends_are_limits(loss: Loss) -> list[Goal]:
-    if loss.is_continuous:
-        return []
-    require(loss.n == 2 and loss.ctx.explicit, "the formula may jump at the boundary")
-    ends = [(y, loss.vertex(k)) for k in loss.classes for y in (loss.classes if loss.kind == "loss" else (ONE,))]
-    goals: list[Goal] = []
-    for y, end in ends:
-        value = loss.given_at(y, end, loss.ctx)
-        approach = loss.radial(loss.partial(y) if loss.kind == "loss" else loss.risk, end, loss.ctx)
-        require(value == approach or not (value.is_infinite or approach.is_infinite), "the formula jumps at an end")
-        goals += [Sign(value - approach, "==", loss.ctx)] if value != approach else []
-    return goals
-
-
 @rule(Holds)
 def concave_inside(goal: Holds) -> list[Goal]:
     """A risk that is concave inside the simplex, and whose boundary values are its limits, is concave."""
     loss = about(goal, ("concave",), ("bayes_risk",))
-    return [*met(loss.needs), *_ends_are_limits(loss), Concave(loss.risk, P, loss.inside)]
+    return [*met(loss.needs), *ends_are_limits(loss), Concave(loss.risk, P, loss.inside)]
 
 
 @rule(Holds)
 def supergradient(goal: Holds) -> list[Goal]:
     """The loss made from the supergradients of a concave risk that is bounded below is proper (Proposition 11)."""
     loss = about(goal, ("proper",), ("bayes_risk",))
-    return [*_ends_are_limits(loss), *_bounded_below(loss, loss.risk), replace(goal, key="concave")]
+    return [*ends_are_limits(loss), *_bounded_below(loss, loss.risk), replace(goal, key="concave")]
 
 
 def stationarity(loss: Loss, direction: tm.Vector) -> Expr:
@@ -104,7 +91,7 @@ def stationary(goal: Holds, risk: Expr) -> list[Goal]:
     inside = loss.inside
     return [
         *smooth_partials(loss),
-        *_ends_are_limits(loss),
+        *ends_are_limits(loss),
         *defined(risk, inside),
         *_bounded_below(loss, risk),
         Sign(stationarity(loss, Entry(D, EACH)), "==", inside.summing_to_zero(D)),
@@ -209,14 +196,6 @@ def vertex_values(goal: Holds) -> list[Goal]:
     values = [at_own_vertex(loss, y) for y in loss.classes]
     require(not any(value.is_infinite for value in values), "the loss is infinite on its own class")
     return [*met(loss.needs), *(Sign(value, "==", loss.ctx) for value in dict.fromkeys(values))]
-
-
-def has_derivative(loss: Loss) -> list[Goal]:
-    """Goals under which `loss.partial` is the loss at every interior point, and boundary values are its limits."""
-    if loss.kind.startswith("pairwise"):
-        return [g for binary in dict.fromkeys(loss.pairs.values()) for g in has_derivative(binary)]
-    differentiable = smooth(pieces.resolve(loss.risk, loss.inside), P, loss.inside) if loss.kind == "bayes_risk" else []
-    return [*met(loss.needs), *_ends_are_limits(loss), *differentiable]
 
 
 @rule(Holds)

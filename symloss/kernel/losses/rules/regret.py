@@ -9,8 +9,8 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.terms import EACH, ONE, Entry, P, Q
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.inequalities import instance
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.core.rules.inequalities import instance
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.properness import about, has_limits_at_the_boundary, unfolded

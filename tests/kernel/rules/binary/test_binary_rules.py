@@ -8,14 +8,14 @@ from symloss.algebra.terms import ETA, ONE, ZERO, Parameter, V
 from symloss.derive.binary.results import result
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import Equals, HasNone, Holds, Shows
-from symloss.kernel.losses.replay import check_proof
-from symloss.kernel.losses.rulebook import RULES
 from symloss.kernel.losses.rules.binary.curve import Curve, Traced
 from symloss.kernel.losses.rules.binary.links import redefined
 from symloss.kernel.losses.rules.binary.optimum import Arc, MinimumAt, NotOptimal, Root, Slope
+from symloss.kernel.replay import check_proof
+from symloss.kernel.rulebook import RULES
 from symloss.read.loss_file import definition_from
 from symloss.search.binary.verdicts import witness
-from symloss.search.prover import Prover
+from symloss.search.core.prover import Prover
 from symloss.search.tactics import TACTICS
 from symloss.syntax import tree as t
 

@@ -10,12 +10,13 @@ from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry, N, P, T
 from symloss.kernel.core.goals import Definite, Rejected
+from symloss.kernel.losses.costs import CLASSES, COST, DECODED
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C
-from symloss.kernel.losses.replay import check_proof
-from symloss.kernel.losses.rulebook import premises_of
 from symloss.kernel.losses.rules.calibration.failures import BestReport
-from symloss.kernel.losses.rules.calibration.premises import CLASSES, COST, DECODED, bounded_by_risk
+from symloss.kernel.losses.rules.calibration.premises import bounded_by_risk
+from symloss.kernel.replay import check_proof
+from symloss.kernel.rulebook import premises_of
 from symloss.read.formula import read_point
 from symloss.syntax.plain import parse
 

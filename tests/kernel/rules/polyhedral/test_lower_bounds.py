@@ -12,9 +12,9 @@ from symloss.kernel.core.goals import Sign
 from symloss.kernel.losses.goals import Describes, HasNone, Holds
 from symloss.kernel.losses.polyhedra.hinges import expansion
 from symloss.kernel.losses.polyhedra.programme import FIRST_APART, LAST_APART, LISTED
-from symloss.kernel.losses.rulebook import premises_of
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
 from symloss.kernel.losses.rules.polyhedral.simplex_code import inner_products
+from symloss.kernel.rulebook import premises_of
 from symloss.syntax import tree as t
 from symloss.syntax.plain import parse
 

@@ -11,12 +11,12 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.polyhedra.duality import contests
 from symloss.kernel.losses.polyhedra.programme import programme
-from symloss.kernel.losses.rulebook import premises_of
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
 from symloss.kernel.losses.rules.polyhedral.verdicts import CALIBRATED, COMPOSITE
+from symloss.kernel.rulebook import premises_of
+from symloss.search.core.prover import Prover
 from symloss.search.polyhedral.calibration import calibration
 from symloss.search.polyhedral.counterexamples import witness_of
-from symloss.search.prover import Prover
 from symloss.search.tactics import TACTICS
 
 LLW, NAIVE = "sum(pos(1 + v[j]) for j if j != y)", "pos(1 - v[y])"

@@ -7,7 +7,7 @@ from engine import study
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.goals import Rejected, are_evident
 from symloss.kernel.losses.goals import Equals, Holds
-from symloss.kernel.losses.rulebook import RULES
+from symloss.kernel.rulebook import RULES
 from symloss.syntax.plain import parse
 
 BOTH_SIGNS = ((ONE,), (-ONE,))

@@ -7,7 +7,7 @@ import sympy as sp
 from engine import study
 
 from symloss.kernel.losses.goals import Equals, Holds, Shows
-from symloss.kernel.losses.replay import check_proof
+from symloss.kernel.replay import check_proof
 from symloss.read.formula import read_claim
 from symloss.syntax import tree as t
 

@@ -14,10 +14,10 @@ from symloss.algebra.terms import ONE, ZERO, Unspecified, V
 from symloss.kernel.core.goals import STRICT, Concave, Rejected, Sign
 from symloss.kernel.losses.goals import Describes, Equals, Holds, Shows
 from symloss.kernel.losses.predictions import Optima, Optimal, differentiable, only, spelt_out
-from symloss.kernel.losses.rulebook import RULES
 from symloss.kernel.losses.rules.vector.calculus import without_idle_tests
 from symloss.kernel.losses.rules.vector.links import with_inverse
-from symloss.search.prover import Prover
+from symloss.kernel.rulebook import RULES
+from symloss.search.core.prover import Prover
 from symloss.search.tactics import TACTICS
 from symloss.syntax.tree import Const
 

@@ -18,12 +18,13 @@ from symloss.algebra.terms import EACH, ONE, ZERO, D, P, T
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.concavity import curvature_form
+from symloss.kernel.losses.costs import Point
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.bounds.general import claimed
 from symloss.kernel.losses.rules.bounds.multiclass import Entropy
 from symloss.kernel.losses.rules.calibration.mixability import flanks, on_line, weight_of
-from symloss.kernel.losses.rules.calibration.premises import Point, adds_up, constant, risk_term
+from symloss.kernel.losses.rules.calibration.premises import adds_up, constant, risk_term
 from symloss.syntax.tree import Formula, Node
 
 KEY = "strong_properness"

@@ -19,19 +19,12 @@ from symloss.algebra.limits import SMALL, leading, limit
 from symloss.algebra.terms import EACH, ETA, ONE, Entry, P, Q
 from symloss.kernel.core.goals import STRICT, Concave, Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.boundary import has_derivative
+from symloss.kernel.losses.costs import CLASSES, COST, DECODED, cost_of
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.calibration.premises import (
-    CLASSES,
-    COST,
-    DECODED,
-    closed_simplex,
-    constant,
-    cost_of,
-    is_central,
-    on_reports,
-)
-from symloss.kernel.losses.rules.properness import LINE, has_derivative, unfolded
+from symloss.kernel.losses.rules.calibration.premises import closed_simplex, constant, is_central, on_reports
+from symloss.kernel.losses.rules.properness import LINE, unfolded
 
 
 @rule(Holds)

@@ -17,13 +17,11 @@ from symloss.algebra.limits import SMALL, leading, limit
 from symloss.algebra.terms import ETA, P
 from symloss.kernel.core.goals import STRICT_ON_FACES, Concave, Goal, Sign, are_evident, defined, met, require
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.costs import CLASSES, DECODED, Point
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.calibration.cells import largest
 from symloss.kernel.losses.rules.calibration.premises import (
-    CLASSES,
-    DECODED,
-    Point,
     adds_up,
     also_at_ties,
     bounded_by_risk,

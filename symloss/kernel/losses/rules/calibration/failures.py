@@ -13,20 +13,13 @@ from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import EACH, ETA, ONE, Entry, P, V
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.boundary import has_derivative
+from symloss.kernel.losses.costs import CLASSES, COST, Point, cost_of
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.calibration.premises import (
-    CLASSES,
-    COST,
-    Point,
-    adds_up,
-    chosen_point,
-    closed_simplex,
-    cost_of,
-    on_reports,
-)
+from symloss.kernel.losses.rules.calibration.premises import adds_up, chosen_point, closed_simplex, on_reports
 from symloss.kernel.losses.rules.counterexamples import conditional_risk, risk_at
-from symloss.kernel.losses.rules.properness import LINE, has_derivative, unfolded
+from symloss.kernel.losses.rules.properness import LINE, unfolded
 
 
 @dataclass(frozen=True)

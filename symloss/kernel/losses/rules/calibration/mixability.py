@@ -22,16 +22,10 @@ from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry, K, M, P
 from symloss.kernel.core.goals import Concave, Definite, Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.concavity import curvature_form
+from symloss.kernel.losses.costs import Point
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.calibration.premises import (
-    Point,
-    adds_up,
-    also_at_ties,
-    bounded_by_risk,
-    constant,
-    risk_term,
-)
+from symloss.kernel.losses.rules.calibration.premises import adds_up, also_at_ties, bounded_by_risk, constant, risk_term
 from symloss.syntax.tree import Node
 
 

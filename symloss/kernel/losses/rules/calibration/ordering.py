@@ -21,10 +21,12 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ONE, ZERO, Entry, P, T
 from symloss.kernel.core.goals import Goal, Sign, are_evident, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.boundary import has_derivative
+from symloss.kernel.losses.costs import CLASSES, COST, DECODED
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.calibration.premises import CLASSES, COST, DECODED, constant, is_central, on_reports
-from symloss.kernel.losses.rules.properness import has_derivative, unfolded
+from symloss.kernel.losses.rules.calibration.premises import constant, is_central, on_reports
+from symloss.kernel.losses.rules.properness import unfolded
 
 Sums = tuple[Expr, ...]
 """Sums or products of f(p_i) over all classes. In G they are called s1, s2, ..."""

@@ -12,15 +12,12 @@ from symloss.algebra.continuity import is_continuous
 from symloss.algebra.limits import SMALL, near_zero
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ONE, Entry, N, P
-from symloss.kernel.core.goals import Goal, Sign, are_evident, defined, met, require
+from symloss.kernel.core.goals import Goal, Sign, defined, met, require
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.costs import COST, Point, cost_of, exact_point
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.syntax import tree as t
-
-CLASSES, COST, DECODED = "classification_calibrated", "cost_calibrated", "prediction_calibrated"
-Point = tuple[Expr, ...]
-"""A vector; unless the classes are listed, its last entry stands for all the remaining classes."""
 
 
 def on_reports(goal: Holds | Shows, keys: tuple[str, ...], truth: int | None = 1) -> Loss:
@@ -31,30 +28,12 @@ def on_reports(goal: Holds | Shows, keys: tuple[str, ...], truth: int | None = 1
     return goal.loss
 
 
-def exact_point(loss: Loss, formula: t.Formula) -> Point:
-    read = [loss.read(node, ONE, loss.ctx) for node in t.entries(formula)]
-    require(all(not tm.symbols(x) and are_evident(met(needs)) for x, needs in read), "a point must be exact numbers")
-    return tuple(x for x, _ in read)
-
-
 def chosen_point(goal: Holds | Shows, name: str, certified: Point) -> Point:
     """The point that a witness gives this name; for a statement about a whole family, the certificate's."""
     if not isinstance(goal, Shows):
         return certified
     require(name in dict(goal.witness), f"the witness has no {name}")
     return exact_point(goal.loss, dict(goal.witness)[name])
-
-
-def cost_of(goal: Holds | Shows) -> Point:
-    """The point c at which the cells meet: the given cost, or the centre."""
-    loss = goal.loss
-    if goal.key != COST:
-        return (1 / loss.n,) * len(loss.classes)
-    require([name for name, _ in goal.given] == ["cost"], "no cost is given")
-    cost = exact_point(loss, goal.given[0][1])
-    require(all(x.is_Rational and x > 0 for x in cost) and sum(cost) == 1, "the cost is not inside the simplex")
-    require(loss.n in (N, len(cost)), "the cost does not fit the classes")
-    return cost
 
 
 def is_central(goal: Holds | Shows) -> bool:

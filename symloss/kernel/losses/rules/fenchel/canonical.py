@@ -7,9 +7,9 @@ from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.goals import Goal, Sign, met, require
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.predictions import inner_loss, only
-from symloss.kernel.losses.rules.properness import has_derivative
 
 
 @rule(Holds)

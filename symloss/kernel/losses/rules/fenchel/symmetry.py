@@ -16,7 +16,6 @@ from symloss.algebra.limits import SMALL, leading, near_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, Entry, P, V, Vector
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import inner_loss, listed, only, space_of
@@ -24,16 +23,12 @@ from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.binary.reading import losses_at
 from symloss.kernel.losses.rules.counterexamples import partial_at
 from symloss.kernel.losses.rules.vector.calculus import witnessed
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import FENCHEL_YOUNG, ON_PROBABILITIES, Losses, given_by
 
 KEY = "symmetric"
-
-
-def _about(goal: Holds | Shows, truth: int) -> Loss:
-    require(
-        goal.key == KEY and not goal.given and getattr(goal, "truth", 0) == truth, "the rule proves another verdict"
-    )
-    require(goal.loss.definition.link is None, "the loss is not given in terms of its predictions")
-    return goal.loss
+_NO_LINK = Losses("a loss that is given in terms of its predictions", lambda d: d.link is None)
+_LINKED = Losses("a loss with a link that is given for all reports", lambda d: d.link is not None and d.domain is None)
 
 
 def sum_at(loss: Loss, v: Vector, ctx: Context) -> tuple[Expr, list[Goal]]:
@@ -56,21 +51,20 @@ def whole_sum(loss: Loss) -> tuple[Expr, list[Goal]]:
     return sum_at(loss, space.coordinates or Entry(V, EACH), space.ctx)
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY, about=_NO_LINK)
 def constant_sum(goal: Holds, total: Expr) -> list[Goal]:
     """The partial losses add up to a term in the parameters and n."""
-    loss = _about(goal, 1)
+    loss = goal.loss
     only(total)
     x, goals = whole_sum(loss)
     return [*goals, *defined(total, loss.ctx), Sign(x - total, "==", space_of(loss).ctx)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY, about=given_by("bayes_risk"))
 def constant_off_ties(goal: Holds, total: Expr) -> list[Goal]:
     """For a proper loss that is made from its Bayes risk, it is enough that the sum is constant away from kinks: at a
     kink the loss is a mean of limits of its values near by."""
-    loss, ctx = _about(goal, 1), replace(goal.loss.inside, generic=True)
-    require(loss.kind == "bayes_risk" and not loss.definition.is_score_loss, "the loss is not made from a Bayes risk")
+    loss, ctx = goal.loss, replace(goal.loss.inside, generic=True)
     only(total)
     return [*defined(total, loss.ctx), Sign(loss.total(loss.partial) - total, "==", ctx), Holds(loss, "proper")]
 
@@ -86,11 +80,11 @@ def compared(goal: Holds | Shows, u: Vector, v: Vector) -> tuple[Vector, Vector]
     return first, second
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=KEY, about=_NO_LINK)
 def sums_differ(goal: Holds | Shows, u: Vector = (), v: Vector = ()) -> list[Goal]:
     """A loss is not symmetric if the sums at two allowed predictions differ. The second may move along a curve in
     `SMALL`, and the difference then has a leading term that is not zero."""
-    loss, (u, v), goals, sums = _about(goal, 0), compared(goal, u, v), list[Goal](), []
+    loss, (u, v), goals, sums = goal.loss, compared(goal, u, v), list[Goal](), []
     for point, free in ((u, ()), (v, (SMALL,))):
         ctx = near_zero(loss.ctx) if any(SMALL in tm.symbols(x) for x in listed(point)) else loss.ctx
         for x in listed(point):
@@ -105,12 +99,11 @@ def sums_differ(goal: Holds | Shows, u: Vector = (), v: Vector = ()) -> list[Goa
     return list(dict.fromkeys([*goals, Sign(gap, "!=", loss.ctx)]))
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=KEY, about=ON_PROBABILITIES)
 def strict_at_centre(goal: Holds | Shows) -> list[Goal]:
     """A strictly proper loss is not symmetric: the sum is n times the risk under the uniform distribution, which is
     least at that report alone."""
-    loss = _about(goal, 0)
-    require(not loss.definition.is_score_loss, "the loss is not one on probabilities")
+    loss = goal.loss
     if isinstance(goal, Shows):
         p, q = compared(goal, (), ())
         is_inside = len(q) == loss.n and all(x.is_Rational and x > 0 for x in q) and sum(q) == 1
@@ -118,18 +111,16 @@ def strict_at_centre(goal: Holds | Shows) -> list[Goal]:
     return [Holds(loss, "strictly_proper")]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, answers=KEY, about=_LINKED)
 def sum_behind_link(goal: Holds | Shows) -> list[Goal]:
     """A link only renames the reports, so the sums are those of the probability loss."""
-    d = goal.loss.definition
-    require(goal.key == KEY and d.link is not None and d.domain is None, "no link is given for all reports")
     return [replace(goal, loss=inner_loss(goal.loss))]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=KEY, about=FENCHEL_YOUNG)
 def unbounded_sum(goal: Holds | Shows) -> list[Goal]:
     """A Fenchel-Young loss is not symmetric. As Omega*(v) >= v_1 - Omega(e_1), its sum at t e_1 is at least (n - 1) t
     plus a constant. The witness is that direction."""
-    loss = regularizer_of(_about(goal, 0)).loss
+    loss = regularizer_of(goal.loss).loss
     require(isinstance(goal, Holds) or witnessed(goal, "direction") == loss.vertex(tm.ONE), "the witness is not e_1")
     return [Regular(loss)]

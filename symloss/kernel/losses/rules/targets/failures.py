@@ -13,10 +13,10 @@ from symloss.algebra.continuity import is_continuous
 from symloss.algebra.terms import EACH, ONE, P, T, Vector
 from symloss.kernel.core.goals import Goal, Sign, defined, require
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.costs import CLASSES, exact_point
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import Optimal, listed, only
-from symloss.kernel.losses.rules.calibration.premises import CLASSES, exact_point
 from symloss.kernel.losses.target import KEY, Decision, Target, target_of
 from symloss.syntax.definition import ZERO_ONE
 

@@ -17,6 +17,7 @@ from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import EACH, LAST_SCORE, Entry, K, M, N, P, V, Vector, Y
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.costs import exact_point
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import (
@@ -30,7 +31,6 @@ from symloss.kernel.losses.predictions import (
     space_of,
 )
 from symloss.kernel.losses.rules.binary.results import Minimisers, at_the_optimum
-from symloss.kernel.losses.rules.calibration.premises import exact_point
 from symloss.kernel.losses.rules.vector.calculus import without_idle_tests
 from symloss.kernel.losses.rules.vector.optimum import factors, is_risk, onto
 from symloss.kernel.losses.space import Space, slope

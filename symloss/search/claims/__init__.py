@@ -1,0 +1,1 @@
+"""Where a claimed formula is wrong, and the slip behind it."""

@@ -1,0 +1,1 @@
+"""The prover, its samples and cases, and the tactics for terms."""

@@ -1,0 +1,1 @@
+"""Tactics and counterexamples for properness and its relatives."""

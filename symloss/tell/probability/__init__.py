@@ -1,0 +1,1 @@
+"""Why a probability loss is proper, fair or convex, or is not."""
