@@ -25,9 +25,9 @@ class Scope:
     about: Losses
 
     def check(self, goal: Any) -> None:
-        if self.keys:
+        if self.keys and hasattr(goal, "key"):  # A subject's own goal says by its kind what it is about.
             require(goal.key in self.keys, "the rule answers another question")
-            require(QUESTIONS[goal.key].given or not goal.given, "the question takes no argument")
+            require(QUESTIONS[goal.key].given or not getattr(goal, "given", ()), "the question takes no argument")
         if self.truth is not None and isinstance(goal, Holds | Shows):
             truth = goal.truth if isinstance(goal, Holds) else 0  # A counterexample refutes.
             require(truth == self.truth, "the rule gives the other answer")
