@@ -17,6 +17,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.terms import ONE, UNDEFINED, ZERO, Unsupported
 from symloss.syntax import tree as t
+from symloss.syntax.listing import joined_where
 
 FUNCTIONS = {name: getattr(sp, name) for name in t.UNARY_FUNCTIONS if hasattr(sp, name)}
 FUNCTIONS = {name: f for name, f in FUNCTIONS.items() if name not in ("sqrt", "sign")}
@@ -69,17 +70,7 @@ def written_out(node: t.Node, n: int) -> t.Node:
         test = lower(guard, Scope({tm.N: sp.Integer(n)})) if guard else ONE
         if test != ZERO:
             kept.append((written_out(t.substitute(node.body, values), n), None if test == 1 else guard))
-    if node.operator in ("sum", "prod"):
-        neutral = t.number(int(node.operator == "prod"))
-        items = (neutral, *(t.If(guard, body, neutral) if guard else body for body, guard in kept))
-        return t.Add(items) if node.operator == "sum" else t.Mul(items)
-    # With no class that is sure to count, the innermost choice has no value.
-    sure = tuple(body for body, guard in kept if not guard)
-    guarded = [(body, guard) for body, guard in kept if guard]
-    value: t.Node = t.Call(node.operator, sure) if sure else t.Div(t.number(0), t.number(0))
-    for body, test_node in () if sure else guarded:
-        value = t.If(test_node, body, value)
-    return t.Call(node.operator, (value, *(t.If(guard, body, value) for body, guard in guarded)))
+    return joined_where(node.operator, kept)
 
 
 @dataclass

@@ -13,13 +13,14 @@ from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context, facts_of, mentions
+from symloss.algebra.lowering import lower, written_out
 from symloss.algebra.normal import is_zero
 from symloss.algebra.raising import to_tree
 from symloss.algebra.signs import evident
 from symloss.kernel.core.statements import Statement, conditions_for_a_value
 from symloss.record.manuscript import SLOPE
 from symloss.syntax import tree as t
-from symloss.syntax.statement import Assertion, free_occurrences, parts
+from symloss.syntax.statement import Assertion, Letters, free_occurrences, parts
 
 _ZERO, _ONE = t.number(0), t.number(1)
 _MOST_CASES = 16
@@ -176,3 +177,21 @@ def _with_shares(node: t.Node, total: t.Over, name: str) -> t.Node:
                 if top == term(total, index):
                     return t.Var(name, (index,))
     return t.map_children(node, lambda child: _with_shares(child, total, name))
+
+
+def with_one_term(assertion: Assertion) -> Assertion | None:
+    """What it says of real vectors with one entry, wherever it then has a value. None if it says nothing."""
+    entries = (index for x in free_occurrences(assertion.relation) for index in x.indices)
+    if any(isinstance(index, t.Num) and index.value > 1 for index in entries):
+        return None
+
+    def single(node: t.Node, indices: tuple[str, ...]) -> t.Node:
+        return written_out(t.substitute(node, dict.fromkeys(("n", *indices), t.number(1))), 1)
+
+    indices = assertion.letters.indices
+    hypotheses = tuple(single(x, indices + assertion.running_indices(x)) for x in assertion.hypotheses)
+    assert isinstance(assertion.relation, t.Compare)
+    sides = tuple(single(side, indices) for side in assertion.relation.operands)
+    if any(lower(side).has(tm.UNDEFINED) for side in sides):
+        return None
+    return Assertion(replace(assertion.relation, operands=sides), Letters(), hypotheses, where_defined=True)

@@ -11,14 +11,15 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import product
 
 from symloss.numeric.evaluate import FLOATS, NoValue, compile_formula, scope_of
 from symloss.read.core import limits
 from symloss.read.core.assumptions import samples, values_of, with_values
+from symloss.read.core.satisfy import is_impossible
 from symloss.read.core.scope import Scope
 from symloss.read.sources import section
 from symloss.read.target import Read
+from symloss.syntax import listing
 from symloss.syntax import tree as t
 from symloss.syntax.constants import folded, folded_at_top
 from symloss.syntax.definition import Definition
@@ -173,7 +174,7 @@ def _by_matrix(formula: t.Formula, noise: Noise, n: int) -> t.Formula:
         return mixed((row[classes.index(k)] for row in rows), (t.Var("p", (y,)) for y in classes))
 
     if noise.correction == "forward":
-        losses = [_at_report(_listed(x, classes), noisy_share) for x in losses]
+        losses = [_at_report(folded(listing.listed(x, n)), noisy_share) for x in losses]
     if noise.correction == "backward":
         if noise.rows:
             inverse, size = [[_cofactor(rows, j, y) for j in range(n)] for y in range(n)], _determinant(rows)
@@ -186,19 +187,6 @@ def _by_matrix(formula: t.Formula, noise: Noise, n: int) -> t.Formula:
             inverse, size = [[_tidy(t.Div(x, size)) for x in row] for row in inverse], _ONE
         losses = [folded(t.Div(mixed(row, losses), size)) for row in inverse]
     return tuple(mixed(row, losses) for row in rows) if noise.averaged else tuple(losses)
-
-
-def _listed(node: t.Node, classes: list[t.Node]) -> t.Node:
-    """With each sum, product and extremum over the classes written out, where its range is known."""
-    if isinstance(node, t.Over):
-        places = [dict(zip(node.indices, at)) for at in product(classes, repeat=len(node.indices))]
-        tests = [folded(t.substitute(node.condition or t.Const("true"), at)) for at in places]
-        if all(isinstance(test, t.Const) for test in tests) and t.Const("true") in tests:
-            kept = (t.substitute(node.body, at) for at, test in zip(places, tests) if test == t.Const("true"))
-            terms = tuple(_listed(folded(x), classes) for x in kept)
-            joined = {"sum": t.Add(terms), "prod": t.Mul(terms)}.get(node.operator, t.Call(node.operator, terms))
-            return joined if len(terms) > 1 else terms[0]
-    return t.map_children(node, lambda child: _listed(child, classes))
 
 
 def _cofactor(rows: Rows, i: int, j: int) -> t.Node:
@@ -220,6 +208,8 @@ def _determinant(rows: Rows) -> t.Node:
 
 def check_noise(d: Definition, noise: Noise) -> None:
     """Look for parameters at which T is no transition matrix, or has no inverse that a correction needs."""
+    if noise.correction == "backward":
+        _check_inverse(d, _determinant(noise.rows) if noise.rows else noise.kept)
     for n in [min(d.classes, _MOST_LISTED)] if d.classes else [d.min_classes, d.min_classes + 1]:
         matrix, signs = noise.for_classes(n).rows, set()
         pivot = _determinant(matrix) if noise.rows and noise.correction == "backward" else noise.kept
@@ -238,7 +228,20 @@ def check_noise(d: Definition, noise: Noise) -> None:
                 size = compile_formula(with_values(pivot, values_of(d)))(scope)
                 signs.add(size > 0)
                 if noise.correction == "backward" and (abs(size) < 1e-12 or len(signs) == 2):
-                    hint = "; a condition on the parameters may be missing" if at else ""
-                    raise InputError(
-                        f"noise: a backward correction needs an inverse, and the matrix can be singular{hint}"
-                    )
+                    raise _singular(d)
+
+
+def _singular(d: Definition) -> InputError:
+    is_free = any(x.value is None for x in d.parameters)
+    hint = "; a condition on the parameters may be missing" if is_free else ""
+    return InputError(f"noise: a backward correction needs an inverse, and the matrix can be singular{hint}")
+
+
+def _check_inverse(d: Definition, determinant: t.Node) -> None:
+    """Samples miss a zero at the end of a range, or at a large n. Where all is arithmetic, z3 rules one out."""
+    enough_classes = t.Compare((">=",), (_N, t.number(d.min_classes)))
+    conditions = [with_values(x, values_of(d)) for x in (t.Compare(("==",), (determinant, _ZERO)), *d.assumptions)]
+    parts = [x for condition in conditions for x in t.walk(condition)]
+    is_arithmetic = not any(isinstance(x, t.Call | t.Pow | t.Const) or getattr(x, "indices", ()) for x in parts)
+    if is_arithmetic and not is_impossible([*conditions, enough_classes], d.classes):
+        raise _singular(d)

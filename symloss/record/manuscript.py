@@ -25,10 +25,14 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """What a step may mean. If it holds only on a `guess`, such as a value that a letter was given, it is undecided."""
+    """What a step may mean. If it holds only on a `guess`, such as a value that a letter was given, it is undecided.
+
+    `count` is the letter at which its sums end, if no comment says that it counts classes: so it may be 1.
+    """
 
     assertion: Assertion
     guess: str = ""
+    count: str = ""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from symloss.algebra.terms import Unsupported
-from symloss.derive.steps import Slopes, cases, for_any_distribution, with_usual_ranges
+from symloss.derive.steps import Slopes, cases, for_any_distribution, with_one_term, with_usual_ranges
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.statements import conditions_for_a_value
 from symloss.read.core.satisfy import is_impossible, without_conventions
@@ -21,6 +21,7 @@ from symloss.syntax.plain import to_text
 from symloss.syntax.statement import Assertion, free_occurrences
 
 _SHORT_WORK = 200
+_ONLY_FROM_TWO = "it holds for {0} >= 2, but perhaps not for {0} = 1, and no comment says `classes {0}`"
 
 
 def rule_on(question: Question, digits: int) -> Iterator[Outcome]:
@@ -29,6 +30,8 @@ def rule_on(question: Question, digits: int) -> Iterator[Outcome]:
     open_outcome: Outcome | None = None
     for reading in sorted(question.readings, key=lambda x: bool(x.guess)):
         outcome, assertion = _of_reading(reading, digits)
+        if outcome.status == "proved" and reading.count and not _holds_for_one_term(reading.assertion, digits):
+            outcome = Outcome("undecided", _ONLY_FROM_TWO.format(reading.count))
         if outcome.status == "proved" and not reading.guess:
             yield outcome
             return
@@ -65,6 +68,14 @@ def _decided(assertion: Assertion, digits: int, work: int = WORK) -> Decision:
 
 def _holds(assertion: Assertion, digits: int) -> bool:
     return _decided(assertion, digits, _SHORT_WORK).status == "proved"
+
+
+def _holds_for_one_term(assertion: Assertion, digits: int) -> bool:
+    try:
+        single = with_one_term(Slopes(assertion).assertion)
+        return single is None or _is_vacuous(single) or _holds(single, digits)
+    except (Unsupported, InputError):
+        return False
 
 
 def _of_reading(reading: Reading, digits: int) -> tuple[Outcome, Assertion]:

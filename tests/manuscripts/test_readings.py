@@ -6,6 +6,7 @@ from symloss.read.manuscript.steps import read_manuscript
 from symloss.report.steps import rule_on
 
 VECTOR = "% symloss: vector z\n% symloss: class y, k\n"
+NO_COUNT = "% symloss: vector z\n% symloss: simplex p\n"
 OPEN = {"undecided", "skipped"}
 
 
@@ -32,6 +33,17 @@ def rulings_of(tmp_path):
         (r"\[ x^2 \le x \quad \text{(by convexity)} \]", ["refuted"]),
         (r"\newif\ifa \atrue \ifa \def\two{2} \else \def\two{3} \fi \[ \two x = x + x \]", ["proved"]),
         (r"\newif\ifa \ifa \[ 1 < 1 \] \else \[ 1 < 2 \] \fi \[ 1 < 3 \]", ["proved", "proved"]),
+        (r"\def\c{2} {\renewcommand\c{3} \[ \c = 1 + 2 \]} \[ \c x = x + x \]", ["proved", "proved"]),
+        (r"\def\c{2} \begin{proof}\def\c{3}\end{proof} \[ \c x = 3x \]", ["refuted"]),
+        (r"\def\c{2} \begingroup\global\def\c{3}\endgroup \[ \c x = 3x \]", ["proved"]),
+        (r"\def\c{2} \AtBeginDocument{\def\c{3}} \[ \c x = 3x \]", ["proved"]),
+        (r"\[ x^2 \le 2x - 2 \quad \text{since } x > 0 \]", ["refuted"]),
+        (r"\[ x^2 \ge x \quad \text{since } x^2 \ge x \]", ["refuted"]),
+        (r"\begin{align} (x+1)^2 &= x^2 + 2x + 1 \intertext{and so} &\ge 2x + 2 \end{align}", ["proved", "refuted"]),
+        (NO_COUNT + r"\[ \sum_{i=1}^m z_i^2 \ge \frac1m \Big(\sum_{i=1}^m z_i\Big)^2 \]", ["proved"]),
+        (NO_COUNT + r"\[ \frac{1}{m-1} \sum_{i=1}^m (m - 1) z_i = \sum_{i=1}^m z_i \]", ["proved"]),
+        (NO_COUNT + r"\[ \sum_{i=1}^m p_i = 1 \]", ["proved"]),
+        (NO_COUNT + r"\[ \sum_{i=1}^m e^{z_i} > e^{z_2} \]", ["proved"]),
         (r"\[ \pdv{(x^2 z)}{x} = 2xz \]", ["proved"]),
         (r"\[ f(v) := v^2 \] Now take $f(v) = v^3$. \[ f'(v) = 7 \]", ["refuted"]),
     ],
@@ -65,6 +77,13 @@ def test_a_step_is_read_as_its_author_meant_it(rulings_of, text, rulings):
         r"\[ \log 8 = \frac{\ln 8}{\ln 2} \]",
         r"\[ \pi (1 - \pi) \ge 0 \]",
         r"\[ \pdv{(x^2 z)}{x}{z} = 2x \]",
+        r"\[ 2\frac12 x = \frac{5x}{2} \]",
+        r"\[ |x| = x \quad \text{since } x > 0 \]",
+        r"\[ x^2 \le x \quad \text{(because $x \in [0, 1]$)} \]",
+        r"\begin{align} |x| \intertext{which, if $x \geq 0$, is} &= x \end{align}",
+        NO_COUNT + r"\[ \sum_{i=1}^m e^{z_i} > e^{z_1} \]",
+        NO_COUNT + r"\[ \sum_{i=1}^k p_i = 1 \] \[ \sum_{i=1}^m p_i = 1 \]",
+        "% symloss: classes 3\n% symloss: simplex p\n" r"\[ \sum_{i=1}^k p_i = 1 \]",
         r"\[ \dv{x} x^2 = 2x \]",
     ],
 )

@@ -5,10 +5,10 @@ out class by class, as its author would, and each w[k] is then one number.
 from __future__ import annotations
 
 from collections.abc import Collection
-from itertools import product
 
 from symloss.syntax import tree as t
 from symloss.syntax.constants import folded
+from symloss.syntax.listing import joined, listed
 
 _MOST_CLASSES = 8
 _TRUE, _FALSE = t.Const("true"), t.Const("false")
@@ -22,14 +22,7 @@ def written_out(formula: t.Formula, arrays: Collection[str], classes: int, by_cl
         return any(isinstance(index, t.Var) and index.name in names for x in used for index in x.indices)
 
     def expanded(node: t.Node) -> t.Node:
-        if isinstance(node, t.Over) and len(node.indices) <= 2 and picks(node, node.indices):
-            places = product(map(t.number, range(1, classes + 1)), repeat=len(node.indices))
-            settings = [dict(zip(node.indices, place)) for place in places]
-            truths = [folded(t.substitute(node.condition or _TRUE, setting)) for setting in settings]
-            if _TRUE in truths and set(truths) <= {_TRUE, _FALSE}:
-                terms = [t.substitute(node.body, setting) for setting, truth in zip(settings, truths) if truth == _TRUE]
-                return _joined(node.operator, tuple(map(expanded, terms)))
-        return t.map_children(node, expanded)
+        return listed(node, classes, lambda x: len(x.indices) <= 2 and picks(x, x.indices))
 
     if classes > _MOST_CLASSES:
         return formula
@@ -39,12 +32,6 @@ def written_out(formula: t.Formula, arrays: Collection[str], classes: int, by_cl
     if by_class and (picks(formula, ["y"]) or any("y" in t.free_names(x) for x in sums)):
         return tuple(expanded(t.substitute(formula, {"y": t.number(y)})) for y in range(1, classes + 1))
     return expanded(formula)
-
-
-def _joined(operator: str, terms: tuple[t.Node, ...]) -> t.Node:
-    if len(terms) == 1:
-        return terms[0]
-    return t.Add(terms) if operator == "sum" else t.Mul(terms) if operator == "prod" else t.Call(operator, terms)
 
 
 def _is_switched_off(term: t.Node) -> bool:
@@ -60,7 +47,7 @@ def without_units(node: t.Node) -> t.Node:
         case t.Call("ind", (test,)) if folded(test) in (_TRUE, _FALSE):
             return t.number(int(folded(test) == _TRUE))
         case t.Add(terms):
-            return _joined("sum", tuple(x for x in terms if not _is_switched_off(x)) or (t.number(0),))
+            return joined("sum", [x for x in terms if not _is_switched_off(x)])
         case t.Mul(factors):
-            return _joined("prod", tuple(x for x in factors if x != t.number(1)) or (t.number(1),))
+            return joined("prod", [x for x in factors if x != t.number(1)])
     return node

@@ -10,6 +10,7 @@ from symloss.read.core import limits
 from symloss.syntax import tree as t
 from symloss.syntax.constants import folded
 from symloss.syntax.errors import InputError
+from symloss.syntax.listing import joined_where
 from symloss.syntax.plain import to_text
 
 MOST_SCORES = 40
@@ -67,7 +68,7 @@ def over_scores(node: t.Node, dimension: t.Node | None, classes: int | None) -> 
     if not marked:
         return node
     rest = [x for x in conditions if x not in map(t.among_scores, marked)]
-    parts = []
+    parts: list[tuple[t.Node, t.Node | None]] = []
     for places in product(_places(dimension), repeat=len(marked)):
         single = {index: place for index, place in zip(marked, places) if place is not None}
         guards = [_beyond_classes(t.substitute(x, single), single) for x in rest]
@@ -78,7 +79,9 @@ def over_scores(node: t.Node, dimension: t.Node | None, classes: int | None) -> 
         left = tuple(index for index in node.indices if index not in single)
         if _FALSE not in guards:
             parts.append((t.Over(node.operator, body, left, guard), None) if left else (body, guard))
-    return _combined(node.operator, parts)
+    if not parts and node.operator in ("min", "max"):
+        raise InputError(f"no score meets the condition of this `{node.operator}`")
+    return joined_where(node.operator, parts)
 
 
 def _places(dimension: t.Node | None) -> list[t.Node | None]:
@@ -101,24 +104,6 @@ def _beyond_classes(node: t.Node, single: dict[str, t.Node]) -> t.Node:
     truth = folded(t.Compare(node.operators, tuple(sample.get(x, x) for x in node.operands)))
     is_settled = set(node.operands) <= set(sample) or all(isinstance(x, t.Num) for x in node.operands)
     return truth if is_settled and truth in (_TRUE, _FALSE) else node
-
-
-def _combined(operator: str, parts: list[tuple[t.Node, t.Node | None]]) -> t.Node:
-    """The sum, product or extremum of the terms whose conditions hold."""
-    if operator in ("sum", "prod"):
-        neutral = t.number(int(operator == "prod"))
-        terms = tuple(t.If(guard, body, neutral) if guard else body for body, guard in parts) or (neutral,)
-        return terms[0] if len(terms) == 1 else t.Add(terms) if operator == "sum" else t.Mul(terms)
-    if not parts:
-        raise InputError(f"no score meets the condition of this `{operator}`")
-    # A term that does not count is replaced by one that does.
-    counted = next((body for body, guard in parts if guard is None), None)
-    if counted is None:
-        counted = t.Div(t.number(0), t.number(0))
-        for body, guard in parts:
-            counted = t.If(guard or _TRUE, body, counted)
-    terms = tuple(t.If(guard, body, counted) if guard else body for body, guard in parts)
-    return terms[0] if len(terms) == 1 else t.Call(operator, terms)
 
 
 def for_each_score(domain: t.Node, dimension: t.Node, classes: int | None) -> t.Node:

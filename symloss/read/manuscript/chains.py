@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from symloss.read.manuscript.decoration import EVALUATED, GAP, IMPOSED, NEW_ROW, WORDS, undecorated
-from symloss.read.manuscript.tex import Token, Tokens, take_argument, take_option, text_of
+from symloss.read.manuscript.decoration import BETWEEN_ROWS, EVALUATED, GAP, IMPOSED, NEW_ROW, WORDS, undecorated
+from symloss.read.manuscript.tex import Token, Tokens, take_argument, take_option, text_of, tokens_of
 
 STEPS = {"=": "==", IMPOSED: "==", "<": "<", "\\le": "<=", ">": ">", "\\ge": ">="}
 _OTHER_SIGNS = r"""
@@ -33,6 +33,9 @@ _NEXT_CHAIN = re.compile(
 )
 _FOLLOWS = re.compile(r"(?:or|iff|if and only if|(?:which )?(?:implies|gives|yields)|s\.t\.|subject to|such that)\W*")
 _REASON = re.compile(r"(?:since|because|by|as|using|from)\b")
+_SIMPLE = r"-? ?(?:\d[\d./]*|(?:\\[A-Za-z]+|[A-Za-z])(?: ?_ ?(?:\w|\{\w+\}))?)"
+_INTERVAL = rf" ?\\in ?[(\[]{_SIMPLE} ?, ?{_SIMPLE}[)\]]"
+_BOUND = re.compile(rf"{_SIMPLE}(?: ?, ?{_SIMPLE})*(?:(?: ?(?:<|>|\\le|\\ge|\\ne) ?{_SIMPLE})+|{_INTERVAL})")
 _ONLY_QUANTIFIES = re.compile(r"(?:(?:for|if|when|whenever|provided|that|on|at|with|where|given|assuming|all|every|any"
                               r"|each|and|real|class|classes|label|labels)\b|[\s,.;:()\[\]])*")  # fmt: skip
 
@@ -51,12 +54,13 @@ class Chain:
     """Signs with the sides between them.
 
     `conditions` have the rows that they stand on. `doubt` says why its layout is unclear. One that `follows` comes
-    after an arrow, and one that `leads` before it.
+    after an arrow, and one that `leads` before it. `bounds` are those that a reason mentions, as in "since x > 0".
     """
 
     sides: list[Tokens]
     signs: list[Sign] = field(default_factory=list)
     conditions: list[tuple[int, str]] = field(default_factory=list)
+    bounds: list[str] = field(default_factory=list)
     doubt: str = ""
     follows: bool = False
     leads: bool = False
@@ -159,8 +163,13 @@ class _Splitter:
         self.row, self.follows, self.has_ended, self.has_columns = 0, False, True, False
         self.on_row: list[Chain] = []
         self.waiting: list[tuple[int, str]] = []  # conditions that precede their chain
+        self.bounds: list[str] = []  # those in the text between rows so far
 
     def read_row(self, row: list[Atom]) -> None:
+        if head(row[0]) == BETWEEN_ROWS:
+            self.bounds += _bounds_in(joined(row))
+            self.on_row = []
+            return self.remark(text_of(joined(row[1:]))[1:-1].lower(), [])
         self.row, self.on_row = self.row + 1, []
         rest, doubt = deque(row), ""
         while rest:
@@ -191,6 +200,8 @@ class _Splitter:
 
     def remark(self, words: str, tokens: Tokens) -> None:
         """Most give a reason, but "up to a constant" and "as x tends to 0" change what is claimed."""
+        for chain in self.on_row or self.chains[-1:]:
+            chain.bounds += _bounds_in(tokens)
         is_limit = words.split()[:1] == ["as"] and any(x.text in ("\\to", "\\rightarrow") for x in tokens)
         if is_limit or (_RESTRICTS.search(words) and not _CASE_OF_EQUALITY.search(words)):
             for chain in self.on_row or self.chains[-1:]:
@@ -210,7 +221,7 @@ class _Splitter:
             self.chains.append(Chain([[]], conditions=self.waiting, follows=self.follows))
             self.waiting = []
         chain, self.has_ended = self.chains[-1], False
-        chain.doubt = chain.doubt or doubt
+        chain.doubt, chain.bounds = chain.doubt or doubt, chain.bounds + self.bounds
         if not any(chain is x for x in self.on_row):
             self.on_row.append(chain)
         last = chain.sides[-1][-1].text if chain.sides[-1] else ""
@@ -275,6 +286,14 @@ class _Splitter:
             chain.conditions += [(self.row, text) for text in formulas]
             if not _ONLY_QUANTIFIES.fullmatch(words):
                 chain.doubt = chain.doubt or f"the words “{' '.join(words.split())[:40]}” may restrict it"
+
+
+def _bounds_in(tokens: Tokens) -> list[str]:
+    """The formulas among these words that only bound letters, by numbers or by one another."""
+    inline = text_of(undecorated(tokens))
+    between_words = re.split(r"\\text ?\{(?:[^{}]|\{[^{}]*\})*\}", inline)
+    formulas = [*re.split(r"\$|\\[()]", inline)[1::2], *between_words]
+    return [x for formula in formulas if _BOUND.fullmatch(x := text_of(undecorated(tokens_of(formula))).strip(" ,.;"))]
 
 
 def _numbers_in(atoms: Sequence[Atom]) -> set[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from symloss.read.manuscript.tex import Stream, Token, Tokens, made, take_argument, take_if, take_option, text_of
 
 IMPOSED, GAP, NEW_ROW, WORDS, EVALUATED = "\\imposed", "\\quad", "\\\\", "\\text", "\\left."
+BETWEEN_ROWS = "\\intertext"
 _SPELLINGS = {
     "\\le": r"\leq \leqslant \leqq ≤ ⩽",
     "\\ge": r"\geq \geqslant \geqq ≥ ⩾",
@@ -69,9 +70,12 @@ def undecorated(tokens: Iterable[Token]) -> Tokens:
         elif _WITH_ARGUMENT.fullmatch(text) or text in ("\\hspace", "\\intertext", "\\shortintertext"):
             take_if(stream, "*")
             take_option(stream)
-            argument = text_of(take_argument(stream))
-            if text == "\\hspace" and "-" not in argument:
+            argument = take_argument(stream)
+            if text == "\\hspace" and "-" not in text_of(argument):
                 kept.append(token._replace(text=GAP))
+            elif text.endswith("intertext"):
+                kept += [token._replace(text=x) for x in (NEW_ROW, BETWEEN_ROWS, "{")]
+                kept += [*argument, *(token._replace(text=x) for x in ("}", NEW_ROW))]
         elif _WRAPPERS.fullmatch(text):
             stream.extendleft(reversed(_unwrapped(token, stream)))
         elif text in ("\\overset", "\\underset", "\\stackrel"):

@@ -30,6 +30,9 @@ _DISPLAY = re.compile(
     r"\\begin\{((?:equation|align|flalign|x*alignat|gather|multline|eqnarray|displaymath|IEEEeqnarray|dmath|empheq)\*?)\}"
 )
 _CLOSERS = {"$": "$", "\\(": "\\)", "\\begin{math}": "\\end{math}", "$$": "$$", "\\[": "\\]"}
+_OPENS = re.compile(r"\\(?:begin\{.*\}|begingroup|bgroup|\[|\()")
+_CLOSES = re.compile(r"\\(?:end\{.*\}|endgroup|egroup|\]|\))")
+_TAKES_ARGUMENT = re.compile(r"\\[A-Za-z@]+|[}\]]")
 _CONDITIONAL = re.compile(r"\\if(?!f$|thenelse$).*")
 
 
@@ -60,6 +63,8 @@ class Document:
         self._read, self._characters = 0, 0
         self._switches = {"\\iftrue": True, "\\iffalse": False}
         self._is_taken: list[bool] = []  # for each open conditional, whether its first branch is known to be taken
+        self._braces: list[bool] = []  # for each open brace, whether it opens a group
+        self._last = ""
         self._stream: Stream = deque([*tokens_of(FROM_PACKAGES), *self._tokens_in(path, 0)])
 
     def _tokens_in(self, path: Path, depth: int) -> Tokens:
@@ -127,10 +132,23 @@ class Document:
             return False
         return True
 
+    def _follow_groups(self, token: Token) -> None:
+        """Braces after a command may hold its argument, and are then no group. MathJax knows no local macros."""
+        text, last, self._last = token.text, self._last, token.text
+        if Path(token.place.file).suffix.lower() in MARKDOWN_SUFFIXES or text == "\\begin{document}":
+            return
+        if text == "{":
+            self._braces.append(last == PARAGRAPH or not _TAKES_ARGUMENT.fullmatch(last))
+        if _OPENS.fullmatch(text) or text == "{" and self._braces[-1]:
+            self.macros.open_group()
+        elif _CLOSES.fullmatch(text) or text == "}" and self._braces and self._braces.pop():
+            self.macros.close_group()
+
     def _next(self) -> Token | None:
         """The next token that is no macro."""
         while self._stream:
             token = self._stream.popleft()
+            self._follow_groups(token)
             if token.text[0] != "\\":
                 return token
             if token.text in ("\\input", "\\include", "\\subfile", "\\usepackage"):
@@ -139,7 +157,9 @@ class Document:
                 pass
             elif token.text == "\\symloss":  # a comment in Markdown
                 return token._replace(text="% symloss:" + text_of(take_argument(self._stream)))
-            elif not self.macros.handle(token, self._stream):
+            elif self.macros.handle(token, self._stream):
+                self._last = ""  # It has taken its arguments.
+            else:
                 return token
         return None
 

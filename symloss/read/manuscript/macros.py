@@ -21,6 +21,8 @@ from symloss.read.manuscript.tex import (
 from symloss.syntax.errors import InputError
 
 _SIZES = ("\\big", "\\Big", "\\bigg", "\\Bigg")
+_LOCAL = ("\\renewcommand", "\\RenewDocumentCommand", "\\def", "\\edef", "\\let")
+"""What these define lapses with its group. A new name is simply kept, since TeX would refuse its use outside."""
 _AS_IT_WAS = -1
 r"""The depth of a token that `\let` has saved, and that no later macro of its name may touch."""
 FROM_PACKAGES = r"""
@@ -49,9 +51,20 @@ class Macros:
     def __init__(self) -> None:
         self.known: dict[str, Macro] = {}
         self.produced = 0
+        self._outside: list[dict[str, Macro | None]] = []  # for each open group, the meanings that it has replaced
+        self._is_local, self._last = False, ""
+
+    def open_group(self) -> None:
+        self._outside.append({})
+
+    def close_group(self) -> None:
+        for name, macro in (self._outside.pop() if self._outside else {}).items():
+            self.known.pop(name, None)
+            self.known |= {name: macro} if macro else {}
 
     def handle(self, token: Token, stream: Stream) -> bool:
         """Read a definition, or put a macro's meaning back on the stream. False for any other token."""
+        self._is_local, self._last = token.text in _LOCAL and self._last != "\\global", token.text
         match token.text:
             case "\\newcommand" | "\\renewcommand" | "\\providecommand" | "\\DeclareRobustCommand":
                 take_if(stream, "*")
@@ -94,6 +107,8 @@ class Macros:
     def _define(self, name: str, macro: Macro) -> None:
         """A macro with conditionals is a program. It stays unknown, and so does a step that uses it."""
         words = [x.text for x in macro.body]
+        if self._is_local and self._outside:
+            self._outside[-1].setdefault(name, self.known.get(name))
         if any(x.startswith(("\\if", "\\@if", "\\If", "\\expandafter", "\\csname")) and x != "\\iff" for x in words):
             self.known.pop(name, None)
         elif name[:1] == "\\" and name not in ("\\[", "\\]", "\\left", "\\right", "\\frac", "\\text", "\\label"):

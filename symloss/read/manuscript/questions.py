@@ -164,6 +164,8 @@ def _doubts(setting: Setting, relation: t.Compare, indices: set[str]) -> Iterato
     page, (left, right) = setting.page, map(_free, relation.operands)
     vectors = {x.name for x in t.walk(relation) if isinstance(x, t.Var) and x.indices}
     local = {name for x in setting.conditions for name in names_in(x)}
+    tests = (x.condition for x in t.walk(relation) if isinstance(x, t.Over) and x.condition)
+    ends = {name for x in tests for name in t.free_names(x) if page.is_index_letter(name)}
     for name in sorted(left | right):
         if name in page.unclear:
             yield f"what line {page.unclear[name].line} says about `{shown(name)}` is not read"
@@ -172,7 +174,7 @@ def _doubts(setting: Setting, relation: t.Compare, indices: set[str]) -> Iterato
         is_plain = name.rstrip("0123456789_") in LETTERS or bool(re.fullmatch(r"[A-Za-z]\d*_?(_prime)*", name))
         is_alone = t.Var(name) in relation.operands and name not in page.used
         is_one_sided = (name in left) != (name in right) and name not in local
-        if name in indices:
+        if name in indices or name in ends:
             if name not in local:
                 yield f"no comment says that `{shown(name)}` is any class"
         elif name in vectors or not is_plain:

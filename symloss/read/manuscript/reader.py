@@ -17,6 +17,7 @@ from symloss.read.manuscript.page import (
     arguments_in,
     labelled,
     letter_name,
+    names_in,
     script_of,
     spelling,
     subscript_items,
@@ -93,6 +94,8 @@ class PageReader(Reader):
     def check_adjacent(self, left: Part, right: Part) -> None:
         if core(left).kind == core(right).kind == "NUMBER":
             raise InputError("an operator is missing between two numbers")
+        if core(left).kind == "NUMBER" and core(right).kind == "fraction" and not names_in(right):
+            self.doubt = self.doubt or "a number before a fraction may be a mixed number"
 
     def is_indicator(self, part: Part) -> bool:
         return part.text == INDICATOR

@@ -23,7 +23,7 @@ from symloss.read.manuscript.scanner import GIVEN, own_name
 from symloss.read.manuscript.tex import Tokens, text_of
 from symloss.read.text.grammar import Branch, leaves
 from symloss.record.faults import tolerate
-from symloss.record.manuscript import Manuscript, Outcome, Place, Question, Step
+from symloss.record.manuscript import Manuscript, Outcome, Place, Question, Reading, Step
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 from symloss.syntax.statement import free_occurrences
@@ -83,6 +83,7 @@ class _Walk:
         self.in_prose = {own_name(name) for x in displays for name in guesses.defined_in(x.prose)}
         self.vectors: set[str] = set()
         everything = " ".join(text_of(x.tokens) for x in displays)
+        self.upper_limits = set(guesses.counts_in(everything))
         self.count_from(everything, first_only=True)
         if not is_declared:
             self.vectors = self.vectors_in(guesses.plain(everything))
@@ -90,7 +91,8 @@ class _Walk:
     def count_from(self, formula: str, first_only: bool = False) -> None:
         """Unless a comment names it, the number of classes is where the sums end."""
         # Beside a fixed number of classes, a sum up to N or n runs over something else.
-        counts = [x for x in guesses.counts_in(formula) if not self.page.classes or x in "KCkc"]
+        counts = [x for x in guesses.counts_in(formula) if not self.page.classes or x in "KC"]
+        counts = [x for x in counts if own_name(x) not in self.page.roles]
         if counts and not self.has_count and (first_only or self.page.count.removesuffix("_") not in counts):
             self.page.count = own_name(counts[0])
 
@@ -206,8 +208,35 @@ class _Walk:
                 continue
             _check_spellings(" ".join(map(text_of, chain.sides[place : place + 2])), readings[0].assertion.relation)
             self.page.used |= {x.name for x in t.walk(readings[0].assertion.relation) if isinstance(x, t.Var)} - {"n"}
-            return Question(tuple(readings), chain.doubt or doubt or unsure)
+            readings += self.within_bounds(chain, setting, left, operator, right)
+            return Question(tuple(map(self.with_guessed_count, readings)), chain.doubt or doubt or unsure)
         raise errors[0]
+
+    def within_bounds(
+        self, chain: Chain, setting: Setting, left: Branch, operator: str, right: Branch
+    ) -> list[Reading]:
+        """A bound in a reason is no hypothesis, but a step that holds under it is not called wrong."""
+        bounds = list(dict.fromkeys(chain.bounds))
+        try:
+            conditions = [self.page.parse(tokens_from(x)) for text in bounds for x in single_conditions(text)]
+            bounded = replace(setting, conditions=[*setting.conditions, *conditions])
+            readings = readings_of(bounded, left, operator, right)[0] if bounds else []
+        except InputError:
+            return []
+        guess = f"it holds if `{', '.join(bounds)}`, as the words beside it say, but no comment assumes that"
+        return [replace(x, guess=guess) for x in readings]
+
+    def with_guessed_count(self, reading: Reading) -> Reading:
+        """With no `classes` comment, a sum may have one term, or may stop short of the last class."""
+        assertion, letter = reading.assertion, shown(self.page.count)
+        parts = [x for node in (assertion.relation, *assertion.hypotheses) for x in t.walk(node)]
+        if self.has_count or self.page.classes or not any(isinstance(x, t.Over) or x == t.Var("n") for x in parts):
+            return reading
+        if not assertion.letters.simplex:
+            return replace(reading, count=letter)
+        if len(self.upper_limits) > 1 and not reading.guess:
+            return replace(reading, guess=f"it holds if `{letter}` is the number of classes, which no comment says")
+        return reading
 
     def conditions(self, chain: Chain, row: int) -> tuple[list[Branch], str]:
         """A condition beside one row is about the whole chain. Beside several rows, they may be cases."""

@@ -84,6 +84,8 @@ def test_the_unbiased_hinge_is_not_convex():
         ({"loss": BRIER, "noise": {"matrix": [[1, 1], [0, 1]]}}, "class 1 have the shares 1, 1"),
         ({"loss": BRIER, "noise": {"matrix": [[1, 0], [0]]}}, "row 2 needs 2 entries"),
         ({"loss": BRIER, "classes": 2, "noise": {"matrix": MATRIX}}, "differ in their classes"),
+        ({"loss": "1 - p[y]", "noise": {"flip": 0.99, "correction": "backward"}}, "singular"),  # for n = 100
+        ({"loss": "1 - p[y]", "assume": "0 < a <= 1", "noise": {"uniform": "a", "correction": "backward"}}, "singular"),
         ({"margin": "exp(-v)", "noise": {"flip": 0.5, "correction": "backward"}}, "singular"),
         ({"margin": "exp(-v)", "noise": {"flip": 0.1, "correction": "forward"}}, "acts on probabilities"),
         ({"weight": "1", "noise": {"flip": 0.1}}, "acts on partial losses"),
