@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 import sympy as sp
-from engine import study
+from loss_goals import centred, each, free, numbers, optimal, reports, result, shows
 from results import formula
 from terms import proves, term
 
@@ -12,7 +12,7 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import ONE, ZERO, Unspecified, V
 from symloss.kernel.core.goals import STRICT, Concave, Rejected, Sign
-from symloss.kernel.losses.goals import Describes, Equals, Holds, Shows
+from symloss.kernel.losses.goals import Describes, Equals, Holds
 from symloss.kernel.losses.predictions import Optima, Optimal, differentiable, only, spelt_out
 from symloss.kernel.losses.rules.vector.calculus import without_idle_tests
 from symloss.kernel.losses.rules.vector.links import with_inverse
@@ -29,42 +29,8 @@ KINKED = "1 - 2*v[y] if v[y] < 0 else exp(-v[y])"
 CALIBRATED, COMPOSITE = "classification_calibrated", "proper_composite"
 
 
-def free(text, **more):
-    return study(score_loss=text, **more).loss
-
-
-def centred(text, **more):
-    return free(text, scores="sum-to-zero", **more)
-
-
-def reports(text, **more):
-    return study(loss=text, **more).loss
-
-
-def each(text):
-    """A vector from a formula in y."""
-    return term(text.replace("[y]", "[each]"))
-
-
-def numbers(*entries):
-    return tuple(map(sp.Rational, entries))
-
-
-def shows(loss, key, **witness):
-    named = ((name, formula(x if isinstance(x, str) else list(x))) for name, x in witness.items())
-    return Shows(loss.written_out(), key, tuple(named))
-
-
-def result(loss, key, text, where=None):
-    return Equals(loss, key, formula(text), where and formula(where))
-
-
 def described(loss, clause):
     return Describes(loss, "superprediction_set", clause, Const("true"))
-
-
-def optimal(loss, link):
-    return Optimal(loss, each("p[y]"), each(link), loss.inside)
 
 
 def at_kink(*p):

@@ -11,7 +11,6 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import differs
 from symloss.algebra.terms import EACH, ONE, Entry, K, N, V, Y
 from symloss.kernel.core.goals import Goal, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.field import Field
@@ -20,6 +19,7 @@ from symloss.kernel.losses.polyhedra.reading import SCORE, require_convex, terms
 from symloss.kernel.losses.polyhedra.regions import Polyhedron
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import KEY, Target
+from symloss.kernel.losses.theorems import theorem
 
 
 def _of_the_lead(x: Expr, y: Expr) -> Expr:
@@ -61,7 +61,7 @@ def with_two_classes(loss: Loss) -> Loss:
     return replace(loss, ctx=ctx).fixing({N: sp.Integer(2)}).written_out()
 
 
-@rule(Holds)
+@theorem(Holds, answers=KEY)
 def lead_is_binary(goal: Holds) -> list[Goal]:
     """Let l_y = f(v_y - max of the other v_j), with f convex, piecewise linear and non-increasing. Let the decision be
     the class whose lead passes a positive threshold, at the 0-1 cost, or else to abstain, at a constant cost. Then the
@@ -69,7 +69,7 @@ def lead_is_binary(goal: Holds) -> list[Goal]:
 
     The least risk of the scores in which k leads by m is p_k f(m) + (1 - p_k) f(-m), as for two classes. If all p_k are
     below 1/2, the lead 0 is optimal, and abstaining is so if it is at (1/2, 1/2)."""
-    require(goal.key == KEY and not goal.given and goal.truth in (0, 1), "the rule proves another verdict")
+    require(goal.truth in (0, 1), "the verdict has a condition")
     f, threshold, _, goals = lead_parts(goal.loss)
     require_convex(f, 1, goal.loss.ctx)
     field = Field.holding([f, threshold], goal.loss.ctx)

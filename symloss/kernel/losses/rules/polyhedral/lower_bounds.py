@@ -11,7 +11,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import P, V
-from symloss.kernel.core.goals import Goal, Sign, require
+from symloss.kernel.core.goals import Goal, Sign, defined, require
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
@@ -22,6 +22,7 @@ from symloss.kernel.losses.polyhedra.programme import FIRST_APART
 from symloss.kernel.losses.polyhedra.reading import listed, unlisted
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
 from symloss.kernel.losses.rules.polyhedral.verdicts import CALIBRATED
+from symloss.kernel.losses.theorems import theorem
 
 Weights = tuple[tuple[tuple[int, int, Scores], ...], ...]
 """For each region its shares: the place of a hinge, that of a piece, and the coefficients of the weight."""
@@ -95,10 +96,11 @@ def pieces_below(goal: Sign, gaps: tuple[tuple[Expr, Expr, Expr], ...]) -> list[
         require(weight.is_Rational and weight >= 0 or (weight, ">=") in goal.ctx.facts, "a weight may be negative")
         is_piece = high == low or isinstance(high, tm.Greatest) and low in high.args
         require(is_piece or (high - low, ">=") in goal.ctx.facts, "a term is not a piece of its maximum")
-    return []
+    # The sum is the goal's term only where all of its parts have values.
+    return [need for part in dict.fromkeys(x for gap in gaps for x in gap) for need in defined(part, goal.ctx)]
 
 
-@rule(AmongOptimal)
+@theorem(AmongOptimal)
 def bound_attained(goal: AmongOptimal, weights: Weights) -> list[Goal]:
     """Write the risk as a sum of maxima. Where one of the predictions is the best of them, lower each maximum to a
     mixture of the pieces that are greatest at that prediction, and add multiples of the constraints that it meets with
@@ -115,12 +117,11 @@ def bound_attained(goal: AmongOptimal, weights: Weights) -> list[Goal]:
     return [line.goal for bound in bounds for line in inequalities(bound)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=CALIBRATED)
 def wrong_rankings_lose(goal: Holds, optimal: tuple[Scores, ...], in_blocks: int, weights: Weights) -> list[Goal]:
     """Let lower bounds on a piecewise-linear risk be attained. Optimal scores lose nothing where a weight is positive.
     The loss is classification calibrated if, whenever another class is more probable than y, this keeps y from the
     first place."""
-    require(goal.key == CALIBRATED and goal.truth == 1 and not goal.given, "the rule proves another verdict")
     for bound in bounds_of(goal.loss, optimal, in_blocks, weights):
         bound.require_attained()
         for y, _, shares in bound.forced_by_mistakes():

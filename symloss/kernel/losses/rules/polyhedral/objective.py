@@ -13,22 +13,23 @@ from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.pieces import has_nested_extrema
 from symloss.algebra.terms import EACH, Entry, N, T, Unsupported, V, Y
 from symloss.kernel.core.goals import Goal, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Describes, Equals, Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.reading import terms_of, unlisted
-from symloss.kernel.losses.rules.vector.links import has_vector_link
+from symloss.kernel.losses.rules.vector.links import WITHOUT_VECTOR_LINK
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_SCORES
 from symloss.syntax import tree as t
 
+KEY = "objective"
 TRUE = t.Const("true")
 
 
 def _states(goal: Describes, clause: str) -> None:
-    require((goal.key, goal.clause, goal.formula) == ("objective", clause, TRUE), "the rule proves another statement")
-    require(goal.loss.definition.is_score_loss, "the loss is not on scores")
+    require((goal.clause, goal.formula) == (clause, TRUE), "the rule proves another clause")
 
 
-@rule(Describes)
+@theorem(Describes, answers=KEY, about=ON_SCORES)
 def objective_gradient(goal: Describes, gradient: t.Formula | None = None) -> list[Goal]:
     """Wherever the loss is differentiable at the scores of every example, the chain rule gives the gradient of J from
     that of the loss."""
@@ -36,12 +37,11 @@ def objective_gradient(goal: Describes, gradient: t.Formula | None = None) -> li
     return [] if gradient is None else [Equals(goal.loss, "gradient", gradient)]
 
 
-@rule(Describes)
+@theorem(Describes, answers=KEY, about=WITHOUT_VECTOR_LINK)
 def objective_strictly_convex(goal: Describes) -> list[Goal]:
     """The scores are linear in the weights and the penalty is strictly convex. So if the loss is convex, J is strictly
     convex and has at most one minimiser."""
     _states(goal, "strictly_convex")
-    require(not has_vector_link(goal.loss.definition), "the range of the link may not be convex")
     return [Holds(goal.loss, "convex")]
 
 
@@ -53,7 +53,7 @@ def margin_forms(loss: Loss) -> list[Expr]:
     return [tm.plug(x, {V: (sign * T, -sign * T)}) for x, sign in zip(losses, (1, -1))]
 
 
-@rule(Describes)
+@theorem(Describes, answers=KEY, about=ON_SCORES)
 def objective_of_margins(goal: Describes) -> list[Goal]:
     """Two scores that sum to zero are (t, -t). If swapping them swaps the partial losses, the loss is a margin loss."""
     _states(goal, "margin_loss")
@@ -89,7 +89,7 @@ def linear_form(loss: Loss) -> tuple[list[Expr], Expr, Expr, Expr]:
     return list(dict.fromkeys(arguments)), affine, constant, slope
 
 
-@rule(Describes)
+@theorem(Describes, answers=KEY, about=ON_SCORES)
 def objective_linear(goal: Describes) -> list[Goal]:
     """Constrain all scores so that each hinge equals its argument. If the loss is then a - b v_y with b > 0, to
     minimise J on N examples is to minimise minus the sum of their own scores, plus N/b times the penalty."""

@@ -10,7 +10,6 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.terms import EACH, ONE, THETA, Entry, K, N, P, V, Y
 from symloss.kernel.core.goals import Goal, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field, Number, minus
@@ -20,6 +19,7 @@ from symloss.kernel.losses.polyhedra.regions import Polyhedron
 from symloss.kernel.losses.rules.bounds.general import TRANSFORM, is_function
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import KEY, Target
+from symloss.kernel.losses.theorems import theorem
 from symloss.syntax import tree as t
 
 
@@ -55,11 +55,10 @@ def least_at_a_class(loss: Loss) -> Expr:
     return tm.ClassMin.of(j, tm.total(Entry(P, EACH) * at_j))
 
 
-@rule(Equals)
+@theorem(Equals, answers="bayes_risk")
 def kinks_at_the_classes(goal: Equals) -> list[Goal]:
     """Let the loss of one score v rise linearly from 0 on each side of the class y. The risk is linear between two
     classes and rises beyond the first and the last, so it is least at a class."""
-    require(goal.key == "bayes_risk" and not goal.given, "the rule proves another result")
     loss, term = goal.loss, _of_the_error(goal.loss)
     _rising(term, Field.holding([term], loss.ctx))
     require(isinstance(goal.formula, t.Node) and "y" not in t.free_names(goal.formula), "the class has no place here")
@@ -89,7 +88,7 @@ class Rounding:
         require(isinstance(decoded - 1, tm.ClassSum), "the decoder does not count thresholds")
         test, guard = (decoded - 1).at(K)
         is_count = isinstance(test, tm.IsPositive | tm.IsNonnegative) and guard == tm.IsPositive(N - K)
-        require(is_count, "the decoder does not count thresholds")
+        require(is_count, "the decoder does not count one threshold between each two classes")
         cost, offset = tm.substitute(cost, {K: SCORE + Y}), sp.expand(V - K - test.args[0])
         field = Field.holding([term, cost, offset], loss.ctx)
         return cls(field, _rising(term, field), _rising(cost, field), field.of(offset), [*goals, *met(needs)])
@@ -113,7 +112,7 @@ class Rounding:
         return tm.Greatest(a * share * THETA / b, a * THETA / b - a * (1 - share)), b * (N - 1)
 
 
-@rule(Equals)
+@theorem(Equals, answers=TRANSFORM)
 def rounded_median(goal: Equals) -> list[Goal]:
     """Let the loss be a |v - y| and the cost b |d - y|, and let the decision be 1 plus the number of j < n with v
     beyond j + c, where 0 < c < 1. With m = min(c, 1 - c), psi(b r) = a max(m r, r - 1 + m) for r up to n - 1.
@@ -125,13 +124,12 @@ def rounded_median(goal: Equals) -> list[Goal]:
     return [*rounding.goals, *is_function(goal, true, TRANSFORM, top=top)]
 
 
-@rule(Holds)
+@theorem(Holds, answers=KEY)
 def rounded_quantile(goal: Holds) -> list[Goal]:
     """Let the loss of one score v, and the cost of a decision d, rise linearly from 0 on each side of the class y. Let
     the decision be 1 plus the number of j < n with v beyond j + c. The loss is calibrated exactly if 0 < c < 1 and the
     two slopes have the same ratio in both. For the optimal scores are the interval between the classes that are a
     quantile of p, and the optimal decisions those that are one; the ratios say which quantile."""
-    require(goal.key == KEY and not goal.given, "the rule proves another verdict")
     rounding = Rounding.of(goal.loss)
     require(goal.truth == int(rounding.is_calibrated), "the rule proves the opposite")
     return rounding.goals

@@ -7,7 +7,6 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.terms import N, V
 from symloss.kernel.core.goals import Goal, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field, dot, minus, scaled
@@ -18,18 +17,22 @@ from symloss.kernel.losses.rules.bounds.general import TRANSFORM, is_function
 from symloss.kernel.losses.rules.bounds.multiclass import broken_line
 from symloss.kernel.losses.rules.polyhedral.ordinal import slopes
 from symloss.kernel.losses.rules.polyhedral.verdicts import CALIBRATED
+from symloss.kernel.losses.theorems import theorem
 from symloss.syntax.definition import ZERO_ONE
 
 
-@rule(Holds)
+def _require_centred(loss: Loss) -> None:
+    bounds = terms_of(unlisted(loss))[1]
+    require(not bounds and loss.definition.scores != "free", "the scores are not just those that sum to zero")
+
+
+@theorem(Holds, proves=CALIBRATED)
 def no_kink_on_top(goal: Holds) -> list[Goal]:
     """On the scores that sum to zero, let l_y(v) = f(v_y) + sum of h(v_j) over j != y, where f and h are convex,
     piecewise linear and bounded below. The loss is classification calibrated if both are affine on a neighbourhood of
     [0, oo), with f' < h' there: the greatest score lies in that set, so if it is v_y and p_k > p_y, then the risk falls
     as v_k rises and v_y falls."""
-    require(goal.key == CALIBRATED and goal.truth == 1 and not goal.given, "the rule proves another verdict")
-    bounds = terms_of(unlisted(goal.loss))[1]
-    require(not bounds and goal.loss.definition.scores != "free", "the scores are not just those that sum to zero")
+    _require_centred(goal.loss)
     terms, ctx = separated(goal.loss), unlisted(goal.loss).ctx
     for x in terms:
         require_convex(x, 1, ctx)
@@ -48,9 +51,9 @@ def no_kink_on_top(goal: Holds) -> list[Goal]:
 
 def hinge_on_others(loss: Loss) -> tuple[Expr, Expr]:
     """The positive a and b for which l_y(v) is the sum of a max(0, b + v_j) over j != y, on scores that sum to zero."""
-    is_centred = not terms_of(unlisted(loss))[1] and loss.definition.scores != "free"
+    _require_centred(loss)
     f, h = separated(loss)
-    require(is_centred and f == 0, "the scores are not just those that sum to zero, or the true class's counts")
+    require(f == 0, "the score of the true class counts")
     field = Field.holding([h], unlisted(loss).ctx)
     at_zero, at_one = (value(Reader(field, V, 1).read(h), (x,), field) for x in (NOUGHT, UNIT))
     for x in (at_zero, at_one - at_zero):
@@ -61,7 +64,7 @@ def hinge_on_others(loss: Loss) -> tuple[Expr, Expr]:
     return field.term(rise), margin
 
 
-@rule(Equals)
+@theorem(Equals, answers=TRANSFORM)
 def hinges_are_linear(goal: Equals) -> list[Goal]:
     """On the scores that sum to zero, let l_y(v) be the sum of a max(0, b + v_j) over j != y, with a, b > 0. Its
     psi-transform for the 0-1 loss is that of a b n (1 - q_y) on the simplex. For the shares q of the hinges in their

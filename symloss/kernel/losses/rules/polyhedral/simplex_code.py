@@ -9,8 +9,8 @@ from symloss.algebra.context import Context
 from symloss.algebra.lowering import lower
 from symloss.algebra.terms import ONE, N
 from symloss.kernel.core.goals import Goal, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Describes
+from symloss.kernel.losses.theorems import theorem
 from symloss.syntax import tree as t
 
 
@@ -25,12 +25,12 @@ def inner_products(a: Expr, b: Expr, c: Expr) -> list[tuple[Expr, Expr]]:
     ]
 
 
-@rule(Describes)
+@theorem(Describes, answers="simplex_code")
 def regular_simplex(goal: Describes) -> list[Goal]:
     """In n - 1 dimensions let u_1 = a 1, and u_j = c e_{j-1} - b 1 for j > 1. If they have norm 1 and inner products
     -1/(n - 1), they are the vertices of a regular simplex. Then the scores <f, u_j> are, once each, the vectors that
     sum to zero; and the least angle, the least distance and the greatest score pick the same class."""
-    require((goal.key, goal.clause) == ("simplex_code", "vertices"), "the rule proves another statement")
+    require(goal.clause == "vertices", "the rule proves another clause")
     a, b, c = map(lower, t.entries(goal.formula))
     require(tm.symbols(a) | tm.symbols(b) | tm.symbols(c) <= {N}, "a coefficient depends on more than n")
     ctx = Context()

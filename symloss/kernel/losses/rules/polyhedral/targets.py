@@ -13,7 +13,6 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.terms import ONE, THETA, Entry, Q
 from symloss.kernel.core.goals import Goal, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.polyhedra.decoding import Decoding, decoding
 from symloss.kernel.losses.polyhedra.duality import Scores
@@ -22,9 +21,10 @@ from symloss.kernel.losses.polyhedra.piecewise import Reader, pieces
 from symloss.kernel.losses.polyhedra.programme import LISTED
 from symloss.kernel.losses.polyhedra.reading import is_continuous_in
 from symloss.kernel.losses.polyhedra.regions import Polyhedron
-from symloss.kernel.losses.rules.bounds.general import largest_regret
+from symloss.kernel.losses.rules.bounds.general import TRANSFORM, largest_regret
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
-from symloss.kernel.losses.rules.polyhedral.verdicts import require_states, witnessed
+from symloss.kernel.losses.rules.polyhedral.verdicts import witnessed
+from symloss.kernel.losses.theorems import theorem
 from symloss.syntax import tree as t
 
 
@@ -41,13 +41,12 @@ def _read(task: Decoding, node: t.Node, goals: list[Goal]) -> Expr:
     return tm.substitute(term, {THETA: Entry(Q, 1)})
 
 
-@rule(Equals)
+@theorem(Equals, answers="embeds")
 def rows_are_vertices(goal: Equals, optimal: tuple[Scores, ...], multiple: Expr | None = None) -> list[Goal]:
     """If the Bayes risk is the least of the risks of some loss vectors, and each is the only best one at some p, then
     they are the vertices of the superprediction set's convex hull. If a positive `multiple` is given, the Bayes risk
     is that multiple of the target's; if 0 is given, it is no positive multiple. Both are linear on the cells of a
     common subdivision, and so may be compared at its corners."""
-    require(goal.key == "embeds" and not goal.given, "the rule proves another result")
     task, goals = decoding(goal.loss, optimal, False), list[Goal]()
     field, reader = task.field, Reader(task.field, Q, 1)
     if goal.where is not None and not reader.constant(_read(task, goal.where, goals)):
@@ -86,12 +85,11 @@ def corners_out_of_proportion(task: Decoding) -> tuple[Form, ...]:
     return next(((a, b) for a, b in pairs if field.holds(a[-2] * b[-1] - a[-1] * b[-2], "!=")), ())
 
 
-@rule(Holds)
+@theorem(Holds, proves="calibrated")
 def optimal_vertices_decide_well(goal: Holds, optimal: tuple[Scores, ...]) -> list[Goal]:
     """Let every prediction lead to a decision. The least risk in a decision's region is that of a vertex of its
     closure, and the p for which that vertex is optimal are the mixtures of some corners of the Bayes risk's cells. The
     loss is calibrated if, whenever these mixtures reach inside the simplex, the decision is optimal at the corners."""
-    require_states(goal, 1, "calibrated")
     task = decoding(goal.loss, optimal)
     places = range(len(task.decisions))
     for k in places:
@@ -101,14 +99,13 @@ def optimal_vertices_decide_well(goal: Holds, optimal: tuple[Scores, ...]) -> li
     return _premises(goal, optimal, task)
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes="calibrated")
 def optimal_vertex_decides_badly(
     goal: Holds | Shows, optimal: tuple[Scores, ...], v: Scores, decision: int, better: int, p: Scores, inside: Scores
 ) -> list[Goal]:
     """Let v lie in the closure of a decision's region, and be optimal both at a point p where another decision costs
     less, and at a point inside the simplex. Between the two, near p, it is optimal and the decision is not. So the loss
     is not calibrated."""
-    require_states(goal, 0, "calibrated")
     task = decoding(goal.loss, optimal)
     field, places = task.field, range(len(task.decisions))
     require(decision in places and better in places, "there is no such decision")
@@ -136,13 +133,12 @@ def chord(field: Field, start: Form, end: Form) -> Form:
     return slope, start[1] - slope * start[0]
 
 
-@rule(Equals)
+@theorem(Equals, answers=TRANSFORM)
 def envelope_of_corners(goal: Equals, optimal: tuple[Scores, ...], knots: tuple[Scores, ...]) -> list[Goal]:
     """Let every prediction lead to a decision. Cut the closed simplex into cells on which the Bayes risk and the least
     cost are linear. There a decision's regret is linear, and so is the excess risk of each vertex of its region. Hence
     psi is the lower convex envelope of these pairs at the corners: the polygon through some of them, from the origin
     to the greatest regret, that has them all on or above each of its sides."""
-    require(goal.key == "psi_transform" and not goal.given, "the rule proves another result")
     require(isinstance(goal.formula, t.Node) and len(knots) > 1, "the formula is a list, or there are too few knots")
     task, goals = decoding(goal.loss, optimal), list[Goal]()
     field, points = task.field, [(x.regret, x.risk) for x in task.excesses]

@@ -13,33 +13,30 @@ from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL, limit, near_zero
 from symloss.algebra.terms import ONE, D, Entry, K, P, T, V, Vector
 from symloss.kernel.core.goals import STRICT, Concave, Goal, Sign, defined, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.predictions import Optima, Optimal, Predictions, after, only, predictions
-from symloss.kernel.losses.rules.vector.calculus import (
-    eventually,
-    on_scores,
-    witnessed,
-    witnessed_class,
-    witnessed_vector,
-)
+from symloss.kernel.losses.rules.vector.calculus import eventually, witnessed, witnessed_class, witnessed_vector
 from symloss.kernel.losses.rules.vector.optimum import always_optimal, factors, onto
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES, ON_SCORES
 from symloss.syntax.tree import Formula
 
+COMPOSITE = "proper_composite"
 
-def _about(goal: Optima, claim: str) -> Predictions:
-    require(goal.claim == claim, "the rule proves another claim")
+
+def about_claim(goal: Optima, *claims: str) -> Predictions:
+    """The predictions, if the goal makes one of these claims."""
+    require(goal.claim in claims, "the rule proves another claim")
     return predictions(goal.loss)
 
 
-@rule(Optima)
+@theorem(Optima, about=ON_PROBABILITIES)
 def strictly_proper_optima(goal: Optima) -> list[Goal]:
     """For a strictly proper loss, p is the only optimal report for p, and is optimal for nothing else."""
-    require(predictions(goal.loss).are_reports, "the loss is not one on probabilities")
     return [Holds(goal.loss, "strictly_proper")]
 
 
-@rule(Optima)
+@theorem(Optima)
 def optima_through_report(goal: Optima, report: Vector, inner: Formula | None, section: Vector) -> list[Goal]:
     """A loss that is a probability loss after a map onto the open simplex shares each claim on optima with it; for
     uniqueness, the map must be one-to-one up to idle shifts."""
@@ -49,15 +46,15 @@ def optima_through_report(goal: Optima, report: Vector, inner: Formula | None, s
     return [*goals, *onto(space, report, section), *back, replace(goal, loss=base)]
 
 
-@rule(Optima)
+@theorem(Optima)
 def attained_at_link(goal: Optima, link: Vector) -> list[Goal]:
     """The optimal prediction is given by a formula."""
-    space = _about(goal, "attained")
+    space = about_claim(goal, "attained")
     space.check(link, P)
     return [Optimal(goal.loss, space.whole(P), link, goal.loss.inside)]
 
 
-@rule(Optima)
+@theorem(Optima, about=ON_SCORES)
 def symmetric_recession(goal: Optima, floor: Expr) -> list[Goal]:
     """A convex loss that is bounded below and treats the classes alike attains its least risk at every interior p, if
     the scores sum to zero, or their shifts change nothing, or l_y(t, ..., t) tends to infinity at both ends.
@@ -65,8 +62,8 @@ def symmetric_recession(goal: Optima, floor: Expr) -> list[Goal]:
     The directions in which no partial loss grows form a convex cone that is closed under permutations, and so a linear
     space, along which the loss is constant.
     """
-    space, ctx = _about(goal, "attained"), goal.loss.ctx
-    require(not space.are_reports and space.is_symmetric, "the loss does not treat the classes alike")
+    space, ctx = about_claim(goal, "attained"), goal.loss.ctx
+    require(space.is_symmetric, "the loss does not treat the classes alike")
     only(floor)
     if not space.has_fixed_sum and not space.ignores_shifts:
         level = tm.plug(space.partial(ONE), {V: space.vector(lambda _: T)})
@@ -75,29 +72,29 @@ def symmetric_recession(goal: Optima, floor: Expr) -> list[Goal]:
     return [*space.goals, *defined(floor, ctx), *bounds, Holds(goal.loss, "convex")]
 
 
-@rule(Optima)
+@theorem(Optima)
 def strictly_convex_risk(goal: Optima, risk: Expr) -> list[Goal]:
     """A strictly convex conditional risk has at most one minimiser."""
-    space = _about(goal, "single")
+    space = about_claim(goal, "single")
     require(space.is_convex_set, "the predictions may not form a convex set")
     only(risk, P, V)
     ctx = space.reduced.inside(P)
     return [*space.goals, *defined(risk, ctx), Sign(risk - space.risk, "==", ctx), Concave(-risk, V, ctx, STRICT)]
 
 
-@rule(Optima)
+@theorem(Optima)
 def strictly_convex_partial(goal: Optima) -> list[Goal]:
     """The risk of a convex loss at an interior p has at most one minimiser if one partial loss is strictly convex."""
-    space = _about(goal, "single")
+    space = about_claim(goal, "single")
     strict = Concave(-space.partial(goal.loss.classes[0]), V, space.reduced, STRICT)
     return [*space.goals, Holds(goal.loss, "convex"), strict]
 
 
-@rule(Optima)
+@theorem(Optima)
 def link_undoes(goal: Optima, inverse: Vector, link: Vector) -> list[Goal]:
     """If v is optimal for r(v) and for nothing else, and a link takes r(v) back to v, each p has at most one
     optimum."""
-    space = _about(goal, "single")
+    space = about_claim(goal, "single")
     space.check(link, P)
     back = space.same(after(link, P, inverse), space.whole(V), space.reduced)
     return [
@@ -108,12 +105,12 @@ def link_undoes(goal: Optima, inverse: Vector, link: Vector) -> list[Goal]:
     ]
 
 
-@rule(Optima)
+@theorem(Optima)
 def diagonal_slopes(goal: Optima, diagonal: Vector, column: Vector, sign: int = 1) -> list[Goal]:
     """Let s sum_y d_y D_k l_y = m c_k - a_k d_k for all d that sum to zero, with a_k, c_k > 0, s = 1 or -1 and one m;
     and c = 1 if the entries of v have a fixed sum. If v is stationary for p and p + d, the d_k have one sign, so d = 0.
     """
-    space = _about(goal, "identified")
+    space = about_claim(goal, "identified")
     require(space.is_open, "an optimal prediction need not be stationary")
     require(sign in (1, -1), "the sign is 1 or -1")
     space.check(diagonal, V)
@@ -130,13 +127,12 @@ def diagonal_slopes(goal: Optima, diagonal: Vector, column: Vector, sign: int = 
     return [*space.smoothness, *signs, *(Sign(multiplier(k) - multiplier(m), "==", ctx) for k, m in pairs)]
 
 
-@rule(Optima)
+@theorem(Optima)
 def markov_slopes(goal: Optima) -> list[Goal]:
     """If D_k l_y > 0 for k != y and these slopes sum to zero over k, they generate an irreducible Markov chain. The p
     for which v is stationary are its invariant distributions: there is exactly one, and it is interior. If the loss is
     convex, v is optimal for it."""
-    space = predictions(goal.loss)
-    require(goal.claim in ("identified", "served"), "the rule proves another claim")
+    space = about_claim(goal, "identified", "served")
     require(space.is_open, "an optimal prediction need not be stationary")
     rows = (space.sum(space.vector(partial(space.slope, y))) for y in goal.loss.classes)
     rates = (Sign(space.slope(y, k), ">", ctx) for y, k, ctx in space.distinct(space.ctx, tm.Y, K))
@@ -144,29 +140,28 @@ def markov_slopes(goal: Optima) -> list[Goal]:
     return [*convex, *space.smoothness, *(Sign(row, "==", space.ctx) for row in rows), *rates]
 
 
-@rule(Optima)
+@theorem(Optima, about=ON_SCORES)
 def one_optimum_suffices(goal: Optima, floor: Expr) -> list[Goal]:
     """If the partial losses are convex and bounded below, the risk grows along a ray exactly when one of them does,
     whatever the interior p. So if some interior p has exactly one optimal prediction, every one has some."""
-    space, ctx = _about(goal, "attained"), goal.loss.ctx
-    require(not space.are_reports and not space.domain, "the scores do not form a linear space")
+    space, ctx = about_claim(goal, "attained"), goal.loss.ctx
+    require(not space.domain, "the scores do not form a linear space")
     only(floor)
     bounds = (Sign(space.partial(y) - floor, ">=", space.ctx) for y in goal.loss.classes)
     claims = (Optima(goal.loss, claim) for claim in ("served", "single"))
     return [*space.goals, *defined(floor, ctx), *bounds, Holds(goal.loss, "convex"), *claims]
 
 
-@rule(Optima)
+@theorem(Optima)
 def served_by_inverse(goal: Optima, inverse: Vector) -> list[Goal]:
     """The p for which a prediction is optimal is given by a formula."""
-    return always_optimal(_about(goal, "served"), inverse)
+    return always_optimal(about_claim(goal, "served"), inverse)
 
 
-@rule(Holds)
+@theorem(Holds, proves=COMPOSITE, about=ON_SCORES)
 def scores_match_probabilities(goal: Holds) -> list[Goal]:
     """A loss is proper composite if each prediction is optimal for an interior p and for nothing else, and each
     interior p has exactly one optimal prediction."""
-    on_scores(goal, "proper_composite")
     return [Optima(goal.loss, claim) for claim in ("served", "identified", "attained", "single")]
 
 
@@ -174,11 +169,11 @@ def rivals_of(goal: Shows) -> list[str]:
     return [name for name, _ in goal.witness if name.startswith("u")]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=COMPOSITE, about=ON_SCORES)
 def dominated_scores(goal: Holds | Shows, v: Vector = (), u: Vector = (), y: Expr = ONE) -> list[Goal]:
     """A loss is not proper composite if u costs no more than v for any class, and less for the class y: then v is the
     only optimal prediction for no p. A witness may give u1, u2, ... instead, whose mean cost counts."""
-    space, ctx = on_scores(goal, "proper_composite", 0), goal.loss.ctx
+    space, ctx = predictions(goal.loss), goal.loss.ctx
     if isinstance(goal, Shows):
         v, y = witnessed_vector(goal, "v"), witnessed_class(goal, "y")
     rivals = [witnessed_vector(goal, name) for name in rivals_of(goal)] if isinstance(goal, Shows) else [u]
@@ -194,11 +189,11 @@ def dominated_scores(goal: Holds | Shows, v: Vector = (), u: Vector = (), y: Exp
     return [*space.goals, *(g for x in (v, *rivals) for g in space.allow(x, near_zero(ctx))), *gaps]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=COMPOSITE, about=ON_SCORES)
 def two_optimal_scores(goal: Holds | Shows, p: Vector = (), v: Vector = (), u: Vector = ()) -> list[Goal]:
     """A loss is not proper composite if two predictions that differ by more than a shift are optimal for one
     interior p."""
-    space, ctx = on_scores(goal, "proper_composite", 0), goal.loss.ctx
+    space, ctx = predictions(goal.loss), goal.loss.ctx
     if isinstance(goal, Shows):
         p, v, u = (witnessed(goal, name) for name in "pvu")
     for x in (p, v, u):
@@ -211,10 +206,10 @@ def two_optimal_scores(goal: Holds | Shows, p: Vector = (), v: Vector = (), u: V
     ]
 
 
-@rule(Shows)
+@theorem(Shows, refutes=COMPOSITE, about=ON_SCORES)
 def one_score_two_probabilities(goal: Shows) -> list[Goal]:
     """A loss is not proper composite if one prediction is optimal for two interior points p and q."""
-    space, ctx = on_scores(goal, "proper_composite", 0), goal.loss.ctx
+    space, ctx = predictions(goal.loss), goal.loss.ctx
     p, q, v = (witnessed(goal, name) for name in "pqv")
     for x in (p, q, v):
         space.check(x)

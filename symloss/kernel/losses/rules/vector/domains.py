@@ -14,13 +14,13 @@ from symloss.algebra.continuity import is_continuous
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import EACH, ZERO, Entry, K, P, T, V, Vector, Y
 from symloss.kernel.core.goals import Goal, Sign, defined, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.predictions import Optimal, Predictions, listed, names_no_class, only, predictions, spelt_out
-from symloss.kernel.losses.rules.vector.calculus import on_scores
 from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.kernel.losses.rules.vector.optimum import with_scores
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_SCORES
 
 SQUARED_LENGTH = tm.total(Entry(V, EACH) ** 2)
 
@@ -37,7 +37,7 @@ def unrestricted(space: Predictions) -> Predictions:
     """A loss on all scores that is the given one on its domain. Where that is v_c = 0, it ignores shifts: if the
     formula does not, each v_j in it is read as v_j - v_c."""
     loss = space.loss
-    require(loss.definition.is_score_loss and space.domain, "the scores have no domain")
+    require(space.domain, "the scores have no domain")
     whole, pinned = predictions(with_scores(loss, domain=None)), pinned_class(space)
     if pinned is None or whole.ignores_shifts or space.has_fixed_sum or loss.kind != "score_loss":
         return whole
@@ -45,7 +45,7 @@ def unrestricted(space: Predictions) -> Predictions:
     return predictions(with_scores(loss, domain=None, formula=relative))
 
 
-@rule(Optimal)
+@theorem(Optimal, about=ON_SCORES)
 def without_domain(goal: Optimal) -> list[Goal]:
     """A prediction that is optimal among all scores, and lies in the domain, is optimal there."""
     space = predictions(goal.loss)
@@ -53,11 +53,10 @@ def without_domain(goal: Optimal) -> list[Goal]:
     return [*whole.goals, *space.allow(goal.v, goal.ctx), replace(goal, loss=whole.loss)]
 
 
-@rule(Holds)
+@theorem(Holds, answers=f"{KEY} proper_composite", about=ON_SCORES)
 def shifted_into_domain(goal: Holds, shift: Expr) -> list[Goal]:
     """Let a loss ignore shifts, and let every v have a `shift` that lies in the domain. Then the domain does not change
     whether it is calibrated; nor whether it is proper composite, if the domain is one affine equation."""
-    require(goal.key in (KEY, "proper_composite") and not goal.given, "the rule proves another verdict")
     space = predictions(goal.loss)
     whole = unrestricted(space)
     require(whole.ignores_shifts, "a shift changes the loss")
@@ -70,7 +69,7 @@ def shifted_into_domain(goal: Holds, shift: Expr) -> list[Goal]:
     return [*whole.goals, *space.allow(moved, whole.ctx), replace(goal, loss=whole.loss)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY, about=ON_SCORES)
 def either_class_may_lead(goal: Holds, v: Vector, u: Vector) -> list[Goal]:
     """A convex and calibrated loss on two scores that ignores shifts stays calibrated on a convex domain that holds a v
     with v_1 > v_2 and a u with u_1 < u_2.
@@ -78,7 +77,7 @@ def either_class_may_lead(goal: Holds, v: Vector, u: Vector) -> list[Goal]:
     The risk is a convex function of the lead of the likelier class, and is lower at each small positive lead than at
     all that are not positive.
     """
-    space, ctx = on_scores(goal, KEY), goal.loss.ctx
+    space, ctx = predictions(goal.loss), goal.loss.ctx
     whole = unrestricted(space)
     require(goal.loss.n == 2 and whole.ignores_shifts, "the loss is no function of the difference of two scores")
     goals = [*whole.goals, *space.convexity_of_domain]
@@ -108,7 +107,7 @@ def lagrangian_slope(space: Predictions, multipliers: tuple[Expr, ...], p: Vecto
     return slope
 
 
-@rule(Optimal)
+@theorem(Optimal, about=ON_SCORES)
 def lagrange_multipliers(goal: Optimal, multipliers: tuple[Expr, ...]) -> list[Goal]:
     """The conditions of Karush, Kuhn and Tucker suffice. Let a convex loss be differentiable on a domain that is given
     by concave g >= 0 and affine g = 0. Let each joint constraint have a multiplier m: zero, or else g is smooth and
@@ -116,7 +115,7 @@ def lagrange_multipliers(goal: Optimal, multipliers: tuple[Expr, ...]) -> list[G
     r_k (u_k - v_k) >= 0 at v, for every class k and every allowed u."""
     space, ctx = predictions(goal.loss), goal.ctx
     constraints = joint_constraints(space)
-    require(not space.are_reports and len(multipliers) == len(constraints), "there is not one multiplier a constraint")
+    require(len(multipliers) == len(constraints), "there is not one multiplier a constraint")
     require(V not in ctx.symbols, "the prediction is not a given one")
     for x in (*listed(goal.p), *listed(goal.v)):
         only(x, P, EACH)
@@ -152,7 +151,7 @@ def squared_lengths(space: Predictions) -> Context:
     return space.loss.ctx.assume((T, ">="), *facts)
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY, about=ON_SCORES)
 def order_on_spheres(goal: Holds, curve: Expr, scale: Expr, bound: Expr, holds_origin: int) -> list[Goal]:
     """Let the domain restrict only the length of v, and either exclude 0 or hold all short v. Let u = v/c be bounded,
     for a positive and continuous function c of that length. Let l_y(v) = h(u_y), where h is smooth, may depend on u
@@ -161,7 +160,7 @@ def order_on_spheres(goal: Holds, curve: Expr, scale: Expr, bound: Expr, holds_o
     The closure of the set of all u is compact and made of spheres. At a minimiser on it with p_y > p_k, u_y < u_k would
     be improved by a swap, and u_y = u_k by a move along the sphere in the direction e_y - e_k.
     """
-    space, ctx = unlisted(on_scores(goal, KEY)), replace(goal.loss.ctx, explicit=False)
+    space, ctx = unlisted(predictions(goal.loss)), replace(goal.loss.ctx, explicit=False)
     lengths = squared_lengths(space)
     only(curve, T, V)
     only(scale, T)

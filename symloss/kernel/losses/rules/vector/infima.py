@@ -14,13 +14,13 @@ from symloss.algebra.limits import SMALL, limit_at_zero, near_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import ONE, ZERO, Entry, P, V, Vector
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import INFINITE, Predictions, only, predictions
 from symloss.kernel.losses.rules.vector.calculus import witnessed_class, witnessed_vector
 from symloss.kernel.losses.rules.vector.consistency import KEY, misranked
 from symloss.kernel.losses.rules.vector.optimum import is_risk
+from symloss.kernel.losses.theorems import theorem
 
 
 def at_even_prediction(loss: Loss) -> tuple[list[tuple[Expr, Expr]], Context, list[Goal]]:
@@ -41,11 +41,11 @@ def at_even_prediction(loss: Loss) -> tuple[list[tuple[Expr, Expr]], Context, li
     return pairs, ctx, met(need for _, needs in read for need in needs)
 
 
-@rule(Equals)
+@theorem(Equals, answers="bayes_risk")
 def best_for_every_class(goal: Equals) -> list[Goal]:
     """If every partial loss is least at the uniform report, or at zero scores, that prediction is optimal for all p.
     The loss may jump."""
-    require(goal.key == "bayes_risk" and goal.where is None and not goal.given, "the rule proves another result")
+    require(goal.where is None, "the result has a condition")
     loss = goal.loss
     pairs, ctx, goals = at_even_prediction(loss)
     least = dict(zip(loss.classes, (floor for _, floor in pairs)))
@@ -62,7 +62,6 @@ def _misranking_curve(
     goal: Holds | Shows, v: Vector, p: Vector, y: Expr, k: Expr
 ) -> tuple[Predictions, Vector, list[Goal]]:
     """The point p, and goals under which p_k > p_y although every prediction of the curve v ranks y first."""
-    require(goal.key == KEY and not goal.given and getattr(goal, "truth", 0) == 0, "the rule proves another verdict")
     space, near = predictions(goal.loss), near_zero(goal.loss.ctx)
     if isinstance(goal, Shows):
         require([name for name, _ in goal.witness] == ["p", "y", "k"], "the rule shows no prediction to be optimal")
@@ -71,7 +70,7 @@ def _misranking_curve(
     return space, p, [*space.goals, *space.allow(v, near), *misranked(space, p, v, y, k, near)]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=KEY)
 def unbounded_for_wrong_class(
     goal: Holds | Shows, v: Vector, p: Vector = (), y: Expr = ONE, k: Expr = ONE
 ) -> list[Goal]:
@@ -82,7 +81,7 @@ def unbounded_for_wrong_class(
     return goals
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=KEY)
 def least_likely_pays_all(
     goal: Holds | Shows, v: Vector, least: Expr, total: Expr, p: Vector = (), y: Expr = ONE, k: Expr = ONE
 ) -> list[Goal]:

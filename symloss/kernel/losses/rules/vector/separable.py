@@ -15,7 +15,6 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
 from symloss.algebra.terms import EACH, ZERO, Entry, P, T, V, Vector
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.predictions import (
     INFINITE,
@@ -28,7 +27,10 @@ from symloss.kernel.losses.predictions import (
     predictions,
 )
 from symloss.kernel.losses.rules.vector.calculus import score_derivative
-from symloss.kernel.losses.rules.vector.consistency import KeepsOrder, calibrated, convex_and_symmetric
+from symloss.kernel.losses.rules.vector.composite import about_claim
+from symloss.kernel.losses.rules.vector.consistency import KEY, KeepsOrder, convex_and_symmetric
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_SCORES
 
 
 def ends(space: Predictions) -> tuple[Expr, Expr]:
@@ -73,29 +75,34 @@ def _coercive(space: Predictions, a: Vector, b: Vector) -> list[Goal]:
     return goals
 
 
-@rule(Equals)
+@theorem(Equals, answers="gradient hessian", about=ON_SCORES)
 def derivative_of_curves(goal: Equals, a: Vector, b: Vector) -> list[Goal]:
     """A loss that is made of curves is differentiated curve by curve."""
     return [*_separated(predictions(goal.loss), a, b), *score_derivative(goal)]
 
 
-@rule(Optima)
+@theorem(Optima)
 def walls_of_terms(goal: Optima, a: Vector, b: Vector) -> list[Goal]:
     """The least risk is attained if the curves are differentiable, none tends to minus infinity, and each a_k + b_k
     tends to infinity: at both ends for free scores, at one common end for scores that sum to zero, at 0 for reports."""
-    require(goal.claim == "attained", "the rule proves another claim")
-    return _coercive(predictions(goal.loss), a, b)
+    return _coercive(about_claim(goal, "attained"), a, b)
 
 
-@rule(Optimal)
+def _with_multiplier(goal: Optimal, a: Vector, b: Vector, multiplier: Expr) -> list[Goal]:
+    """Goals under which v is allowed, and the risk is a constant plus the sum of the terms less m v_k."""
+    space = predictions(goal.loss)
+    require(space.has_fixed_sum or multiplier == 0, "free scores have no multiplier")
+    require(T not in goal.ctx.symbols, "the variable is not new")
+    return [*_separated(space, a, b), *space.allow(goal.v, goal.ctx), *defined(multiplier, goal.ctx)]
+
+
+@theorem(Optimal)
 def least_term_by_term(goal: Optimal, a: Vector, b: Vector, multiplier: Expr) -> list[Goal]:
     """A prediction v is optimal if each v_k minimises p_k a_k(t) + (1 - p_k) b_k(t) - m t, for one m, which
     must be zero unless the entries of a prediction have a fixed sum. The curves may have kinks."""
     space = predictions(goal.loss)
     only(multiplier, P, V)
-    require(space.has_fixed_sum or multiplier == 0, "free scores have no multiplier")
-    require(T not in goal.ctx.symbols, "the variable is not new")
-    goals = [*_separated(space, a, b), *space.allow(goal.v, goal.ctx), *defined(multiplier, goal.ctx)]
+    goals = _with_multiplier(goal, a, b, multiplier)
     for k in goal.loss.classes:
         p = tm.entry(goal.p, k)
         term = p * tm.entry(a, k) + (1 - p) * tm.entry(b, k) - multiplier * T
@@ -113,16 +120,15 @@ def slopes_beside(a: Vector, b: Vector, p: Vector, v: Vector, k: Expr, ctx: Cont
     return slopes
 
 
-@rule(Optimal)
+@theorem(Optimal)
 def slopes_enclose_multiplier(goal: Optimal, a: Vector, b: Vector, multiplier: Expr) -> list[Goal]:
     """If the curves are convex, v is optimal if one m lies between the two one-sided slopes of p_k a_k + (1 - p_k) b_k
     at v_k for every k. It must be zero unless the entries of a prediction have a fixed sum."""
     space, ctx = predictions(goal.loss), goal.ctx
-    require(ctx.explicit and T not in ctx.symbols, "the classes are not listed")
-    require(space.has_fixed_sum or multiplier == 0, "free scores have no multiplier")
+    require(ctx.explicit, "the classes are not listed")
     for x in (multiplier, *listed(goal.p), *listed(goal.v)):
         only(x)
-    goals = [*_separated(space, a, b), *space.allow(goal.v, ctx), *defined(multiplier, ctx)]
+    goals = _with_multiplier(goal, a, b, multiplier)
     for k in goal.loss.classes:
         left, right = slopes_beside(a, b, goal.p, goal.v, k, ctx)
         goals += [*defined(left, ctx), *defined(right, ctx)]
@@ -133,23 +139,23 @@ def slopes_enclose_multiplier(goal: Optimal, a: Vector, b: Vector, multiplier: E
 
 def _alike(space: Predictions, a: Expr, b: Expr) -> tuple[Vector, Vector, Context]:
     require(EACH not in tm.symbols(a) | tm.symbols(b), "a curve depends on the class")
-    require(not a.has(Entry) and not b.has(Entry), "a curve depends on the class")
+    require(not a.has(Entry) and not b.has(Entry), "a curve has an entry of a parameter")
     return space.vector(lambda _: a), space.vector(lambda _: b), space.loss.ctx.between(T, *ends(space))
 
 
-@rule(Holds, KeepsOrder)
+@theorem(Holds, KeepsOrder, proves=KEY)
 def falling_terms(goal: Holds | KeepsOrder, a: Expr, b: Expr) -> list[Goal]:
     """The consistency theorem without convexity. A loss with the same differentiable curves for all classes is
     calibrated if a' < b' everywhere and the hypotheses of `walls_of_terms` hold.
 
     At a minimiser with p_y > p_k, v_y < v_k would be improved by a swap, and v_y = v_k by moving the two apart.
     """
-    space = calibrated(goal)
+    space = predictions(goal.loss)
     first, second, line = _alike(space, a, b)
     return [*_coercive(space, first, second), Sign(derivative(b - a, T), ">", line)]
 
 
-@rule(Holds, KeepsOrder)
+@theorem(Holds, KeepsOrder, proves=KEY)
 def turning_terms(goal: Holds | KeepsOrder, a: Expr, b: Expr) -> list[Goal]:
     """A loss on free scores with the same differentiable curves for all classes is calibrated if a' < b' everywhere,
     and r = b'/(b' - a') has a limit <= 0 at minus infinity and one >= 1 at infinity. It may be bounded.
@@ -157,7 +163,7 @@ def turning_terms(goal: Holds | KeepsOrder, a: Expr, b: Expr) -> list[Goal]:
     The slope of p a + (1 - p) b has the sign of r - p, so the risk rises towards both ends. The rest is as in
     `falling_terms`.
     """
-    space, ctx = calibrated(goal), goal.loss.ctx
+    space, ctx = predictions(goal.loss), goal.loss.ctx
     require(not space.has_fixed_sum, "the scores are not free")
     first, second, line = _alike(space, a, b)
     goals = [*_separated(space, first, second), *differentiable(a, T, line), *differentiable(b, T, line)]
@@ -172,7 +178,7 @@ def turning_limits(a: Expr, b: Expr, ctx: Context) -> list[Expr]:
     return [limit(derivative(b, T) / derivative(b - a, T), T, side * sp.oo, -side, ctx) for side in (-1, 1)]
 
 
-@rule(Holds, KeepsOrder)
+@theorem(Holds, KeepsOrder, proves=KEY)
 def slope_at_zero(goal: Holds | KeepsOrder, a: Expr, b: Expr) -> list[Goal]:
     """Let the scores sum to zero, or their shifts change nothing. Where they sum to zero, let the loss have the same
     convex differentiable curves for all classes. If it attains its least risk at every interior p, it is calibrated as
@@ -180,7 +186,7 @@ def slope_at_zero(goal: Holds | KeepsOrder, a: Expr, b: Expr) -> list[Goal]:
 
     The multiplier of the constraint lies strictly between a'(0) and b'(0), so a' < b' at every entry of a minimiser.
     """
-    space, ctx = calibrated(goal), goal.loss.ctx
+    space, ctx = predictions(goal.loss), goal.loss.ctx
     require(V in space.reduced.centred, "the scores need not sum to zero")
     first, second, line = _alike(space, a, b)
     slope = tm.substitute(derivative(b - a, T), {T: ZERO})
