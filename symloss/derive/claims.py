@@ -96,7 +96,7 @@ def _beaten(study: Study, claim: Ruling) -> Ruling | None:
         setting = goal.setting or goal.loss
         at = {"n": int(setting.n), "parameters": parameters, "place": goal.place}
         if found := _by(study, claim, "refuted", "claim_beaten", rival=goal.proved, **at):
-            point = (*_point(goal), ("v" if study.definition.is_score_loss else "q", goal.proved))
+            point = (*_point(goal), (study.definition.letter(), goal.proved))
             values = _numerals(rules.risks(goal), setting)
             return replace(found, point=point, point_parameters=parameters, values=values)
     return None

@@ -270,7 +270,7 @@ class _Reader:
                 raise InputError(f"`{function}` needs a loss: name one after the statement, as in `log`")
             arguments, end = _arguments(text, match.end())
             if len(arguments) != LOSS_FUNCTIONS[function] or len(self.calls) >= 26:
-                prediction = "v" if self.loss.is_score_loss else "q"
+                prediction = self.loss.letter()
                 usual = {"loss": f"y, {prediction}", "bayes_risk": "p"}.get(function, f"p, {prediction}")
                 raise InputError(f"`{function}` is called as {function}({usual})")
             name = _STAND_IN + chr(ord("A") + len(self.calls))

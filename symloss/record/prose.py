@@ -40,10 +40,14 @@ Text = tuple[str | Math | Cite | Ref, ...]
 
 @dataclass(frozen=True)
 class Paragraph:
-    """Text that continues the paragraph before it, also across a display, unless `fresh`."""
+    """Text that continues the paragraph before it, also across a display, unless `fresh`.
+
+    One that `has_limits` says for which predictions, and under which hypotheses, the result after it holds.
+    """
 
     text: Text
     fresh: bool = False
+    has_limits: bool = False
 
 
 @dataclass(frozen=True)

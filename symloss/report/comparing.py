@@ -107,7 +107,7 @@ def _given(d: Definition, digits: int) -> Side | None:
     domain = tuple(x for x in loss.hypotheses if "v" in t.free_names(x))
     return Side(
         next(t.children(loss.relation)),
-        "score" if d.scalar_score else "v" if d.is_score_loss else "p",
+        "score" if d.scalar_score else d.letter("p"),
         tuple(x for x in loss.hypotheses if x not in domain),
         domain,
         bool(loss.letters.centred),

@@ -50,7 +50,7 @@ def given_loss(definition: Definition, digits: int) -> Assertion:
     """An equation whose left side is the loss of the class y at p, or at v; with all that the definition assumes."""
     d = definition
     letters = Letters(() if d.is_score_loss else ("p",), (), ("y",), d.classes, d.min_classes)
-    call = t.Call("loss", (t.Var("y"), t.Var("v" if d.is_score_loss else "p")))
+    call = t.Call("loss", (t.Var("y"), t.Var(d.letter("p"))))
     relation = t.Compare(("==",), (call, t.number(0)))
     question = _with_grounds(Decision(Assertion(relation, letters, loss=d), "undecided"), digits)
     return statements.without_loss(question.assertion, question.grounds)

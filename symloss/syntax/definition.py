@@ -130,6 +130,15 @@ class Definition:
         return self.kind in SCORE_KINDS or self.is_composed
 
     @property
+    def noun(self) -> str:
+        """What a prediction is called."""
+        return "report" if not self.is_score_loss else "score" if self.scalar_score else "score vector"
+
+    def letter(self, of_report: str = "q") -> str:
+        """That of a prediction. A report is q beside the true p, and p where it stands alone."""
+        return "v" if self.is_score_loss else of_report
+
+    @property
     def scalar_score(self) -> bool:
         """Whether the prediction is the number `v` and not a vector."""
         if self.dimension is not None:

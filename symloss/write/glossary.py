@@ -83,11 +83,11 @@ def _variables(d: Definition, defined: _Usage, used: _Usage, keys: Collection[st
 
 
 def _risks(d: Definition, defined: _Usage, used: _Usage) -> Iterator[Text]:
-    x = "v" if d.is_score_loss else "q"
+    x = d.letter()
     has_bayes_risk = r"\BayesRisk" in used.letters - defined.letters
     has_risk = has_bayes_risk or "L(" in used.templates
     if (has_risk or r"\ell" in used.letters) and (r"\ell" not in defined.letters or d.is_composed):
-        yield text(rf"$\ell_y({x})$ is the loss of the {'score' if d.is_score_loss else 'report'} ${x}$ on class $y$")
+        yield text(rf"$\ell_y({x})$ is the loss of the {d.noun} ${x}$ on class $y$")
     if has_risk:
         yield text(rf"$L(p, {x}) = \sum_y p_y\, \ell_y({x})$ is the conditional risk")
     if has_bayes_risk and not d.kind.endswith("bayes_risk"):

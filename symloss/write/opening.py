@@ -157,7 +157,7 @@ def _composition(d: Definition) -> Iterator[Block]:
 
 
 def _target(d: Definition) -> Iterator[Block]:
-    target, prediction = d.target, "v" if d.is_score_loss else "p"
+    target, prediction = d.target, d.letter("p")
     if target.top:
         yield say(
             r"The target is the top-#1 error: a decision $d$ is a set of #1 classes, and its cost $C(d, y)$ is $0$ if "

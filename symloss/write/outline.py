@@ -208,13 +208,14 @@ def _with_limits(blocks: list[Block], result: Result) -> list[Block]:
     undecided verdicts it holds."""
     first = blocks[0]
     statement = first.statement if isinstance(first, Theorem) else tuple(blocks)
-    words = " ".join(part for x in statement if isinstance(x, Paragraph) for part in x.text if isinstance(part, str))
+    if any(isinstance(x, Paragraph) and x.has_limits for x in statement):
+        return blocks
     limits: list[Text] = []
-    if result.domain is not None and not words.lower().startswith("for "):
+    if result.domain is not None:
         limits.append(text("for $#1$", result.domain))
-    if result.off_ties is not None and "away from" not in words.lower():
+    if result.off_ties is not None:
         limits.append(text("away from ties"))
-    if result.rests_on and result.where is None and "Assume that" not in words:
+    if result.rests_on and result.where is None:
         assumed = listed([(PROPERTIES[key].clause(),) for key in result.rests_on])
         limits.append(text("if #1, which was not decided", assumed))
     if not limits:

@@ -54,7 +54,7 @@ def _risks(decision: Decision) -> list[Paragraph]:
     loss, called = decision.assertion.loss, {x.name for x in loss_calls(decision.assertion.relation)}
     if loss is None or called <= {"loss"}:
         return []
-    x = "v" if loss.is_score_loss else "q"
+    x = loss.letter()
     risk = rf"Write $L(p, {x}) = \sum_y p_y\, \ell_y({x})$ for the conditional risk"
     return [say(risk + ("." if called <= {"loss", "risk"} else rf", and $\BayesRisk(p)$ for its infimum over ${x}$."))]
 

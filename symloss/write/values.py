@@ -23,7 +23,7 @@ def values_at(report: Report) -> Iterator[Draft]:
         yield say("At #1,", place, fresh=True)
         yield Display(tuple(rows))
     # A loss that the point does not speak of, as a loss on scores at p alone, goes without saying.
-    has_prediction = ("v" if report.definition.is_score_loss else "p") in dict(report.point.variables)
+    has_prediction = report.definition.letter("p") in dict(report.point.variables)
     for x in (x for x in report.values if x.reason and (x.key != "loss" or has_prediction or not rows)):
         noun = "the loss" if x.key == "loss" else words.noun(x.key)
         classes = "".join(f" for {name} = {k}" for name, k in x.classes)
@@ -52,7 +52,7 @@ def _fraction(number: t.Node) -> str:
 def _rows(value: ValueAt, report: Report) -> Iterator[Row]:
     d, point = report.definition, report.point
     result = next((x for x in report.findings if x.key == value.key and isinstance(x, Result)), None)
-    symbol = words.symbol_of(result, d) if result else rf"\ell_y({'v' if d.is_score_loss else 'p'})"
+    symbol = words.symbol_of(result, d) if result else rf"\ell_y({d.letter('p')})"
     if (
         value.key == "partial_loss"
         and any(x.key == "loss" and not x.reason for x in report.values)

@@ -18,9 +18,8 @@ class Meaning:
     denial: str = ""
 
     def in_words(self, d: Definition, holds: bool = True) -> str:
-        noun = "report" if not d.is_score_loss else "score" if d.scalar_score else "score vector"
         words = self.words if holds else self.denial or f"it is not true that {self.words}"
-        return (words.replace(_SHIFTS, "") if d.scalar_score else words).replace("PREDICTION", noun)
+        return (words.replace(_SHIFTS, "") if d.scalar_score else words).replace("PREDICTION", d.noun)
 
 
 _SHIFTS = ", up to shifts that leave the loss unchanged"

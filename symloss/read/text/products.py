@@ -144,7 +144,12 @@ class Reader(Meaning):
             if atom.kind == "FUNCTION" and isinstance(atom, Token):
                 if not row or row[0].kind == "OPERATOR":
                     raise InputError(f"`{atom.text}` has no argument")
-                return self.function(atom, scripts, row, linear)
+                value = self.function(atom, scripts, row, linear)
+                opener = next(leaves(row[0])) if row else atom
+                if isinstance(value, Vector) and opener.text == "[" and opener.glued:  # as in softmax(v)[n + 1]
+                    index, *after = parts(row.popleft())
+                    return self.with_scripts(self.entry(value, index), after)
+                return value
             return self.with_scripts(atom, scripts)
 
     def function(self, head: Token, scripts: Sequence[Part], row: Row, linear: bool) -> Value:

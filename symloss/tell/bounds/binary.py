@@ -55,7 +55,7 @@ def _tangent(page: Telling, step: Checked, stakes: Stakes, tie: Expr) -> tuple[l
         blocks += [*recalled(page, verdict, then), say(f"The decision changes where that probability is ${c}$.")]
     else:
         first, second = rules.partial_losses(loss)[0]
-        x = "v" if loss.definition.is_score_loss else "q"
+        x = loss.definition.letter()
         lead = Named(rf"\BayesRisk'({c}) - \ell_1({x}) + \ell_2({x})", risk.derivative().at(tie).term - first + second)
         signs = [s for s in step.premises if isinstance(s.goal, Sign) and s.goal.expr in (lead.term, -lead.term)]
         blocks += established(page, text(f"Where the decision is ${decision}$, "), signs[0], lead)

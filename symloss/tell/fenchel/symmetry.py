@@ -17,7 +17,6 @@ from symloss.record.prose import Block
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import say
 from symloss.tell.page.relations import Line, Side, asymptotic, chain, inline
-from symloss.tell.page.results import prediction as noun
 from symloss.tell.page.telling import Telling, narrator, source, statement
 from symloss.tell.page.verdicts import stated
 from symloss.tell.targets.failures import prediction
@@ -34,7 +33,7 @@ def _stated(page: Telling, verdict: Verdict, step: Checked) -> list[Block]:
     words = (
         r"Let $\RATE < 1$. If each label is redrawn uniformly with this probability, a symmetric loss's risk is "
         r"multiplied by $1 - \RATE$ and shifted by a constant. "
-        f"So this noise changes no optimal {noun(d)}, and no best model in "
+        f"So this noise changes no optimal {d.noun}, and no best model in "
         "any class of models [@ghosh2017]."
     )
     return [*blocks, say(words.replace("RATE", rate))]
@@ -50,7 +49,7 @@ def _constant(page: Telling, step: Checked) -> list[Block]:
     argument = page.tell(step.premises[-1]) if step.premises and x.has(tm.If, tm.Extreme) else []
     lines = [Line("==", x)] if is_short(x, 60) else []
     display = chain(ctx, Named(rf"\sum_y \ell_y({letter})", x), *lines, Line("==", total), by=step.premises)
-    return [*argument, say(f"For every {noun(loss.definition)} ${letter}$,"), display]
+    return [*argument, say(f"For every {loss.definition.noun} ${letter}$,"), display]
 
 
 @narrator("constant_off_ties", idea="The partial losses are added up.")

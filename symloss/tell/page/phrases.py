@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TypeAlias
 
@@ -51,7 +52,7 @@ def capitalised(words: Text) -> Text:
 
 def on_its_own(blocks: list[Block]) -> list[Block]:
     """As a new paragraph."""
-    return [Paragraph(blocks[0].text, True), *blocks[1:]] if blocks and isinstance(blocks[0], Paragraph) else blocks
+    return [replace(blocks[0], fresh=True), *blocks[1:]] if blocks and isinstance(blocks[0], Paragraph) else blocks
 
 
 def condition(node: t.Node) -> Text:

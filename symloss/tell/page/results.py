@@ -6,7 +6,7 @@ from symloss.kernel.core.proofs import ASSUMPTION, Checked
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
 from symloss.record.findings import Absent, Result
-from symloss.record.prose import Block, Text
+from symloss.record.prose import Block, Paragraph, Text
 from symloss.record.questions import PROPERTIES, QUANTITIES
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
@@ -47,7 +47,7 @@ def opening(result: Result, subject: Text) -> list[Block]:
     if result.off_ties is not None:
         limits.append(text("away from ties"))
     lead = text("#1, #2", joined(limits), subject) if limits else subject
-    return [*blocks, say("#1", capitalised(lead))]
+    return [*blocks, Paragraph(capitalised(lead), has_limits=True)]
 
 
 def missing(absent: Absent, step: Checked) -> str:
@@ -57,12 +57,8 @@ def missing(absent: Absent, step: Checked) -> str:
     return absent.key.replace("_", " ")
 
 
-def prediction(d: Definition) -> str:
-    return "report" if not d.is_score_loss else "score" if d.scalar_score else "score vector"
-
-
 def _subject(d: Definition, key: str, step: Checked) -> Text:
-    noun = prediction(d)
+    noun = d.noun
     if key == "link":
         if any(isinstance(x.goal, AmongOptimal) and x.goal.unique and x.goal.table.shifts for x in step):
             return text("the only optimal score vector for $p$, up to a shift that changes no loss, is")

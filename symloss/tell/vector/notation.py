@@ -29,7 +29,7 @@ from symloss.tell.page import relations
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import joined, say, text
 from symloss.tell.page.relations import NEAR_ZERO, Approach, equations, inline, result_rows
-from symloss.tell.page.results import opening, prediction
+from symloss.tell.page.results import opening
 from symloss.tidy.gather import length
 from symloss.tidy.printing import LONGEST, neat
 
@@ -38,7 +38,7 @@ MOST_ROWS = 6
 
 
 def noun(space: Predictions) -> str:
-    return prediction(space.loss.definition)
+    return space.loss.definition.noun
 
 
 def inside(space: Predictions) -> str:

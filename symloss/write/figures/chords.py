@@ -210,7 +210,7 @@ def _misranked(landscape: Landscape, verdict: Verdict) -> Drawing:
                 break
     else:
         raise NoFigure("no optimal prediction was found that shows it")
-    letter = "v" if landscape.definition.is_score_loss else "q"
+    letter = landscape.definition.letter()
 
     def paint(canvas: Canvas) -> None:
         for row, (values, name) in enumerate(((p, "p_y"), (v, f"{letter}_y"))):
