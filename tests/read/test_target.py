@@ -39,7 +39,7 @@ DEFERRAL = {
         ({"score_loss": "max(v[j] for j in scores if j != y) - v[y]", "dimension": "n + 1"}, [0, 9, 2, 3], -6),
         ({"score_loss": "-log(softmax(v)[y])", "dimension": "n + 1"}, [0, 0, 0, 0], math.log(4)),
         ({"score_loss": "max(v) - v[y]", "dimension": "n + 1"}, [0, 1, 2, 9], 8),
-        ({"score_loss": "softmax(v)[n+1]^2", "dimension": "n + 1"}, [0, 0, 0, math.log(3)], 1 / 4),
+        ({"score_loss": "y*softmax(v)[n+1]^2", "dimension": "n + 1"}, [0, 0, 0, 0], 1 / 8),
         ({"score_loss": r"\|v - e_y\|^2", "dimension": "n + 1"}, [0, 1, 2, 3], 13),
         ({"score_loss": "v^T v - y*v[1]", "dimension": "n - 1"}, [1, 3], 8),
         ({"score_loss": "mean(v) - v[y]", "dimension": 5, "classes": 3}, [0, 1, 2, 3, 9], 2),
