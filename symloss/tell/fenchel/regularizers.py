@@ -121,8 +121,8 @@ def _is_optimal(page: Telling, step: Checked) -> list[Block]:
 
 def _steep(loss: Loss) -> list[Block]:
     words = (
-        r"Each $h_y'$ tends to $-\infty$ at $0$, so for every $v$ the maximum of $p \cdot v - \Omega(p)$ is attained "
-        r"inside the simplex, at a $p$ for which $v$ is optimal."
+        r"Each $h_y'$ tends to $-\infty$ at $0$ but not at $1$, so for every $v$ the maximum of "
+        r"$p \cdot v - \Omega(p)$ is attained inside the simplex, at a $p$ for which $v$ is optimal."
     )
     return [slopes(loss), say(words)]
 
@@ -183,7 +183,7 @@ def _converges(page: Telling, step: Checked) -> list[Block]:
         r"Here #1. So up to a shift $\nabla \Omega(p)$ is the only minimiser of the convex risk, and every minimising "
         "sequence converges to it."
     )
-    return [*_fenchel(page, step.premises[-1]), say(words, gradient(step.goal.loss))]
+    return [*_fenchel(page, step), say(words, gradient(step.goal.loss))]
 
 
 @narrator("level_at_centre", idea="The optimal difference of the two scores rises with p, and vanishes at the centre.")

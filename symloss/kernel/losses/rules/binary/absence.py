@@ -11,36 +11,34 @@ from symloss.algebra.context import SIGNS, Context, Fact
 from symloss.algebra.domain import has_value
 from symloss.algebra.signs import evident
 from symloss.kernel.core.goals import Goal, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import HasNone
 from symloss.kernel.losses.rules.binary.curve import Curve
 from symloss.kernel.losses.rules.binary.optimum import MinimumAt
 from symloss.kernel.losses.rules.binary.results import Minimisers, bands
+from symloss.kernel.losses.theorems import theorem
 
 
-@rule(HasNone)
+@theorem(HasNone, answers="link partial_loss")
 def infimum_not_attained(goal: HasNone, knots: tuple[Expr, ...], winners: Minimisers, place: int) -> list[Goal]:
     """If, on the band at this `place`, the risk has its infimum only in a limit, no prediction is optimal there. So
     there is no link, and no loss at the link."""
-    is_at_link = goal.key == "link" or goal.key == "partial_loss" and goal.loss.definition.is_score_loss
-    require(is_at_link and not goal.given, "the rule is about another result")
+    require(goal.key == "link" or goal.loss.definition.is_score_loss, "a probability loss has its partial losses")
     require(place in range(len(winners)), "there is no such band")
     curve = Curve(goal.loss, knots)
     require(not curve.is_attained(winners[place][1]), "the infimum is attained")
     return [MinimumAt(curve, band, k, j == place) for j, (band, k, _) in enumerate(bands(winners))]
 
 
-@rule(HasNone)
+@theorem(HasNone, answers="inverse_link")
 def piecewise_affine_risk(goal: HasNone, knots: tuple[Expr, ...], winners: Minimisers) -> list[Goal]:
     """If an endpoint is optimal on each band, the Bayes risk is affine on each. A prediction that is optimal for one
     eta of a band is then optimal for all, so no function takes the optimal predictions back to the probabilities."""
-    require(goal.key == "inverse_link" and not goal.given, "the rule is about another result")
     curve = Curve(goal.loss, knots)
     require(all(k in curve.endpoints for _, k, _ in winners), "the optimum moves with the probability")
     return [MinimumAt(curve, band, k, False) for band, k, _ in bands(winners)]
 
 
-@rule(HasNone)
+@theorem(HasNone)
 def none_in_a_case(goal: HasNone, case: tuple[Fact, ...], example: tuple[tuple[Expr, Expr], ...]) -> list[Goal]:
     """It is enough that there is none under more hypotheses on the parameters, if an `example` meets them all."""
     loss, values = goal.loss, dict(example)

@@ -135,9 +135,12 @@ class Endpoint:
     def losses(self) -> Pair:
         return self.find()
 
+    def require_finite(self) -> None:
+        require(not any(value.is_infinite for value in self.losses), "a partial loss is infinite there")
+
     @property
     def finite(self) -> Pair:
-        require(not any(value.is_infinite for value in self.losses), "a partial loss is infinite there")
+        self.require_finite()
         return self.losses
 
 

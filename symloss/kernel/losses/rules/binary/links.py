@@ -17,15 +17,18 @@ from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, P, V
 from symloss.kernel.core.goals import Goal, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.signs import within
 from symloss.kernel.losses.goals import Equals, HasNone, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.binary.curve import Curve, Traced, constants, ordered
 from symloss.kernel.losses.rules.binary.reading import Pair
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import Losses
 from symloss.syntax import tree as t
 
 _AT_ETA: dict[sp.Symbol, tm.Vector] = {P: (ETA, 1 - ETA)}
+_FOR_ALL_LINKS = "bayes_risk partial_loss link proper_composite classification_calibrated"
+_COMPOSED_WEIGHT = Losses("a weight that is composed with a link", lambda d: d.kind == "weight" and d.is_composed)
 
 
 def redefined(loss: Loss, **changes: Any) -> Loss:
@@ -78,7 +81,7 @@ def with_inverse(loss: Loss, inverse: t.Node, direction: int) -> Loss:
     return redefined(loss, link=None, inverse_link=inverse, domain=domain)
 
 
-@rule(Holds, Shows, Equals, HasNone)
+@theorem(Holds, Shows, Equals, HasNone)
 def link_inverted(goal: Holds | Shows | Equals | HasNone, inverse: t.Node, direction: int) -> list[Goal]:
     """A continuous link that some formula undoes is strictly monotone, and maps [0, 1] onto the interval between its
     limits. If the formula is continuous on that interval, it is the inverse."""
@@ -108,7 +111,7 @@ def with_straight_link(loss: Loss, direction: int, centre: Expr) -> Loss:
     return redefined(loss, link=None, inverse_link=_node(loss, centre + direction * V), domain=domain)
 
 
-@rule(Holds, Shows, Equals, HasNone)
+@theorem(Holds, Shows, Equals, HasNone, answers=_FOR_ALL_LINKS)
 def link_straightened(goal: Holds | Shows | Equals | HasNone, direction: int, centre: Expr) -> list[Goal]:
     """The Bayes risk, the proper loss and proper compositeness are the same for all strictly monotone links. So is
     whether some score is optimal, and so is calibration, among the links that have one direction and vanish at one
@@ -127,8 +130,6 @@ def link_straightened(goal: Holds | Shows | Equals | HasNone, direction: int, ce
         straight = replace(straight, formula=honest)
     elif isinstance(goal, HasNone):
         require(goal.key in ("link", "partial_loss"), "the finding depends on the link")
-    else:
-        require(goal.key in ("bayes_risk", "partial_loss", "proper_composite"), "the finding depends on the link")
     return [*goals, *defined(centre, loss.ctx), straight]
 
 
@@ -142,11 +143,10 @@ def slopes_by_link(loss: Loss, direction: int) -> tuple[Curve, Expr, Pair]:
     return curve, pace, tuple(normal(slope / pace, cell.ctx) for slope in cell.slopes)
 
 
-@rule(Holds)
+@theorem(Holds, proves="convex")
 def convex_through_link(goal: Holds, direction: int) -> list[Goal]:
     """By the chain rule the slope of a composite partial loss is l_y'(eta)/psi'(eta), where psi is the link. The loss
     is convex if both slopes grow with the score."""
-    require(goal.key == "convex" and goal.truth == 1 and not goal.given, "it is another verdict")
     curve, pace, slopes = slopes_by_link(goal.loss, direction)
     cell = curve.cell(1)
     needs = [(pace, ">", cell.ctx), *((cell.derived(slope), ">=", cell.ctx) for slope in slopes)]
@@ -161,10 +161,9 @@ def with_partial_losses(loss: Loss, partial_losses: t.Formula) -> Loss:
     return redefined(loss, kind="loss", formula=partial_losses, orientation="loss")
 
 
-@rule(Holds, Shows, Equals, HasNone)
+@theorem(Holds, Shows, Equals, HasNone, about=_COMPOSED_WEIGHT)
 def weight_integrated(goal: Holds | Shows | Equals | HasNone, partial_losses: t.Formula) -> list[Goal]:
     """To compose the loss with a given weight is to compose its partial losses, if they are continuous."""
-    require(goal.loss.kind == "weight" and goal.loss.definition.is_composed, "the loss is not a composed weight")
     loss = with_partial_losses(goal.loss, partial_losses)
     require(uncomposed(loss).is_continuous, "the partial losses may jump")
     return [Equals(uncomposed(goal.loss), "partial_loss", partial_losses), replace(goal, loss=loss)]

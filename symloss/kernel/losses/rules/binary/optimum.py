@@ -125,7 +125,7 @@ def all_else_is_beaten(goal: MinimumAt) -> list[Goal]:
     if k in curve.cells:
         needs, spared, tie = covers(curve.cell(k), band), {k - 1, k, k + 1}, None
     else:
-        require(curve.endpoint(k).finite, "the endpoint has no value")
+        curve.endpoint(k).require_finite()
         spared, tie = {k}, None if goal.unique else k
     others = (NotOptimal(curve, band, j, tie) for j in range(len(curve.parts)) if j not in spared)
     return [Traced(curve), *is_band(band, curve.loss.ctx), *needs, *others]
@@ -148,7 +148,8 @@ def convex_risk(goal: MinimumAt) -> list[Goal]:
     if k in curve.cells:
         needs = covers(curve.cell(k), band)
     else:
-        require(curve.endpoint(k).side == 0 and curve.endpoint(k).finite, "the endpoint is no prediction")
+        require(curve.endpoint(k).side == 0, "the endpoint is no prediction")
+        curve.endpoint(k).require_finite()
         rises = (tuple(side * x for x in slopes) for side, slopes in slopes_beside(curve, k).items())
         needs = [need for rise in rises for need in throughout(rise, band, loss.ctx, goal.unique)]
     return [Traced(curve), *is_band(band, loss.ctx), *needs, Holds(loss, "convex")]
@@ -243,7 +244,7 @@ def on_a_slope(goal: NotOptimal, cell: int, sign: int) -> list[Goal]:
 def descent_from_spot(goal: NotOptimal, side: int) -> list[Goal]:
     """An endpoint is not optimal if the one-sided slope of the risk into the next cell is negative."""
     require(side in (1, -1) and not goal.curve.endpoint(goal.k).at.is_infinite, "the endpoint is at infinity")
-    require(goal.curve.endpoint(goal.k).finite, "the endpoint has no value")
+    goal.curve.endpoint(goal.k).require_finite()
     cell = goal.curve.cell(goal.k + side)
     falls = tuple(-side * cell.at_end(slope, -side) for slope in cell.slopes)
     require(-sp.oo not in falls, "the risk may rise infinitely fast")

@@ -14,17 +14,19 @@ from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import ETA, ONE, THETA, ZERO, P
 from symloss.kernel.core.goals import Concave, Goal, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.binary.curve import Curve, risk
 from symloss.kernel.losses.rules.binary.ends import end_value
 from symloss.kernel.losses.rules.binary.optimum import Band, MinimumAt, Root, at_score, inside_band
-from symloss.kernel.losses.rules.binary.results import Minimisers, about, agrees, bands
+from symloss.kernel.losses.rules.binary.results import Minimisers, agrees, bands
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import Losses
 from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE
 
 HALF = sp.S.Half
+_MARGIN = Losses("a margin loss for the 0-1 target", lambda d: d.kind == "margin" and d.target == ZERO_ONE)
 Chords = tuple[tuple[int, int], ...]
 """Runs of bands, each by the places of its first and its last."""
 
@@ -58,7 +60,7 @@ def _stated_risk(loss: Loss, band: Band, formula: t.Node) -> tuple[Expr, list[Go
     return pieces.resolve(term, ctx), [*met(needs), Equals(loss, "bayes_risk", formula)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="psi_transform", about=_MARGIN)
 def excess_of_wrong_sign(
     goal: Equals,
     knots: tuple[Expr, ...],
@@ -74,10 +76,10 @@ def excess_of_wrong_sign(
     `chords` of the difference and lies below it: no convex minorant can be larger.
 
     The Bayes risk is the formula `bayes_risk` if that is given, and else the risk at the `winners`."""
-    about(goal, ("psi_transform",), {"theta"}, False)
+    require(isinstance(goal.formula, t.Node) and t.free_names(goal.formula) <= {"theta"}, "not one formula in theta")
     loss, whole = goal.loss, Curve(goal.loss, knots)
-    require(loss.definition.target == ZERO_ONE and goal.where is None, "the target is not the 0-1 loss")
-    require(loss.kind == "margin" and ZERO in knots, "the loss is not a margin loss cut at zero")
+    require(goal.where is None, "the result has a condition")
+    require(ZERO in knots, "the loss is not cut at zero")
     ends = [[s for s in whole.endpoints.values() if s.at == whole.parts[k].at] for k in (0, -1)]  # type: ignore[union-attr]
     low, high = (end[0].at for end in ends)
     closed = {any(endpoint.side == 0 for endpoint in end) for end in ends}

@@ -15,10 +15,10 @@ from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context
+from symloss.algebra.continuity import is_continuous
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import ETA, ONE, THETA, ZERO, P, Q, T, V
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import differentiable, inner_loss, predictions
@@ -29,6 +29,8 @@ from symloss.kernel.losses.rules.bounds.general import BOUND, TRANSFORM, is_func
 from symloss.kernel.losses.rules.calibration.premises import constant, risk_term
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import Target
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import BY_CLASS
 from symloss.syntax.tree import Node
 
 DIRECTLY, PROPER, CONVEX = range(3)
@@ -46,7 +48,7 @@ class Stakes:
     def of(cls, loss: Loss, decision: Expr) -> tuple[Stakes, list[Goal]]:
         """`decision` is the right one for class 1."""
         target = Target(Space(loss), loss.definition.target)
-        require(loss.n == 2 and loss.ctx.explicit and loss.definition.score_per_class, "there are not two classes")
+        require(loss.n == 2 and loss.ctx.explicit, "there are not two classes")
         require(target.decisions == CLASSES and decision in CLASSES, "there are not two decisions")
         costs = {(d, y): target.cost(d, y, loss.ctx) for d in CLASSES for y in CLASSES}
         rights = zip(CLASSES, (decision, 3 - decision))
@@ -131,6 +133,12 @@ def _stationary_at(loss: Loss, tie: Expr, score: Expr) -> list[Goal]:
     return [*goals, Sign(tie * first + (1 - tie) * second, "==", loss.ctx), Sign(second - first, ">", loss.ctx)]
 
 
+def _keeps_sign_at_ends(switch: Expr, ctx: Context) -> list[Goal]:
+    """Goals under which the reports 0 and 1 are decoded as those beside them are, whose losses they share."""
+    require(is_continuous(switch, Q, ctx), "the decision may change at an end")
+    return met((tm.substitute(switch, {Q: end}), "!=", ctx) for end in (ZERO, ONE))
+
+
 def _decides_at(loss: Loss, risk: Node, decision: Expr, tie: Expr, switch: Expr, reason: int) -> list[Goal]:
     """Goals under which B is smooth, the `decision` is taken where the `switch` is positive and the other where it is
     negative, and a prediction with switch >= 0 does no better than the tangent at the tie for a smaller eta, and
@@ -147,6 +155,8 @@ def _decides_at(loss: Loss, risk: Node, decision: Expr, tie: Expr, switch: Expr,
         return [*goals, *_stationary_at(loss, tie, V - switch), Holds(loss, "convex")]
     if reason == DIRECTLY:
         (first, second), ctx, needs = partial_losses(loss)
+        if not loss.definition.is_score_loss:
+            goals += _keeps_sign_at_ends(switch, loss.ctx)
         lead = tm.substitute(derivative(curve, ETA), {ETA: tie}) - first + second
         return [*goals, *needs, *(Sign(side * lead, ">=", ctx.assume((side * switch, ">="))) for side in (1, -1))]
     if not loss.definition.is_score_loss:
@@ -163,7 +173,7 @@ def gap_on_side(curve: Expr, stakes: Stakes, tie: Expr, side: int) -> Expr:
     return tm.substitute(below_tangent(curve, tie), {ETA: stakes.threshold + side * THETA / stakes.total})
 
 
-@rule(Equals)
+@theorem(Equals, answers=TRANSFORM, about=BY_CLASS)
 def gap_to_tangent(
     goal: Equals, risk: Node, decision: Expr, tie: Expr, switch: Expr, reason: int, side: int, by_weight: int
 ) -> list[Goal]:
@@ -182,7 +192,7 @@ def gap_to_tangent(
     goals += _decides_at(loss, risk, decision, tie, switch, reason)
     goals += met([(start, ">=", ctx), (stakes.reach(side) - stakes.reach(-side), ">=", ctx)])
     true = gap if start == 0 else tm.If(tm.IsPositive(THETA - start), gap, 0)
-    goals += [*is_function(goal, true, TRANSFORM, top=stakes.reach(side)), Sign(weight, ">", ctx.between(ETA, 0, 1))]
+    goals += [*is_function(goal, true, top=stakes.reach(side)), Sign(weight, ">", ctx.between(ETA, 0, 1))]
     if not by_weight:
         both = ctx.between(THETA, start, stakes.reach(-side))
         return [*goals, Sign(gap_on_side(curve, stakes, tie, -side) - gap, ">=", both)]
@@ -190,13 +200,12 @@ def gap_to_tangent(
     return [*goals, Sign(far - near, ">=", ctx.between(T, 0, tie).between(T, 0, 1 - tie))]
 
 
-@rule(Equals)
+@theorem(Equals, answers=BOUND, about=BY_CLASS)
 def weight_stays_above(goal: Equals, risk: Node, decision: Expr, switch: Expr, reason: int, floor: Expr) -> list[Goal]:
     """If the decision changes at the target's threshold as in `gap_to_tangent`, and -B'' >= w > 0, then
     w theta^2/(2 k^2) is a regret bound, where k is the sum of the costs of the two errors."""
     loss, ctx = goal.loss, goal.loss.ctx
     stakes, goals = Stakes.of(loss, decision)
-    require(goal.key == BOUND, "the rule proves another result")
     goals += _decides_at(loss, risk, decision, stakes.threshold, switch, reason)
     goals += [*is_parabola(goal, constant(floor) / (2 * stakes.total**2)), *defined(floor, ctx), Sign(floor, ">", ctx)]
     weight = -derivative(derivative(on_line(loss, risk), ETA), ETA)

@@ -22,7 +22,6 @@ from symloss.algebra.limits import SMALL, limit, limit_at_zero, near_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ONE, THETA, ZERO, K, M, V
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import predictions, space_of
@@ -30,10 +29,13 @@ from symloss.kernel.losses.regularizer import KIND, Regular, regularizer_of
 from symloss.kernel.losses.rules.calibration.premises import constant
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import Target
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import BY_CLASS
 from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE
 
 TRANSFORM, BOUND = "psi_transform", "regret_bound"
+EITHER = f"{TRANSFORM} {BOUND}"
 
 
 def largest_regret(goal: Equals) -> Expr:
@@ -47,17 +49,17 @@ def largest_regret(goal: Equals) -> Expr:
     return pieces.resolve(constant(loss.read(where.operands[1], ONE, loss.ctx)[0]), loss.ctx)
 
 
-def claimed(goal: Equals, ctx: Context, *keys: str) -> tuple[Expr, list[Goal]]:
+def claimed(goal: Equals, ctx: Context) -> tuple[Expr, list[Goal]]:
     """The formula as a term, and the goals under which it has a value."""
-    require(goal.key in keys and not goal.given and isinstance(goal.formula, t.Node), "the rule proves another result")
+    require(isinstance(goal.formula, t.Node), "the result is one formula")
     x, needs = goal.loss.read(goal.formula, ONE, ctx)
     return pieces.resolve(constant(x, THETA), ctx), met(needs)
 
 
-def is_function(goal: Equals, true: Expr, *keys: str, top: Expr = ONE) -> list[Goal]:
+def is_function(goal: Equals, true: Expr, *, top: Expr = ONE) -> list[Goal]:
     """Goals under which the formula is this function of theta, on the range from 0 to `top`."""
     ctx = goal.loss.ctx.between(THETA, 0, top)
-    x, goals = claimed(goal, ctx, *keys)
+    x, goals = claimed(goal, ctx)
     return [*goals, *met([(largest_regret(goal) - top, "==", goal.loss.ctx)]), Sign(x - true, "==", ctx)]
 
 
@@ -65,18 +67,18 @@ def is_parabola(goal: Equals, rate: Expr) -> list[Goal]:
     """Goals under which the formula is the regret bound `rate` theta^2, which needs no range."""
     ctx = goal.loss.ctx.between(THETA, 0, sp.oo)
     require(goal.where is None, "the bound has a condition")
-    x, goals = claimed(goal, ctx, BOUND)
+    x, goals = claimed(goal, ctx)
     return [*goals, Sign(x - rate * THETA**2, "==", ctx)]
 
 
-@rule(Equals)
+@theorem(Equals, answers=EITHER)
 def above_a_power(goal: Equals, rate: Expr, power: int, by_fourth: int = 0) -> list[Goal]:
     """A regret bound f is convex and least at 0, where it vanishes. So it is at least c theta if f(theta)/theta tends
     to c > 0 at 0, and at least c theta^2 if f'' >= 2c > 0. That is so if f'' starts from 2c with the slope 0, and is
     convex, which is `by_fourth` derivative. The result itself is left to prove."""
     loss = goal.loss
     ctx = loss.ctx.between(THETA, 0, largest_regret(goal))
-    x, goals = claimed(goal, ctx, TRANSFORM, BOUND)
+    x, goals = claimed(goal, ctx)
     goals += [*defined(constant(rate), loss.ctx), Sign(rate, ">", loss.ctx)]
     if power == 1:
         slope = limit(x / THETA, THETA, 0, 1, loss.ctx)
@@ -92,21 +94,19 @@ def above_a_power(goal: Equals, rate: Expr, power: int, by_fourth: int = 0) -> l
     return [*goals, Sign(slack, ">=", ctx), goal]
 
 
-@rule(Holds)
+@theorem(Holds, proves="calibrated")
 def bound_rises(goal: Holds, formula: t.Node, where: t.Node | None = None) -> list[Goal]:
     """A loss is calibrated if its psi-transform, which is convex and vanishes at 0, has a positive slope there."""
-    require(goal.key == "calibrated" and goal.truth == 1 and not goal.given, "the rule proves another verdict")
     loss, bound = goal.loss, Equals(goal.loss, TRANSFORM, formula, where)
-    x, goals = claimed(bound, loss.ctx.between(THETA, 0, largest_regret(bound)), TRANSFORM)
+    x, goals = claimed(bound, loss.ctx.between(THETA, 0, largest_regret(bound)))
     slope = limit(x / THETA, THETA, 0, 1, loss.ctx)
     require(not slope.is_infinite, "the bound does not vanish at 0")
     return [*goals, Sign(slope, ">", loss.ctx), bound]
 
 
-@rule(Equals)
+@theorem(Equals, answers=BOUND)
 def best_bound(goal: Equals) -> list[Goal]:
     """The psi-transform is a regret bound."""
-    require(goal.key == BOUND, "the rule proves another result")
     return [replace(goal, key=TRANSFORM)]
 
 
@@ -119,7 +119,7 @@ def tied_prediction(space: Space, rise: Expr) -> tm.Vector:
     return tuple(tm.entry(entry, k + ONE) for k in range(len(space.coordinates)))
 
 
-@rule(Equals)
+@theorem(Equals, answers=TRANSFORM, about=BY_CLASS)
 def tie_costs_nothing(goal: Equals, y: Expr, rise: Expr = ZERO) -> list[Goal]:
     """The psi-transform for the 0-1 loss is zero if predictions that tie a class y and another at the top bring its
     loss to the infimum. For if y is certain, they have no regret for the loss and the largest 0-1 regret.
@@ -127,11 +127,11 @@ def tie_costs_nothing(goal: Equals, y: Expr, rise: Expr = ZERO) -> list[Goal]:
     All entries are tied, or for n > 2 the first two, by a positive `rise` that may tend to infinity. For a
     Fenchel-Young loss it is enough that the regularizer is least at the vertex of y."""
     loss, space = goal.loss, space_of(goal.loss)
-    require(loss.definition.target == ZERO_ONE and loss.definition.score_per_class, "the target is not the 0-1 loss")
+    require(loss.definition.target == ZERO_ONE, "the target is not the 0-1 loss")
     require(y in (ONE, 2 * ONE) or rise == 0 and y in loss.classes, "the class is not among the tied ones")
     require(rise == 0 or loss.ctx.fewest_classes > 2 and loss.kind != KIND, "there is no third class to lower")
     tie, ctx = tied_prediction(space, constant(rise, SMALL)), near_zero(loss.ctx)
-    goals = [*is_function(goal, ZERO, TRANSFORM), *space.allow(tie, ctx), *met([(rise, ">=", ctx)])]
+    goals = [*is_function(goal, ZERO), *space.allow(tie, ctx), *met([(rise, ">=", ctx)])]
     if loss.kind == KIND:
         omega = regularizer_of(loss)
         return [*goals, Regular(loss), Sign(omega.term - omega.at_vertex(y), ">=", loss.inside)]
@@ -166,7 +166,7 @@ def _each_is_optimal(loss: Loss, inverse: t.Formula | None) -> list[Goal]:
     return [*space.in_simplex(space.read(inverse, space.ctx, V)[0], space.ctx), Equals(loss, "inverse_link", inverse)]
 
 
-@rule(Equals)
+@theorem(Equals, answers=BOUND)
 def by_strong_properness(goal: Equals, modulus: t.Node, width: Expr, inverse: t.Formula | None = None) -> list[Goal]:
     """Let a loss be m-strongly proper and calibrated, and let each prediction be optimal for some interior q. Let no
     decision cost more than another by more than W, for any class. Then m theta^2/(2 W^2) is a regret bound.

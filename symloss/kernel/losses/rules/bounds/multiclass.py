@@ -17,15 +17,16 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
 from symloss.algebra.terms import EACH, ONE, THETA, Entry, P, T, V, Vector
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import differentiable, only, predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
-from symloss.kernel.losses.rules.bounds.general import BOUND, TRANSFORM, is_function
+from symloss.kernel.losses.rules.bounds.general import BOUND, EITHER, TRANSFORM, is_function
 from symloss.kernel.losses.rules.calibration.premises import constant, risk_term
 from symloss.kernel.losses.rules.vector.consistency import rises
 from symloss.kernel.losses.rules.vector.optimum import onto
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import FENCHEL_YOUNG
 from symloss.syntax.definition import ZERO_ONE, TargetTask
 from symloss.syntax.tree import Node
 
@@ -132,7 +133,7 @@ def top_classes(loss: Loss) -> int:
     return task.top or 1
 
 
-@rule(Ordered)
+@theorem(Ordered)
 def falls_with_own_entry(goal: Ordered, curve: Expr) -> list[Goal]:
     """The losses are ordered if l_y(v) = f(v_y) for one f that never rises. It may depend on the whole of v."""
     space = predictions(goal.loss)
@@ -147,7 +148,7 @@ def falls_with_own_entry(goal: Ordered, curve: Expr) -> list[Goal]:
     ]
 
 
-@rule(Ordered)
+@theorem(Ordered, about=FENCHEL_YOUNG)
 def own_score_is_subtracted(goal: Ordered) -> list[Goal]:
     """The losses Omega*(v) + Omega(e_y) - v_y are ordered if Omega has one value at all vertices."""
     loss, omega = goal.loss, regularizer_of(goal.loss)
@@ -155,7 +156,7 @@ def own_score_is_subtracted(goal: Ordered) -> list[Goal]:
     return [*alike, Regular(loss)]
 
 
-@rule(Equals)
+@theorem(Equals, answers=EITHER)
 def two_classes_are_worst(goal: Equals, risk: Node, outer: Expr, summand: Expr, sign: int, shape: int) -> list[Goal]:
     """Let the losses be ordered, and B(p) = -G(sum of h(p_i)) with G' > 0, G'' <= 0 and h'' > 0. Let G be affine or
     h(0+) finite. Let h'' never rise, or be convex with h'''(t) + h'''(1 - t) <= 0. Then for the 0-1 loss
@@ -175,10 +176,10 @@ def two_classes_are_worst(goal: Equals, risk: Node, outer: Expr, summand: Expr, 
         require(entropy.is_sum, "the Bayes risk is not a sum")
         goals += met([(loss.n - 2 * pairs, ">=", loss.ctx)] if goal.key == TRANSFORM else [])
         goals.append(Concave(1 / entropy.h(order=2), T, entropy.line))
-    return [*goals, *is_function(goal, entropy.gap_on_pairs(pairs), TRANSFORM, BOUND)]
+    return [*goals, *is_function(goal, entropy.gap_on_pairs(pairs))]
 
 
-@rule(Equals)
+@theorem(Equals, answers=BOUND)
 def bounded_second_difference(
     goal: Equals, risk: Node, outer: Expr, summand: Expr, sign: int, shape: int, bend: int
 ) -> list[Goal]:
@@ -187,12 +188,13 @@ def bounded_second_difference(
     regret bound for the 0-1 loss. That difference is least at 1/2 if h'' is as in `two_classes_are_worst`. If h'' never
     falls it is at least h''(1/(2n)) theta^2/8, for the largest probability is at least 1/n."""
     loss, entropy = goal.loss, Entropy(goal.loss, outer, summand, sign)
-    require(top_classes(loss) == 1 and bend in (1, -1), "the target is not the 0-1 loss")
+    require(top_classes(loss) == 1, "the target is not the 0-1 loss")
+    require(bend in (1, -1), "G is neither concave nor convex")
     flattest = entropy.flattest_sum(bend)
     goals = [Ordered(loss), *entropy.goals(risk), *entropy.has_shape(shape), *defined(flattest, loss.ctx)]
     goals += met([(sign * flattest, ">", loss.ctx)] if sign else [])
     goals.append(Sign(bend * entropy.g(order=2), ">=", entropy.sums))
-    return [*goals, *is_function(goal, entropy.g(flattest, 1) * entropy.least_difference(shape), BOUND)]
+    return [*goals, *is_function(goal, entropy.g(flattest, 1) * entropy.least_difference(shape))]
 
 
 def broken_line(n: Expr) -> Expr:
@@ -202,7 +204,7 @@ def broken_line(n: Expr) -> Expr:
     return tm.write_out(lines, int(n)) if n.is_Integer and n <= 4 else lines
 
 
-@rule(Equals)
+@theorem(Equals, answers=TRANSFORM)
 def linear_loss(
     goal: Equals, level: Expr, rate: Expr, report: Vector, section: Vector = (), curve: Expr = T
 ) -> list[Goal]:
@@ -215,7 +217,8 @@ def linear_loss(
     loss, space = goal.loss, predictions(goal.loss)
     require(loss.definition.target == ZERO_ONE, "the target is not the 0-1 loss")
     space.check(report, V)
-    goals = [*space.goals, *defined(constant(level) + constant(rate), loss.ctx), Sign(rate, ">", loss.ctx)]
+    goals = [*space.goals, *defined(constant(level), loss.ctx), *defined(constant(rate), loss.ctx)]
+    goals.append(Sign(rate, ">", loss.ctx))
     if space.are_reports:
         require(report == space.whole(V), "the report is another")
     else:
@@ -223,4 +226,4 @@ def linear_loss(
         goals += rises(space, report, V, curve, space.ctx)
     linear = space.vector(lambda y: level - rate * tm.entry(report, y))
     goals += space.same(space.vector(space.partial), linear, space.ctx)
-    return [*goals, *is_function(goal, rate * loss.known(broken_line(loss.n)), TRANSFORM, top=ONE)]
+    return [*goals, *is_function(goal, rate * loss.known(broken_line(loss.n)))]

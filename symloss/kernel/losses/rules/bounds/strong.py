@@ -6,17 +6,18 @@ interior p and over d that sum to zero and have 1-norm 1.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
-from symloss.algebra.limits import SMALL, limit, limit_at_zero
+from symloss.algebra.limits import limit, limit_at_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ONE, ZERO, D, P, T
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.concavity import curvature_form
 from symloss.kernel.losses.costs import Point
 from symloss.kernel.losses.goals import Equals, Holds
@@ -25,6 +26,8 @@ from symloss.kernel.losses.rules.bounds.general import claimed
 from symloss.kernel.losses.rules.bounds.multiclass import Entropy
 from symloss.kernel.losses.rules.calibration.mixability import flanks, on_line, weight_of
 from symloss.kernel.losses.rules.calibration.premises import adds_up, constant, risk_term
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import BY_CLASS, ON_PROBABILITIES
 from symloss.syntax.tree import Formula, Node
 
 KEY = "strong_properness"
@@ -36,8 +39,8 @@ def _is_constant(goal: Equals, true: Expr, proper_loss: Formula | None) -> list[
     """Goals under which the formula is this number, and the regret is that of a proper loss: the loss itself, or for
     scores the `proper_loss` behind it."""
     loss = goal.loss
-    require(goal.where is None and loss.definition.score_per_class, "the rule proves another result")
-    x, goals = claimed(goal, loss.ctx, KEY)
+    require(goal.where is None, "the constant has a condition")
+    x, goals = claimed(goal, loss.ctx)
     goals += [*defined(true, loss.ctx), Sign(constant(x) - true, "==", loss.ctx)]
     if not loss.definition.is_score_loss:
         return [*goals, Holds(loss, "proper")]
@@ -53,8 +56,8 @@ def _infimum(loss: Loss, weight: Expr, place: Expr, side: int, unimodal: int) ->
     goals += met((gap, ">" if s == side else ">=", ctx) for gap, s in ((place, -1), (1 - place, 1)))
     least = limit(constant(weight, C), C, place, side, ctx)
     require(not least.is_infinite, "the weight is not least there")
-    if least == 0:
-        return least, goals
+    if least == 0:  # A limit says nothing where the weight has no value.
+        return least, [*goals, *defined(weight, replace(line, generic=True))]
     goals += smooth(weight, C, line)
     if not unimodal:
         return least, [*goals, Sign(weight - least, ">=", line)]
@@ -62,7 +65,7 @@ def _infimum(loss: Loss, weight: Expr, place: Expr, side: int, unimodal: int) ->
     return least, [*goals, *(Sign(-s * slope, ">=", ctx.between(C, a, b)) for s, a, b in flanks(weight, place, ctx))]
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=BY_CLASS)
 def least_weight(
     goal: Equals, risk: Node | None, weight: Expr, place: Expr, side: int, unimodal: int, proper_loss: Formula | None
 ) -> list[Goal]:
@@ -91,7 +94,7 @@ def on_an_edge(curvature: Expr) -> Expr:
     return tm.substitute(curvature, {T: C}) + tm.substitute(curvature, {T: 1 - C})
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=BY_CLASS)
 def flattest_on_an_edge(
     goal: Equals,
     risk: Node,
@@ -125,7 +128,7 @@ def over_sizes(loss: Loss, body: Expr) -> Expr:
     return tm.ClassMin.of(EACH, tm.substitute(body, {SIZE: EACH}), tm.IsPositive(loss.n - EACH))
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=BY_CLASS)
 def two_level_groups(
     goal: Equals,
     risk: Node,
@@ -157,20 +160,19 @@ def curvature_along(loss: Loss, risk: Expr, p: Point, d: Point) -> Expr:
     return -tm.plug(form, {P: p, D: d})
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=BY_CLASS)
 def flat_somewhere(goal: Equals, risk: Node, p: Point, d: Point, proper_loss: Formula | None) -> list[Goal]:
     """The constant is zero if a smooth B has a curvature that tends to zero along a curve p, in a fixed direction d."""
     loss = goal.loss
     x, goals = risk_term(loss, risk)
-    require(all(a.is_Rational for a in d) and d[0] != 0 and SMALL not in d, "the direction may vanish")
+    require(all(a.is_Rational for a in d) and d[0] != 0, "the direction may vanish")
     goals += [*smooth(pieces.resolve(x, loss.inside), P, loss.inside), *adds_up(loss, p, 1, ">"), *adds_up(loss, d, 0)]
     least = limit_at_zero(curvature_along(loss, x, p, d), loss.ctx)
     require(least == 0, "the curvature does not vanish there")
     return [*goals, *_is_constant(goal, ZERO, proper_loss)]
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=ON_PROBABILITIES)
 def not_even_strictly(goal: Equals) -> list[Goal]:
     """The constant is zero for a proper loss that is not strictly proper."""
-    require(not goal.loss.definition.is_score_loss, "the rule is for a probability loss")
     return [*_is_constant(goal, ZERO, None), Holds(goal.loss, "strictly_proper", ZERO)]

@@ -12,15 +12,20 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.terms import EACH, ONE, THETA, Entry, K, N, V
 from symloss.kernel.core.goals import Goal, Sign, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.bounds.general import TRANSFORM, is_function
 from symloss.kernel.losses.rules.calibration.premises import constant
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import Target
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import Losses
 from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE, Role
+
+_FREE_SCORES = Losses(
+    "a loss that is given on free scores", lambda d: d.kind == "score_loss" and d.scores == "free" and d.domain is None
+)
 
 
 def margin_loss(loss: Loss, margin: t.Node) -> Loss:
@@ -42,7 +47,7 @@ def over_thresholds(loss: Loss, term: Callable[[Expr], Expr]) -> Expr:
     return loss.known(tm.ClassSum.of(EACH, term(Entry(V, EACH)), tm.IsPositive(loss.n - EACH)))
 
 
-@rule(Equals)
+@theorem(Equals, answers=TRANSFORM, about=_FREE_SCORES)
 def sum_of_thresholds(goal: Equals, margin: t.Node, single: t.Node, direction: int, strict: int) -> list[Goal]:
     """Let l_y(v) be the sum over j < n of phi(v_j) if y > j and phi(-v_j) otherwise. Let the decision be 1 plus the
     number of positive scores, or of non-negative ones, and let it cost |d - y|. If phi has the psi-transform f, the
@@ -52,7 +57,6 @@ def sum_of_thresholds(goal: Equals, margin: t.Node, single: t.Node, direction: i
     classes 1 and n makes all thresholds alike, and attains it."""
     loss, d, space = goal.loss, goal.loss.definition, Space(goal.loss)
     target, binary = Target(space, d.target), margin_loss(loss, margin)
-    require(d.kind == "score_loss" and d.scores == "free" and d.domain is None, "the scores are restricted")
     require(loss.count(d.dimension) == loss.n - 1 and not d.scalar_score, "there is not one score a threshold")
     require(target.count == loss.n and d.target.decode is not None and direction in (1, -1), "the target is another")
     phi, needs = binary.score(ONE)
@@ -72,4 +76,4 @@ def sum_of_thresholds(goal: Equals, margin: t.Node, single: t.Node, direction: i
             goals += [*has_value, *met([(cost - tm.absolute(decision - y), "==", loss.ctx)])]
     f = constant(binary.read(single, ONE, binary.ctx.between(THETA, 0, 1))[0], THETA)
     true = (loss.n - 1) * tm.substitute(f, {THETA: THETA / (loss.n - 1)})
-    return [*goals, *is_function(goal, true, TRANSFORM, top=loss.n - 1), Equals(binary, TRANSFORM, single)]
+    return [*goals, *is_function(goal, true, top=loss.n - 1), Equals(binary, TRANSFORM, single)]

@@ -18,34 +18,36 @@ from symloss.algebra.calculus import derivative
 from symloss.algebra.limits import SMALL, leading, limit
 from symloss.algebra.terms import EACH, ETA, ONE, Entry, P, Q
 from symloss.kernel.core.goals import STRICT, Concave, Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.costs import CLASSES, COST, DECODED, cost_of
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.calibration.premises import closed_simplex, constant, is_central, on_reports
+from symloss.kernel.losses.rules.calibration.premises import closed_simplex, constant, is_central
 from symloss.kernel.losses.rules.properness import LINE, unfolded
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES, given_by
+
+IN_CELLS = f"{CLASSES} {COST}"
 
 
-@rule(Holds)
+@theorem(Holds, proves=f"{IN_CELLS} {DECODED}", about=ON_PROBABILITIES)
 def calibrated_if_strict(goal: Holds) -> list[Goal]:
     """A strictly proper loss is calibrated for every cost (Proposition 3), and for classification and prediction."""
-    loss = on_reports(goal, (CLASSES, COST, DECODED))
     cost_of(goal)  # A given cost must fit the classes.
-    return [Holds(loss, "strictly_proper")]
+    return [Holds(goal.loss, "strictly_proper")]
 
 
-@rule(Holds)
+@theorem(Holds, proves=CLASSES, about=ON_PROBABILITIES)
 def strict_inside(goal: Holds, risk: Expr) -> list[Goal]:
     """A proper loss is classification calibrated if L(p, p) is strictly concave inside the simplex."""
-    loss = on_reports(goal, (CLASSES,))
+    loss = goal.loss
     require(loss.kind != "weight", "the risk is not given by a formula")
     same = [*defined(constant(risk, P), loss.inside), Sign(loss.risk - risk, "==", loss.inside)]
     return [Holds(loss, "proper"), *same, Concave(risk, P, loss.inside, STRICT)]
 
 
-def _binary(goal: Holds, truth: int | None) -> tuple[Loss, Expr]:
-    loss = on_reports(goal, (CLASSES, COST), truth)
+def _binary(goal: Holds) -> tuple[Loss, Expr]:
+    loss = goal.loss
     require(loss.n == 2 and loss.ctx.explicit, "there are not two classes")
     return loss, cost_of(goal)[0]
 
@@ -69,21 +71,21 @@ def changes_beside(loss: Loss, c: Expr) -> list[Expr]:
     return [tm.substitute(slope, {ETA: c + side * SMALL}) - at for side in (-1, 1)]
 
 
-@rule(Holds)
+@theorem(Holds, answers=IN_CELLS, about=ON_PROBABILITIES)
 def changes_at_threshold(goal: Holds) -> list[Goal]:
     """A proper binary loss is calibrated at c if and only if l_1 - l_2 leaves its value at c at once on both sides,
     that is, if the weight has mass in every interval that ends at c."""
-    loss, c = _binary(goal, None)
+    loss, c = _binary(goal)
     require(goal.truth in (0, 1), "the verdict is conditional")
     left, right = (leading(x, loss.ctx).coefficient for x in changes_beside(loss, c))
     return [Holds(loss, "proper"), Sign(left * right, "!=" if goal.truth else "==", loss.ctx)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=IN_CELLS, about=ON_PROBABILITIES)
 def optimal_threshold(goal: Holds) -> list[Goal]:
     """A smooth binary loss whose boundary values are its limits is calibrated at c if L(c, q) falls for q < c and
     rises for q > c, and l_1 - l_2 never rises and has a negative derivative at c."""
-    loss, c = _binary(goal, 1)
+    loss, c = _binary(goal)
     ctx = loss.ctx.between(ETA, 0, 1)
     partials = [tm.plug(unfolded(loss.partial(y), loss.inside), LINE) for y in loss.classes]
     first, second = (derivative(x, ETA) for x in partials)
@@ -97,12 +99,10 @@ def optimal_threshold(goal: Holds) -> list[Goal]:
     ]
 
 
-@rule(Holds)
+@theorem(Holds, proves=CLASSES, about=given_by("pairwise_bayes_risk", "pairwise_loss"))
 def calibrated_pairs(goal: Holds) -> list[Goal]:
     """A pairwise construction is classification calibrated if its binary inputs are proper and so calibrated."""
-    loss = on_reports(goal, (CLASSES,))
-    require(loss.kind.startswith("pairwise"), "the loss is not built from pairs")
-    inputs = dict.fromkeys(loss.pairs.values())
+    inputs = dict.fromkeys(goal.loss.pairs.values())
     return [g for binary in inputs for g in (Holds(binary, "proper"), replace(goal, loss=binary))]
 
 
@@ -111,12 +111,12 @@ def largest(loss: Loss) -> Expr:
     return loss.known(tm.ClassMax.of(EACH, Entry(P, EACH)))
 
 
-@rule(Holds)
+@theorem(Holds, proves=IN_CELLS, about=given_by("bayes_risk"))
 def zero_one_part(goal: Holds, rate: Expr, rest: Expr) -> list[Goal]:
     """The loss of a Bayes risk R(p) - a max_i p_i, with a > 0 and R smooth and concave, is calibrated at the centre:
     at a tie the supergradient is a mean in which every active class has a share."""
-    loss = on_reports(goal, (CLASSES, COST))
-    require(loss.kind == "bayes_risk" and is_central(goal), "the loss is not given by a risk, or c is not the centre")
+    loss = goal.loss
+    require(is_central(goal), "c is not the centre")
     require(not pieces.may_jump(loss.risk, P), "the pieces are not those of a maximum")
     return [
         Holds(loss, "proper"),
@@ -128,12 +128,13 @@ def zero_one_part(goal: Holds, rate: Expr, rest: Expr) -> list[Goal]:
     ]
 
 
-@rule(Holds)
+@theorem(Holds, proves=IN_CELLS, about=given_by("loss"))
 def wrong_class_costs(goal: Holds, rate: Expr, power: int) -> list[Goal]:
     """A loss with a value on the whole closed simplex is calibrated at the centre if, whenever q ranks k first and p
     ranks j first, L(p, q) - L(p, e_j) >= rate (p_j - p_k)^power, for a positive rate."""
-    loss = on_reports(goal, (CLASSES, COST))
-    require(loss.kind == "loss" and loss.ctx.explicit and is_central(goal), "the partial losses are not listed")
+    loss = goal.loss
+    require(loss.ctx.explicit, "the partial losses are not listed")
+    require(is_central(goal), "c is not the centre")
     require(rate.is_Rational and rate > 0 and power in (1, 2), "the bound is not positive")
     p, q = closed_simplex(loss, P), closed_simplex(loss, Q)
     reports = loss.ctx.assume(*((x, ">=") for x in q))

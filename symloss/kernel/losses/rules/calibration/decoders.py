@@ -16,7 +16,6 @@ from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL, leading, limit
 from symloss.algebra.terms import ETA, P
 from symloss.kernel.core.goals import STRICT_ON_FACES, Concave, Goal, Sign, are_evident, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.costs import CLASSES, DECODED, Point
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
@@ -30,15 +29,10 @@ from symloss.kernel.losses.rules.calibration.premises import (
     risk_term,
 )
 from symloss.kernel.losses.rules.properness import LINE
+from symloss.kernel.losses.theorems import theorem
 from symloss.syntax.tree import Node
 
 HALF = sp.S.Half
-
-
-def _about(goal: Holds | Shows, truth: int | None) -> Loss:
-    fits = goal.key == DECODED and not goal.given and truth in (None, getattr(goal, "truth", 0))
-    require(fits, "the rule proves another verdict")
-    return goal.loss
 
 
 def _finite(loss: Loss, risk: Expr, points: list[tm.Vector]) -> tuple[list[Expr], list[Goal]]:
@@ -48,21 +42,21 @@ def _finite(loss: Loss, risk: Expr, points: list[tm.Vector]) -> tuple[list[Expr]
     return values, [*also_at_ties(risk, loss), *(g for x in values for g in defined(x, loss.ctx))]
 
 
-@rule(Holds)
+@theorem(Holds, proves=DECODED)
 def strictly_concave_risk(goal: Holds, risk: Node) -> list[Goal]:
     """A loss is prediction calibrated if its Bayes risk is finite and strictly concave on the closed simplex. The
     decoder takes a most probable class of the p that minimises p.z - B(p)."""
-    loss = _about(goal, 1)
+    loss = goal.loss
     x, goals = risk_term(loss, risk)
     goals += _finite(loss, x, [loss.vertex(y) for y in loss.classes])[1]
     return [*goals, *bounded_by_risk(loss), Concave(x, P, loss.inside, STRICT_ON_FACES)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=DECODED)
 def zero_one_risk(goal: Holds, risk: Node, rate: Expr, rest: Expr) -> list[Goal]:
     """A loss is prediction calibrated if its Bayes risk is R(p) - a max_i p_i, with a > 0 and R concave and bounded.
     The decoder takes a class k with p.z - B(p) >= a (max_i p_i - p_k)/n for all p."""
-    loss = _about(goal, 1)
+    loss = goal.loss
     x, goals = risk_term(loss, risk)
     goals += [*defined(constant(rate), loss.ctx), *defined(constant(rest, P), loss.inside)]
     goals += [*_finite(loss, rest, [loss.vertex(y) for y in loss.classes])[1], *bounded_by_risk(loss)]
@@ -82,22 +76,23 @@ def tangent_at_half(loss: Loss, risk: Expr) -> tuple[Expr, list[Expr]]:
     return slope, [drop + side * slope * SMALL for side, drop in drops.items()]
 
 
-@rule(Holds)
+@theorem(Holds, answers=DECODED)
 def exposed_at_half(goal: Holds, risk: Node) -> list[Goal]:
     """A binary loss is prediction calibrated if and only if a supporting line of its Bayes risk touches it at 1/2
     alone. With the slope s of that line, the decoder takes class 1 where z_1 - z_2 < s."""
-    loss = _about(goal, None)
-    require(loss.n == 2 and loss.ctx.explicit and goal.truth in (0, 1), "there are not two classes")
+    loss = goal.loss
+    require(loss.n == 2 and loss.ctx.explicit, "there are not two classes")
+    require(goal.truth in (0, 1), "the verdict is conditional")
     x, goals = risk_term(loss, risk)
     left, right = (leading(gap, loss.ctx).coefficient for gap in tangent_at_half(loss, x)[1])
     return [*goals, Sign(left * right, "!=" if goal.truth else "==", loss.ctx)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=DECODED)
 def calibrated_margin(goal: Holds) -> list[Goal]:
     """A non-negative binary loss on one score is prediction calibrated if it is classification calibrated, for then
     a supporting line touches its Bayes risk at 1/2 alone."""
-    loss = _about(goal, 1)
+    loss = goal.loss
     require(loss.n == 2 and loss.ctx.explicit and loss.definition.scalar_score, "the prediction is not a number")
     if loss.definition.is_composed:
         return [*(Sign(loss.partial(y), ">=", loss.inside) for y in loss.classes), Holds(loss, CLASSES)]
@@ -108,11 +103,11 @@ def chord_heights(loss: Loss, risk: Expr, p: Point, q: Point) -> tuple[list[Expr
     return _finite(loss, risk, [p, q, tuple((a + b) / 2 for a, b in zip(p, q))])
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=DECODED)
 def flat_across_classes(goal: Holds | Shows, risk: Node, p: Point = (), q: Point = ()) -> list[Goal]:
     """No decoder exists if the Bayes risk is affine between two points of the closed simplex that have one most
     probable class each, and not the same: what is nearly optimal at their midpoint is so at both."""
-    loss = _about(goal, 0)
+    loss = goal.loss
     p, q = chosen_point(goal, "p", p), chosen_point(goal, "q", q)
     require(len(p) == len(q) and not any(x.has(SMALL) for x in (*p, *q)), "the points do not fit")
     x, goals = risk_term(loss, risk)

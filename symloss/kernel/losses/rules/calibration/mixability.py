@@ -26,11 +26,14 @@ from symloss.kernel.losses.costs import Point
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.calibration.premises import adds_up, also_at_ties, bounded_by_risk, constant, risk_term
+from symloss.kernel.losses.theorems import theorem
 from symloss.syntax.tree import Node
+
+KEY = "mixability"
 
 
 def _claimed(goal: Equals) -> tuple[Loss, Expr, list[Goal]]:
-    require(goal.key == "mixability" and not goal.given and isinstance(goal.formula, Node), "another result")
+    require(isinstance(goal.formula, Node), "the constant is one formula")
     loss = goal.loss
     x, needs = loss.read(goal.formula, ONE, loss.ctx)
     return loss, pieces.resolve(constant(x), loss.ctx), met(needs)
@@ -64,7 +67,7 @@ def flanks(ratio: Expr, peak: Expr, ctx: Context) -> list[tuple[int, Expr, Expr]
     return [(s, a, b) for s, a, b in ((1, ZERO, peak), (-1, peak, ONE)) if a != b and (s > 0 or not mirrored)]
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY)
 def greatest_weight(
     goal: Equals, risk: Node | None, ratio: Expr, peak: Expr, side: int, points: Point = (), unimodal: int = 0
 ) -> list[Goal]:
@@ -73,7 +76,8 @@ def greatest_weight(
     `unimodal`, as it rises up to the peak and falls after it. With no `risk`, the loss is proper and w is given."""
     loss, rate, goals = _claimed(goal)
     ctx = loss.ctx
-    require(loss.n == 2 and ctx.explicit and side in (1, -1), "there are not two classes")
+    require(loss.n == 2 and ctx.explicit, "there are not two classes")
+    require(side in (1, -1), "there is no such side")
     if risk is None:
         require(loss.kind == "weight" and not loss.definition.is_score_loss, "the loss is not given by a weight")
         x, goals = None, [*goals, Holds(loss, "proper")]
@@ -88,7 +92,7 @@ def greatest_weight(
     for low, high in zip((ZERO, *map(constant, points)), (*points, ONE)):
         piece = ctx.between(C, low, high)
         arc = pieces.resolve(ratio, piece)
-        goals += [*defined(high, ctx), Sign(high - low, ">", ctx), *smooth(arc, C, piece)]
+        goals += [*defined(high, ctx), Sign(high - low, ">", ctx), *defined(ratio, piece), *smooth(arc, C, piece)]
         goals += smooth(pieces.resolve(on_line(x), piece), C, piece) if x is not None else []
         if supremum != sp.oo and x is not None and high != 1:
             left, right = (limit(derivative(on_line(x), C), C, high, s, ctx) for s in (-1, 1))
@@ -115,7 +119,7 @@ def bend_along(loss: Loss, risk: Expr, p: Point, d: Point) -> Expr:
     return -tm.plug(form, {P: p, D: d}) / tm.plug(entropy_form(loss), {P: p, D: d})
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY)
 def greatest_curvature(goal: Equals, risk: Node, p: Point, d: Point) -> list[Goal]:
     """For a smooth B, the constant is b if sum_i d_i^2/p_i + b B''(p)[d, d] is never negative, and the ratio of the two
     curvatures tends to b along the curve (p, d)."""
@@ -123,9 +127,7 @@ def greatest_curvature(goal: Equals, risk: Node, p: Point, d: Point) -> list[Goa
     x, premises = risk_term(loss, risk)
     x, inside = pieces.resolve(x, loss.inside), loss.inside
     goals += [*premises, *smooth(x, P, inside), *adds_up(loss, p, 1, ">"), *adds_up(loss, d, 0)]
-    require(
-        d[0].is_Rational and d[0] != 0 or any(a.is_Rational and a != 0 for a in d[:-1]), "the direction may be zero"
-    )
+    require(any(a.is_Rational and a != 0 for a in d[:-1]), "the direction may be zero")
     supremum = limit_at_zero(bend_along(loss, x, p, d), loss.ctx)
     goals += _reaches(rate, supremum, loss)
     if supremum == sp.oo:
@@ -142,7 +144,7 @@ def slopes_at(loss: Loss, risk: Expr, p: Point, d: Point) -> list[Expr]:
     return [limit_at_zero(side * (at(2 * side * SMALL) - at(side * SMALL)) / SMALL, loss.ctx) for side in (-1, 1)]
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY)
 def kinked_risk(goal: Equals, risk: Node, p: Point, d: Point) -> list[Goal]:
     """The constant is 0 if the Bayes risk has a kink at an interior p, along a direction d."""
     loss, rate, goals = _claimed(goal)

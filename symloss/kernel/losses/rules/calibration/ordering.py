@@ -20,13 +20,14 @@ from symloss.algebra.limits import limit
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ONE, ZERO, Entry, P, T
 from symloss.kernel.core.goals import Goal, Sign, are_evident, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.costs import CLASSES, COST, DECODED
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.calibration.premises import constant, is_central, on_reports
+from symloss.kernel.losses.rules.calibration.premises import constant, is_central
 from symloss.kernel.losses.rules.properness import unfolded
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES, given_by
 
 Sums = tuple[Expr, ...]
 """Sums or products of f(p_i) over all classes. In G they are called s1, s2, ..."""
@@ -124,7 +125,7 @@ def _joint(outer: Expr, each: Expr, at: Expr, ranges: Context) -> list[Goal]:
     return goals + [g for x, to in signs for g in (*defined(x, ranges), *met([(x, to, ranges)]))]
 
 
-@rule(Holds)
+@theorem(Holds, proves=f"{CLASSES} {COST} {DECODED}", about=ON_PROBABILITIES)
 def keeps_order(
     goal: Holds, outer: Expr, sums: Sums, each: Expr, low: Expr = ZERO, high: Expr = ONE, joints: tuple[Expr, ...] = ()
 ) -> list[Goal]:
@@ -133,7 +134,7 @@ def keeps_order(
     interval that holds [1/n, 1/2], and there dG/dt < 0, while G is no lower to its left and no higher to its right,
     then the loss is calibrated at the centre, and for prediction with the decoder argmin_y z_y. In that interval G and
     h may have `joints`, at which they are continuous, their slopes do not rise, and dG/dt < 0 on the right."""
-    loss = on_reports(goal, (CLASSES, COST, DECODED))
+    loss = goal.loss
     require(is_central(goal), "c is not the centre")
     ctx, goals = loss.ctx, _has_form(loss, outer, sums, each)
     ranges, bounded = _ranges(sums, ctx)
@@ -170,13 +171,13 @@ def pair_curve(loss: Loss) -> Expr:
     return tm.plug(unfolded(loss.pairs[None].partial(ONE), loss.pairs[None].inside), {P: (T, 1 - T)})
 
 
-@rule(Holds)
+@theorem(Holds, proves=CLASSES, about=given_by("pairwise_loss"))
 def pairs_keep_order(goal: Holds) -> list[Goal]:
     """Let every pair have the binary loss (G(t), G(1 - t)), which is smooth, with boundary values that are its limits.
     Let G' <= 0, G'(1/2) < 0 and G(1-) be finite; and let G(0+) be infinite, or the second derivative of G by the
     log-odds be bounded. Then the pairwise loss is classification calibrated, whether or not it is proper."""
-    loss = on_reports(goal, (CLASSES,))
-    require(loss.kind == "pairwise_loss" and None in loss.pairs, "the pairs have no common binary loss")
+    loss = goal.loss
+    require(None in loss.pairs, "the pairs have no common binary loss")
     binary, curve = loss.pairs[None], pair_curve(loss)
     ctx, line = binary.ctx, binary.ctx.between(T, 0, 1)
     goals = [*has_derivative(binary), *smooth(curve, T, line)]
@@ -188,11 +189,11 @@ def pairs_keep_order(goal: Holds) -> list[Goal]:
     return [*goals, *met([(-tm.substitute(slope, {T: sp.S.Half}), ">", ctx)]), Sign(-slope, ">=", line)]
 
 
-@rule(Holds)
+@theorem(Holds, refutes=CLASSES, about=ON_PROBABILITIES)
 def reverses_order(goal: Holds, outer: Expr, sums: Sums, each: Expr) -> list[Goal]:
     """If l_y(q) has that form with a G that never falls in t, the loss is not classification calibrated: giving the
     largest entry of a report to the least likely class never raises the risk."""
-    loss = on_reports(goal, (CLASSES,), 0)
+    loss = goal.loss
     ranges = loss.ctx
     for name, total in zip(names_of(sums), sums):
         if evident(total, ">", replace(loss.inside, explicit=False)):

@@ -13,10 +13,11 @@ from symloss.algebra.limits import SMALL, near_zero
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ONE, Entry, N, P
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.costs import COST, Point, cost_of, exact_point
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES
 from symloss.syntax import tree as t
 
 
@@ -94,10 +95,10 @@ def bounded_by_risk(loss: Loss) -> list[Goal]:
     return [g for gap in gaps for g in (*defined(gap, loss.ctx), Sign(gap, ">=", loss.ctx))]
 
 
-@rule(Holds)
+@theorem(Holds, answers=COST, about=ON_PROBABILITIES)
 def classes_of_cost(goal: Holds) -> list[Goal]:
     """A statement about a cost is one about as many classes as the cost has entries."""
-    loss = on_reports(goal, (COST,), None).fixing({N: sp.Integer(len(cost_of(goal)))})
+    loss = goal.loss.fixing({N: sp.Integer(len(cost_of(goal)))})
     require(all(tm.symbols(x) for x, _ in loss.ctx.facts), "the assumptions exclude so many classes")
     loss = loss.written_out()
     return [replace(goal, loss=loss, truth=loss.known(goal.truth))]

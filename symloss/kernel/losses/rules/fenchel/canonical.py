@@ -6,20 +6,22 @@ from symloss.algebra import terms as tm
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.goals import Goal, Sign, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.predictions import inner_loss, only
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import Losses
+
+_LINKED = Losses("a loss that is composed with a given link", lambda d: d.link is not None)
 
 
-@rule(Holds)
+@theorem(Holds, proves="convex", about=_LINKED)
 def part_of_conjugate(goal: Holds) -> list[Goal]:
     """Let a proper loss with the Bayes risk L have a link v_y = c(p) - l_y(p); a single score v stands for (v, 0). Then
     c(p) is the supremum F(v) of q.v + L(q) over q, so l_y = F(v) - v_y, and F is convex on all scores. So the loss is
     convex on each segment within the range of the link. That range need not be convex, but it is to be flat: the last
     score, or the sum of the scores, is zero."""
     loss, d, ctx = goal.loss, goal.loss.definition, goal.loss.inside
-    require(goal.key == "convex" and goal.truth == 1 and d.link is not None, "the rule proves another verdict")
     base, goals, levels, scores = inner_loss(loss), list[Goal](), {}, {}
     require(base.is_continuous, "the loss may jump")
     for y in loss.classes:

@@ -16,15 +16,16 @@ from symloss.algebra.normal import is_zero
 from symloss.algebra.pieces import is_class, resolve
 from symloss.algebra.terms import ONE, Entry, K, P, V
 from symloss.kernel.core.goals import STRICT, Concave, Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import Optima, Optimal, differentiable, listed, names_no_class, predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.representation import claims
 from symloss.kernel.losses.rules.targets.scores import Converges
-from symloss.kernel.losses.rules.vector.calculus import on_scores, witnessed
-from symloss.kernel.losses.rules.vector.consistency import KEY, KeepsOrder, calibrated
+from symloss.kernel.losses.rules.vector.calculus import witnessed
+from symloss.kernel.losses.rules.vector.consistency import KEY, KeepsOrder
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import FENCHEL_YOUNG
 from symloss.syntax.tree import Formula
 
 
@@ -46,7 +47,7 @@ def treats_classes_alike(loss: Loss) -> bool:
     return all(is_zero(tm.plug(omega, {P: x}) - omega, loss.inside) for x in ((p[1], p[0], *p[2:]), (*p[1:], p[0])))
 
 
-@rule(Regular)
+@theorem(Regular, about=FENCHEL_YOUNG)
 def convex_regularizer(goal: Regular) -> list[Goal]:
     """A function that is convex inside the simplex and has finite limits at the vertices is bounded, and so extends
     continuously to the closed simplex (Gale, Klee and Rockafellar 1968)."""
@@ -56,16 +57,15 @@ def convex_regularizer(goal: Regular) -> list[Goal]:
     return [*met(omega.written.needs), *values, Concave(-omega.term, P, loss.inside)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="bayes_risk", about=FENCHEL_YOUNG)
 def fenchel_risk(goal: Equals) -> list[Goal]:
     """The Bayes risk of a Fenchel-Young loss is the sum of p_y Omega(e_y), less Omega(p)."""
     return [*claims(goal, "bayes_risk", {ONE: regularizer_of(goal.loss).bayes_risk}), Regular(goal.loss)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="link partial_loss", about=FENCHEL_YOUNG)
 def fenchel_optimum(goal: Equals) -> list[Goal]:
     """Away from kinks, the gradient of Omega at p is an optimal score vector; the proper loss is the loss there."""
-    require(goal.key in ("link", "partial_loss"), "the rule proves another result")
     omega = regularizer_of(goal.loss)
     true = {y: omega.link(y) if goal.key == "link" else omega.proper_loss(y) for y in goal.loss.classes}
     return [*claims(replace(goal, key="partial_loss"), "partial_loss", true), Regular(goal.loss)]
@@ -75,7 +75,7 @@ def gap_to_gradient(goal: Optimal, k: Expr) -> Expr:
     return tm.entry(goal.v, k) - tm.plug(tm.entry(regularizer_of(goal.loss).gradient, k), {P: goal.p})
 
 
-@rule(Optimal)
+@theorem(Optimal, about=FENCHEL_YOUNG)
 def gradient_is_optimal(goal: Optimal) -> list[Goal]:
     """If Omega is differentiable, a score vector is optimal for p if it is the gradient there, up to a shift."""
     loss, space = goal.loss, predictions(goal.loss)
@@ -86,13 +86,15 @@ def gradient_is_optimal(goal: Optimal) -> list[Goal]:
 
 
 def steep(loss: Loss) -> list[Goal]:
-    """Goals under which Omega is a sum of differentiable h_y(p_y), each with the slope -oo at 0."""
+    """Goals under which Omega is a sum of differentiable h_y(p_y), whose slopes tend to -oo at 0 but not at
+    1, where they could cancel those of the other classes."""
     omega = regularizer_of(loss)
     require(all(omega.slope_at_end(y, 0) == -sp.oo for y in loss.classes), "a slope at 0 is finite")
+    require(all(omega.slope_at_end(y, 1) != -sp.oo for y in loss.classes), "two infinite slopes may cancel")
     return has_gradient(loss)
 
 
-@rule(Optima)
+@theorem(Optima, about=FENCHEL_YOUNG)
 def subgradients(goal: Optima) -> list[Goal]:
     """The optimal score vectors for an interior p are the subgradients of Omega. There is one; only one, up to shifts,
     if Omega is differentiable; none serves two p if it is strictly convex; and each serves some p if it is steep."""
@@ -109,25 +111,22 @@ def subgradients(goal: Optima) -> list[Goal]:
     return [*steep(loss), Regular(loss)]
 
 
-@rule(Holds)
+@theorem(Holds, proves="convex", about=FENCHEL_YOUNG)
 def conjugate_is_convex(goal: Holds) -> list[Goal]:
     """A Fenchel-Young loss is convex: Omega* is a maximum of affine functions."""
-    on_scores(goal, "convex")
     return [Regular(regularizer_of(goal.loss).loss)]
 
 
-@rule(Holds)
+@theorem(Holds, proves="proper_composite", about=FENCHEL_YOUNG)
 def legendre_type(goal: Holds) -> list[Goal]:
     """The loss of a differentiable, strictly convex and steep Omega is proper composite."""
-    on_scores(goal, "proper_composite")
     return [*steep(goal.loss), strictly_convex(goal.loss), Regular(goal.loss)]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes="proper_composite", about=FENCHEL_YOUNG)
 def beyond_the_margin(goal: Holds | Shows, margin: Formula) -> list[Goal]:
     """A Fenchel-Young loss with a finite separation margin m is not proper composite. For t > m, only e_1 maximises
     p.v - Omega(p) at v = t e_1. So that v is optimal for e_1 alone, and so is each larger multiple."""
-    on_scores(goal, "proper_composite", 0)
     loss = regularizer_of(goal.loss).loss
     m = resolve(loss.read(margin, ONE, loss.ctx)[0], loss.ctx)
     require(not m.has(sp.oo), "the margin may be infinite")
@@ -139,20 +138,19 @@ def beyond_the_margin(goal: Holds | Shows, margin: Formula) -> list[Goal]:
     return [*goals, Equals(loss, "separation_margin", margin)]
 
 
-@rule(Converges)
+@theorem(Converges, about=FENCHEL_YOUNG)
 def only_subgradient(goal: Converges) -> list[Goal]:
     """If Omega is differentiable, the convex risk at an interior p has one minimiser up to shifts, its gradient. So
     minimising sequences converge to it."""
     loss, space = goal.loss, predictions(goal.loss)
     space.check(goal.link, P)
-    return [*has_gradient(loss), Optimal(loss, space.whole(P), goal.link, loss.inside)]
+    return [*has_gradient(loss), Optimal(loss, space.whole(P), goal.link, loss.inside), Regular(loss)]
 
 
-@rule(Holds, KeepsOrder)
+@theorem(Holds, KeepsOrder, proves=KEY, about=FENCHEL_YOUNG)
 def symmetric_regularizer(goal: Holds | KeepsOrder) -> list[Goal]:
     """If Omega treats the classes alike and is strictly convex, its subgradients at p rank the classes as p does. The
     risk at an interior p grows in each direction that is no shift, so the loss is classification calibrated."""
-    calibrated(goal)
     require(treats_classes_alike(goal.loss), "the regularizer does not treat the classes alike")
     return [strictly_convex(goal.loss), Regular(goal.loss)]
 
@@ -163,22 +161,21 @@ def tilt(loss: Loss, y: Expr, k: Expr) -> Expr:
     return tm.plug(tm.entry(gradient, y) - tm.entry(gradient, k), {P: 1 / loss.n})
 
 
-@rule(Holds)
+@theorem(Holds, refutes=KEY, about=FENCHEL_YOUNG)
 def tilted_at_centre(goal: Holds, y: Expr, k: Expr) -> list[Goal]:
     """Let Omega be differentiable, with two unequal partial derivatives at the centre. Near it the class with the
     smaller one is never ranked first, even where it is the most probable, so the loss is not calibrated."""
-    on_scores(goal, KEY, 0)
     loss = goal.loss
     require(all(x.is_Integer and is_class(x, loss.ctx) for x in (y, k)), "no class is named")
     gap = tilt(loss, y, k)
     return [*has_gradient(loss), *defined(gap, loss.ctx), Sign(gap, "!=", loss.ctx), Regular(loss)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY, about=FENCHEL_YOUNG)
 def level_at_centre(goal: Holds) -> list[Goal]:
     """With two classes, a differentiable and strictly convex Omega gives a calibrated loss if its partial derivatives
     agree at the centre: their difference, which is v_1 - v_2 at the optimum, rises with p_1."""
-    loss = calibrated(goal).loss
+    loss = goal.loss
     require(loss.n == 2, "there are not two classes")
     level = Sign(tilt(loss, ONE, 2 * ONE), "==", loss.ctx)
     return [*has_gradient(loss), level, strictly_convex(loss), Regular(loss)]

@@ -19,13 +19,14 @@ from symloss.algebra.normal import normal
 from symloss.algebra.sums import split
 from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry, K, P, T, V, Vector, Y
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import listed, only, predictions, space_of
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.binary.reading import losses_at
 from symloss.kernel.losses.rules.fenchel.duality import has_gradient, treats_classes_alike
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import FENCHEL_YOUNG, SCORE_PER_CLASS
 from symloss.syntax import tree as t
 
 KEY = "separation_margin"
@@ -35,9 +36,9 @@ Curve = tuple[Expr, Expr, Vector]
 
 def stated(goal: Equals) -> tuple[Expr, list[Goal]]:
     """The margin that is claimed, and the goals under which it has a value."""
-    loss, d = goal.loss, goal.loss.definition
-    require(goal.key == KEY and not goal.given and goal.where is None, "the rule proves another result")
-    require(d.is_score_loss and d.score_per_class and isinstance(goal.formula, t.Node), "there is no such margin")
+    loss = goal.loss
+    require(goal.where is None, "the margin has a condition")
+    require(isinstance(goal.formula, t.Node), "the margin is one formula")
     require(not t.free_names(t.entries(goal.formula)[0]) - {"n"}, "the margin is a constant")
     m = pieces.resolve(loss.read(goal.formula, ONE, loss.ctx)[0], loss.ctx)
     require(m == sp.oo or not m.has(sp.oo, -sp.oo, tm.UNDEFINED), "it is not evident whether the margin is finite")
@@ -82,7 +83,7 @@ def jumps_of_slopes(loss: Loss) -> list[Expr]:
     return [sp.oo if sp.oo in sp.Add.make_args(x) else x for x in jumps]
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=FENCHEL_YOUNG)
 def separable_margin(goal: Equals, at: tuple[Expr, ...] = ()) -> list[Goal]:
     """A Fenchel-Young loss l_y vanishes exactly at the subgradients of Omega at e_y. If Omega is a sum of
     differentiable h_y(p_y), these are the v with v_y - v_k >= h_y'(1) - h_k'(0) for each other class k."""
@@ -97,7 +98,7 @@ def jumps_at_vertices(loss: Loss) -> list[Expr]:
     return [normal(pieces.resolve(tm.plug(x, {P: loss.vertex(y)}), ctx), ctx) for x, y, ctx in jumps]
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=FENCHEL_YOUNG)
 def smooth_margin(goal: Equals, at: tuple[Expr, ...] = ()) -> list[Goal]:
     """If Omega is smooth around each vertex, the margin is the largest D_y Omega - D_k Omega at e_y."""
     loss, omega = goal.loss, regularizer_of(goal.loss)
@@ -117,7 +118,7 @@ def falls_from_vertices(loss: Loss) -> list[Expr]:
     return [loss.radial(x, loss.vertex(y), loss.ctx) for y, x in quotients.items()]
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=FENCHEL_YOUNG)
 def radial_margin(goal: Equals) -> list[Goal]:
     """The margin is the supremum of (Omega(e_y) - Omega(p))/(1 - p_y) over y and p. The quotient grows as p moves
     straight to e_y, and is concave where p_y is fixed. So its limit from the centre is the supremum, if it is infinite,
@@ -194,7 +195,7 @@ def _falls_short(loss: Loss, curve: Curve, by_sign: int) -> list[Goal]:
     return [*goals, *needs, Sign(leading(x, loss.ctx).coefficient, "!=", loss.ctx)]
 
 
-@rule(Equals)
+@theorem(Equals, answers=KEY, about=SCORE_PER_CLASS)
 def zero_beyond_margin(
     goal: Equals, curves: tuple[Curve, ...], by_sign: int = 0, at: tuple[Expr, ...] = ()
 ) -> list[Goal]:

@@ -15,15 +15,17 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.terms import EACH, ONE, Entry, K, P, T, V, Vector, Y
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Describes, Equals
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import listed, only, predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.fenchel.duality import has_gradient
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import FENCHEL_YOUNG
 
 MOST_LISTED = 4
-_KEYS = ("inverse_link", "gradient", "prediction_map")
+_RESULTS = "inverse_link gradient"
+_DESCRIBED = f"{_RESULTS} prediction_map"
 
 
 def _has_slopes(loss: Loss, a: Vector, shape: Expr, b: Vector, side: int = 1) -> list[Goal]:
@@ -44,7 +46,7 @@ def _has_slopes(loss: Loss, a: Vector, shape: Expr, b: Vector, side: int = 1) ->
 
 def _is_map(goal: Equals, p: Vector) -> list[Goal]:
     """Goals under which the result is this map, or the gradient p - e_y of the loss."""
-    require(goal.key in _KEYS[:2] and not goal.given and goal.where is None, "the rule proves another result")
+    require(goal.where is None, "the map has a condition")
     loss, goals = goal.loss, list[Goal]()
     for y in loss.classes:
         for k in (y,) if goal.key == "inverse_link" else loss.classes if loss.ctx.explicit else (K,):
@@ -61,7 +63,7 @@ def softmax(loss: Loss, a: Vector, b: Vector) -> Vector:
     return space.vector(lambda k: tm.entry(weights, k) / space.sum(weights))
 
 
-@rule(Equals)
+@theorem(Equals, answers=_RESULTS, about=FENCHEL_YOUNG)
 def entropic_map(goal: Equals, a: Vector, b: Vector) -> list[Goal]:
     """If h_y'(t) = a log t + b_y with a > 0, the prediction map is the softmax of (v - b)/a."""
     require(len(set(listed(a))) == 1 and EACH not in tm.symbols(listed(a)[0]), "the factor depends on the class")
@@ -90,7 +92,7 @@ def sparsemax(loss: Loss, a: Vector, b: Vector) -> Vector:
     return predictions(loss).vector(lambda k: tm.Greatest(0, Entry(V, k) - tm.entry(b, k) - tau) / tm.entry(a, k))
 
 
-@rule(Equals)
+@theorem(Equals, answers=_RESULTS, about=FENCHEL_YOUNG)
 def quadratic_map(goal: Equals, a: Vector, b: Vector) -> list[Goal]:
     """If h_y'(t) = a_y t + b_y with a_y > 0, the prediction map is max(v_y - b_y - tau, 0)/a_y. That these sum to 1
     says that the largest sum of the (v_j - b_j - tau)/a_j over a set of classes is 1, which gives tau."""
@@ -98,11 +100,11 @@ def quadratic_map(goal: Equals, a: Vector, b: Vector) -> list[Goal]:
 
 
 def _clause(goal: Describes, name: str, variable: sp.Symbol) -> Vector:
-    require(goal.key in _KEYS and goal.clause == name, "the rule proves another clause")
+    require(goal.clause == name, "the rule proves another clause")
     return predictions(goal.loss).read(goal.formula, goal.loss.inside, variable)[0]
 
 
-@rule(Describes)
+@theorem(Describes, answers=_DESCRIBED, about=FENCHEL_YOUNG)
 def rising_slopes(goal: Describes) -> list[Goal]:
     """The clause `slopes` gives the h_y'(p_y), which increase strictly. Then the prediction map is the one point of the
     simplex that has a threshold, and the gradient of l_y is that point less e_y."""
@@ -121,7 +123,7 @@ def inverted(a: Expr, power: Expr, b: Expr, u: Expr) -> Expr:
     return sp.exp((u - b) / a) if power == 0 else tm.Greatest(0, (u - b) / a) ** (1 / power)
 
 
-@rule(Describes)
+@theorem(Describes, answers=_DESCRIBED, about=FENCHEL_YOUNG)
 def inverted_slopes(goal: Describes, a: Vector, power: Expr, b: Vector, side: int) -> list[Goal]:
     """The clause `inverse` gives the r_y(v_y) for which the prediction map is r_y(v_y - tau), with the one tau at which
     these have values and sum to 1. They invert slopes a_y t^power + b_y, where a_y and the power have one sign."""
@@ -133,5 +135,7 @@ def inverted_slopes(goal: Describes, a: Vector, power: Expr, b: Vector, side: in
         goals += [*defined(power, loss.ctx), Sign(side * power, ">", loss.ctx)]
     for y in loss.classes:
         true = inverted(tm.entry(a, y), power, tm.entry(b, y), Entry(V, y))
-        goals += [] if tm.entry(claimed, y) == true else [Sign(tm.entry(claimed, y) - true, "==", loss.ctx)]
+        if (stated := tm.entry(claimed, y)) != true:
+            reached = loss.ctx if side > 0 else loss.ctx.assume((tm.entry(b, y) - Entry(V, y), ">"))
+            goals += [*defined(stated, reached), Sign(stated - true, "==", loss.ctx)]
     return [*goals, Regular(loss)]

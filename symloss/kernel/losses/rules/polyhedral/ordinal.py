@@ -121,7 +121,7 @@ def rounded_median(goal: Equals) -> list[Goal]:
     at most 1 - m times the lesser of a and its regret. A p on two neighbours attains this, as does one on an end."""
     rounding = Rounding.of(goal.loss)
     true, top = rounding.bound
-    return [*rounding.goals, *is_function(goal, true, TRANSFORM, top=top)]
+    return [*rounding.goals, *is_function(goal, true, top=top)]
 
 
 @theorem(Holds, answers=KEY)

@@ -71,4 +71,4 @@ def hinges_are_linear(goal: Equals) -> list[Goal]:
     sum keep the first place and have no greater losses, and v = b (n q - 1) has just those."""
     require(goal.loss.definition.target == ZERO_ONE and goal.loss.n == N, "the target is another, or n is fixed")
     a, b = hinge_on_others(goal.loss)
-    return is_function(goal, a * b * N * broken_line(N), TRANSFORM)
+    return is_function(goal, a * b * N * broken_line(N))

@@ -13,7 +13,6 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context, differs
 from symloss.algebra.terms import EACH, ZERO, Entry, K, M, P, V, Vector, Y
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.decoding import Condition, J, Way, counted, index_range, is_argmax, necessary, sufficient
 from symloss.kernel.losses.goals import Holds, Shows
@@ -21,17 +20,14 @@ from symloss.kernel.losses.predictions import listed, only
 from symloss.kernel.losses.rules.targets.failures import excess, interior, witnessed_decision
 from symloss.kernel.losses.rules.targets.signs import Follows
 from symloss.kernel.losses.target import KEY, Decision, Target, target_of
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import BY_CLASS
 from symloss.syntax import tree as t
 
 Forms = tuple[tuple[Expr, Expr], ...]
 """Tests, each with the term in p whose sign it takes."""
 Combination = tuple[int, tuple[Expr, ...]]
 """Whether it shows the conditions to be impossible, and a multiplier for each of them, which may depend on J."""
-
-
-def _target(goal: Holds | Shows, truth: int) -> Target:
-    require(goal.key == KEY and getattr(goal, "truth", 0) == truth, "the rule proves another verdict")
-    return target_of(goal)
 
 
 def follows(target: Target, test: Expr, form: Expr) -> Follows:
@@ -78,8 +74,7 @@ def combined(way: Way, forms: Forms, multipliers: tuple[Expr, ...]) -> Expr:
         term = multiplier * form_of(condition, forms)
         is_general = J in tm.symbols(condition.test)
         only(multiplier, K, M, *((J,) if is_general else ()))
-        require(is_general or condition.guard == 1, "a condition may not apply")
-        total += tm.ClassSum.of(J, term, condition.guard) if is_general else term
+        total += tm.ClassSum.of(J, term, condition.guard) if is_general else condition.guard * term
     return total
 
 
@@ -87,12 +82,12 @@ def comparisons(target: Target) -> Iterator[tuple[Way, Decision, Context]]:
     return ((way, rival, ctx) for way in necessary(target) for rival, ctx in rivals(target, way))
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY)
 def decisions_are_best(goal: Holds, forms: Forms, combinations: tuple[Combination, ...]) -> list[Goal]:
     """A nearly optimal prediction leads to a decision d only if some forms in p are not negative. The loss is
     calibrated if then, for each other decision, the saving of d is at least a combination of these forms with
     non-negative multipliers; or if such a combination is always negative."""
-    target, goals = _target(goal, 1), list[Goal]()
+    target, goals = target_of(goal), list[Goal]()
     for (way, rival, ctx), (is_impossible, multipliers) in zip(comparisons(target), combinations, strict=True):
         gain, needs = saving(target, way.d, rival, ctx)
         total = combined(way, forms, multipliers)
@@ -109,11 +104,11 @@ def ranking_tests(target: Target) -> list[Expr]:
     return [Entry(V, k) - Entry(V, m) for k, m in pairs]
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY, about=BY_CLASS)
 def top_classes_are_likeliest(goal: Holds, forms: Forms) -> list[Goal]:
     """A loss is calibrated for the top-k error if nearly optimal predictions rank any two classes as p does."""
-    target, ctx = _target(goal, 1), goal.loss.inside
-    require(target.task.top and goal.loss.definition.score_per_class, "the target is not the top-k error")
+    target, ctx = target_of(goal), goal.loss.inside
+    require(target.task.top, "the target is not the top-k error")
     require([test for test, _ in forms] == ranking_tests(target), "the tests are not those of a ranking")
     same = (Sign(form - tm.plug(test, {V: Entry(P, EACH)}), "==", ctx) for test, form in forms)
     return [*same, *_premises(target, forms)]
@@ -125,12 +120,12 @@ def _cost(target: Target, d: Expr, y: Expr, ctx: Context) -> tuple[Expr, list[Go
     return pieces.resolve(cost, ctx), goals
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY)
 def count_is_best(goal: Holds, form: Expr, scale: Expr) -> list[Goal]:
     """Let the decision be 1 plus the number of tests j < n that pass, and the cost be convex in the decision. If test j
     takes the sign of the saving from j to j + 1, the loss is calibrated: these savings fall as j grows, so the count
     stops where the expected cost is least."""
-    target, n = _target(goal, 1), goal.loss.n
+    target, n = target_of(goal), goal.loss.n
     count, ctx = counted(target), index_range(target)
     require(count is not None and is_affine(form, P), "the decoder does not count, or the form is not affine")
     assert count is not None
@@ -153,13 +148,13 @@ def margins(conditions: Iterable[Condition], forms: Forms, p: Vector, ctx: Conte
     return [(tm.plug(form_of(x, forms), {P: p}), ctx.when(x.guard)) for x in conditions]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=KEY)
 def wrong_decision_is_forced(
     goal: Holds | Shows, forms: Forms, way: int, better: Decision, p: Vector = ()
 ) -> list[Goal]:
     """A loss is not calibrated if, for an interior p, all nearly optimal predictions lead to a decision that costs more
     than a `better` one. If the forms are affine, p may lie on the boundary, as strict inequalities hold near it too."""
-    target, loss, ctx = _target(goal, 0), goal.loss, goal.loss.ctx
+    target, loss, ctx = target_of(goal), goal.loss, goal.loss.ctx
     chosen = sufficient(target)[way]
     if isinstance(goal, Shows):
         p, v, d = witnessed_decision(goal, target)

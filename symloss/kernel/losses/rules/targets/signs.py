@@ -17,7 +17,6 @@ from symloss.algebra.limits import limit
 from symloss.algebra.normal import expanded, factored, normal
 from symloss.algebra.terms import EACH, ONE, ZERO, Entry, K, P, T, V, Vector, Y
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
@@ -26,6 +25,8 @@ from symloss.kernel.losses.rules.hypotheses import special_case
 from symloss.kernel.losses.rules.targets.scores import Converges, differentiability, ignores_shifts, in_p
 from symloss.kernel.losses.rules.vector.consistency import KeepsOrder
 from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import BY_CLASS
 from symloss.syntax import tree as t
 
 Weights = tuple[tuple[Expr, ...], ...]
@@ -59,7 +60,7 @@ def widest(loss: Loss) -> Loss:
     return whole.fixing({tm.N: loss.n}).written_out() if loss.ctx.explicit and not whole.ctx.explicit else whole
 
 
-@rule(Follows)
+@theorem(Follows)
 def for_all_parameters(goal: Follows, test: Expr, form: Expr, guard: Expr) -> list[Goal]:
     """What holds under the assumptions of the definition carries over to hypotheses that imply them."""
     loss, whole = goal.loss, widest(goal.loss)
@@ -93,7 +94,7 @@ def at_link(goal: Follows, link: Vector) -> Expr:
     return pieces.resolve(space_of(goal.loss).at(goal.test, link), goal.ctx)
 
 
-@rule(Follows)
+@theorem(Follows)
 def sign_at_link(goal: Follows, link: Vector, scale: Expr = ONE) -> list[Goal]:
     """If minimising sequences converge to the link, a continuous test comes to have the sign that it has there."""
     space = space_of(goal.loss)
@@ -136,7 +137,7 @@ def _rises_outwards(space: Space) -> list[Goal]:
     return goals
 
 
-@rule(Follows)
+@theorem(Follows)
 def slope_at_threshold(goal: Follows, scale: Expr = ONE) -> list[Goal]:
     """Let a convex differentiable risk be a sum of functions of one score each, which, if there are several, rise
     towards both ends. If it falls as a score passes a threshold, the predictions that do not pass it stay above the
@@ -162,11 +163,11 @@ def compared(goal: Follows) -> tuple[Expr, Expr]:
     return a, b
 
 
-@rule(Follows)
+@theorem(Follows, about=BY_CLASS)
 def order_is_kept(goal: Follows) -> list[Goal]:
     """A loss that keeps the order of the classes gives v_k - v_m the sign of p_k - p_m."""
     a, b = compared(goal)
-    require(goal.loss.definition.score_per_class and isinstance(a, Entry) and isinstance(b, Entry), "not two classes")
+    require(isinstance(a, Entry) and isinstance(b, Entry), "not two classes")
     return [*_multiple(goal, Entry(P, a.args[1]) - Entry(P, b.args[1]), ONE), KeepsOrder(goal.loss)]
 
 
@@ -212,7 +213,7 @@ def weighted(space: Space, curve: Expr, weights: Weights) -> list[Goal]:
     return [*goals, *(Sign(mass(space, weights, x), ">=", loss.inside) for x, _ in scores)]
 
 
-@rule(Follows)
+@theorem(Follows)
 def heavier_share(goal: Follows, curve: Expr, weights: Weights, scale: Expr = ONE) -> list[Goal]:
     """Let the risk be the sum of u_k g(s_k), for the shares s of the prediction, weights u_k >= 0, and a g with
     g' < 0. At a minimiser in the closed simplex, u_k > u_m implies s_k > s_m unless both vanish, since a swap or a
@@ -228,7 +229,7 @@ def heavier_share(goal: Follows, curve: Expr, weights: Weights, scale: Expr = ON
     return [*goals, *_multiple(goal, mass(space, weights, a) - mass(space, weights, b), scale)]
 
 
-@rule(Follows)
+@theorem(Follows)
 def heavier_score(goal: Follows, curve: Expr, weights: Weights, side: int, scale: Expr = ONE) -> list[Goal]:
     """Let the scores sum to zero, and the risk be the sum of u_k g(v_k) with u_k > 0. If g is bounded below, and rises
     without bound towards one `side`, the risk has compact sublevel sets. At a minimiser, a score with a larger weight
@@ -250,7 +251,7 @@ def marginal_gains(goal: Optimal, curve: Expr, weights: Weights) -> list[Expr]:
     return [pieces.resolve(space.at(tm.plug(x, {P: goal.p}), goal.v), goal.ctx) for x in gains]
 
 
-@rule(Optimal)
+@theorem(Optimal)
 def equal_marginal_gains(goal: Optimal, curve: Expr, weights: Weights, level: Expr) -> list[Goal]:
     """If the risk is the sum of u_k g(s_k), for the shares s of the prediction, weights u_k >= 0 and a convex g, it is
     least where all u_k g'(s_k) have one `level`."""
