@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 from types import MappingProxyType
 
 from symloss.algebra.terms import Unsupported
@@ -47,8 +48,8 @@ class Replay:
 
     def _close(self, goal: Goal, steps: tuple[Step, ...], start: int) -> int:
         """The place of the step that proves the goal. Steps keep their order, so the search begins at `start`."""
-        first_refusal = None
-        for place in sorted(range(len(steps)), key=lambda k: (k < start, k)):
+        first_refusal, places = None, range(len(steps))
+        for place in chain(places[start:], places[:start]):
             refusal = self._refusal(goal, steps[place])
             if refusal is None:
                 return place
