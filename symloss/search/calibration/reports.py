@@ -24,7 +24,7 @@ from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.counterexamples import partial_at
 from symloss.kernel.losses.rules.properness import unfolded
 from symloss.search.core.grids import Vector, moved, simple_points
-from symloss.search.core.values import exact, fraction, sign_of, value
+from symloss.search.core.values import exact, fraction, sign_of, value, values
 
 MOST_CLASSES = 6
 _HUGE = Fraction(10**100)
@@ -55,7 +55,7 @@ class _Search:
         self.loss, self.n, self.c = loss, int(loss.n), tuple(map(exact, cost))
         self.partials = [unfolded(loss.partial(y), loss.inside) for y in loss.classes]
         self.given = [loss.given(y, loss.ctx, {})[0] for y in loss.classes] if loss.kind == "loss" else self.partials
-        self.losses, self.vector = cache(self._losses), cache(self._vector)
+        self.losses = cache(self._losses)
         n, ladder = self.n, [fmpq(self.n - 1 - 2 * k, 2 * self.n) for k in range(self.n)]
         slopes = [*islice(permutations(ladder), 0, None, max(math.factorial(n) // 6, 1)), tuple(reversed(ladder))]
         near = [moved(self.c, d, h) for h in _STEPS for d in (*slopes, *(_directions(n)[:6] if n > 2 else ()))]
@@ -65,14 +65,11 @@ class _Search:
         self.grid = list(dict.fromkeys((*edge, *self.inside)))
 
     def _losses(self, q: Vector) -> list[Fraction] | None:
-        found = [value(x, {N: self.n, P: q}) for x in self.given]
+        found = values(self.given, {N: self.n, P: q})
         return None if any(x is None for x in found) else list(map(fraction, found))
 
     def _vector(self, q: Vector) -> list[float]:
         return [float(min(max(x, -_HUGE), _HUGE)) for x in self.losses(q) or [_HUGE] * self.n]
-
-    def risk(self, p: list[float], q: Vector) -> float:
-        return sum(map(float.__mul__, p, self.vector(q)))
 
     def is_best(self, p: list[Fraction], q: Vector) -> bool:
         """Whether no report nearby or on the grid does better, to 30 digits."""
@@ -93,9 +90,10 @@ class _Search:
             return False
 
     def on_grid(self) -> Iterator[tuple[Vector, Vector]]:
+        vectors = list(map(self._vector, self.grid))
         for p in self.inside:
             weights = [float(fraction(x)) for x in p]
-            risks = [self.risk(weights, q) for q in self.grid]
+            risks = [sum(map(float.__mul__, weights, losses)) for losses in vectors]
             least = min(risks) + 1e-14 * (1 + abs(min(risks)))
             tied = [q for q, risk in zip(self.grid, risks) if risk <= least and self.wrong(p, q)]
             tied.sort(key=lambda q: (len(_cells(q, self.c)), _complexity(q)))
@@ -108,7 +106,7 @@ class _Search:
             return
         slopes = _slopes(self.loss, self.partials)
         for q in dict.fromkeys((*self.inside[:30], self.c)):
-            rows = [[value(x, {N: self.n, P: q}) for x in row] for row in slopes]
+            rows = [values(row, {N: self.n, P: q}) for row in slopes]
             if all(x is not None for row in rows for x in row):
                 matrix = sp.Matrix([[1] * self.n, *([sp.Rational(_rounded(x)) for x in row] for row in rows)]).to_DM()
                 if matrix.det():
