@@ -103,10 +103,13 @@ class precision:
 
     def __enter__(self) -> None:
         _PRECISION_LOCK.acquire()
-        self.saved, flint.ctx.prec = flint.ctx.prec, self.bits
+        self.saved = flint.ctx.prec
+        if self.saved != self.bits:
+            flint.ctx.prec = self.bits
 
     def __exit__(self, *_: object) -> None:
-        flint.ctx.prec = self.saved
+        if self.saved != self.bits:
+            flint.ctx.prec = self.saved
         _PRECISION_LOCK.release()
 
 

@@ -90,7 +90,7 @@ class _Lowering:
         numeric = kind is sp.Pow and args[0].is_Rational and args[1].is_Rational
         if numeric and max(abs(args[0].p), args[0].q).bit_length() * abs(args[1]) > _MAX_BITS:
             raise Unsupported("a number is too large")
-        value = kind(*args)
+        value = tm.logarithm(*args) if kind is sp.log else kind(*args)
         return UNDEFINED if kind not in (sp.Add, sp.Mul) and value.has(sp.zoo, sp.nan, sp.I) else value
 
     def term(self, node: t.Node, bound: Mapping[str, Expr]) -> Expr:

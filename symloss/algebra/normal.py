@@ -52,7 +52,7 @@ def factored(expr: Expr, ctx: Context) -> tuple[Expr, tuple[Factor, ...]]:
         if mask & NEGATIVE and not mask & POSITIVE:
             number, factor, mask = number * (-1) ** (k % 2), -factor, flipped(mask)
         factors.append((factor, k, mask))
-    return number, tuple(sorted(factors, key=lambda factor: factor[0].sort_key()) if len(factors) > 1 else factors)
+    return number, tuple(sorted(factors, key=lambda factor: tm.sort_key(factor[0])) if len(factors) > 1 else factors)
 
 
 def normal(expr: Expr, ctx: Context) -> Expr:
@@ -301,4 +301,4 @@ def _logarithm(x: Expr, ctx: Context) -> Shape:
     if rest.is_Rational and rest != 1:
         raise Unsupported("a formula has no real value")
     logs = [(base, k) for base, k in (*parts, (rest, ONE)) if base != 1]
-    return ("+", tuple(("*", (_shape(k, ctx), constant(1) if b is sp.E else atom(sp.log(b)))) for b, k in logs))
+    return ("+", tuple(("*", (_shape(k, ctx), constant(1) if b is sp.E else atom(tm.logarithm(b)))) for b, k in logs))

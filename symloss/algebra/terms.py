@@ -211,7 +211,11 @@ def fresh(kind: type[sp.Symbol], taken: Iterable[sp.Symbol]) -> sp.Symbol:
 
 
 def ordered(terms: Iterable[Expr]) -> list[Expr]:
-    return sorted(terms, key=sp.default_sort_key)
+    terms = list(terms)
+    return sorted(terms, key=sort_key) if len(terms) > 1 else terms
+
+
+sort_key: Callable[[Expr], Any] = lru_cache(maxsize=1 << 13, typed=True)(sp.default_sort_key)
 
 
 def subterms(expr: Expr) -> Iterator[Expr]:
@@ -244,9 +248,20 @@ def rebuild(expr: Expr, args: list[Expr]) -> Expr:
         return expr
     if UNDEFINED in set(args[:1] if isinstance(expr, If) else args):
         return UNDEFINED
-    result = expr.func(*args)
+    if expr.is_Mul and any(arg is ZERO for arg in args) and all(arg.is_Rational or _varies(arg) for arg in args):
+        return ZERO  # SymPy would first ask whether each factor is finite, and not find out.
+    result = logarithm(*args) if isinstance(expr, sp.log) else expr.func(*args)
     singular = expr.is_Pow or isinstance(expr, sp.Function)
     return UNDEFINED if singular and _is_unreal(result) else result
+
+
+def logarithm(x: Expr) -> Expr:
+    """SymPy simplifies only the logarithm of a constant, and is slow to see that it has another."""
+    return sp.log(x, evaluate=False) if _varies(x) else sp.log(x)
+
+
+def _varies(x: Expr) -> bool:
+    return bool(symbols(x)) and not _is_unreal(x)
 
 
 @lru_cache(maxsize=1 << 15)

@@ -142,7 +142,7 @@ def _logarithms(x: Expr, ctx: Context, shorten: Shorten) -> Iterator[Expr]:
         for term, unit, argument in sorted(members, key=lambda member: member[0].could_extract_minus_sign())[:3]:
             if all((k / unit).is_Integer and abs(k / unit) < 5 for _, k, _ in members):
                 inside = shorten(sp.Mul(*(part ** (k / unit) for _, k, part in members)), ctx)
-                forms.append(x - terms + term / sp.log(argument) * sp.log(inside))
+                forms.append(x - terms + term / tm.logarithm(argument) * tm.logarithm(inside))
         x = shorter(*forms, x)
     yield x
 
