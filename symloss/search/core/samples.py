@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from fractions import Fraction
 from functools import lru_cache
 from math import inf
 from random import Random
@@ -16,28 +15,39 @@ from symloss.algebra import terms as tm
 from symloss.algebra.bounds import bounds
 from symloss.algebra.context import SIGNS, Context, Fact, indices_in
 from symloss.algebra.intervals import Interval, precision
-from symloss.search.core.values import BITS, FEW_CLASSES, Number, Point, exact, sign_of, value
+from symloss.search.core.values import (
+    BITS,
+    FEW_CLASSES,
+    Number,
+    Point,
+    exact,
+    kinds_of_class,
+    sign_of,
+    value,
+    values_over,
+)
 
 WANTED, TRIES = 28, 400
 _DISTINCT, _WITH_MANY_CLASSES = 6, 8
 _CLASS_COUNTS = (0, 1, 0, 2, 1, 3, 0, 5, 1, 2, 8, 4, 14)
-_OFFSETS = tuple(map(Fraction, ("1", "1/2", "2", "1/4", "3", "3/2", "1/10", "5", "3/4", "1/50", "12", "7/3", "40")))
-_SHARES = tuple(map(Fraction, ("1/2", "1/4", "3/4", "1/10", "9/10", "1/3", "2/3", "1/100", "99/100", "3/5", "2/5")))
+_OFFSETS = tuple(map(fmpq, ("1", "1/2", "2", "1/4", "3", "3/2", "1/10", "5", "3/4", "1/50", "12", "7/3", "40")))
+_SHARES = tuple(map(fmpq, ("1/2", "1/4", "3/4", "1/10", "9/10", "1/3", "2/3", "1/100", "99/100", "3/5", "2/5")))
 
 
-def draw(span: Interval, rng: Random, simple: bool) -> Fraction:
+def draw(span: Interval, rng: Random, simple: bool) -> Number:
     """A number of the interval; if `simple`, a round one, or a closed end."""
-    ends = [Fraction(end) for end, is_open in span.ends() if not is_open]
-    if ends and (span.low == span.high or rng.random() < 0.2):
+    low, high = (None if isinstance(end, float) else exact(end) for end in span[:2])
+    ends = [end for end, is_open in ((low, span.low_open), (high, span.high_open)) if not is_open]
+    if ends and (low == high or rng.random() < 0.2):
         return rng.choice(ends)
-    noise = 1 if simple else 1 - Fraction(rng.randrange(1, 150), 997)
-    if span.low == -inf or span.high == inf:
+    noise = 1 if simple else 1 - fmpq(rng.randrange(1, 150), 997)
+    if low is None or high is None:
         offset = rng.choice(_OFFSETS) * noise
-        if span.low == -inf and span.high == inf:
-            return min(offset, Fraction(9)) * rng.choice((1, -1)) * (not simple or rng.random() > 0.1)
-        return Fraction(span.low + offset if span.high == inf else span.high - offset)
+        if low is None and high is None:
+            return min(offset, fmpq(9)) * rng.choice((1, -1)) * int(not simple or rng.random() > 0.1)
+        return low + offset if high is None else high - offset
     share = rng.choice(_SHARES) * noise
-    return Fraction(span.low + (span.high - span.low) * (share if rng.random() < 0.5 else 1 - share))
+    return low + (high - low) * (share if rng.random() < 0.5 else 1 - share)
 
 
 def _vector(symbol: sp.Symbol, arity: int, n: int, ctx: Context, rng: Random) -> object:
@@ -53,17 +63,22 @@ def _vector(symbol: sp.Symbol, arity: int, n: int, ctx: Context, rng: Random) ->
 
     def entry(*at: int) -> Number:
         if at not in table:
-            table[at] = exact(draw(bounds(tm.Entry(symbol, *at), ctx), Random(f"{seed}{at}"), simple))
+            table[at] = draw(_range_of(symbol, at, ctx), Random(f"{seed}{at}"), simple)
         return table[at]
 
     if arity > 1:
         return entry
-    entries = [exact(draw(bounds(tm.Entry(symbol, k + 1), ctx), rng, simple)) for k in range(distinct)]
+    entries = [draw(_range_of(symbol, (k + 1,), ctx), rng, simple) for k in range(distinct)]
     if symbol in ctx.centred:
         shrink = rng.choice((1, 4, 16)) if ctx.universal or symbol == tm.V else 1
         mean = (sum(entries) + (n - distinct) * entries[-1]) / n
         entries = [(x - mean) / shrink for x in entries]
     return _padded(entries, n)
+
+
+@lru_cache(maxsize=1 << 10)
+def _range_of(vector: sp.Symbol, at: tuple[int, ...], ctx: Context) -> Interval:
+    return bounds(tm.Entry(vector, *at), ctx)
 
 
 def _padded(entries: list[Number], n: int) -> list[Number]:
@@ -87,7 +102,7 @@ def redraw(point: Point, symbol: sp.Symbol, arity: int, ctx: Context, rng: Rando
     elif isinstance(symbol, tm.Index):
         point[symbol] = rng.choice((1, rng.randint(1, n), rng.randint(1, n)))
     else:
-        point[symbol] = exact(draw(bounds(symbol, ctx), rng, isinstance(symbol, tm.Parameter) and rng.random() < 0.7))
+        point[symbol] = draw(bounds(symbol, ctx), rng, isinstance(symbol, tm.Parameter) and rng.random() < 0.7)
 
 
 def _holds(x: Expr, relation: str, at: Point) -> bool:
@@ -99,7 +114,9 @@ def satisfies(point: Point, ctx: Context) -> bool:
     def everywhere(x: Expr, relation: str, at: Point, indices: list[Expr]) -> bool:
         if not indices:
             return _holds(x, relation, at)
-        return all(everywhere(x, relation, {**at, indices[0]: k + 1}, indices[1:]) for k in range(point[tm.N]))
+        index, *others = indices
+        classes = range(1, point[tm.N] + 1) if others else kinds_of_class(x, index, at)
+        return all(everywhere(x, relation, {**at, index: k}, others) for k in classes)
 
     return all(_holds(*fact, point) for fact in ctx.facts) and all(
         everywhere(x, relation, point, indices_in(x)) for x, relation in ctx.universal
@@ -168,8 +185,8 @@ def _near_boundary(good: Point, bad: Point, ctx: Context) -> Point:
 def seen_signs(expr: Expr, ctx: Context) -> int:
     """The signs that the term takes at the sample points, as a mask."""
     mask = 0
-    for point in points(ctx, expr):
-        if (number := value(expr, point)) is not None and not _is_blurred(number):
+    for number in values_over(expr, points(ctx, expr)):
+        if number is not None and not _is_blurred(number):
             mask |= 1 << sign_of(number) + 1
     return mask
 
@@ -191,10 +208,11 @@ def looks_concave(expr: Expr, x: sp.Symbol, ctx: Context, strictly: bool = False
     if arity is None:
         return not strictly
     for point in points(ctx, expr):
-        other = dict(point)
+        other, here = dict(point), value(expr, point)
         redraw(other, x, arity, ctx, rng)
         for share in (fmpq(1), fmpq(1, 200)) if satisfies(other, ctx) and other[x] != point[x] else ():
-            heights = [value(expr, {**point, x: toward(point[x], other[x], share * k / 2)}) for k in range(3)]
+            chord = ({**point, x: toward(point[x], other[x], share * k / 2)} for k in (1, 2))
+            heights = [here, *values_over(expr, chord)]
             exact_tie = strictly and not any(isinstance(h, arb) for h in heights)
             if all(h is not None for h in heights) and bend(*heights) < int(exact_tie):
                 return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import compress, count, pairwise
@@ -26,6 +26,7 @@ Scope = dict[Any, Any]
 Code = Callable[[Scope], Number]
 _MOST_IN_PAIRS = 100
 _SLOTS = count()
+_ZERO, _ONE = fmpq(0), fmpq(1)
 
 
 class NoValue(ArithmeticError):
@@ -52,23 +53,44 @@ def sign_of(x: Number) -> int:
 def value(expr: Expr, point: Point) -> Number | None:
     """None where the term has no real value."""
     with precision(BITS):
-        try:
-            return _compiled(expr)({_key(symbol): x for symbol, x in point.items()})
-        except (NoValue, ZeroDivisionError, IndexError, KeyError, OverflowError):
-            return None
+        return _value(expr, _scope(point))
 
 
 def values(exprs: list[Expr], point: Point) -> list[Number | None]:
-    return [value(expr, point) for expr in exprs]
+    scope = _scope(point)
+    with precision(BITS):
+        return [_value(expr, scope) for expr in exprs]
+
+
+def values_over(expr: Expr, points: Iterable[Point]) -> list[Number | None]:
+    scopes = list(map(_scope, points))
+    with precision(BITS):
+        return [_value(expr, scope) for scope in scopes]
+
+
+def _scope(point: Point) -> Scope:
+    return {_key(symbol): x for symbol, x in point.items()}
+
+
+def _value(expr: Expr, scope: Scope) -> Number | None:
+    try:
+        return _compiled(expr)(scope)
+    except (NoValue, ZeroDivisionError, IndexError, KeyError, OverflowError):
+        return None
 
 
 def entries(vector: Expr, point: Point) -> list[Number | None]:
     """The values of a term in `EACH`, with one evaluation for each run of classes that it cannot tell apart."""
-    n, whole = point[tm.N], tm.total(vector)
-    scope = {_key(symbol): x for symbol, x in point.items()}
-    is_alike = n > FEW_CLASSES and _treats_classes_alike(whole)
-    counts = (_kinds(scope, n, whole) if is_alike else None) or dict.fromkeys(range(1, n + 1), 1)
+    counts = kinds_of_class(vector, tm.EACH, point)
     return [x for first, length in counts.items() for x in [value(vector, {**point, tm.EACH: first})] * length]
+
+
+def kinds_of_class(expr: Expr, index: sp.Symbol, point: Point) -> dict[int, int]:
+    """The first class and the length of each run of classes that are alike as values of the index."""
+    n = point[tm.N]
+    if n > FEW_CLASSES and _treats_classes_alike(whole := tm.total(expr, index)):
+        return _kinds(_scope(point), n, whole) or {}
+    return dict.fromkeys(range(1, n + 1), 1)
 
 
 def runs(*vectors: Sequence[Any]) -> list[tuple[tuple[Any, ...], int]]:
@@ -139,6 +161,9 @@ def _operation(x: Expr) -> Code:
         return operator.itemgetter(_key(x) if x.is_Symbol else x)
     if isinstance(x, tm.Binder):
         return _binder(x)
+    if _compares_two_indices(x):
+        i, j = map(_key, tm.symbols(x))
+        return lambda at: _ONE if at[i] == at[j] else _ZERO
     args = [_compiled(arg) for arg in x.args]
     if (x.is_Add or x.is_Mul) and len(args) == 2:
         a, b = args
@@ -159,11 +184,16 @@ def _operation(x: Expr) -> Code:
         if x.args[1].is_Integer and x.args[1] > 0:
             k = int(x.args[1])
             return lambda at: entries_at(k) if callable(entries_at := vector(at)) else entries_at[k - 1]
-        return lambda at: _entry(vector(at), _index(index(at)))
+
+        def entry(at: Scope) -> Number:
+            found, k = vector(at), index(at)
+            return found[k - 1] if type(k) is int and k > 0 and not callable(found) else _entry(found, _index(k))
+
+        return entry
     if isinstance(x, tm.Entry):
         return lambda at: _entry(args[0](at), *(_index(index(at)) for index in args[1:]))
     if isinstance(x, tm.Indicator):
-        return lambda at: fmpq(int(sign_of(args[0](at)) in x.signs))
+        return lambda at: _ONE if sign_of(args[0](at)) in x.signs else _ZERO
     if isinstance(x, tm.If):
         return lambda at: args[1 if sign_of(args[0](at)) else 2](at)
     if isinstance(x, tm.Extreme):
@@ -219,6 +249,15 @@ def _number_compared(x: Expr) -> int | None:
     return abs(int(number)) if number.is_Integer and any(isinstance(i, tm.Index) for i in (index, -index)) else None
 
 
+def _tests_two_indices(x: Expr) -> bool:
+    return isinstance(x, tm.IsZero) and len(pair := tm.symbols(x)) == 2 and all(isinstance(i, tm.Index) for i in pair)
+
+
+def _compares_two_indices(x: Expr) -> bool:
+    """Whether this is the test i == j."""
+    return _tests_two_indices(x) and x == tm.IsZero(operator.sub(*tm.symbols(x)))
+
+
 @lru_cache(maxsize=1 << 10)
 def _numbered_classes(x: Expr) -> tuple[int, ...]:
     return tuple(k for term in tm.subterms(x) if (k := _number_compared(term)))
@@ -231,8 +270,8 @@ def _treats_classes_alike(x: Expr) -> bool:
         return True
     if isinstance(x, tm.Entry):
         return len(x.args) == 2 and (x.args[1].is_Atom or tm.is_closed(x))
-    if isinstance(x, tm.IsZero) and len(pair := tm.symbols(x)) == 2 and all(isinstance(i, tm.Index) for i in pair):
-        return x == tm.IsZero(operator.sub(*pair))
+    if _tests_two_indices(x):
+        return _compares_two_indices(x)
     if isinstance(x, tm.Index):
         return tm.is_closed(x)
     return all(map(_treats_classes_alike, x.args[isinstance(x, tm.Binder) :]))
