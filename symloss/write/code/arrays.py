@@ -28,7 +28,6 @@ RESERVED = (
 
 _COMPARE, _LOGIC, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(ATOM + 1)
 _SPECIAL = {
-    "sigmoid": "expit",
     "erf": "erf",
     "erfinv": "erfinv",
     "ndtr": "ndtr",
@@ -309,6 +308,8 @@ class Compiler:
         if self.torch:
             name = {"lambertw": "_lambertw", "Gamma": "_gamma"}.get(word) or f"torch.{_TORCH.get(word, word)}"
             return self.function(name, *args, stem=stem)
+        if word == "sigmoid":
+            return self.function("_sigmoid", *args, stem=stem)
         if word in ("pos", "lambertw"):
             return replace(
                 self.join("np.maximum({}, 0)" if word == "pos" else "special.lambertw({}).real", args), bare=False

@@ -207,6 +207,15 @@ def _pick(x, y):
     return np.take_along_axis(x, y[..., None], -1)[..., 0]
 
 
+def _sigmoid(x):
+    """1/(1 + exp(-x)). In one array, this is quicker than SciPy's expit, and as accurate."""
+    s = np.negative(x, out=np.empty(np.shape(x)))
+    with np.errstate(over="ignore", under="ignore"):
+        np.exp(s, out=s)
+        s += 1
+        return np.reciprocal(s, out=s)[()]
+
+
 def _softplus(x):
     """log(1 + exp(x))"""
     return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
