@@ -12,8 +12,6 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-import mpmath
-
 Number = Any
 """An `int`, a `float` or an `mpf`."""
 
@@ -34,7 +32,7 @@ _SHARED = (
     "atanh",
 )
 _LARGEST_ARGUMENT = 10**15  # beyond it mpmath would spend its time on argument reduction
-_MOST_REMEMBERED = 2000
+_MOST_REMEMBERED = 5000
 _contexts = threading.local()
 
 
@@ -144,6 +142,8 @@ class Precise(Arithmetic):
     """mpmath numbers. Get one from `precise`."""
 
     def __init__(self, digits: int, integral_digits: int) -> None:
+        import mpmath  # most commands read their input with floats alone
+
         self.integral_digits, self._known_nodes = integral_digits, {}
         self.context = context = mpmath.MPContext()
         context.dps = self.digits = digits

@@ -31,31 +31,35 @@ def between(start: Vector, end: Vector, share: Number) -> list[Number]:
 
 
 def unit(size: int, k: int) -> list[int]:
-    return [int(j == k) for j in range(size)]
+    return [0] * k + [1] + [0] * (size - k - 1)
 
 
 def slope(field: Field, x: Vector, direction: Vector, step: Number) -> list[Number]:
     """The derivative of each entry along a direction, by a central difference."""
     ahead, behind = field(moved(x, direction, step)), field(moved(x, direction, -step))
-    return [(a - b) / (2 * step) for a, b in zip(ahead, behind)]
+    width = 2 * step
+    return [(a - b) / width for a, b in zip(ahead, behind)]
 
 
 def expansion(field: Field, x: Vector, basis: Sequence[Vector], step: Number) -> tuple[Matrix, list[Matrix]]:
     """First and second derivatives along a basis: `first[k][y]` and `second[k][m][y]`."""
-    here, square = field(x), step * step
+    twice_here, width, square = [2 * c for c in field(x)], 2 * step, step * step
 
-    def along(direction: Vector) -> tuple[list[Number], list[Number]]:
-        ahead, behind = field(moved(x, direction, step)), field(moved(x, direction, -step))
-        first = [(a - b) / (2 * step) for a, b in zip(ahead, behind)]
-        return first, [(a + b - 2 * c) / square for a, b, c in zip(ahead, behind, here)]
+    def beside(direction: Vector) -> tuple[Vector, Vector]:
+        return field(moved(x, direction, step)), field(moved(x, direction, -step))
 
-    first, pure = zip(*map(along, basis))
+    def bends(ahead: Vector, behind: Vector) -> list[Number]:
+        return [(a + b - c) / square for a, b, c in zip(ahead, behind, twice_here)]
+
+    sides = [beside(direction) for direction in basis]
+    first = [[(a - b) / width for a, b in zip(ahead, behind)] for ahead, behind in sides]
+    pure = [bends(ahead, behind) for ahead, behind in sides]
     second = [[bend] * len(basis) for bend in pure]
     for k in range(len(basis)):
         for m in range(k):
-            both = along(moved(basis[k], basis[m], 1))[1]
+            both = bends(*beside(moved(basis[k], basis[m], 1)))
             second[k][m] = second[m][k] = [(c - a - b) / 2 for a, b, c in zip(pure[k], pure[m], both)]
-    return list(first), second
+    return first, second
 
 
 def solve(matrix: Matrix, right: Vector) -> list[Number]:

@@ -108,6 +108,8 @@ class _Compiler:
 
     def build(self, node: t.Node, careful: bool) -> Compiled:
         """`careful` says that the sign of the value matters, so that sums must cancel exactly."""
+        if self.loop and not isinstance(node, t.Num | t.Var) and t.free_names(node).isdisjoint(self.loop):
+            return self.once(node, careful)
         arithmetic = self.arithmetic
         match node:
             case t.Num(exact):
@@ -162,8 +164,7 @@ class _Compiler:
                 )
                 return lambda scope: left(scope) if test(scope) else right(scope)
             case t.Over():
-                invariant = self.loop and t.free_names(node).isdisjoint(self.loop)
-                return self.once(self.over(node, careful)) if invariant else self.over(node, careful)
+                return self.over(node, careful)
             case t.Integral(body, variable, low, high):
                 inner, left, right = self.build(body, False), self.build(low, False), self.build(high, False)
                 return lambda scope: arithmetic.integrate(
@@ -244,9 +245,11 @@ class _Compiler:
 
         return holds
 
-    def once(self, compute: Compiled) -> Compiled:
+    def once(self, node: t.Node, careful: bool) -> Compiled:
         """Keep a value that does not change within the enclosing loop in that loop's own copy of the scope."""
-        slot = f"#{next(self.slots)}"
+        outer, self.loop = self.loop, ()
+        slot, compute = f"#{next(self.slots)}", self.build(node, careful)
+        self.loop = outer
 
         def remembered(scope: Scope) -> Number:
             if slot not in scope:

@@ -132,7 +132,7 @@ class NumericLoss:
             raise OutOfReach("the point is too near the boundary for a finite difference")
         if kind == "bayes_risk":
             for k in range(self.n - 1):
-                direction = moved(unit(self.n, k), unit(self.n, self.n - 1), -1)
+                direction = [*unit(self.n - 1, k), -1]
                 gradient[k] = slope(lambda q: [self._written_risk(q)], p, direction, step)[0]
         for i, j, formula in self._pairs:
             for k, a, b in ((i, step, 0), (j, 0, step)):
@@ -279,7 +279,7 @@ class NumericLoss:
 
     @cached_property
     def sum_zero_basis(self) -> list[list[int]]:
-        return [moved(unit(self.size, k), unit(self.size, self.size - 1), -1) for k in range(self.size - 1)]
+        return [[*unit(self.size - 1, k), -1] for k in range(self.size - 1)]
 
     @property
     def is_constrained(self) -> bool:
