@@ -15,7 +15,7 @@ from symloss.record import findings as record
 from symloss.report import proof_file
 from symloss.report.tasks import Task
 from symloss.report.verification import Verification
-from symloss.worker import session
+from symloss.worker import session, verifying
 from symloss.worker.schedule import Deadline
 from symloss.write import documents
 from symloss.write.compose import report_page
@@ -245,4 +245,4 @@ class Table(Document):
 
 def verify(path: File, budget: float = session.BUDGET) -> Verification:
     """Replay a saved proof with the kernel alone. The outcome is true if all holds; `.replays` says what was proved."""
-    return session.verify(Path(path), Deadline.after(session.checked_budget(budget)))
+    return verifying.verify(Path(path), Deadline.after(session.checked_budget(budget)))

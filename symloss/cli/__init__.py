@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 import time
 
 from symloss.cli.arguments import parse
 
+_YOUNG_OBJECTS = 200_000
+
 
 def main(argv: list[str] | None = None) -> int:
     started = time.monotonic()
+    if argv is None:  # The process is ours and short-lived, and nearly all of its objects are imported code.
+        gc.set_threshold(_YOUNG_OBJECTS)
+        atexit.register(gc.freeze)
     options = parse(sys.argv[1:] if argv is None else argv)
     options.started = started
     for stream in (sys.stdout, sys.stderr):

@@ -16,7 +16,6 @@ from symloss.read.formula import read_claim, read_point, split_derivatives
 from symloss.read.loss_file import KINDS, table_of
 from symloss.read.point import read_values
 from symloss.record.findings import Report
-from symloss.record.manuscript import MANUSCRIPT_SUFFIXES
 from symloss.record.questions import LINE_KEYS
 from symloss.syntax.errors import InputError
 from symloss.worker import session as sessions
@@ -55,6 +54,8 @@ def _tally(report: Report) -> str:
 
 
 def check(options: Namespace) -> int:
+    from symloss.record.manuscript import MANUSCRIPT_SUFFIXES
+
     if any(source.lower().endswith(MANUSCRIPT_SUFFIXES) for source in options.sources):
         from symloss.cli import manuscripts
 
@@ -107,8 +108,10 @@ def compare(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
+    from symloss.worker import verifying
+
     budget = sessions.BUDGET if options.budget is None else sessions.checked_budget(options.budget)
-    outcome = sessions.verify(options.file, Deadline(options.started + budget))
+    outcome = verifying.verify(options.file, Deadline(options.started + budget))
     table = table_of(outcome.definition) if outcome.definition else {}
     if options.json:
         replays = [asdict(replay) for replay in outcome.replays]

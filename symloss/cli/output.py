@@ -19,7 +19,6 @@ from symloss.record.questions import QUESTIONS
 from symloss.report import proof_file
 from symloss.syntax.errors import InputError
 from symloss.write.files import File
-from symloss.write.json_report import to_json
 from symloss.write.style import Style, keys_to_tell
 
 if TYPE_CHECKING:
@@ -250,6 +249,8 @@ class Output:
             print_document(render(report, self.format, self.style))
 
     def _json(self, outcomes: Sequence[Outcome], as_list: bool) -> dict[str, Any]:
+        from symloss.write.json_report import to_json
+
         bodies = [to_json(x.report, self.style) if x.report else {"error": x.error} for x in outcomes]
         listed = [{"source": outcome.source} | body for outcome, body in zip(outcomes, bodies)]
         return {"format": 1, "reports": listed} if as_list else bodies[0]

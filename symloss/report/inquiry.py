@@ -13,7 +13,6 @@ from symloss.kernel import replay, validity
 from symloss.kernel.core.goals import Goal, Rejected
 from symloss.kernel.core.proofs import Checked
 from symloss.numeric.crosscheck import cross_check, is_checked
-from symloss.read.loss_file import definition_from, table_of
 from symloss.record.faults import fault, tolerate
 from symloss.record.findings import OUT_OF_TIME, UNTOLD, Absent, CrossCheck, Finding, Named, Result, Ruling, Verdict
 from symloss.record.prose import Block, Ref, parts_of
@@ -170,6 +169,8 @@ def _disagreement(check: CrossCheck) -> str:
 
 def _with_canonical_link(definition: Definition, digits: int) -> Definition:
     """Replace `link = "canonical"` by the canonical link of the loss that it composes."""
+    from symloss.read.loss_file import definition_from, table_of  # a worker reads nothing else
+
     bare = replace(definition, link=None, domain=None, scores="free", claims=())
     found = Inquiry(bare, digits).answer(Task("canonical_link", is_told=False))
     if not isinstance(found, Result) or found.withheld or found.rests_on:

@@ -7,7 +7,6 @@ import math
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from symloss.read.core.scope import suggestion
 from symloss.record.findings import (
@@ -26,9 +25,7 @@ from symloss.record.findings import (
 )
 from symloss.record.findings import Point as GivenPoint
 from symloss.record.questions import LINE_KEYS, QUANTITIES, QUESTIONS, report_keys
-from symloss.report import proof_file
 from symloss.report.tasks import Task
-from symloss.report.verification import Verification
 from symloss.syntax.claims import Claim
 from symloss.syntax.definition import SCORE_KINDS, Definition
 from symloss.syntax.errors import InputError
@@ -223,9 +220,3 @@ def _can_be_told(finding: Finding) -> bool:
         return False  # It does not say for which points it was asked.
     is_foreign = isinstance(finding, Absent) and finding.reason == QUESTIONS[finding.key].why_not
     return not is_foreign and not was_cut_short(finding)
-
-
-def verify(path: str | Path, deadline: Deadline) -> Verification:
-    outcome = schedule.last_reply(deadline, process.KERNEL, "verify", proof_file.load(path))
-    outcome = Verification(failure="the replay was cut short") if outcome is None else outcome
-    return replace(outcome, failure=OUT_OF_TIME) if outcome.failure and deadline.left <= 0 else outcome
