@@ -101,7 +101,7 @@ def _without_minorant_by_z3(proof: Proof) -> Proof:
 def _minorants(goal: Equals) -> Iterator[dict[str, Expr | int]]:
     ctx, top = goal.loss.ctx, general.largest_regret(goal)
     line = ctx.between(THETA, 0, top)
-    x = general.claimed(goal, line, goal.key)[0]
+    x = general.claimed(goal, line)[0]
     if (slope := limit(x / THETA, THETA, 0, 1, ctx)) != 0:
         yield {"rate": tidy(slope, ctx), "power": 1}
     elif not pieces.varies_in_pieces(x, THETA):

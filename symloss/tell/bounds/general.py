@@ -113,7 +113,7 @@ def _best(page: Telling, step: Checked) -> list[Block]:
 def _above(page: Telling, step: Checked) -> list[Block]:
     ctx, rate, power = step.goal.loss.ctx, step.certificate["rate"], step.certificate["power"]
     line = ctx.between(THETA, 0, rules.largest_regret(step.goal))
-    bound = Function(head(step), THETA, rules.claimed(step.goal, line, step.goal.key)[0])
+    bound = Function(head(step), THETA, rules.claimed(step.goal, line)[0])
     blocks = page.tell(step.premises[-1])
     if normal(bound.term - rate * THETA**power, line) == 0:
         return blocks
