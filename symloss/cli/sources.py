@@ -9,7 +9,6 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -19,6 +18,7 @@ from symloss.read.sources import files_of
 from symloss.record.findings import Report
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.worker.reading import read
 from symloss.worker.schedule import Deadline, within
 from symloss.worker.session import BUDGET, Session, checked_budget
@@ -27,7 +27,7 @@ Work = Callable[[Session, Deadline], Report]
 _LEAST_SHARE = 3.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """What came of one source: a report, or the reason why it could not be read."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.derive.claims import rule_on, undecided
 from symloss.derive.core.study import Study
@@ -15,6 +15,7 @@ from symloss.syntax import plain
 from symloss.syntax import tree as t
 from symloss.syntax.claims import Claim, Reading, Readings, map_entries
 from symloss.syntax.constants import folded
+from symloss.syntax.frozen import frozen
 
 _ONE, _ETA, _V = t.number(1), t.Var("eta"), t.Var("v")
 _ENTRIES = {
@@ -28,7 +29,7 @@ _BY_PROBABILITY = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Probability:
     """What p may stand for: `formula` is p[y] in the scores. A `doubtful` one is not held against a claim."""
 

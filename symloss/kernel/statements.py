@@ -115,7 +115,7 @@ class Functions:
 
 
 def _entries_of(vector: t.Node) -> Entries:
-    return lambda index: replace(vector, indices=(index,))  # type: ignore[call-arg]
+    return lambda index: replace(vector, indices=(index,))  # type: ignore[type-var]
 
 
 def _of_class(formula: t.Formula, y: t.Node, more: Mapping[str, t.Node] | None = None) -> t.Node:
@@ -137,7 +137,7 @@ def _at(node: t.Node, vector: str, entries: Entries) -> t.Node:
         taken = {x.name for x in t.walk(node) if isinstance(x, t.Var)} | letters | set(node.indices)
         old, new = min(clashing), t.unused_name(taken)
         renamed = t.map_children(node, lambda child: t.substitute(child, {old: t.Var(new)}))
-        return _at(replace(renamed, indices=tuple(new if x == old else x for x in node.indices)), vector, entries)  # type: ignore[call-arg]
+        return _at(replace(renamed, indices=tuple(new if x == old else x for x in node.indices)), vector, entries)  # type: ignore[type-var]
     require(not isinstance(node, t.Integral) or node.variable not in letters, "a letter is a variable of integration")
     if isinstance(node, t.Var) and node.name == vector and node.indices:
         return entries(node.indices[0])

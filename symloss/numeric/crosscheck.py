@@ -10,7 +10,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import mpmath
@@ -26,6 +26,7 @@ from symloss.numeric.verdict_checks import WITNESS_TESTS, attacks, witness_probe
 from symloss.record.findings import CrossCheck, Finding, Result, Verdict
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 
 _CHECKS: dict[str, Callable[[Trial, Claim], list[Probe]]] = {
     "partial_loss": result_checks.partial_loss,
@@ -52,7 +53,7 @@ _MOST_WORK = 3000
 _recent = threading.local()
 
 
-@dataclass(frozen=True)
+@frozen
 class _Seen:
     """An observation, where it was made, and what it amounts to: `agrees`, `roughly`, `unsettled` or `disagrees`."""
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations, islice
 from random import Random
@@ -20,6 +19,7 @@ from symloss.numeric.losses import NumericLoss
 from symloss.numeric.samples import Setting
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 
 _DIGITS = precise(40)
 _NOISE = 1e-25
@@ -32,7 +32,7 @@ Point = dict[str, Any]
 """Exact values by name; those of parameters are under their `parameter_key`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     """The hypotheses of a goal. `indices` are the letters that stand for classes. If it is `generic`, ties are out.
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice, permutations, product
@@ -20,12 +19,13 @@ from symloss.numeric.losses import NumericLoss, trees_of
 from symloss.numeric.minimise import minimise
 from symloss.numeric.samples import landmarks, score_points, simplex_points
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 MOST_CLASSES_SEARCHED = 8
 _FARTHEST_SCORE = 1e7
 
 
-@dataclass(frozen=True)
+@frozen
 class Optimum:
     """`sharp`: no direction leads down, to all the digits. `smooth`: and it is a stationary point, not a corner."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import count, islice, product
@@ -15,12 +14,13 @@ from symloss.numeric.arithmetic import FLOATS, Arithmetic, NoValue, Number
 from symloss.numeric.evaluate import Scope, compile_failures, compile_formula, evaluate, parameter_key, scope_of
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 
 Point = tuple[Fraction, ...]
 _ORDINARY = tuple(map(Fraction, ("7/5", "3/7", "12/5", "5/7", "2/13", "17/5", "-3/5", "9/7", "1/23", "-12/7", "47/7")))
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     """A class count and exact values of the free parameters; an indexed one is a tuple, row by row.
 

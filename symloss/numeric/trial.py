@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -18,9 +18,10 @@ from symloss.numeric.samples import Setting, landmarks, score_points, simplex_po
 from symloss.record.findings import Result
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Slack:
     """For a method with few digits: an error up to `agrees` is agreement, and only one above `vetoes` is not."""
 
@@ -39,7 +40,7 @@ def never_vetoing(slack: Slack) -> Slack:
     return Slack(slack.agrees, float("inf"), slack.why)
 
 
-@dataclass(frozen=True)
+@frozen
 class Observation:
     """The relative error at one point."""
 

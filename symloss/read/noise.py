@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from symloss.numeric.evaluate import FLOATS, NoValue, compile_formula, scope_of
@@ -24,6 +24,7 @@ from symloss.syntax import tree as t
 from symloss.syntax.constants import folded, folded_at_top
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 _MODELS = ("matrix", "uniform", "flip")
 _KEYS = (*_MODELS, "correction", "averaged")
@@ -33,7 +34,7 @@ _ZERO, _ONE, _N, _Y, _V = t.number(0), t.number(1), t.Var("n"), t.Var("y"), t.Va
 Rows = tuple[tuple[t.Node, ...], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Noise:
     """T is in `rows`; or it is `kept` times the identity, plus `spread` in every place."""
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from types import FunctionType
 
@@ -15,13 +15,14 @@ from symloss.read.core.files import parse_toml, read_text
 from symloss.read.core.scope import suggestion
 from symloss.syntax.definition import PROBABILITY_KINDS, SCORE_KINDS
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 KINDS = (*PROBABILITY_KINDS, *SCORE_KINDS)
 LINKS = ("link", "inverse_link")
 _FUNCTION = re.compile(r"(.+\.py):(\w+(?:\.\w+)?)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Keyless:
     """A function that was given as the source. Which key it defines is known only once it has been read."""
 

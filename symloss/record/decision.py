@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from symloss.record.findings import OUT_OF_TIME, CrossCheck, Named, Result, Step
 from symloss.record.prose import Block
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 from symloss.syntax.statement import Assertion
 from symloss.syntax.tree import Formula, Node
 
@@ -14,7 +13,7 @@ WORK = 1200
 """The rule applications that the search for a proof of a statement may spend."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     """`proved`, `refuted`, `conditional` (it holds exactly when `condition`) or `undecided` (with a `reason`).
 
@@ -53,7 +52,7 @@ class Decision:
         return self.reason == OUT_OF_TIME
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     """`equal`, `equal_up_to_scale`, `same_proper_loss`, `same_under_link`, `different` or `undecided`.
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from symloss.record.prose import Block, Paragraph
 from symloss.record.questions import PROPERTIES, QUANTITIES
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 from symloss.syntax.plain import to_text
 from symloss.syntax.tree import Formula, Node, conjunction, rows_of
 
@@ -18,7 +18,7 @@ MOST_VALUES = 10
 OUT_OF_TIME, CRASHED = "the time budget ran out", "the worker process was killed or crashed"
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """One step of a proof. The kernel recomputes the conclusion from the rule above it; the text is for readers."""
 
@@ -38,7 +38,7 @@ class Step:
                 yield step
 
 
-@dataclass(frozen=True)
+@frozen
 class CrossCheck:
     """One row of the table of numerical checks. `outcome` is `agrees`, `disagrees` or `inconclusive`."""
 
@@ -50,7 +50,7 @@ class CrossCheck:
     note: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     """A formula for one key, valid inside the simplex, away from ties and under `where`.
 
@@ -93,7 +93,7 @@ class Result:
         return f"it was derived only for {to_text(self.where)}, where the loss is {verdicts}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     """`proved`, `refuted`, `conditional` (exactly when `condition`) or `undecided` (with a `reason`).
 
@@ -122,7 +122,7 @@ class Verdict:
         return ("z3",) if self.proof and any(step.rule == "z3" for step in self.proof) else ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Absent:
     """A result for which there is no formula. With a `proof`, there is no such thing; else none was found."""
 
@@ -134,7 +134,7 @@ class Absent:
     given: Named = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Description(Absent):
     """A result that has no formula because it is a statement. Its `proof` proves each of its `clauses`.
 
@@ -145,7 +145,7 @@ class Description(Absent):
     clauses: Named = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Ruling:
     """The decision on one of the user's claims: `proved`, `refuted` or `undecided`.
 
@@ -196,7 +196,7 @@ def with_cited(findings: Iterable[Finding]) -> list[Finding]:
     return list(ordered.values())
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     """Values for some variables and parameters. A vector has all its entries. `classes` is 0 if nothing fixes it."""
 
@@ -205,7 +205,7 @@ class Point:
     parameters: Named
 
 
-@dataclass(frozen=True)
+@frozen
 class ValueAt:
     """What the `loss`, or the result with this key, is at a point, for the `classes` y, k and m that it left open.
 
@@ -219,7 +219,7 @@ class ValueAt:
     reason: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Report:
     """All that was found about one loss. `unfinished` lists the keys that the budget cut off.
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
+from symloss.syntax.frozen import frozen
 from symloss.syntax.statement import Assertion
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd")
@@ -23,7 +24,7 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """What a step may mean. If it holds only on a `guess`, such as a value that a letter was given, it is undecided.
 
@@ -35,7 +36,7 @@ class Reading:
     count: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """All that the ruling on a step depends on. A step is proved if one reading is, and refuted if all are.
 
@@ -48,7 +49,7 @@ class Question:
     condition: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """`witness` has exact numbers as text, and `values` the two sides there in decimals; one with none is empty."""
 
@@ -60,7 +61,7 @@ class Outcome:
     trusts: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """One sign and its sides in LaTeX, with macros expanded. `count` is the letter for the number of classes.
 
@@ -76,7 +77,7 @@ class Step:
     count: str = "n"
 
 
-@dataclass(frozen=True)
+@frozen
 class Manuscript:
     """`notes` are about what could not be used. `suggestions` are comments for one that has none, with their places."""
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
+from symloss.syntax.frozen import frozen
 from symloss.syntax.tree import Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Math:
     r"""LaTeX of our own in which `#1` to `#9` stand for formulas. `\BayesRisk` is the one macro."""
 
@@ -21,13 +21,13 @@ class Math:
     args: tuple[Node, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Cite:
     source: str
     place: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ref:
     """The proposition that states the finding with this key, or that has this label."""
 
@@ -38,7 +38,7 @@ Text = tuple[str | Math | Cite | Ref, ...]
 """Running text. A `str` is literal, and every writer escapes it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Paragraph:
     """Text that continues the paragraph before it, also across a display, unless `fresh`.
 
@@ -50,7 +50,7 @@ class Paragraph:
     has_limits: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     """One line of a display. With no `left` it continues the chain above; `relation` is LaTeX such as `=`."""
 
@@ -60,7 +60,7 @@ class Row:
     reason: Text = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Display:
     """Aligned equations, and the punctuation that follows the last."""
 
@@ -68,20 +68,20 @@ class Display:
     end: str = "."
 
 
-@dataclass(frozen=True)
+@frozen
 class Items:
     """A list, such as the cases of a proof."""
 
     items: tuple[tuple[Block, ...], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     header: tuple[Text, ...]
     rows: tuple[tuple[Text, ...], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Theorem:
     """A `proposition` or a `remark`. `idea` is the proof in a sentence, for the middle depth of detail."""
 
@@ -92,7 +92,7 @@ class Theorem:
     kind: str = "proposition"
 
 
-@dataclass(frozen=True)
+@frozen
 class Shared:
     """An argument that several proofs need. A page prints it in the first, and in the others the `recall`, which
     refers to `label`. With no `recall` it is notation, which stands before the first proposition that uses it."""
@@ -102,7 +102,7 @@ class Shared:
     recall: Text
 
 
-@dataclass(frozen=True)
+@frozen
 class Remark:
     """What the kernel has not checked. A page says so."""
 

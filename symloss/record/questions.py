@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum
 
 from symloss.record.families import (
@@ -22,6 +21,7 @@ from symloss.record.families import (
     Losses,
 )
 from symloss.syntax.definition import ZERO_ONE, Definition
+from symloss.syntax.frozen import frozen
 
 
 class Shown(Enum):
@@ -32,7 +32,7 @@ class Shown(Enum):
     ON_REQUEST = "nothing, unless it is named"
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """`noun` names it in a sentence. It is asked of the losses that it is `about`, and of some `given` points.
 
@@ -51,7 +51,7 @@ class Question:
         return f"it does not apply to this loss, only to {self.about.words}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Quantity(Question):
     """The answer is a formula in `variables`, whose name on a page is the LaTeX `symbol`.
 
@@ -76,7 +76,7 @@ class Quantity(Question):
         return symbol
 
 
-@dataclass(frozen=True)
+@frozen
 class Property(Question):
     """The answer is a verdict on whether `subject` is `adjective`. The kernel's `meanings` say what that means.
 

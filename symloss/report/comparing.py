@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from symloss.algebra.normal import is_zero, normal
@@ -18,6 +18,7 @@ from symloss.report.statements import decide, given_loss
 from symloss.syntax import tree as t
 from symloss.syntax.constants import folded
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 from symloss.syntax.statement import Assertion, Letters
 from symloss.tidy.forms import show
 
@@ -26,7 +27,7 @@ _MOST_LISTED = 4
 Entries = Callable[[t.Node], t.Node]
 
 
-@dataclass(frozen=True)
+@frozen
 class Side:
     """A formula in y and in the prediction, which is the vector `p`, the vector `v`, or one `score` v.
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.record.findings import Finding, Named, Ruling, unanswered
 from symloss.syntax.claims import Claim, Readings
+from symloss.syntax.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Task:
     """Find `key`, or rule on the formula that the user has `claimed` for it. Unless it `is_told`, write no prose."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from symloss.record.faults import debugging, fault
@@ -11,9 +11,10 @@ from symloss.record.findings import Ruling, Step
 from symloss.report import format1, proof_file, statement_file
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Replay:
     """One statement: what was proved if it `holds`, and else why not."""
 
@@ -22,7 +23,7 @@ class Replay:
     sentence: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Verification:
     """The outcome of replaying a proof file. It is true exactly when every statement in the file holds."""
 

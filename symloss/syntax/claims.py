@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.syntax.constants import folded
+from symloss.syntax.frozen import frozen
 from symloss.syntax.tree import Formula, Node, Var, entries, number, substitute
 
 _FIXED: dict[str, dict[str, Node]] = {
@@ -15,7 +16,7 @@ _FIXED: dict[str, dict[str, Node]] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """The `formula` that a claim is under a `convention`, which is told in words.
 
@@ -34,7 +35,7 @@ class Reading:
     is_unlikely: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Readings:
     """What a claim may mean, the likeliest first."""
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 
 from symloss.syntax.claims import Claim
+from symloss.syntax.frozen import frozen
 from symloss.syntax.tree import ONE_FEWER, ONE_MORE, Formula, Node, Num, Var, entries, number, walk
 
 PROBABILITY_KINDS = ("loss", "bayes_risk", "weight", "pairwise_bayes_risk", "pairwise_loss")
@@ -17,7 +18,7 @@ class Role(Enum):
     AUXILIARY = "a loss that a proof introduces"
 
 
-@dataclass(frozen=True)
+@frozen
 class Parameter:
     """A parameter with `arity` class indices. With a `value` it is a name for that number."""
 
@@ -26,7 +27,7 @@ class Parameter:
     value: Node | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class UnknownFunction:
     """An unspecified function: continuous on [0, 1], smooth inside, and `concave`, `convex` or `strictly ...`."""
 
@@ -34,7 +35,7 @@ class UnknownFunction:
     shape: str
 
 
-@dataclass(frozen=True)
+@frozen
 class TargetTask:
     """What the predictions are for: the `[target]` of a loss file. With nothing given, it is the 0-1 loss.
 
@@ -63,7 +64,7 @@ class TargetTask:
 ZERO_ONE = TargetTask()
 
 
-@dataclass(frozen=True)
+@frozen
 class Definition:
     """The content of a loss file, in canonical variable names (`p`, `y`, `n`, `eta`, `c`, `v`).
 

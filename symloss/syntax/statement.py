@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 
 LOSS_FUNCTIONS = {"loss": 2, "risk": 2, "bayes_risk": 1, "regret": 2}
 """What a statement may call, with the numbers of arguments."""
 OPPOSITE = {"==": "!=", "!=": "==", ">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Letters:
     """`simplex` vectors are positive and sum to 1, `centred` ones sum to 0, and `indices` are classes.
 
@@ -28,7 +29,7 @@ class Letters:
     min_classes: int = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Assertion:
     """Under the `hypotheses`, both sides of the `relation` have a value and it holds.
 

@@ -6,9 +6,10 @@ A definition stays in this form because SymPy changes a formula on sight: `t/t` 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, count
+
+from symloss.syntax.frozen import frozen
 
 UNARY_FUNCTIONS = frozenset(
     {"log", "exp", "sqrt", "abs", "sign", "pos", "sigmoid", "erf", "erfinv", "lambertw", "Gamma"}
@@ -18,26 +19,25 @@ FUNCTIONS = UNARY_FUNCTIONS | {"min", "max", "ind"}
 CONSTANTS = frozenset({"pi", "e", "oo", "true", "false"})
 
 
-@dataclass(frozen=True)
 class Node:
     """A formula or a condition."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Num(Node):
     """An exact number, never negative: a negative one is `Neg(Num(...))`."""
 
     value: Fraction
 
 
-@dataclass(frozen=True)
+@frozen
 class Const(Node):
     """One of `CONSTANTS`."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Var(Node):
     """A variable (`n`, `y`, `eta`, `v`, a bound index) or, with indices, an entry of a vector (`p[i]`)."""
 
@@ -45,7 +45,7 @@ class Var(Node):
     indices: tuple[Node, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Param(Node):
     """A parameter of the user's. It is never confused with a variable of the same name."""
 
@@ -53,30 +53,30 @@ class Param(Node):
     indices: tuple[Node, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Neg(Node):
     operand: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Add(Node):
     """A sum of terms; `a - b` is `Add((a, Neg(b)))`."""
 
     terms: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Mul(Node):
     factors: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Div(Node):
     numerator: Node
     denominator: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Pow(Node):
     """A power. `0^0` is 1, and a negative base needs an integer exponent."""
 
@@ -84,7 +84,7 @@ class Pow(Node):
     exponent: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Call(Node):
     """One of `FUNCTIONS`; the argument of `ind` is a condition."""
 
@@ -92,7 +92,7 @@ class Call(Node):
     args: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Unknown(Node):
     """The derivative of some order of an unspecified function of one variable."""
 
@@ -101,7 +101,7 @@ class Unknown(Node):
     argument: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Compare(Node):
     """A chain `a < b <= c`, with operators from `== != < <= > >=`."""
 
@@ -109,7 +109,7 @@ class Compare(Node):
     operands: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Logic(Node):
     """`and`, `or`, or `not` (one operand)."""
 
@@ -117,7 +117,7 @@ class Logic(Node):
     operands: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class If(Node):
     """Only the branch that is taken needs a value."""
 
@@ -126,7 +126,7 @@ class If(Node):
     otherwise: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Over(Node):
     """`sum`, `prod`, `min` or `max` of `body`, as each index runs over the classes that meet `condition`."""
 
@@ -136,7 +136,7 @@ class Over(Node):
     condition: Node | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Integral(Node):
     body: Node
     variable: str

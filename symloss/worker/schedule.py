@@ -13,12 +13,13 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, TypeVar
 
 from symloss.record.findings import CRASHED, Finding, Ruling
 from symloss.report.tasks import Task
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.worker import process
 
 _POLL, _LEAST_TIME = 0.05, 2.0
@@ -26,7 +27,7 @@ Done = TypeVar("Done")
 _SLICE, _SHORTEST_SLICE = 0.15, 0.3
 
 
-@dataclass(frozen=True)
+@frozen
 class Deadline:
     """A moment on the monotonic clock, which another thread may bring forward by setting `cancelled`."""
 

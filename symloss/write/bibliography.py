@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from symloss.record.prose import Cite
+from symloss.syntax.frozen import frozen
 
 _ENTRY_START = re.compile(r"@\s*(?!string\b|preamble\b)[a-z]+\s*[{(]\s*([^\s,{}]+)\s*[,}]", re.IGNORECASE)
 _COMMENT_START = re.compile(r"@\s*comment\s*([{(])", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """`kind` is BibTeX's entry type; `venue` is the journal, the proceedings or the publisher."""
 

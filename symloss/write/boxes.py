@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from symloss.syntax.frozen import frozen
 from symloss.write.symbols import ACCENTS, FONTS, symbol
 
 
-@dataclass(frozen=True)
+@frozen
 class Sym:
     """A symbol or a number. A bracket that has lost its partner to a line break keeps its `size`."""
 
@@ -20,19 +21,19 @@ class Sym:
     size: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Hole:
     """The place of a template's argument, counted from 0."""
 
     index: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Words:
     latex: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Group:
     r"""Braces, after a `command` such as `\hat`, `\mathbf` or `\sqrt` if there is one."""
 
@@ -40,21 +41,21 @@ class Group:
     command: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Script:
     base: Box
     sub: Boxes = ()
     sup: Boxes = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Frac:
     top: Boxes
     bottom: Boxes
     command: str = r"\frac"
 
 
-@dataclass(frozen=True)
+@frozen
 class Fence:
     """A pair of brackets, of at least this `size`: 1 is `big`, 4 is `Bigg`. A missing one is `.`."""
 
@@ -64,7 +65,7 @@ class Fence:
     size: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Grid:
     """`cases`, a matrix, an `array` or a `substack`."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from typing import NamedTuple
 from symloss.record.findings import Finding, Report, Ruling
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.write.bibliography import additions, bibtex
 from symloss.write.compose import finding_page, report_page
 from symloss.write.files import Batch, File, content_of, is_disposable, saving
@@ -38,7 +39,7 @@ class Saved(NamedTuple):
     note: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     """The text for a file, which for a `.pdf` is its source, and the figures that it refers to by their file names."""
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import unicodedata
-from dataclasses import dataclass
 
+from symloss.syntax.frozen import frozen
 from symloss.write.box_latex import DISPLAY, SCRIPT, TEXT
 from symloss.write.box_unicode import to_unicode
 from symloss.write.boxes import Box, Boxes, Fence, Frac, Grid, Group, Script, Sym, Words, kind
@@ -18,7 +18,7 @@ POINTS_PER_EM = 10.95
 """Widths are reckoned for 11pt type, so what fits does in 10pt too."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ruler:
     """Measures in ems. On a `terminal`, two cells count as one em."""
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from symloss.record.prose import Block, Cite
+from symloss.syntax.frozen import frozen
 from symloss.write.boxes import Boxes
 
 NARROW_GAP = 0.8
@@ -14,12 +13,12 @@ UNCHECKED = "unchecked"
 CROSS_CHECKS = "Numerical cross-checks"
 
 
-@dataclass(frozen=True)
+@frozen
 class Heading:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Notice:
     """A warning that must not be overlooked."""
 
@@ -27,12 +26,12 @@ class Notice:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Inline:
     boxes: Boxes
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     label: str
     kind: str
@@ -42,13 +41,13 @@ class Link:
 Spans = tuple[str | Inline | Link | Cite, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Prose:
     spans: Spans
     fresh: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     """The two sides of the alignment point. A line with no formula carries the reason for the one above."""
 
@@ -57,7 +56,7 @@ class Line:
     reason: Spans = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Equations:
     """Reasons stand in a `column` of their own, or else follow their formulas."""
 
@@ -65,12 +64,12 @@ class Equations:
     column: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing:
     items: tuple[tuple[Element, ...], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Tabular:
     """The first row is the header, and may be blank. Cells are wrapped to `widths`, in ems, if there are any."""
 
@@ -82,7 +81,7 @@ class Tabular:
         return any(self.rows[0])
 
 
-@dataclass(frozen=True)
+@frozen
 class Statement:
     """`note` stands in brackets after the number."""
 
@@ -102,7 +101,7 @@ class Statement:
         return "Idea of the proof" if self.sketch else "Proof"
 
 
-@dataclass(frozen=True)
+@frozen
 class Picture:
     """A drawn figure: `source` is a file's name or a data URI, and `points` is its width."""
 
@@ -112,7 +111,7 @@ class Picture:
     caption: Spans
 
 
-@dataclass(frozen=True)
+@frozen
 class Plate:
     """Figures side by side."""
 
@@ -123,7 +122,7 @@ Draft = Block | Heading | Notice
 Element = Heading | Notice | Prose | Equations | Listing | Tabular | Plate | Statement
 
 
-@dataclass(frozen=True)
+@frozen
 class Page:
     """`sources` are the keys cited, in order; `plain` holds the results as formulas that can be pasted back.
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.write.box_latex import DISPLAY, SCRIPT, TEXT
 from symloss.write.branches import branches
 from symloss.write.notation import Notation
@@ -26,7 +27,7 @@ _LETTERS = {"sigmoid": r"\sigma", "Gamma": r"\Gamma", "lambertw": "W"}
 _LONG_EXPONENT, _LONG_NUMERATOR = 14, 45
 
 
-@dataclass(frozen=True)
+@frozen
 class Name(t.Node):
     """The name that a page gives to a subexpression, with the variables that it depends on."""
 
@@ -103,7 +104,7 @@ def _is_tall(node: t.Node) -> bool:
     return any(map(_is_tall, t.children(node)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Printer:
     """`mode` is `DISPLAY`, `TEXT` or `SCRIPT`. Beside `tall` things, a numerical fraction is full size too."""
 

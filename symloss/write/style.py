@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from symloss.record.questions import QUESTIONS, Shown
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 DETAILS = ("summary", "statements", "ideas", "proofs", "all")
 _POINTS = {"pt": 1.0, "bp": 1.00375, "in": 72.27, "cm": 28.4528, "mm": 2.84528}
 _PAGE, _ARTICLE, _NARROWEST, _WIDEST = 455.0, 345.0, 170.0, 1000.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Style:
     r"""How a report is written.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from symloss.algebra.raising import comparison
@@ -16,11 +16,12 @@ from symloss.record.findings import Named, Result
 from symloss.search.core.cases import Cases
 from symloss.search.core.prover import Prover
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 WORK = 600
 
 
-@dataclass(frozen=True)
+@frozen
 class Argument:
     """A rule and its certificate. Its premises that are results, in their order, follow the arguments in `then`.
 
@@ -44,7 +45,7 @@ class Argument:
         return prover.using(self.rule, goal, dict(self.certificate), prove)
 
 
-@dataclass(frozen=True)
+@frozen
 class Candidate:
     """A formula that is to hold under `where`, and if the undecided verdicts that it `rests_on` do."""
 

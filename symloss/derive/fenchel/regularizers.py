@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 import sympy as sp
@@ -28,6 +27,7 @@ from symloss.kernel.losses.rules.representation import domain_of
 from symloss.record.findings import Description, Named, Result, Verdict
 from symloss.search.fenchel.regularizers import witnesses
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tidy.forms import show, tidy
 
 NOT_REGULAR = "the regularizer was not shown to be convex and finite on the simplex"
@@ -60,7 +60,7 @@ def at_optimum(study: Study, key: str, given: Named) -> Result:
     return first_proved(study, key, candidates(regular(study)))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Power:
     """Slopes a_y t^power + b_y, or a_y log t + b_y for the power 0."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import sympy as sp
 from sympy import Expr
@@ -11,6 +10,7 @@ from sympy import Expr
 from symloss.algebra import domain, pieces
 from symloss.algebra.context import Context
 from symloss.algebra.signs import evident
+from symloss.syntax.frozen import frozen
 
 WEAK, STRICT, STRICT_ON_FACES = range(3)
 
@@ -19,12 +19,11 @@ class Rejected(Exception):
     """A step whose hypotheses the kernel could not confirm."""
 
 
-@dataclass(frozen=True)
 class Goal:
     """A statement, made for all values of the symbols that its context allows."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Sign(Goal):
     """`expr relation 0` wherever expr has a value."""
 
@@ -33,12 +32,12 @@ class Sign(Goal):
     ctx: Context
 
 
-@dataclass(frozen=True)
+@frozen
 class SideCondition(Sign):
     """A sign that a rule needs and has found evident. A checked step records it, and has no premise for it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Concave(Goal):
     """expr, which has a value throughout, is concave in the number or vector `variable` on every segment of the domain.
 
@@ -51,7 +50,7 @@ class Concave(Goal):
     strictness: int = WEAK
 
 
-@dataclass(frozen=True)
+@frozen
 class Definite(Goal):
     """A quadratic form in the vector d is non-negative; if `strict`, positive unless d = 0."""
 

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from symloss.algebra.terms import Unsupported
 from symloss.kernel.core.goals import Goal, Rejected, SideCondition, require
+from symloss.syntax.frozen import frozen
 
 Function = TypeVar("Function", bound=Callable[..., list[Goal]])
 
@@ -27,7 +28,7 @@ def rule(*kinds: type[Goal]) -> Callable[[Function], Function]:
     return mark
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     proves: tuple[type[Goal], ...]
     function: Callable[..., list[Goal]]

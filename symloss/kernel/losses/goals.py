@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 from sympy import Expr
 
@@ -11,11 +9,12 @@ from symloss.algebra.lowering import lower
 from symloss.kernel.core.goals import Goal
 from symloss.kernel.losses.loss import Loss
 from symloss.record.findings import Named
+from symloss.syntax.frozen import frozen
 from symloss.syntax.plain import to_text
 from symloss.syntax.tree import Formula, Node, entries
 
 
-@dataclass(frozen=True)
+@frozen
 class Holds(Goal):
     """The verdict `key` holds where the 0/1 term `truth` is 1, and fails where it is 0."""
 
@@ -25,7 +24,7 @@ class Holds(Goal):
     given: Named = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Shows(Goal):
     """The witness is a counterexample to the verdict `key`."""
 
@@ -35,7 +34,7 @@ class Shows(Goal):
     given: Named = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Equals(Goal):
     """The formula has a value and is the result `key`: inside the simplex, away from ties, and under `where`."""
 
@@ -46,7 +45,7 @@ class Equals(Goal):
     given: Named = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class HasNone(Goal):
     """For some allowed n and parameters there is no such thing as the result `key`, such as a link."""
 
@@ -55,7 +54,7 @@ class HasNone(Goal):
     given: Named = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Describes(Goal):
     """One clause of the description `key`. The rule for the clause says what it states of the formula."""
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Meaning:
     """`words` are a clause with LaTeX between dollars; PREDICTION stands for a report, a score or a score vector.
 

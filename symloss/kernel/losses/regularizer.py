@@ -5,7 +5,7 @@ Omega* is the maximum of p.v - Omega(p) over the closed simplex, on whose bounda
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import sympy as sp
@@ -19,11 +19,12 @@ from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ONE, Entry, P, T, Vector
 from symloss.kernel.core.goals import Goal, require
 from symloss.kernel.losses.loss import Loss
+from symloss.syntax.frozen import frozen
 
 KIND = "regularizer"
 
 
-@dataclass(frozen=True)
+@frozen
 class Regular(Goal):
     """The regularizer is convex and continuous on the closed simplex."""
 
@@ -38,7 +39,7 @@ def regularizer_of(loss: Loss) -> Regularizer:
     return Regularizer(loss)
 
 
-@dataclass(frozen=True)
+@frozen
 class Regularizer:
     loss: Loss
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
@@ -12,11 +11,12 @@ from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.record.families import ALL, Losses
 from symloss.record.questions import QUESTIONS
+from symloss.syntax.frozen import frozen
 
 Function = Callable[..., list[Goal]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """With no `keys`, any question. `truth` is 1 or 0 for a rule that only proves a verdict or only refutes it."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.read.core import labels
 from symloss.read.core.conform import conform
@@ -11,6 +11,7 @@ from symloss.read.core.readings import Draft, takes_number, takes_vector
 from symloss.read.core.scope import Scope
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.syntax.plain import to_text
 
 AS_NUMBER = {
@@ -27,7 +28,7 @@ AS_VECTOR = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Decoded:
     """A draft in the class number `y`, for the `labels` that `words` describe. Both are empty if no code matters."""
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from symloss.read.core.labels import BINARY, is_class, is_number
 from symloss.read.core.scope import Scope
 from symloss.read.core.values import ONE, LabelMeetsVector, Y
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 _V = t.Var("v")
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     """A formula in which `y` is still as its author wrote it: a class, a number, or a vector with entries `y[j]`.
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.syntax.tree import Node
 
 TAKES = ("probabilities", "scores", "probability", "score")
@@ -36,7 +37,7 @@ _VARIABLES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """What one formula may mention. With `free_indices`, an unbound index runs over all classes.
 

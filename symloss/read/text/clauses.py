@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.read.core import limits
 from symloss.read.core.scope import Scope
 from symloss.read.text.spelling import Misread
 from symloss.read.text.tokens import Token
+from symloss.syntax.frozen import frozen
 
 _MOST_CLAUSES = 12
 _OF_LABEL = r"[yYt](?: [_^] (?:\w|[{(][\w ,()]*?[})]))* "
@@ -25,7 +26,7 @@ _NOT_UNDERSTOOD = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Abbreviation:
     """`name`, with these `indices`, stands for the `body`."""
 
@@ -34,7 +35,7 @@ class Abbreviation:
     body: Sequence[Token]
 
 
-@dataclass(frozen=True)
+@frozen
 class Clauses:
     formula: Sequence[Token]
     abbreviations: tuple[Abbreviation, ...] = ()

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from symloss.read.core.readings import takes_number
 from symloss.read.core.scope import Scope
 from symloss.read.text.names import SURE_PROBABILITIES, SURE_SCORES
 from symloss.read.text.spelling import Misread
 from symloss.read.text.tokens import PROBABILITIES, SCORES, Token
+from symloss.syntax.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Derivative:
     """`indices` maps the author's letters to k and m, of which the left-hand side has `named` some.
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from symloss.read.core import labels
 from symloss.read.core.scope import Scope
@@ -13,6 +12,7 @@ from symloss.read.text.tokens import Token
 from symloss.syntax import tree as t
 from symloss.syntax.constants import folded
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 OVER_EXAMPLES = "over the examples"
 """The name of a call that marks the term of a sum over the examples, until `one_example` takes it out."""
@@ -20,7 +20,7 @@ _LOWERED = r" [yY] _ (?:([a-z])|[{\[] ([a-z])(?: ,)?(?: ([a-z]))? [}\]])(?= )"
 _RAISED = r"(?<!_) [yY] (?:_ (?:\w|\{ \w \}) )?\^ (?:\{ )?(?:\( )?([a-z])(?= )"
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     """`index` may count the examples, up to `size`. It is empty where whole arrays are summed, as in `mean(y - p)`.
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,10 @@ import lark
 
 from symloss.read.text.spelling import Misread
 from symloss.read.text.tokens import Token
+from symloss.syntax.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Branch:
     """A rule of the grammar, and what it matched."""
 

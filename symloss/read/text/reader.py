@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from symloss.read.core import labels
@@ -25,6 +25,7 @@ from symloss.read.text.spelling import Misread, respell
 from symloss.read.text.tokens import Token, tokenize
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 _NO_HEADING = r"the left-hand side must be just a name, such as \ell_y(p)"
 _EITHER_MEAN = (
@@ -47,7 +48,7 @@ def read_notation(text: str, scope: Scope) -> list[Draft]:
         raise InputError("the formula is nested too deeply") from None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Text:
     """A parsed right-hand side, and what its left-hand side says."""
 

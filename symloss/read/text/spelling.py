@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 GREEK = {
     letter: word.replace("lamda", "lambda") if letter.islower() else word.replace("lamda", "lambda").title()
@@ -71,7 +71,7 @@ class Misread(InputError):
         return InputError(f"{self}\n    {line}\n    {' ' * column}^")
 
 
-@dataclass(frozen=True)
+@frozen
 class Spelled:
     """Text, and for each character (and for the end) its position in the original."""
 

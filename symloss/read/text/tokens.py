@@ -5,12 +5,12 @@ whether a bar opens or closes, and whether a square bracket holds an index.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from symloss.read.core import functions, limits
 from symloss.read.core.scope import Scope
 from symloss.read.text.idioms import without_model
 from symloss.read.text.spelling import GREEK, Misread, Spelled, respell
+from symloss.syntax.frozen import frozen
 
 PROBABILITIES = ("p", "q", "hat p", "hat q", "hat y", "eta", "hat eta", "P", "hat P")
 SCORES = ("v", "f", "z", "s", "h", "hat y", "hat f", "logits", "scores")
@@ -61,7 +61,7 @@ _ALL_CLASSES = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Token:
     """`glued` says that no space comes before it, and `command` that it was written with a backslash."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations, permutations
 
 import sympy as sp
@@ -23,6 +22,7 @@ from symloss.kernel.core.rules.inequalities import INEQUALITIES, Classes
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks
 from symloss.search.core.sum_signs import variable_for
+from symloss.syntax.frozen import frozen
 from symloss.tidy.gather import atoms, coefficients, length, shorter
 from symloss.tidy.printing import neat
 
@@ -31,7 +31,7 @@ DEEP = 1
 """An inequality that leaves something to prove is tried only so many steps below the first goal."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Named:
     """The certificate of the rule `classical`."""
 

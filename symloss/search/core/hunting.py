@@ -4,7 +4,7 @@ many classes. What it finds is then made as simple as it can be."""
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from math import inf
@@ -21,6 +21,7 @@ from symloss.algebra.intervals import Interval, point
 from symloss.kernel.core.statements import Counterexample, Statement, conditions_for_a_value
 from symloss.search.core.values import FEW_CLASSES, Point, exact, fraction, sign_of, value
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.syntax.statement import parts
 
 _SIZES = tuple(
@@ -80,7 +81,7 @@ _MORE_CLASSES = (0, 0, 1, 0, 1, 2, 0, 3, 1, 5, 0, 8, 2, 14, 1, 28, 0, 98, 1, 998
 _MOST_DISTINCT, _CLIMBERS, _CLIMB = 4, 5, 120
 
 
-@dataclass(frozen=True)
+@frozen
 class Guess:
     """For each letter its number, or the first entries of its vector; those of a distribution are weights."""
 

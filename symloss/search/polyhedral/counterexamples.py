@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, chain, islice, permutations, product
 from typing import Any
@@ -25,6 +24,7 @@ from symloss.search.polyhedral.attempts import applied, first_of
 from symloss.search.polyhedral.optimum import efficient, premise, written
 from symloss.search.polyhedral.simplex import Answer, Sample, matches, samples
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 Attempt = tuple[str, dict[str, Any]]
 """A rule and its certificate."""
@@ -36,7 +36,7 @@ MANY = 100
 NONE_FOUND = "no counterexample was found"
 
 
-@dataclass(frozen=True)
+@frozen
 class Cone:
     """The p in which the class `likelier`, if it is not y, is more probable than y; if `ordered`, the decreasing p."""
 
@@ -118,7 +118,7 @@ def challenged(cone: Cone, whole: Programme, vertex: Vertex, sample: Sample) -> 
     return answer, rivals
 
 
-@dataclass(frozen=True)
+@frozen
 class _Hunt:
     loss: Loss
     blocks: Blocks

@@ -6,7 +6,6 @@ Either some x >= 0 has D x <= b, or some weights w >= 0 have w D >= 0 and w b < 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 from flint import fmpq, fmpq_mat
@@ -15,11 +14,12 @@ from symloss.algebra.terms import Unsupported
 from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, Ratio, combined, dot, minus, scaled
 from symloss.search.core.samples import points
 from symloss.search.core.values import exact, fraction, values
+from symloss.syntax.frozen import frozen
 
 MAX_PIECES = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """Rational values for the atoms of a field."""
 
@@ -49,7 +49,7 @@ def samples(field: Field) -> tuple[Sample, ...]:
     return tuple(map(Sample, dict.fromkeys((inner, found[0], found[-1]))))
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     """A feasible `point`; or else the `weights` of the rows that show that there is none."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
@@ -30,13 +29,14 @@ from symloss.search.core.samples import looks
 from symloss.search.probability import counterexamples
 from symloss.search.probability.properness import KEYS
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tidy.forms import tidy
 
 _POINTS = (sp.S.Zero, sp.S.One, *(sp.Rational(k, 8) for k in (4, 2, 6, 1, 3, 5, 7)))
 _FACTORS = {1: 1 - C, 2: C}
 
 
-@dataclass(frozen=True)
+@frozen
 class Piece:
     """An integrand on an interval of c, and an antiderivative there if one was found."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -15,6 +15,7 @@ from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.costs import DECODED
 from symloss.kernel.losses.rules.calibration.ordering import exceeded, names_of, pair_curve
 from symloss.record.prose import Block, Text
+from symloss.syntax.frozen import frozen
 from symloss.tell.core.inequalities import because, plainest, shows_its_sign
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.page.names import Function, Named
@@ -32,7 +33,7 @@ _DECODER = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Form:
     """l_y(q) = outer(q_y, sums) + sum_i each(q_i). `letters` maps the kernel's names of the sums to the page's."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from sympy import Expr
 
 from symloss.algebra import terms as tm
@@ -13,6 +11,7 @@ from symloss.algebra.terms import EACH, ONE, D, Entry
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.core.rules.quadratic_forms import matrix_of, over_classes
 from symloss.record.prose import Block, Text
+from symloss.syntax.frozen import frozen
 from symloss.tell.core.inequalities import because
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.page.names import Named
@@ -30,7 +29,7 @@ _CAUCHY_SCHWARZ = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Form:
     """What the text calls the goal's form times a `factor`, which is not negative."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
 
 import sympy as sp
@@ -18,6 +18,7 @@ from symloss.kernel.core.goals import Sign
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.core.rules.signs import interval
 from symloss.record.prose import Block, Items, Text
+from symloss.syntax.frozen import frozen
 from symloss.tell.core.inequalities import because, completed_square, from_the_ends, inequality, shows_its_sign
 from symloss.tell.page.names import Function, Named
 from symloss.tell.page.phrases import joined, over, say, supposed, text
@@ -30,7 +31,7 @@ _BY_Z3: Text = ("which z3 confirms",)
 _BOOKKEEPING = ("evident", "have", "termwise", "cases", "eliminate", "impossible", "between")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Called:
     """`sign` times a goal's term has been printed as this function, though perhaps in another form."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sympy import Expr
 
@@ -10,6 +10,7 @@ from symloss.algebra import terms as tm
 from symloss.kernel.core.goals import Concave
 from symloss.kernel.core.proofs import Checked
 from symloss.record.prose import Block, Text
+from symloss.syntax.frozen import frozen
 from symloss.tell.page.names import Function, in_terms_of
 from symloss.tell.page.phrases import say, text
 from symloss.tell.page.relations import inline
@@ -18,7 +19,7 @@ from symloss.tidy.gather import shorter
 from symloss.tidy.printing import is_short, neat
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     """The function `sign * factor * term + rest`, with `factor` positive and `rest` affine: convex if `sign` is -1.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import sympy as sp
@@ -16,10 +16,11 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
 from symloss.record.prose import Block, Math, Text
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tidy.printing import tree
 
 
-@dataclass(frozen=True)
+@frozen
 class Named:
     """`latex`, in which #1, #2, ... stand for `args`, means `term`. Build the term as the kernel's rule does."""
 
@@ -42,7 +43,7 @@ def primed(head: str, order: int) -> str:
     return head + ("'" * order if order < 4 else f"^{{({order})}}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """The function `head` of one `variable`, or its derivative of some `order`, which is `term`."""
 

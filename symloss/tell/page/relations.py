@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeAlias
 
@@ -24,6 +23,7 @@ from symloss.kernel.core.goals import require
 from symloss.kernel.core.proofs import Checked
 from symloss.record.prose import Display, Math, Row, Text, text
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import joined
 from symloss.tidy import numerals
@@ -34,7 +34,7 @@ LATEX = {">": ">", ">=": r"\ge", "<": "<", "<=": r"\le", "==": "=", "!=": r"\ne"
 _LONGEST_NUMBER = 70
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     """One step of a chain: how the side before it relates to this one, and in words why."""
 
@@ -238,7 +238,7 @@ def result_rows(step: Checked, symbol: str) -> Display:
     return Display(tuple(Row(side, "=", Math("#1", (entry,))) for side, entry in zip(sides, formula)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Written:
     """LaTeX, with #1, #2, ... for `args`, that has no term behind it: part of what a goal or a rule itself states."""
 
@@ -276,7 +276,7 @@ def form_of(term: Expr, form: Side, ctx: Context) -> Text:
     return (_checked(ctx, Named("", term), [Line("==", form)], ())[1][0][1],)
 
 
-@dataclass(frozen=True)
+@frozen
 class Approach:
     """How a page writes the kernel's small parameter e, log(1/e), the limit at e = 0, and `for small e`."""
 

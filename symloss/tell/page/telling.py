@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from hashlib import sha256
 from itertools import chain, count
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from symloss.kernel.core.proofs import ASSUMPTION, Checked
 from symloss.kernel.rulebook import RULES
 from symloss.record.faults import tolerate
 from symloss.record.prose import Block, Ref, Shared, Text
+from symloss.syntax.frozen import frozen
 from symloss.tell.page.phrases import say, text
 
 Narrator = Callable[["Telling", Checked], list[Block]]
@@ -60,7 +61,7 @@ def statement_by(*rules: str) -> Callable[[Marked], Marked]:
     return mark
 
 
-@dataclass(frozen=True)
+@frozen
 class Telling:
     """What the reader of the proof of the finding `key` has so far.
 

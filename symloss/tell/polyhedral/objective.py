@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from sympy import Expr
 
 from symloss.algebra import terms as tm
@@ -18,6 +16,7 @@ from symloss.record.findings import Description
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
+from symloss.syntax.frozen import frozen
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import condition, joined, say, text
 from symloss.tell.page.relations import Line, Written, chain, inline, restated
@@ -29,7 +28,7 @@ MAX_SIZE = 34
 """A longer formula is referred to, and not repeated."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Letters:
     """Names that no parameter has: of the weights, the penalty's factor, the sample size and an example."""
 
@@ -63,7 +62,7 @@ class _Letters:
         return node
 
 
-@dataclass(frozen=True)
+@frozen
 class _Model:
     """How the scores depend on the weights, the gradient of J, and the reason for it."""
 

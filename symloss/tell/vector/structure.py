@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 from sympy import Expr
 
@@ -16,6 +14,7 @@ from symloss.kernel.losses.predictions import Predictions, after, inner_loss, li
 from symloss.kernel.losses.rules.vector.separable import ends
 from symloss.record.prose import Block, Paragraph, Text
 from symloss.syntax.definition import Role
+from symloss.syntax.frozen import frozen
 from symloss.tell.page.names import Function, accented
 from symloss.tell.page.phrases import joined, say, text
 from symloss.tell.page.relations import inline
@@ -42,7 +41,7 @@ def partial_losses(base: Predictions) -> Vector:
     return partials if base.loss.kind == "loss" else mapped(partials, lambda x: balanced(x, base.loss.inside))
 
 
-@dataclass(frozen=True)
+@frozen
 class Factoring:
     """The loss is the probability loss `base` at the `report`, as a step has checked."""
 
@@ -116,7 +115,7 @@ class Factoring:
         return [say(f"Every $p$ inside the simplex is a value of ${self.s}$#1.", where)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Curves:
     """The loss is a_y(v_y) plus the sum of b_j(v_j) over j != y, as a step has checked. A zero curve goes unsaid."""
 

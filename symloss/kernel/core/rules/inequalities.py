@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -14,9 +14,10 @@ from symloss.algebra.context import Context, is_condition
 from symloss.algebra.terms import EACH, ONE, ZERO
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.rules.signs import within
+from symloss.syntax.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Instance:
     """`small <= large` if the `needs` are met. If so are those for `strictness`, then equality implies that `tie` is
     zero for every class that is summed over."""
@@ -32,7 +33,7 @@ class Instance:
         return self.large - self.small
 
 
-@dataclass(frozen=True)
+@frozen
 class Classes:
     """The classes that the sums run over: those for which the `guard` is 1."""
 

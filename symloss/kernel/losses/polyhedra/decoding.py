@@ -32,6 +32,7 @@ from symloss.kernel.losses.polyhedra.reading import in_entries, is_piecewise_lin
 from symloss.kernel.losses.polyhedra.regions import HalfOpen, corners
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import Decision, Target
+from symloss.syntax.frozen import frozen
 
 
 def best_rows(loss: Loss, optimal: tuple[Scores, ...], table: Programme) -> list[Vertex]:
@@ -43,7 +44,7 @@ def best_rows(loss: Loss, optimal: tuple[Scores, ...], table: Programme) -> list
     return list(found.values())
 
 
-@dataclass(frozen=True)
+@frozen
 class Face:
     """A vertex of a decision's region, and the corners of the set of p for which it is optimal."""
 
@@ -52,7 +53,7 @@ class Face:
     corners: tuple[Form, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Excess:
     """At a corner p, the `regret` of a decision, and the excess `risk` of a vertex of its region."""
 

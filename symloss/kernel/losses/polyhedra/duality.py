@@ -5,8 +5,6 @@ Risks are linear in p, so a comparison on a cone of probabilities is one on its 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from sympy import Expr
 
 from symloss.algebra import terms as tm
@@ -23,6 +21,7 @@ from symloss.kernel.losses.polyhedra.programme import (
     whole_programme,
 )
 from symloss.kernel.losses.polyhedra.reading import arrangements
+from symloss.syntax.frozen import frozen
 
 Scores = tuple[Expr, ...]
 Mixture = tuple[tuple[int, Expr], ...]
@@ -41,7 +40,7 @@ def surplus(field: Field, row: Form, rivals: list[Form], mixture: Mixture) -> Fo
     return total
 
 
-@dataclass(frozen=True)
+@frozen
 class Contest:
     """A table on a cone of probabilities, with the rows of the chosen predictions and their means over the blocks."""
 

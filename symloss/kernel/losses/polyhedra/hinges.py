@@ -23,11 +23,12 @@ from symloss.kernel.losses.polyhedra.piecewise import Maximum, Piecewise, Reader
 from symloss.kernel.losses.polyhedra.programme import FIRST_APART, LAST_APART, Programme, Vertex, blocks_of, programme
 from symloss.kernel.losses.polyhedra.reading import SCORE, of_one_score, separated, terms_of, unlisted
 from symloss.kernel.losses.polyhedra.regions import Polyhedron, descending, gap
+from symloss.syntax.frozen import frozen
 
 MAX_PIECES = 16
 
 
-@dataclass(frozen=True)
+@frozen
 class Hinge:
     """`factor`, a form in p, times the greatest of the `pieces`, which are forms in v.
 
@@ -47,7 +48,7 @@ class Hinge:
         return [piece] if self.factor is None else [minus(piece, x) for x in self.pieces if x != piece]
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     """The p at which none of the `walls` is negative. On those that are `ties`, another vertex does as well."""
 
@@ -223,7 +224,7 @@ def _pieces(field: Field, f: Piecewise) -> tuple[Form, ...]:
     return tuple(dict.fromkeys(pieces))
 
 
-@dataclass(frozen=True)
+@frozen
 class Share:
     """The `weight`, a form in p, that one piece of a hinge gets."""
 
@@ -232,7 +233,7 @@ class Share:
     weight: Form
 
 
-@dataclass(frozen=True)
+@frozen
 class LowerBound(Region):
     """The `shares` are to show that the vertex is optimal on its region."""
 

@@ -17,11 +17,12 @@ from symloss.algebra.context import is_condition
 from symloss.algebra.terms import Unsupported
 from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, combined, dot, scaled, unit
 from symloss.kernel.losses.polyhedra.regions import Polyhedron
+from symloss.syntax.frozen import frozen
 
 MAX_PIECES = 3000
 
 
-@dataclass(frozen=True)
+@frozen
 class Piecewise:
     """An affine form, whose constant comes last, plus multiples of kinks."""
 
@@ -54,7 +55,7 @@ class Choice:
     otherwise: Piecewise
 
 
-@dataclass(frozen=True)
+@frozen
 class Reader:
     """Without `sizes` the classes are the numbers 1, 2, ...; with them a class is a block and a serial number in it.
 

@@ -27,6 +27,7 @@ from symloss.kernel.losses.polyhedra.reading import (
 )
 from symloss.kernel.losses.polyhedra.regions import Polyhedron, descending, gap
 from symloss.kernel.losses.space import Space
+from symloss.syntax.frozen import frozen
 
 MAX_LISTED = 12
 MAX_ORBIT = 5040
@@ -38,7 +39,7 @@ LISTED, ENDS_APART, FIRST_APART, LAST_APART = range(4)
 """Which classes a prediction gives scores of their generators: all, the first and the last, the first, or the last."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Vertex:
     """Scores and their partial losses; for a ray, a direction and the slopes. A `loose` vertex starts a flat ray."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
 
 from symloss.algebra.context import NEGATIVE, POSITIVE
 from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field, Form, Number, combined, dot, scaled, unit
+from symloss.syntax.frozen import frozen
 
 
 def gap(i: int, j: int, dimension: int) -> Form:
@@ -20,7 +21,7 @@ def descending(dimension: int) -> list[Form]:
     return [gap(k, k + 1, dimension) for k in range(dimension - 1)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Polyhedron:
     """The mixtures of the vertices, plus positive multiples of the rays, plus any multiples of the `lines`.
 
@@ -111,7 +112,7 @@ class Polyhedron:
         return replace(self, generators=tuple(kept), cuts=self.cuts + 1)
 
 
-@dataclass(frozen=True)
+@frozen
 class HalfOpen(Polyhedron):
     """A polyhedron less the faces on which one of the `strict` forms vanishes. It is split with no point lost or
     counted twice, so functions may jump; and as it is never empty, its closure is the polyhedron."""

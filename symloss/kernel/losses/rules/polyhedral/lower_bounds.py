@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 from sympy import Expr
 
@@ -23,6 +21,7 @@ from symloss.kernel.losses.polyhedra.reading import listed, unlisted
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
 from symloss.kernel.losses.rules.polyhedral.verdicts import CALIBRATED
 from symloss.kernel.losses.theorems import theorem
+from symloss.syntax.frozen import frozen
 
 Weights = tuple[tuple[tuple[int, int, Scores], ...], ...]
 """For each region its shares: the place of a hinge, that of a piece, and the coefficients of the weight."""
@@ -41,7 +40,7 @@ def bounds_of(loss: Loss, optimal: tuple[Scores, ...], in_blocks: int, weights: 
     return bounds
 
 
-@dataclass(frozen=True)
+@frozen
 class Inequality:
     """`left - right` is the sum of the `gaps`, each a weight times a maximum less one of its pieces."""
 

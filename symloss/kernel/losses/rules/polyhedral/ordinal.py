@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 from sympy import Expr
 
@@ -21,6 +19,7 @@ from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import KEY, Target
 from symloss.kernel.losses.theorems import theorem
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 
 def slopes(x: Expr, field: Field) -> tuple[Number, Number]:
@@ -66,7 +65,7 @@ def kinks_at_the_classes(goal: Equals) -> list[Goal]:
     return met([*needs, (claimed - least_at_a_class(loss), "==", loss.inside)])
 
 
-@dataclass(frozen=True)
+@frozen
 class Rounding:
     """The `loss` and the `cost` of an error of 1, upwards and downwards. The decision passes j at v = j + `offset`.
 

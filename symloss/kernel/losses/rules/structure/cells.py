@@ -6,7 +6,6 @@ All numbers are rational. A linear function is given by its values at the vertic
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import sympy as sp
 from flint import fmpq_mat
@@ -19,11 +18,12 @@ from symloss.kernel.core.goals import require
 from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field, Form, dot, scaled, unit
 from symloss.kernel.losses.polyhedra.piecewise import Reader, pieces
 from symloss.kernel.losses.polyhedra.regions import Polyhedron
+from symloss.syntax.frozen import frozen
 
 MAX_UNKNOWNS = 400
 
 
-@dataclass(frozen=True)
+@frozen
 class Cells:
     """The function is the least of the `forms`. The `points` include every vertex of every cell."""
 
