@@ -15,7 +15,7 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import derivative, partial
+from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context, differs, indices_in
 from symloss.algebra.continuity import is_continuous
 from symloss.algebra.lowering import Scope, lower
@@ -26,9 +26,9 @@ from symloss.algebra.terms import EACH, ETA, ONE, Entry, K, P, Q, V, Y
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.predictions import after, listed, predictions, space_of
+from symloss.kernel.losses.one_number import losses_at
+from symloss.kernel.losses.predictions import after, listed, space_of
 from symloss.kernel.losses.rules.binary.curve import Curve
-from symloss.kernel.losses.rules.binary.reading import losses_at
 from symloss.kernel.losses.rules.constructions.lines import Chord, is_direct
 from symloss.kernel.losses.rules.representation import AT_C, AT_Q, unlisted
 from symloss.kernel.losses.rules.vector.links import given_link
@@ -180,9 +180,6 @@ def _ties_of_derivative(proof: Checked) -> Iterator[Expr]:
             terms = losses_at(loss, V, loss.ctx)[0]
             slopes = [derivative(x, V) for x in terms]
         elif loss is not None and step.rule == "score_derivative":
-            terms = tuple(predictions(loss).partial(y) for y in loss.classes)
-            slopes = [partial(x, V, k) for x in terms for k in (loss.classes if loss.ctx.explicit else (K,))]
-        elif loss is not None and step.rule == "derivative_by_scores":
             terms = tuple(space_of(loss).partial(y) for y in loss.classes)
             slopes = [slope(x, score) for x in terms for score, _ in space_of(loss).scores(K)]
         else:

@@ -6,15 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from symloss.kernel.core.goals import Concave, Definite, Goal, Sign
 from symloss.kernel.losses.goals import Equals, Holds, Shows
-from symloss.kernel.losses.predictions import Optima, Optimal
+from symloss.kernel.losses.predictions import BestReport, Converges, Optima, Optimal
 from symloss.kernel.losses.regularizer import Regular
 from symloss.kernel.losses.rules.binary.curve import Traced
 from symloss.kernel.losses.rules.binary.optimum import Arc, MinimumAt, NotOptimal, Root, Slope
 from symloss.kernel.losses.rules.bounds.multiclass import Ordered
-from symloss.kernel.losses.rules.calibration.failures import BestReport
 from symloss.kernel.losses.rules.claims import Agrees, Differs
 from symloss.kernel.losses.rules.rulings import Covers
-from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.kernel.losses.rules.vector.consistency import KeepsOrder
 from symloss.search.binary import optimum
 from symloss.search.binary.links import with_one_score
@@ -65,7 +63,7 @@ TACTICS: Mapping[type[Goal], Sequence[Tactic]] = {
         *(regularizers.confirm, symmetry.symmetric),
         *(confirm_structure, confirm, weights.from_weight, with_one_score),
         *(fail_in_the_limit, confirm_on_vectors, through_given_link, show_failure, weights.by_integrals),
-        *(targets.as_classification, targets.confirm, scores.above_chord),
+        *(targets.as_classification, targets.confirm),
     ),
     Agrees: (comparisons.agree,),
     Differs: (comparisons.differ,),

@@ -26,8 +26,8 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import C, Loss
+from symloss.kernel.losses.one_number import CLASSES
 from symloss.kernel.losses.predictions import predictions
-from symloss.kernel.losses.rules.binary.reading import CLASSES
 from symloss.kernel.losses.rules.bounds import binary, general, multiclass
 from symloss.kernel.losses.rules.bounds.binary import Stakes
 from symloss.kernel.losses.rules.bounds.general import TRANSFORM

@@ -16,7 +16,8 @@ from symloss.algebra.terms import K, M, Y
 from symloss.derive.core.candidates import Argument, Candidate, first_proved
 from symloss.derive.core.study import Study
 from symloss.derive.core.verdicts import decide
-from symloss.kernel.losses.rules.targets.scores import differentiated, free_scores, named_scores, place_of
+from symloss.kernel.losses.predictions import free_scores
+from symloss.kernel.losses.rules.vector.calculus import differentiated, named_scores
 from symloss.kernel.losses.space import Space
 from symloss.record.findings import Named, Result, Verdict
 from symloss.search.targets.scores import chords, links
@@ -39,7 +40,7 @@ def _by_place(space: Space, names: tuple[Expr, ...], formulas: dict[tuple[Expr, 
     formula = default = max(candidates, key=candidates.count) if space.coordinates else candidates[0]
     others = list(formulas.items())[0 if space.coordinates else 1 :]
     for scores, other in others:
-        places = zip((t.Var(name.name) for name in names), (place_of(space, x) for x in scores))
+        places = zip((t.Var(name.name) for name in names), (space.place_of(x) for x in scores))
         tests = [t.Compare(("==",), pair) for pair in places if pair[0] != pair[1]]
         if other != default or not space.coordinates:
             formula = t.If(t.conjunction(tests) or t.Const("true"), other, formula)
@@ -67,7 +68,7 @@ def derivative(study: Study, key: str, given: Named) -> Result:
         return _by_place(space, names, formulas)
 
     entries = tuple(map(formula, study.loss.classes))
-    candidate = Candidate(entries if space.ctx.explicit else entries[0], Argument("derivative_by_scores"))
+    candidate = Candidate(entries if space.ctx.explicit else entries[0], Argument("score_derivative"))
     return first_proved(study, key, [candidate], work=WORK)
 
 
@@ -82,11 +83,11 @@ def _at_links(study: Study, space: Space, key: str) -> Iterator[Candidate]:
         if key == "bayes_risk":
             risk = space.risk_at(link)
             for form in dict.fromkeys((_tidy_risk(risk, ctx), normal(risk, ctx))):
-                yield Candidate(tree(form), Argument("read_off_optimum", {"link": link}))
+                yield Candidate(tree(form), Argument("loss_at_link", {"link": link}))
         else:
             entries = {(x,): pieces.resolve(space.at(x, link), ctx) for x, _ in space.scores(Y)}
             formulas = {scores: tree(x) for scores, x in entries.items()}
-            yield Candidate(_by_place(space, (Y,), formulas), Argument("read_off_optimum"))
+            yield Candidate(_by_place(space, (Y,), formulas), Argument("optimal_link"))
 
 
 def _tidy_risk(risk: Expr, ctx: Context) -> Expr:

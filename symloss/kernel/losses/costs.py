@@ -4,22 +4,14 @@ from __future__ import annotations
 
 from sympy import Expr
 
-from symloss.algebra import terms as tm
-from symloss.algebra.terms import ONE, N
-from symloss.kernel.core.goals import are_evident, met, require
+from symloss.algebra.terms import N
+from symloss.kernel.core.goals import require
 from symloss.kernel.losses.goals import Holds, Shows
-from symloss.kernel.losses.loss import Loss
-from symloss.syntax import tree as t
+from symloss.kernel.losses.witnesses import exact_point
 
 CLASSES, COST, DECODED = "classification_calibrated", "cost_calibrated", "prediction_calibrated"
 Point = tuple[Expr, ...]
 """A vector; unless the classes are listed, its last entry stands for all the remaining classes."""
-
-
-def exact_point(loss: Loss, formula: t.Formula) -> Point:
-    read = [loss.read(node, ONE, loss.ctx) for node in t.entries(formula)]
-    require(all(not tm.symbols(x) and are_evident(met(needs)) for x, needs in read), "a point must be exact numbers")
-    return tuple(x for x, _ in read)
 
 
 def cost_of(goal: Holds | Shows) -> Point:

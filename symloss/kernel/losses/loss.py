@@ -112,6 +112,10 @@ class Loss:
         expr = tm.write_out(expr, int(self.n)) if self.ctx.explicit else expr
         return tm.substitute(expr, dict(self.values))
 
+    def vector(self, entry: Callable[[Expr], Expr]) -> Vector:
+        """With `entry(y)` for each class."""
+        return tuple(map(entry, self.classes)) if self.ctx.explicit else entry(EACH)
+
     def total(self, term: Callable[[Expr], Expr]) -> Expr:
         """The sum of `term(y)` over the classes."""
         return sp.Add(*map(term, self.classes)) if self.ctx.explicit else tm.total(term(Y), Y)

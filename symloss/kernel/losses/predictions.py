@@ -13,21 +13,20 @@ from itertools import permutations
 import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import domain, pieces
+from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.calculus import along, derivative, partial
-from symloss.algebra.context import Context, differs, indices_in
-from symloss.algebra.continuity import solve_linear
-from symloss.algebra.limits import SMALL
+from symloss.algebra.calculus import partial
+from symloss.algebra.context import Context, differs
 from symloss.algebra.normal import is_zero
-from symloss.algebra.signs import evident
 from symloss.algebra.sums import split
-from symloss.algebra.terms import EACH, D, Entry, K, M, P, Q, T, V, Vector
+from symloss.algebra.terms import EACH, Entry, K, M, P, T, V, Vector
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.reports import interior, sums_to
 from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.vectors import after, listed, mapped, only  # noqa: F401
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Role
 
@@ -47,6 +46,15 @@ class Optimal(Goal):
 
 
 @dataclass(frozen=True)
+class BestReport(Goal):
+    """No report of the closed simplex has a lower risk than q, for the interior point p. The classes are listed."""
+
+    loss: Loss
+    p: tuple[Expr, ...]
+    q: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
 class Optima(Goal):
     """`attained`: every interior p has an optimal prediction. `single`: it has at most one, up to shifts that change
     nothing. `identified`: a prediction is optimal for at most one p. `served`: each is optimal for some interior p.
@@ -58,17 +66,13 @@ class Optima(Goal):
     claim: str
 
 
-def listed(vector: Vector) -> tuple[Expr, ...]:
-    return vector if isinstance(vector, tuple) else (vector,)
+@dataclass(frozen=True)
+class Converges(Goal):
+    """For every interior p the prediction `link` is optimal, and every sequence whose risks tend to the least converges
+    to it, up to shifts if the loss `ignores_shifts`."""
 
-
-def mapped(vector: Vector, change: Callable[[Expr], Expr]) -> Vector:
-    return tuple(map(change, vector)) if isinstance(vector, tuple) else change(vector)
-
-
-def after(outer: Vector, variable: sp.Symbol, inner: Vector) -> Vector:
-    """A vector of terms in `variable`, at the point `inner`."""
-    return mapped(outer, lambda x: tm.plug(x, {variable: inner}))
+    loss: Loss
+    link: Vector
 
 
 def spelt_out(formula: t.Formula, name: str, vector: t.Formula) -> t.Formula:
@@ -106,16 +110,25 @@ def inner_loss(loss: Loss, formula: t.Formula | None = None) -> Loss:
 def predictions(loss: Loss) -> Predictions:
     definition = loss.definition
     require(definition.link is None and definition.kind != "weight", "the partial losses are not given by a formula")
-    require(definition.score_per_class, "there is not one score a class")
-    require(not definition.scalar_score and definition.kind != "margin", "the prediction is a number")
+    require(Space(loss).has_entry_per_class, "there is not one score a class")
     return Predictions(loss)
 
 
 def space_of(loss: Loss) -> Space:
-    """The predictions of a loss whose partial losses are given by formulas."""
-    d = loss.definition
-    is_vector = d.score_per_class and not d.scalar_score and d.kind != "margin"
-    return predictions(loss) if is_vector else Space(loss)
+    """The predictions of any loss but one with a given vector link."""
+    space = Space(loss)
+    return predictions(loss) if space.has_entry_per_class and loss.kind != "weight" else space
+
+
+def free_scores(loss: Loss) -> Space:
+    space = space_of(loss)
+    require(not (space.are_reports or space.domain or space.has_fixed_sum), "the scores are not free")
+    return space
+
+
+def simple_space(loss: Loss) -> Space:
+    """Predictions with one entry a class, or any number of free scores."""
+    return predictions(loss) if Space(loss).has_entry_per_class else free_scores(loss)
 
 
 @dataclass(frozen=True)
@@ -152,7 +165,7 @@ class Predictions(Space):
         return self.loss.classes if self.ctx.explicit else (EACH,)
 
     def vector(self, entry: Callable[[Expr], Expr]) -> Vector:
-        return tuple(map(entry, self.indices)) if self.ctx.explicit else entry(EACH)
+        return self.loss.vector(entry)
 
     def whole(self, name: sp.Symbol) -> Vector:
         return self.vector(lambda k: Entry(name, k))
@@ -165,21 +178,6 @@ class Predictions(Space):
         if ctx.explicit:
             return [(k, m, ctx) for k, m in permutations(self.loss.classes, 2)]
         return [(first, second, ctx.when(differs(first, second)))]
-
-    def read(self, formula: t.Formula, ctx: Context, *variables: sp.Symbol) -> tuple[Vector, list[Goal]]:
-        """A formula in y as a vector, and the goals under which it has a value."""
-        terms = [self.loss.read(formula, y, ctx) for y in self.loss.classes]
-        vector = tuple(x for x, _ in terms) if ctx.explicit else tm.substitute(terms[0][0], {tm.Y: EACH})
-        require(all(EACH not in tm.symbols(x) for x, _ in terms), "the formula has an unknown index")
-        self.check(vector, *variables)
-        return vector, met(need for _, needs in terms for need in needs)
-
-    def check(self, vector: Vector, *variables: sp.Symbol) -> None:
-        """Require one entry a class, in the parameters and these variables alone."""
-        fits = len(vector) == self.loss.n if isinstance(vector, tuple) else True
-        require(fits and isinstance(vector, tuple) == self.ctx.explicit, "the vector does not fit the classes")
-        for x in listed(vector):
-            only(x, *variables, *([] if self.ctx.explicit else [EACH]))
 
     @cached_property
     def _given(self) -> tuple[dict[Expr, Expr], list[Goal]]:
@@ -205,14 +203,6 @@ class Predictions(Space):
         unfolded = {y: split(x, self.ctx) for y, x in resolved.items() if pieces.varies_in_pieces(x, V)}
         return resolved | {y: x for y, x in unfolded.items() if not pieces.varies_in_pieces(x, V)}
 
-    @property
-    def lies_on_a_kink(self) -> bool:
-        """Whether a flat set of scores decides a piece of the loss, which may then change in a free direction."""
-        if not self.has_fixed_sum and not pieces.may_be_flat(self.ctx):
-            return False
-        free = self.loss.ctx if pieces.may_be_flat(self.ctx) else replace(self.ctx, centred=frozenset())
-        return any(pieces.resolve(x, self.ctx) != pieces.resolve(x, free) for x in self._given[0].values())
-
     def slope(self, y: Expr, k: Expr) -> Expr:
         return tm.substitute(partial(self.partial(y), V, _PLACE), {_PLACE: k})
 
@@ -220,13 +210,11 @@ class Predictions(Space):
         return tm.substitute(partial(self.risk, V, _PLACE), {_PLACE: k})
 
     @property
-    def smoothness(self) -> list[Goal]:
-        """Goals under which the loss is continuously differentiable, with the derivatives `slope`."""
-        return [*self.goals, *(g for y in self.loss.classes for g in differentiable(self.partial(y), V, self.ctx))]
+    def risk_gradient(self) -> Vector:
+        return self.vector(self.risk_slope)
 
     @cached_property
     def ignores_shifts(self) -> bool:
-        """True only if adding one number to all free scores changes nothing."""
         if self.has_fixed_sum or self.domain:
             return False
         if self.loss.kind == "regularizer":
@@ -262,35 +250,16 @@ class Predictions(Space):
         return [g for y in self.loss.classes for g in defined(tm.entry(vector, y), ctx)]
 
     def in_simplex(self, vector: Vector, ctx: Context) -> list[Goal]:
-        return [*self.has_value(vector, ctx), *self.each(vector, ">", ctx), Sign(self.sum(vector) - 1, "==", ctx)]
+        return interior(self.loss, vector, ctx)
 
-    def allow(self, vector: Vector, ctx: Context) -> list[Goal]:
-        """Goals under which the vector is an allowed prediction."""
-        require(not any(indices_in(x) for x, _ in ctx.facts), "the context singles out a class")
-        if vector == self.whole(V) and _implies(ctx, self.ctx):
-            return []
+    def is_direction(self, d: Vector, ctx: Context) -> list[Goal]:
+        """Goals under which a step along d keeps the sum of the entries, if that is fixed."""
         if self.are_reports:
-            return self.in_simplex(vector, ctx)
-        conditions = [(tm.plug(x, {V: vector}), relation) for x, relation in self.domain]
+            return sums_to(self.loss, d, 0, ctx)
+        self.check(d)
         if self.has_fixed_sum:
-            conditions.append((self.sum(vector), "=="))
-        return [
-            *self.has_value(vector, ctx),
-            *(g for x, to in conditions for g in (*defined(x, ctx), Sign(x, to, ctx))),
-        ]
-
-
-def _implies(ctx: Context, other: Context) -> bool:
-    stated = set(other.facts) <= set(ctx.facts) and set(other.universal) <= set(ctx.universal)
-    return stated and other.simplex <= ctx.simplex and other.centred <= ctx.centred
-
-
-def only(x: Expr, *variables: sp.Symbol) -> None:
-    """Require a term in the parameters, n, unspecified functions and these variables."""
-    functions = {term.args[0] for term in tm.subterms(x) if isinstance(term, tm.Unspecified)}
-    functions = {name for name in functions if type(name) is sp.Symbol} - {P, Q, V, D, T, SMALL}
-    free = {s for s in tm.symbols(x) if not isinstance(s, tm.Parameter)} - functions
-    require(free <= {tm.N, *variables}, "a term mentions a variable that it must not")
+            return [*self.has_value(d, ctx), Sign(self.sum(d), "==", ctx)]
+        return self.has_value(d, ctx)
 
 
 def names_no_class(x: Expr) -> bool:
@@ -302,40 +271,3 @@ def names_no_class(x: Expr) -> bool:
         return bool(x == tm.IsZero(free[0] - free[1]))
     arguments = x.args[1:] if isinstance(x, tm.Binder) else x.args
     return not isinstance(x, tm.Index | tm.ArgMax) and all(map(names_no_class, arguments))
-
-
-def differentiable(x: Expr, variable: sp.Symbol, ctx: Context) -> list[Goal]:
-    """Goals under which the term has a continuous derivative, and the rules of differentiation give it everywhere."""
-    require(_pieces_join(x, variable, ctx), "the formula may have a kink or a jump")
-    return met(domain.requirements(x, ctx, variable))
-
-
-def _pieces_join(x: Expr, variable: sp.Symbol, ctx: Context) -> bool:
-    """Whether every change of piece is that of max(u, 0)^k or |u|^k with k >= 2, or joins branches to first order."""
-    if not pieces.varies_in_pieces(x, variable):
-        return True
-    if x.is_Pow and isinstance(x.base, tm.Extreme) and len(x.base.args) == 2 and x.exp.is_Integer and x.exp > 1:
-        a, b = x.base.args
-        return (0 in (a, b) or a == -b) and _pieces_join(a, variable, ctx) and _pieces_join(b, variable, ctx)
-    if isinstance(x, tm.ClassSum):
-        _, body, guard = x.opened(ctx.symbols)
-        return variable not in tm.symbols(guard) and _pieces_join(body, variable, ctx)
-    if isinstance(x, tm.If):
-        tests = (t for t in tm.subterms(x.args[0]) if isinstance(t, tm.Indicator) and variable in tm.symbols(t))
-        joined = all(_touch(x.args[1] - x.args[2], test.args[0], variable, ctx) for test in tests)
-        return joined and all(_pieces_join(branch, variable, ctx) for branch in x.args[1:])
-    return not isinstance(x, (*pieces.PIECEWISE, tm.Binder)) and all(_pieces_join(a, variable, ctx) for a in x.args)
-
-
-def _touch(gap: Expr, switch: Expr, variable: sp.Symbol, ctx: Context) -> bool:
-    """Whether `gap` and its derivative vanish wherever the affine `switch` does."""
-    entries = [e for e in tm.subterms(switch) if isinstance(e, Entry) and e.args[0] == variable and tm.is_closed(e)]
-    unknown = entries[0] if entries else variable
-    root = solve_linear(switch, unknown, ctx) if is_affine(switch, variable) else None
-    slope = along(gap, variable, Entry(D, EACH)) if entries else derivative(gap, variable)
-    if root is None:
-        return False
-    # SymPy makes 0/x zero even if x is a zero in disguise, so both must evidently have values at the root.
-    needs = (need for x in (gap, slope) for need in domain.requirements(x, ctx) if unknown in tm.subterms(need[0]))
-    regular = all(evident(tm.substitute(x, {unknown: root}), relation, ctx) for x, relation, _ in needs)
-    return regular and all(is_zero(tm.substitute(x, {unknown: root}), ctx) for x in (gap, slope))

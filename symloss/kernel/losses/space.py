@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import sympy as sp
 from sympy import Expr
@@ -12,11 +13,18 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative, partial
-from symloss.algebra.context import Context, Fact
+from symloss.algebra.context import Context, Fact, indices_in
+from symloss.algebra.limits import SMALL
 from symloss.algebra.normal import normal
-from symloss.algebra.terms import LAST_SCORE, Entry, P, V, Vector
+from symloss.algebra.terms import EACH, LAST_SCORE, Entry, K, P, V, Vector, Y
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
+from symloss.kernel.losses import reports
+from symloss.kernel.losses.goals import Shows
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import losses_at
+from symloss.kernel.losses.smoothness import differentiable
+from symloss.kernel.losses.vectors import listed, only
+from symloss.kernel.losses.witnesses import witnessed, witnessed_vector
 from symloss.syntax import tree as t
 
 
@@ -38,6 +46,10 @@ class Space:
     @property
     def are_reports(self) -> bool:
         return not self.loss.definition.is_score_loss
+
+    @property
+    def has_entry_per_class(self) -> bool:
+        return self.loss.definition.score_per_class and self.coordinates != (V,)
 
     @cached_property
     def ctx(self) -> Context:
@@ -70,7 +82,7 @@ class Space:
     @cached_property
     def variables(self) -> tuple[sp.Symbol, ...]:
         """v, and the scores that belong to no class."""
-        return (V, *(x for x, _ in self.scores(tm.K) if x.is_Symbol and x != V))
+        return (V, *(x for x, _ in self.scores(K) if x.is_Symbol and x != V))
 
     def varies(self, x: Expr) -> bool:
         return not tm.symbols(x).isdisjoint(self.variables)
@@ -87,12 +99,12 @@ class Space:
         """The one with an entry for each of `scores(EACH)`."""
         if self.coordinates is not None:
             return tuple(entries)
-        return tm.If(tm.IsZero(tm.EACH - self.loss.n - 1), entries[-1], entries[0])
+        return tm.If(tm.IsZero(EACH - self.loss.n - 1), entries[-1], entries[0])
 
     def total(self, term: Callable[[Expr], Expr]) -> Expr:
         """The sum of `term(x)` over the scores x."""
-        terms = ((term(x), guard, tm.EACH in tm.symbols(x)) for x, guard in self.scores(tm.EACH))
-        return sp.Add(*(tm.ClassSum.of(tm.EACH, x, guard) if is_general else x for x, guard, is_general in terms))
+        terms = ((term(x), guard, EACH in tm.symbols(x)) for x, guard in self.scores(EACH))
+        return sp.Add(*(tm.ClassSum.of(EACH, x, guard) if is_general else x for x, guard, is_general in terms))
 
     def only_score(self, x: Expr) -> Expr:
         """The one score on which a term depends."""
@@ -102,39 +114,80 @@ class Space:
         require(len(found) == 1 and tm.is_closed(found[0]), "a term depends on several scores")
         return found[0]
 
-    def at(self, x: Expr, prediction: Vector) -> Expr:
-        """A term in v, at a particular prediction."""
-        if self.coordinates is None:
-            require(not isinstance(prediction, tuple), "the prediction does not fit the scores")
-            last = sp.Dummy()  # so that both are put in at once
-            x = tm.plug(tm.substitute(x, {LAST_SCORE: last}), {V: prediction})
-            return tm.substitute(x, {last: tm.entry(prediction, self.loss.n + 1)})
-        require(
-            isinstance(prediction, tuple) and len(prediction) == len(self.coordinates), "the prediction does not fit"
-        )
-        entries = (term for term in tm.subterms(x) if isinstance(term, Entry) and term.args[0] == V)
-        require(all(term in self.coordinates for term in entries), "a term picks a score by a class that is not listed")
-        return tm.substitute(x, dict(zip(self.coordinates, prediction)))
+    def place_of(self, score: Expr) -> t.Node:
+        """The index of a score in formulas."""
+        if score == LAST_SCORE:
+            return t.ONE_MORE
+        return t.number(self.coordinates.index(score) + 1) if self.coordinates else t.Var(score.args[1].name)
+
+    def _require_fit(self, vector: Vector) -> None:
+        size = len(vector) if isinstance(vector, tuple) else None
+        require(size == (self.coordinates and len(self.coordinates)), "the vector does not fit the predictions")
+
+    def check(self, vector: Vector, *variables: sp.Symbol) -> None:
+        """Require one entry for each of a prediction, in the parameters and these variables alone."""
+        self._require_fit(vector)
+        for x in listed(vector):
+            only(x, *variables, *(() if self.coordinates else (EACH,)))
+
+    def read(self, formula: t.Formula, ctx: Context, *variables: sp.Symbol) -> tuple[Vector, list[Goal]]:
+        """A formula in y, which runs over the scores, as a vector; and the goals under which it has a value."""
+        if isinstance(formula, tuple):
+            self._require_fit(tuple(tm.ZERO for _ in formula))
+        entries, needs = [], []
+        for score, guard in self.scores(Y):
+            if isinstance(score, Entry):
+                x, more = self.loss.read(formula, score.args[1], ctx.when(guard))
+            else:
+                place = {} if score == V else {"y": self.place_of(score)}
+                x, more = self.loss.read(t.substitute(t.entries(formula)[0], place), Y, ctx)
+            only(x, *variables, *(tm.symbols(score) & {Y}))
+            entries.append(tm.substitute(x, {Y: EACH}))
+            needs += more
+        return self.prediction(entries), met(needs)
+
+    def witnessed(self, goal: Shows, name: str) -> Vector:
+        """The prediction that a witness gives this name."""
+        return witnessed(goal, name) if self.coordinates else witnessed_vector(goal, name)
+
+    def at(self, x: Expr, prediction: Vector, p: Vector | None = None) -> Expr:
+        """A term in v at a particular prediction; and if that is given, at a particular p as well."""
+        self._require_fit(prediction)
+        if self.coordinates and not self.loss.definition.score_per_class:
+            entries = (term for term in tm.subterms(x) if isinstance(term, Entry) and term.args[0] == V)
+            require(
+                all(term in self.coordinates for term in entries), "a score is picked by a class that is not listed"
+            )
+        places = enumerate(self.coordinates, 1) if self.coordinates else [(self.loss.n + 1, LAST_SCORE)]
+        numbers = {score: tm.entry(prediction, k) for k, score in places if score in self.variables}
+        held = {score: sp.Dummy() for score in numbers}  # so that all are put in at once
+        x = tm.plug(tm.substitute(x, held), {V: prediction} if p is None else {V: prediction, P: p})
+        return tm.substitute(x, {held[score]: value for score, value in numbers.items()})
 
     def allow(self, prediction: Vector, ctx: Context) -> list[Goal]:
         """Goals under which this is an allowed prediction."""
         loss = self.loss
-        if isinstance(prediction, tuple):
-            entries, total = list(prediction), sp.Add(*prediction)
-        else:
-            entries, total = [tm.entry(prediction, tm.Y)], tm.total(prediction)
-            if loss.definition.dimension == t.ONE_MORE:
-                entries.append(tm.entry(prediction, loss.n + 1))
-            if loss.definition.dimension == t.ONE_FEWER:
-                ctx = ctx.assume((loss.n - tm.Y, ">"))
-            entries = [pieces.resolve(x, ctx) for x in entries]
-        conditions = [(self.at(x, prediction), relation) for x, relation in self.domain]
+        self._require_fit(prediction)
+        require(not any(indices_in(x) for x, _ in ctx.facts), "the context singles out a class")
+        if prediction == self.prediction([x for x, _ in self.scores(EACH)]) and _implies(ctx, self.ctx):
+            return []
         if self.are_reports:
-            conditions += [*((x, ">") for x in entries), (total - 1, "==")]
-        elif self.has_fixed_sum:
-            conditions.append((total, "=="))
-        goals = [goal for x in (*entries, *(x for x, _ in conditions)) for goal in defined(x, ctx)]
-        return [*goals, *(Sign(x, relation, ctx) for x, relation in conditions)]
+            return reports.interior(loss, prediction, ctx)
+        goals: list[Goal] = []
+        for score, guard in self.scores(Y):
+            entry, where = self.at(score, prediction), ctx.when(guard)
+            goals += defined(entry if loss.definition.score_per_class else pieces.resolve(entry, where), where)
+        conditions = [(self.at(x, prediction), relation) for x, relation in self.domain]
+        if self.has_fixed_sum:
+            conditions.append((sp.Add(*prediction) if isinstance(prediction, tuple) else tm.total(prediction), "=="))
+        return [*goals, *(goal for x, relation in conditions for goal in (*defined(x, ctx), Sign(x, relation, ctx)))]
+
+    def contains(self, curve: Vector, ctx: Context, relation: str = ">=") -> list[Goal]:
+        """The same for a point that may move with `SMALL`. With the relation >=, a report may lie on the boundary."""
+        if self.are_reports:
+            return reports.in_simplex(self.loss, curve, relation, ctx)
+        self.check(curve, SMALL)
+        return self.allow(curve, ctx)
 
     @cached_property
     def _given(self) -> tuple[dict[Expr, Expr], list[Goal]]:
@@ -160,7 +213,47 @@ class Space:
         return self._given[0]
 
     def partial(self, y: Expr) -> Expr:
-        return self._partials[y] if self.ctx.explicit else tm.substitute(self._partials[tm.Y], {tm.Y: y})
+        return self._partials[y] if self.ctx.explicit else tm.substitute(self._partials[Y], {Y: y})
+
+    def partial_at(self, y: Expr, prediction: Vector, ctx: Context) -> tuple[Expr, list[Goal]]:
+        """l_y at a prediction that the space `contains`, and the goals under which it is that."""
+        loss = self.loss
+        if self.are_reports:
+            return reports.partial_at(loss, y, prediction, ctx), met(loss.needs)
+        if self.coordinates == (V,) and loss.definition.is_composed:
+            terms, needs = losses_at(loss, listed(prediction)[0], ctx)
+            return tm.entry(terms, y), met(needs)
+        return self.at(self.partial(y), prediction), self.goals
+
+    @property
+    def smoothness(self) -> list[Goal]:
+        """Goals under which the partial losses have continuous derivatives, which the usual rules give."""
+        terms = product(map(self.partial, self.loss.classes), self.variables)
+        return [*self.goals, *(goal for x, variable in terms for goal in differentiable(x, variable, self.ctx))]
+
+    @property
+    def lies_on_a_kink(self) -> bool:
+        """Whether a flat set of scores decides a piece of the loss, which may then change in a free direction."""
+        if not self.has_fixed_sum and not pieces.may_be_flat(self.ctx):
+            return False
+        free = self.loss.ctx if pieces.may_be_flat(self.ctx) else replace(self.ctx, centred=frozenset())
+        return any(pieces.resolve(x, self.ctx) != pieces.resolve(x, free) for x in self._given[0].values())
+
+    @property
+    def convexity_of_domain(self) -> list[Goal]:
+        """Goals under which the predictions form a convex set."""
+        require(not self.domain and not self.has_fixed_sum, "the scores are not free")
+        return []
+
+    @cached_property
+    def ignores_shifts(self) -> bool:
+        """True only if adding one number to all free scores changes nothing."""
+        return False
+
+    @property
+    def truth(self) -> Vector:
+        """p itself."""
+        return self.loss.vector(lambda y: Entry(P, y))
 
     @cached_property
     def risk(self) -> Expr:
@@ -171,19 +264,29 @@ class Space:
         """That of L(p, v) by one score, with the sums that it empties removed. `ctx` says that the score exists."""
         return self.loss.total(lambda y: Entry(P, y) * normal(slope(self.partial(y), score), ctx))
 
+    @property
+    def risk_gradient(self) -> Vector:
+        rates = (self.risk_derivative(x, self.ctx.inside(P).when(guard)) for x, guard in self.scores(K))
+        return self.prediction([tm.substitute(rate, {K: EACH}) for rate in rates])
+
     @cached_property
     def is_separable(self) -> bool:
         """True only if the derivative by each score depends on no other."""
-        rates = ((x, self.risk_derivative(x, self.ctx.when(guard))) for x, guard in self.scores(tm.K))
+        rates = ((x, self.risk_derivative(x, self.ctx.when(guard))) for x, guard in self.scores(K))
         return not any(self.varies(tm.substitute(rate, {x: tm.T})) for x, rate in rates)
 
     def risk_at(self, prediction: Vector) -> Expr:
         """L(p, v) for a prediction that depends on p. The mean over y is taken first, inside each sum over scores."""
         risk = tm.ZERO
-        for term in sp.Add.make_args(self.partial(tm.Y)) if not self.ctx.explicit else ():
-            if isinstance(term, tm.ClassSum) and tm.Y not in tm.symbols(term.args[2]):
-                index, body, guard = term.opened({tm.Y})
-                risk += term.of(index, tm.total(Entry(P, tm.Y) * body, tm.Y), guard)
+        for term in sp.Add.make_args(self.partial(Y)) if not self.ctx.explicit else ():
+            if isinstance(term, tm.ClassSum) and Y not in tm.symbols(term.args[2]):
+                index, body, guard = term.opened({Y})
+                risk += term.of(index, tm.total(Entry(P, Y) * body, Y), guard)
             else:
-                risk += tm.total(Entry(P, tm.Y) * term, tm.Y)
+                risk += tm.total(Entry(P, Y) * term, Y)
         return pieces.resolve(self.at(self.risk if self.ctx.explicit else risk, prediction), self.loss.inside)
+
+
+def _implies(ctx: Context, other: Context) -> bool:
+    stated = set(other.facts) <= set(ctx.facts) and set(other.universal) <= set(ctx.universal)
+    return stated and other.simplex <= ctx.simplex and other.centred <= ctx.centred

@@ -10,14 +10,18 @@ from typing import TypeAlias
 import sympy as sp
 from sympy import Expr
 
+from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context
-from symloss.algebra.terms import LAST_SCORE, Entry, P, V
-from symloss.kernel.core.goals import Goal, met, require
+from symloss.algebra.context import Context, facts_of
+from symloss.algebra.terms import LAST_SCORE, Entry, P, V, Vector
+from symloss.kernel.core.goals import Goal, Sign, met, require
 from symloss.kernel.losses.costs import CLASSES, COST, cost_of
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.predictions import space_of
+from symloss.kernel.losses.reports import interior
 from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.vectors import listed, only
+from symloss.kernel.losses.witnesses import witnessed, witnessed_vector
 from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE, TargetTask
 
@@ -111,7 +115,7 @@ class Target:
             return tm.IsZero(self.decoded[0] - d), self.decoded[1]
         scores = (V, -V) if space.coordinates == (V,) else space.coordinates
         if self.centre:
-            require(scores and len(scores) == len(self.centre), "the cost does not fit the classes")
+            require(scores, "a cost needs listed classes")
             scores = tuple(x / c for x, c in zip(scores or (), self.centre))
         if isinstance(d, tuple):
             require(scores and len(scores) == loss.n, "the top classes need one score for each listed class")
@@ -127,13 +131,55 @@ class Target:
             largest = tm.Greatest(largest, LAST_SCORE)
         return tm.IsNonnegative((LAST_SCORE if d == loss.n + 1 else Entry(V, d)) - largest), []
 
+    @property
+    def ranks_classes(self) -> bool:
+        """Whether the decisions are the classes, and a prediction has an entry for each."""
+        return self.task == ZERO_ONE and self.space.has_entry_per_class
+
+    def weighed(self, vector: Vector, y: Expr) -> Expr:
+        """The entry by which a vector ranks the class y."""
+        require(not self.centre or self.space.ctx.explicit, "a cost needs listed classes")
+        return tm.entry(vector, y) / (tm.entry(self.centre, y) if self.centre else 1)
+
+    def leads_to(self, v: Vector, d: Decision, ctx: Context) -> list[Goal]:
+        """Goals under which the prediction may be decoded to this decision."""
+        if self.ranks_classes:
+            return [Sign(self.weighed(v, d) - self.weighed(v, y), ">=", ctx) for y in self.space.loss.classes]
+        region, needs = self.region(d)
+        facts = facts_of(pieces.resolve(self.space.at(region, v), ctx))
+        return [*needs, *(Sign(x, relation, ctx) for x, relation in facts)]
+
+
+def excess(target: Target, p: Vector, d: Decision, better: Decision) -> tuple[Expr, list[Goal]]:
+    """How much more the decision d costs under p than the `better` one, and the goals under which that is so."""
+    ctx, goals = target.space.loss.ctx, [*target.admits(d), *target.admits(better)]
+    if target.ranks_classes:
+        return target.weighed(p, better) - target.weighed(p, d), goals
+    (cost, needs), (less, more) = target.risk(d, ctx), target.risk(better, ctx)
+    return tm.plug(cost - less, {P: p}), [*goals, *needs, *more]
+
+
+def is_mistake(target: Target, p: Vector, d: Decision, better: Decision, ctx: Context) -> list[Goal]:
+    """Goals under which p is a fixed interior point, at which the decision d costs more than the `better` one."""
+    for x in listed(p):
+        only(x, *(() if isinstance(p, tuple) else (tm.EACH,)))
+    gap, goals = excess(target, p, d, better)
+    return [*goals, *interior(target.space.loss, p, ctx), Sign(gap, ">", ctx)]
+
+
+def witnessed_decision(goal: Shows, target: Target) -> tuple[Vector, Vector, Decision]:
+    """The p of a witness, its prediction (v, or q for a report; empty if it has none) and its decision, d or y."""
+    names, prediction = dict(goal.witness), "q" if target.space.are_reports else "v"
+    d = witnessed(goal, "y" if "y" in names and target.ranks_classes else "d")
+    v = target.space.witnessed(goal, prediction) if prediction in names else ()
+    return witnessed_vector(goal, "p"), v, d if target.task.top else d[0]
+
 
 def target_of(goal: Holds | Shows) -> Target:
     """The task that a verdict on calibration is about."""
-    require(goal.key in (KEY, CLASSES, COST), "the rule proves another verdict")
+    require(goal.key in (KEY, CLASSES, COST), "the verdict is not one on calibration")
     space = space_of(goal.loss)
     if goal.key == COST:
         require(space.are_reports, "a cost is for a loss on probabilities")
         return Target(space, centre=cost_of(goal))
-    require(not goal.given, "the verdict takes no argument")
     return Target(space, goal.loss.definition.target if goal.key == KEY else ZERO_ONE)

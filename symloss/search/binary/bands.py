@@ -19,10 +19,10 @@ from symloss.algebra.normal import normal
 from symloss.algebra.terms import ETA, ONE, ZERO
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, Endpoint
 from symloss.kernel.losses.rules.binary.ends import INNER, nestings, ratio_of
 from symloss.kernel.losses.rules.binary.optimum import Band
-from symloss.kernel.losses.rules.binary.reading import Pair
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.solving import solutions
 from symloss.search.core.samples import seen_signs

@@ -18,10 +18,10 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, inner_point
 from symloss.kernel.losses.rules.binary.ends import nestings
 from symloss.kernel.losses.rules.binary.optimum import AT_BOTH_ENDS, Arc, Band, MinimumAt, NotOptimal, Root, Slope
-from symloss.kernel.losses.rules.binary.reading import Pair
 from symloss.kernel.losses.rules.binary.results import Minimisers
 from symloss.search.binary import tracing as tr
 from symloss.search.binary.bands import finite, reaches_its_ends, roots, runs, span, winner

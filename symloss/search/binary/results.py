@@ -16,10 +16,10 @@ from symloss.algebra.normal import factored, normal
 from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.terms import ETA, ONE, ZERO, P
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import CLASSES, Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, risk
 from symloss.kernel.losses.rules.binary.links import uncomposed
 from symloss.kernel.losses.rules.binary.optimum import Band, at_score, inside_band
-from symloss.kernel.losses.rules.binary.reading import CLASSES, Pair
 from symloss.kernel.losses.rules.binary.results import optimal_levels, served_bands, wrong_knots
 from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr

@@ -22,8 +22,9 @@ from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import losses_at
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, Traced, inner_point
-from symloss.kernel.losses.rules.binary.reading import MAX_KNOTS, allowed, losses_at, prediction
+from symloss.kernel.losses.rules.binary.reading import MAX_KNOTS, allowed, prediction
 from symloss.search.binary.solving import zeros
 from symloss.search.core.prover import Prover
 from symloss.search.core.samples import points, seen_signs

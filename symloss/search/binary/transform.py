@@ -12,9 +12,9 @@ from symloss.algebra import terms as tm
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import ETA, ONE, THETA, ZERO
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Curve, risk
 from symloss.kernel.losses.rules.binary.optimum import Band, inside_band
-from symloss.kernel.losses.rules.binary.reading import Pair
 from symloss.kernel.losses.rules.binary.transform import HALF, Chords, chord
 from symloss.search.binary import optimum as op
 from symloss.search.binary import tracing as tr

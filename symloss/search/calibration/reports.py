@@ -21,7 +21,7 @@ from symloss.algebra.terms import ONE, N, P, Unsupported
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.costs import Point
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.counterexamples import partial_at
+from symloss.kernel.losses.reports import partial_at
 from symloss.kernel.losses.rules.properness import unfolded
 from symloss.search.core.grids import Vector, moved, simple_points
 from symloss.search.core.values import exact, fraction, sign_of, value, values

@@ -21,10 +21,11 @@ from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.costs import CLASSES, COST, DECODED, Point, cost_of
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.predictions import BestReport
 from symloss.kernel.losses.rules.calibration.cells import largest
-from symloss.kernel.losses.rules.calibration.failures import BestReport
 from symloss.kernel.losses.rules.calibration.mixability import slopes_at
 from symloss.kernel.losses.rules.calibration.premises import is_central, risk_term
+from symloss.kernel.losses.witnesses import witnessed, witnessed_class
 from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Named, Verdict
 from symloss.search.calibration import reports
@@ -162,10 +163,10 @@ def _by_wrong_cell(prover: Prover, goal: Holds) -> Proof | None:
             general = [(p, c, y) for y in loss.classes[:3]]
 
     def shown(candidates: Iterable[reports.Failure]) -> Proof | None:
-        return first(_with_rival(prover, "wrong_cell", goal, p, y, p=p, q=q, y=y) for p, q, y in candidates)
+        return first(_failure(prover, goal, p, q, y) for p, q, y in candidates)
 
     exchanges = reports.exchanges(loss) if goal.key == CLASSES and loss.kind != "weight" else ()
-    free = (_with_rival(prover, "exchange_is_free", goal, p, y, p=p, y=y) for p, y in exchanges)
+    free = (_failure(prover, goal, p, (), y) for p, y in exchanges)
     if proof := general and (first(free) or shown(general)):
         return proof
     # Where one example stops working is no threshold of the verdict, so it suggests no cases.
@@ -179,16 +180,20 @@ def _has_parameters(loss: Loss) -> bool:
     return any(isinstance(s, tm.Parameter) for s in tm.symbols(loss.weight if loss.kind == "weight" else loss.risk))
 
 
-def _with_rival(prover: Prover, rule: str, goal: Holds | Shows, p: Point, y: Expr, /, **rest: object) -> Proof | None:
-    """Apply a rule with the class whose cell holds p, at one sample of the parameters."""
+def _failure(prover: Prover, goal: Holds | Shows, p: Point, q: Point, y: Expr) -> Proof | None:
+    """By an optimal report q, or else by exchanges. The rival of y is the class whose cell holds p, at one sample."""
     c, loss = cost_of(goal), goal.loss
     sample = next(iter(points(loss.ctx, *p)), None)
     heights = [value(x / cost, sample) if sample else None for x, cost in zip(p, c)]
     if any(x is None for x in heights):
         return None
     rival = max(loss.classes, key=lambda k: fraction(heights[int(k) - 1]))
+    if rival == y:
+        return None
     with prover.limited(120):
-        return prover.by(rule, goal, rival=rival, **rest) if rival != y else None
+        if q:
+            return prover.by("wrong_decision_optimal", goal, better=rival, p=p, v=q, d=y)
+        return prover.by("exchange_is_free", goal, rival=rival, p=p, y=y)
 
 
 def best_report(prover: Prover, goal: BestReport) -> Proof | None:
@@ -234,8 +239,8 @@ def show_failure(prover: Prover, goal: Shows) -> Proof | None:
         return None
     if not loss.ctx.explicit:
         return None
-    p, y = (tuple(loss.read(x, ONE, loss.ctx)[0] for x in t.entries(witness[name])) for name in "py")
-    return _with_rival(prover, "wrong_cell" if "q" in witness else "exchange_is_free", goal, p, y[0])
+    q = witnessed(goal, "q") if "q" in witness else ()
+    return _failure(prover, goal, witnessed(goal, "p"), q, witnessed_class(goal, "y"))
 
 
 def decode(prover: Prover, goal: Holds) -> Proof | None:

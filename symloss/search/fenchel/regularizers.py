@@ -15,10 +15,9 @@ from symloss.algebra.terms import ONE, ZERO, N, P
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Optima, Optimal, predictions
+from symloss.kernel.losses.predictions import Converges, Optima, Optimal, predictions
 from symloss.kernel.losses.regularizer import KIND, Regular, regularizer_of
 from symloss.kernel.losses.rules.fenchel.duality import tilt
-from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.kernel.losses.rules.vector.consistency import KEY, KeepsOrder
 from symloss.record.findings import Named
 from symloss.search.core.prover import Prover
@@ -63,7 +62,7 @@ def verdict(prover: Prover, goal: Holds) -> Proof | None:
         prover.suggest(normal(tm.substitute(tilt(loss, ONE, k), {N: 2}), loss.ctx))
     space = predictions(loss)
     p = space.vector(lambda k: (1 + tm.IsZero(k - 2)) / (loss.n + 1))
-    return prover.by("wrong_class_optimal", goal, p=p, v=space.vector(lambda _: ZERO), y=ONE, k=TWO)
+    return prover.by("wrong_decision_optimal", goal, p=p, v=space.vector(lambda _: ZERO), d=ONE, better=TWO)
 
 
 def _by_margin(prover: Prover, goal: Holds | Shows) -> Proof | None:
@@ -78,7 +77,7 @@ def _by_margin(prover: Prover, goal: Holds | Shows) -> Proof | None:
 def confirm(prover: Prover, goal: Shows) -> Proof | None:
     if goal.loss.kind != KIND:
         return None
-    return _by_margin(prover, goal) if goal.key == "proper_composite" else prover.by("wrong_class_optimal", goal)
+    return _by_margin(prover, goal) if goal.key == "proper_composite" else prover.by("wrong_decision_optimal", goal)
 
 
 def witnesses(prover: Prover, loss: Loss, key: str, given: Named) -> Iterator[Named]:

@@ -23,8 +23,9 @@ from symloss.kernel.core.rules.concavity import curvature_form
 from symloss.kernel.core.rules.quadratic_forms import matrix_of
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.counterexamples import curved, excess, flat, vector_of
+from symloss.kernel.losses.rules.counterexamples import curved, excess, flat
 from symloss.kernel.losses.rules.properness import stationarity, unfolded
+from symloss.kernel.losses.witnesses import vector_of
 from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Verdict
 from symloss.search.core.grids import simple_points
@@ -184,7 +185,7 @@ def _chords(goal: Holds, y: Expr | None, pairs: Any) -> Iterator[Probe]:
     for p, q in pairs:
         for chord in (1, 0) if "proper" in goal.key else (1,):
             try:
-                gap = excess(loss, goal.key, p, q, y, bool(chord), ctx)
+                gap = excess(loss, goal.key, p, q, y, bool(chord), ctx)[0]
             except (Rejected, tm.Unsupported):
                 continue
             yield Probe("two_points", {"p": p, "q": q, "y": y, "chord": chord}, gap, signs)

@@ -24,7 +24,7 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.counterexamples import vector_of
+from symloss.kernel.losses.witnesses import vector_of
 from symloss.kernel.rulebook import premises_of
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import points, satisfies, seen_signs

@@ -17,11 +17,10 @@ from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ONE, K, P, T, Unsupported, Vector
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
-from symloss.kernel.losses.goals import Equals, Holds, Shows
+from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Optimal, Predictions, after, space_of
+from symloss.kernel.losses.predictions import Converges, Optimal, Predictions, after, free_scores, space_of
 from symloss.kernel.losses.regularizer import regularizer_of
-from symloss.kernel.losses.rules.targets.scores import Converges, free_scores, truth
 from symloss.kernel.losses.rules.targets.signs import Weights, is_centred, marginal_gains, mass, share_range
 from symloss.kernel.losses.space import Space, slope
 from symloss.record.findings import Named
@@ -117,7 +116,7 @@ def _by_shares(space: Space, curve: Expr, weights: Weights) -> Iterator[Vector]:
 def convex(prover: Prover, goal: Holds) -> Proof | None:
     if goal.key != "convex" or goal.loss.definition.score_per_class:
         return None
-    proof = prover.using("convex_in_all_scores", goal, {}, lambda premise: by_convex_parts(prover, premise))
+    proof = prover.using("convex_in_scores", goal, {}, lambda premise: by_convex_parts(prover, premise))
     can_list = goal.loss.n.is_Integer and not goal.loss.ctx.explicit
     return proof or (prover.by("list_classes", goal) if can_list else None)
 
@@ -135,10 +134,6 @@ def chords(loss: Loss, key: str, given: Named) -> Iterator[Named]:
             yield ("y", t.number(int(y))), ("v", tuple(map(t.number, v))), ("u", tuple(map(t.number, u)))
 
 
-def above_chord(prover: Prover, goal: Shows) -> Proof | None:
-    return None if goal.loss.definition.score_per_class else prover.by("above_chord_of_scores", goal)
-
-
 def optimal(prover: Prover, goal: Optimal) -> Proof | None:
     space = space_of(goal.loss)
     if found := weighting(space):
@@ -147,7 +142,7 @@ def optimal(prover: Prover, goal: Optimal) -> Proof | None:
             return proof
     if isinstance(space, Predictions):
         return None
-    if proof := prover.by("stationary_scores", goal):
+    if proof := prover.by("stationary_prediction", goal, slope=space.risk_gradient):
         return proof
     candidates = links(prover, goal.loss) if goal.loss.definition.score_per_class else ()
     return first(prover.by("instance_of_link", goal, link=link) for link in candidates)
@@ -157,7 +152,7 @@ def converges(prover: Prover, goal: Converges) -> Proof | None:
     space = space_of(goal.loss)
     if not isinstance(space, Predictions):
         return prover.by("curved_in_each_score", goal) or _along_the_curve(prover, goal)
-    if goal.link == truth(goal.loss) and (proof := prover.by("towards_the_truth", goal)):
+    if goal.link == space.truth and (proof := prover.by("towards_the_truth", goal)):
         return proof
     found = fm.factoring(space) if fm.prefers_factoring(space) else None
     if found and found.section is not None and fm.is_new(found, space):
@@ -181,10 +176,10 @@ def by_substitution(prover: Prover, goal: Equals) -> Proof | None:
     """A claimed formula is put to the rule that would check a derived one."""
     d = goal.loss.definition
     if goal.key in ("gradient", "hessian") and not d.score_per_class:
-        return prover.by("derivative_by_scores", goal)
+        return prover.by("score_derivative", goal)
     if goal.key == "link":
-        return prover.by("optimal_link", goal) or prover.by("read_off_optimum", goal)
+        return prover.by("optimal_link", goal)
     if goal.key == "bayes_risk" and not d.score_per_class:
         free_scores(goal.loss)
-        return first(prover.by("read_off_optimum", goal, link=link) for link in links(prover, goal.loss))
+        return first(prover.by("loss_at_link", goal, link=link) for link in links(prover, goal.loss))
     return None

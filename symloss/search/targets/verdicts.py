@@ -30,9 +30,8 @@ from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field
 from symloss.kernel.losses.predictions import after, listed, mapped
 from symloss.kernel.losses.rules.targets import calibration as rules
 from symloss.kernel.losses.rules.targets.calibration import Combination, Forms
-from symloss.kernel.losses.rules.targets.failures import excess, towards, witnessed_decision
 from symloss.kernel.losses.rules.targets.signs import Follows, widest
-from symloss.kernel.losses.target import KEY, Decision, Target, target_of
+from symloss.kernel.losses.target import KEY, Decision, Target, excess, target_of, witnessed_decision
 from symloss.record.findings import Named
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks, points
@@ -214,6 +213,12 @@ def _others(target: Target, d: Decision) -> list[Decision]:
     if loss.ctx.explicit or target.count.is_Integer and target.count <= MOST_LISTED:
         return [x for x in target.decisions if x != d]
     return [x for x in dict.fromkeys((ONE, 2 * ONE, target.count)) if x != d]
+
+
+def towards(v: Vector, u: Vector) -> Vector:
+    """The point v + t (u - v)."""
+    moved = tuple(a + T * (b - a) for a, b in zip(listed(v), listed(u)))
+    return moved if isinstance(v, tuple) else moved[0]
 
 
 def _segments(loss: Loss) -> Iterator[list[Vector]]:

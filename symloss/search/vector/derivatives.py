@@ -17,7 +17,7 @@ from symloss.algebra.context import Context, differs
 from symloss.algebra.normal import expanded, normal
 from symloss.algebra.terms import EACH, ZERO, Entry, K, M, P, T, Unsupported, V, Vector, Y
 from symloss.kernel.losses.predictions import Predictions
-from symloss.kernel.losses.rules.vector.calculus import differentiated, without_idle_tests
+from symloss.kernel.losses.rules.vector.calculus import differentiated, entries_at, without_idle_tests
 from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
 from symloss.search.vector.formulas import report_of
@@ -35,7 +35,7 @@ MAX_TIDIED = 130
 def forms(space: Predictions, names: Names) -> Iterator[Form]:
     """The derivative by the entries with these names, the neatest form first and the plain one last."""
     ctx = replace(loose(space.ctx), generic=True)
-    raw = [differentiated(space.partial(y), names, space.ctx) for y in space.loss.classes]
+    raw = [differentiated(space.partial(y), entries_at(names), space.ctx) for y in space.loss.classes]
     for method in (_of_curves, _of_pairs, _in_report, _tidied):
         with suppress(Unsupported):
             if found := method(space, names, raw, ctx):
@@ -112,7 +112,9 @@ def _in_report(space: Predictions, names: Names, raw: list[Expr], _: Context) ->
     first, second = (tm.substitute(tidy(x, line), {T: Entry(P, Y)}) for x in (slope, T * derivative(slope, T)))
 
     def of_u(*at: Expr) -> Expr:
-        return with_indicators(tidy(normal(tm.plug(differentiated(u, at, space.ctx), {V: section}), ctx), ctx), ctx)
+        return with_indicators(
+            tidy(normal(tm.plug(differentiated(u, entries_at(at), space.ctx), {V: section}), ctx), ctx), ctx
+        )
 
     chain = first * of_u(*names) + (second * of_u(K) * of_u(M) if len(names) == 2 else 0)
     return [chain if second != 0 else with_indicators(tidy(chain, ctx), ctx)], report
@@ -124,7 +126,7 @@ def _tidied(space: Predictions, names: Names, raw: list[Expr], ctx: Context) -> 
         return [_neat(x, names, ctx) for x in raw], None
     loss = space.partial(Y)
     parts = spread(expanded(loss, ctx) if isinstance(constant_factor(loss, V)[1], sp.log) else loss, V)
-    termwise = sp.Add(*(_collapsed(differentiated(part, names, space.ctx), ctx) for part in parts))
+    termwise = sp.Add(*(_collapsed(differentiated(part, entries_at(names), space.ctx), ctx) for part in parts))
     return [shorter(_neat(raw[0], names, ctx), termwise) if length(raw[0]) < MAX_TIDIED // 2 else termwise], None
 
 

@@ -150,19 +150,19 @@ def tied_optima(space: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
     """Refutations of calibration that hold for all parameter values: equal scores are optimal for an uneven p."""
     ctx, n = space.loss.ctx, space.loss.n
     pairs = list(permutations(space.loss.classes, 2)) if ctx.explicit and n <= 4 else _PAIRS
-    yield from (("wrong_class_optimal", {"p": p, "v": v, "y": 2 * ONE, "k": ONE}) for p, v in _at_corner(space))
+    yield from (("wrong_decision_optimal", {"p": p, "v": v, "d": 2 * ONE, "better": ONE}) for p, v in _at_corner(space))
     if (p := _at_zero(space)) is not None:
         for y, k in pairs:
             gap = tm.entry(p, k) - tm.entry(p, y)
             if not looks(gap, "==", ctx) and not looks(gap, "<=", ctx):
-                yield "wrong_class_optimal", {"p": p, "v": space.vector(lambda _: ZERO), "y": y, "k": k}
+                yield "wrong_decision_optimal", {"p": p, "v": space.vector(lambda _: ZERO), "d": y, "better": k}
     uneven = space.vector(lambda j: (1 + tm.IsZero(j - 1)) / (n + 1))
     for v in (space.vector(lambda _: ZERO), *(after(link, P, uneven) for link in fm.links(space))):
         slopes = [tm.plug(space.risk_slope(k), {P: uneven, V: v}) for k in (ONE, 2 * ONE)]
         if vw.all_look(tm.entry(v, 2 * ONE) - tm.entry(v, ONE), ">=", ctx) and vw.all_look(
             slopes[0] - slopes[1], "==", ctx
         ):
-            yield "wrong_class_optimal", {"p": uneven, "v": v, "y": 2 * ONE, "k": ONE}
+            yield "wrong_decision_optimal", {"p": uneven, "v": v, "d": 2 * ONE, "better": ONE}
     if not space.has_fixed_sum and not space.ignores_shifts:
         yield from (("ties_reach_floor", {"level": x, "p": uneven, "y": 2 * ONE, "k": ONE}) for x in LEVELS)
 

@@ -29,6 +29,7 @@ from symloss.search.vector.verdicts import is_ours
 
 MAX_CLASSES = 6
 _STEPS = tuple(map(sp.Rational, ("1", "2", "3", "4", "1/2", "8", "1/4", "16", "1/8", "1/32", "64")))
+_IN_WITNESS = {"d": "y", "better": "k"}
 _TINY = sp.Rational(1, 10**6)
 
 
@@ -75,12 +76,12 @@ def _bends(space: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
     for v, d in product(points, moves[::2]):
         bend = tm.plug(form, {V: v, D: d})
         if not bend.has(tm.UNDEFINED) and vw.all_look(_near(bend), "<", ctx):
-            yield "scores_bend_down", {"y": ONE, "v": v, "d": d}
+            yield "wrong_curvature", {"y": ONE, "p": v, "d": d}
     for move, step in product(moves, (*_STEPS[:2], 1 / SMALL)):
         v, u, middle = (_scaled(move, k * step) for k in (0, 2, 1))
         gap = 2 * _loss_at(space, ONE, middle) - _loss_at(space, ONE, v) - _loss_at(space, ONE, u)
         if vw.all_look(_near(gap), ">", ctx):
-            yield "scores_above_chord", {"y": ONE, "v": v, "u": u}
+            yield "two_points", {"y": ONE, "p": v, "q": u, "chord": 1}
 
 
 def _dominations(space: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
@@ -103,13 +104,13 @@ def confirm_on_vectors(prover: Prover, goal: Shows) -> Proof | None:
         return None
     names = set(dict(goal.witness))
     if goal.key == "convex":
-        return prover.by("scores_above_chord", goal)
+        return None  # A chord is checked as it is for any loss.
     if goal.key == "proper_composite":
         if "q" in names:
             return prover.by("one_score_two_probabilities", goal)
         return prover.by("two_optimal_scores" if "p" in names else "dominated_scores", goal)
     if "v" in names:
-        return prover.by("wrong_class_optimal", goal)
+        return prover.by("wrong_decision_optimal", goal)
     return first(prover.by("ties_reach_floor", goal, level=x, pooled=pooled) for pooled in (0, 1) for x in LEVELS)
 
 
@@ -130,7 +131,8 @@ def _among_many(space: Predictions, key: str) -> Iterator[dict[str, Vector]]:
     ctx, moves = space.loss.ctx, _directions(space)
     if key == KEY:
         for _, certificate in tied_optima(vw.general(space)):
-            found = {name: certificate[name] for name in "pvyk" if name in certificate}
+            named = {_IN_WITNESS.get(name, name): x for name, x in certificate.items()}
+            found = {name: named[name] for name in "pvyk" if name in named}
             yield {name: x if name in "yk" else vw.fit(space, x) for name, x in found.items()}
         return
     for step, move in product(_STEPS, moves):

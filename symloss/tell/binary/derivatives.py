@@ -12,10 +12,10 @@ from symloss.algebra.calculus import derivative
 from symloss.algebra.terms import P, V
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import CLASSES, reported
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve
 from symloss.kernel.losses.rules.binary.ends import INNER, nestings
 from symloss.kernel.losses.rules.binary.links import uncomposed
-from symloss.kernel.losses.rules.binary.reading import CLASSES, reported
 from symloss.record.prose import Block
 from symloss.syntax import tree as t
 from symloss.tell.binary import wording as w

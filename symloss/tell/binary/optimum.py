@@ -11,9 +11,10 @@ from symloss.algebra.terms import ETA, ZERO
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, risk
 from symloss.kernel.losses.rules.binary.optimum import Arc, MinimumAt, NotOptimal, slopes_beside
-from symloss.kernel.losses.rules.binary.reading import Pair, prediction
+from symloss.kernel.losses.rules.binary.reading import prediction
 from symloss.kernel.losses.rules.binary.verdicts import is_mirrored
 from symloss.record.prose import Block, Items, Text
 from symloss.syntax import tree as t

@@ -12,9 +12,10 @@ from symloss.algebra.terms import ETA, THETA, P
 from symloss.kernel.core.goals import Concave
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Equals
+from symloss.kernel.losses.one_number import CLASSES, Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, risk
 from symloss.kernel.losses.rules.binary.optimum import Band, Root, at_score, inside_band
-from symloss.kernel.losses.rules.binary.reading import CLASSES, Pair, prediction
+from symloss.kernel.losses.rules.binary.reading import prediction
 from symloss.kernel.losses.rules.binary.results import bands, optimal_levels
 from symloss.kernel.losses.rules.binary.transform import HALF, least_risk
 from symloss.record.findings import Absent

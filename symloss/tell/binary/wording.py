@@ -15,9 +15,10 @@ from symloss.algebra.terms import ETA, Q
 from symloss.kernel.core.goals import Rejected, Sign
 from symloss.kernel.core.proofs import Checked, Proof
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve
 from symloss.kernel.losses.rules.binary.optimum import Band
-from symloss.kernel.losses.rules.binary.reading import Pair, prediction
+from symloss.kernel.losses.rules.binary.reading import prediction
 from symloss.kernel.replay import check_proof
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t

@@ -1,64 +1,33 @@
-"""Why a probability loss is not calibrated: p, a report that is optimal for it, and the wrong class."""
+"""Why a report is optimal for p, or why those that rank a wrong class first do as well as any."""
 
 from __future__ import annotations
-
-from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative, partial
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import EACH, ETA, Entry, P, Q
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.costs import COST, Point, cost_of
+from symloss.kernel.losses.reports import conditional_risk, risk_at
 from symloss.kernel.losses.rules.calibration.failures import expected
-from symloss.kernel.losses.rules.calibration.premises import chosen_point
-from symloss.kernel.losses.rules.counterexamples import conditional_risk, risk_at
 from symloss.kernel.losses.rules.properness import LINE
-from symloss.record.prose import Block, Text
+from symloss.kernel.losses.rules.targets.failures import mistake_of
+from symloss.kernel.losses.target import target_of
+from symloss.record.prose import Block
 from symloss.tell.calibration.steps import recalled, shown, slope_signs
-from symloss.tell.core.signs import is_routine, side_conditions
+from symloss.tell.core.signs import is_routine
 from symloss.tell.core.subjects import Subject
 from symloss.tell.page.names import Function, Named
 from symloss.tell.page.phrases import say
 from symloss.tell.page.relations import inline, point, values
 from symloss.tell.page.telling import Telling, narrator
+from symloss.tell.targets.failures import less_probable
 from symloss.tidy.printing import is_short, neat
-
-
-def _wrong_class(step: Checked) -> tuple[Point, Expr]:
-    p = chosen_point(step.goal, "p", step.certificate.get("p", ()))
-    return p, chosen_point(step.goal, "y", (step.certificate.get("y", tm.ONE),))[0]
-
-
-def _less_probable(step: Checked, p: Point, y: Expr) -> Text:
-    """That p lies outside the cell of y."""
-    ratio = "p_{K}/c_{K}" if step.goal.key == COST else "p_{K}"
-    c = cost_of(step.goal) if step.goal.key == COST else (tm.ONE,) * len(p)
-    sides = [Named(ratio.replace("K", str(k)), tm.entry(p, k) / tm.entry(c, k)) for k in (y, step.certificate["rival"])]
-    return inline(step.goal.loss.ctx, sides[0], "<", sides[1], by=step.premises)
-
-
-@narrator("wrong_cell", idea="An optimal report points to a wrong class.")
-def _wrong_cell(page: Telling, step: Checked) -> list[Block]:
-    goal, ctx, (p, y) = step.goal, step.goal.loss.ctx, _wrong_class(step)
-    q = chosen_point(goal, "q", step.certificate.get("q", ()))
-    if goal.key == COST:
-        wrong = f"lies in the cell $T_{{{y}}}(c)$, and $p$ does not, as"
-    elif sum(x == tm.entry(q, y) for x in q) > 1:
-        wrong = f"ties class ${y}$ for first place, although"
-    else:
-        wrong = f"ranks class ${y}$ first, although"
-    return [
-        say("Take #1 and #2.", point("p", p, ctx), point("q", q, ctx)),
-        *page.tell(step.premises[-1]),
-        say(f"So $q$ is optimal for $p$. Yet it {wrong} #1.", _less_probable(step, p, y)),
-        *side_conditions(page, step.premises),
-    ]
 
 
 @narrator("exchange_is_free", idea="Exchanging two entries of a report costs nothing, though one class is likelier.")
 def _exchange(page: Telling, step: Checked) -> list[Block]:
-    loss, (p, y) = step.goal.loss, _wrong_class(step)
+    loss, target, given = step.goal.loss, target_of(step.goal), step.certificate
+    p, _, y, rival = mistake_of(step.goal, given["rival"], given.get("p", ()), (), given.get("y", tm.ONE))
     exchanges = step.premises[1 - len(p) :]
     blocks: list[Block] = [say("Take #1.", point("p", p, loss.ctx))]
     risk = tm.plug(expected(loss, p), {P: Entry(Q, EACH)})
@@ -78,7 +47,7 @@ def _exchange(page: Telling, step: Checked) -> list[Block]:
             else:
                 blocks.append(say(f"{lead} does not raise the risk."))
     close = f"So the reports that rank class ${y}$ first do as well as any, although #1."
-    return [*blocks, say(close, _less_probable(step, p, y))]
+    return [*blocks, say(close, less_probable(step, target, p, y, rival))]
 
 
 @narrator("as_good_as_truth")
@@ -120,7 +89,7 @@ def _stationary(page: Telling, step: Checked) -> list[Block]:
 def _no_better(page: Telling, step: Checked) -> list[Block]:
     goal, loss, sign = step.goal, step.goal.loss, step.premises[-1]
     least = Named("L(p, q)", conditional_risk(loss, goal.p, goal.q, loss.ctx))
-    blocks: list[Block] = [say("Then #1.", inline(loss.ctx, least, "==", neat(least.term, loss.ctx)))]
+    blocks: list[Block] = [say("Here #1.", inline(loss.ctx, least, "==", neat(least.term, loss.ctx)))]
     # The kernel calls the other report p, so its steps cannot be shown beside the true p.
     ctx = loss.ctx.inside(tm.V)
     excess = neat(tm.plug(sign.goal.expr, {P: Entry(tm.V, EACH)}), ctx)

@@ -12,8 +12,8 @@ from symloss.algebra.terms import ETA, ONE, Unsupported
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.constructions.weights import bends, integrand_near_end, parameters_under
-from symloss.kernel.losses.rules.counterexamples import vector_of
 from symloss.kernel.losses.rules.properness import LINE
+from symloss.kernel.losses.witnesses import vector_of
 from symloss.record.findings import Absent, Result
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t

@@ -14,12 +14,11 @@ from symloss.record.findings import Result
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t
 from symloss.tell.fenchel.regularizers import gradient, slopes
+from symloss.tell.page.curves import far_out, prediction
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import condition, joined, say, text
 from symloss.tell.page.relations import NEAR_ZERO, asymptotic, inline, result_rows
 from symloss.tell.page.telling import Telling, narrator, statement
-from symloss.tell.targets.failures import prediction
-from symloss.tell.vector.notation import far_out
 from symloss.tidy.printing import is_short, neat, tree
 
 _MOST_SHOWN = 3

@@ -14,12 +14,12 @@ from symloss.kernel.losses.predictions import listed, space_of
 from symloss.kernel.losses.rules.fenchel.symmetry import KEY, compared, sum_at, whole_sum, witness_names
 from symloss.record.findings import Verdict
 from symloss.record.prose import Block
+from symloss.tell.page.curves import prediction
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import say
 from symloss.tell.page.relations import Line, Side, asymptotic, chain, inline
 from symloss.tell.page.telling import Telling, narrator, source, statement
 from symloss.tell.page.verdicts import stated
-from symloss.tell.targets.failures import prediction
 from symloss.tidy.printing import is_short, neat
 
 

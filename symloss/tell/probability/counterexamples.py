@@ -1,4 +1,4 @@
-"""Why a verdict on a probability loss fails: at exact points, or along a curve for a whole range of parameters."""
+"""Why properness, concavity or convexity fails: at exact points, or along a curve for a whole range of parameters."""
 
 from __future__ import annotations
 
@@ -15,13 +15,15 @@ from symloss.algebra.raising import MIRRORED
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ETA, D, N, P, Vector
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.core.rules.concavity import curvature_form
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.predictions import space_of
 from symloss.kernel.losses.rules import counterexamples as rules
 from symloss.kernel.losses.rules.properness import LINE, at_own_vertex, stationarity
+from symloss.kernel.losses.witnesses import witnessed_class
 from symloss.record.prose import Block, Text
 from symloss.tell.core.inequalities import because, plainest
 from symloss.tell.core.signs import argument, established, hard, side_conditions
+from symloss.tell.page import curves
 from symloss.tell.page.names import Named, primed
 from symloss.tell.page.phrases import say, text
 from symloss.tell.page.relations import NEAR_ZERO, Approach, asymptotic, inline, point, values
@@ -34,22 +36,26 @@ _LONGEST_FORMULA = 70
 _NEEDS_CONCAVITY = "whereas the risk of the honest report is concave for every proper loss."
 
 
+def _notation(loss: Loss, *points: Vector) -> tuple[str, Approach]:
+    """The letters for two predictions, and how they move."""
+    return ("pq", NEAR_ZERO) if space_of(loss).are_reports else ("vu", curves.far_out(*points))
+
+
+def _point(loss: Loss, name: str, x: Vector, ctx: Context, way: Approach) -> Text:
+    return point(name, x, ctx) if space_of(loss).are_reports else curves.prediction(name, x, ctx, way)
+
+
 def _compared(page: Telling, step: Checked, loss: Loss, p: Vector, q: Vector, y: Expr | None) -> list[Named]:
     """The two sides of the inequality that fails, the one that is too large first."""
     key, ctx = step.goal.key, near_zero(step.premises[-1].goal.ctx if loss == step.goal.loss else loss.ctx)
-    if key != "convex" and not step.certificate.get("chord"):
-        honest, other = rules.risk_at(loss, p, ctx), rules.conditional_risk(loss, p, q, ctx)
-        return [Named("L(p, p)", honest), Named("L(p, q)", other)]
-    head = loss_head(page, loss, y) if key == "convex" else risk_head(page, loss)
-    middle, *ends = (
-        rules.partial_at(loss, y, x, ctx) if key == "convex" else rules.risk_at(loss, x, ctx)
-        for x in (rules.midpoint(p, q), p, q)
-    )
-    sides = [
-        Named(rf"{head}\left(\tfrac{{1}}{{2}} (p + q)\right)", middle),
-        Named(rf"\tfrac{{1}}{{2}} \left({head}(p) + {head}(q)\right)", sp.Add(*ends) / 2),
-    ]
-    return sides if key == "convex" else sides[::-1]
+    is_chord = key == "convex" or bool(step.certificate.get("chord"))
+    names = ["L(p, p)", "L(p, q)"]
+    if is_chord:
+        head, (a, b) = loss_head(page, loss, y) if key == "convex" else risk_head(page, loss), _notation(loss)[0]
+        middle = rf"{head}\left(\tfrac{{1}}{{2}} ({a} + {b})\right)"
+        mean = rf"\tfrac{{1}}{{2}} \left({head}({a}) + {head}({b})\right)"
+        names = [middle, mean] if key == "convex" else [mean, middle]
+    return [Named(name, x) for name, x in zip(names, rules.compared(loss, key, p, q, y, is_chord, ctx))]
 
 
 def _moral(page: Telling, step: Checked, y: Expr | None, gap: str) -> Text:
@@ -81,7 +87,9 @@ def _two_points(page: Telling, step: Checked, p: Vector, q: Vector, y: Expr | No
     ctx = near_zero(step.premises[-1].goal.ctx)
     sides = _compared(page, step, step.goal.loss, p, q, y)
     larger, smaller = sides = [replace(x, term=normal(x.term, ctx)) if x.term.has(tm.Over) else x for x in sides]
-    take, gap = text("Take #1 and #2.", point("p", p, ctx), point("q", q, ctx)), larger.term - smaller.term
+    letters, way = _notation(step.goal.loss, p, q)
+    take = text("Take #1 and #2.", *(_point(step.goal.loss, name, x, ctx, way) for name, x in zip(letters, (p, q))))
+    gap = rules.on_curve(step.goal.loss, larger.term - smaller.term, ctx)
     if step.certificate.get("chord") and key != "convex" and step.goal.loss.kind == "loss":
         take = text(f"Let ${risk_head(page, step.goal.loss)}$ be the risk of the honest report. #1", take)
     is_tie = not gap.is_infinite and key == "strictly_proper" and is_zero(gap, ctx)
@@ -93,12 +101,9 @@ def _two_points(page: Telling, step: Checked, p: Vector, q: Vector, y: Expr | No
     if step.goal.loss.n == N and not may_tie and (simple := _for_fewest_classes(page, step, p, q, y, moral)):
         general = eventually(page, ("Then ",), difference, last, step.premises[-1].goal.ctx)
         return [*simple, *general, *side_conditions(page, conditions)]
-    blocks = [say("#1", take), *eventually(page, ("Then ",), difference, last, step.premises[-1].goal.ctx)]
-    return [*blocks, *side_conditions(page, conditions), say("So#1 #2.", _for_small(gap), moral)]
-
-
-def _for_small(x: Expr) -> Text:
-    return text(r" for small $\varepsilon$,") if SMALL in tm.symbols(x) else ()
+    blocks = [say("#1", take), *eventually(page, ("Then ",), difference, last, step.premises[-1].goal.ctx, way=way)]
+    moving = text(f" for {way.words},") if SMALL in tm.symbols(gap) else ()
+    return [*blocks, *side_conditions(page, conditions), say("So#1 #2.", moving, moral)]
 
 
 def _for_fewest_classes(page: Telling, step: Checked, p: Vector, q: Vector, y: Expr | None, moral: Text) -> list[Block]:
@@ -158,11 +163,10 @@ def _chosen_points(page: Telling, step: Checked) -> list[Block]:
 
 @narrator("counterexample", idea="Exact numbers violate the definition.")
 def _witness(page: Telling, step: Checked) -> list[Block]:
-    loss, witness = step.goal.loss, dict(step.goal.witness)
-    y = rules.vector_of(loss, witness["y"])[0] if "y" in witness else None
+    y = witnessed_class(step.goal, "y") if "y" in dict(step.goal.witness) else None
     if step.goal.key == "fair":
         return _at_vertex(page, step, y)
-    return _two_points(page, step, rules.vector_of(loss, witness["p"]), rules.vector_of(loss, witness["q"]), y)
+    return _two_points(page, step, *rules.witnessed_points(step.goal), y)
 
 
 @narrator("unfair", idea="A partial loss does not vanish at its own vertex.")
@@ -247,7 +251,13 @@ def _exchanged(d: Vector) -> tuple[int, int] | None:
 def _wrong_curvature(page: Telling, step: Checked) -> list[Block]:
     loss, key, y, d = step.goal.loss, step.goal.key, step.certificate.get("y"), step.certificate["d"]
     head, turn = (loss_head(page, loss, y), -1) if key == "convex" else (risk_head(page, loss), 1)
-    bend = turn * tm.plug(rules.flat(curvature_form(rules.curved(loss, key, y), P), loss), {D: d})
+    form, variable, _ = rules.bend(loss, key, y)
+    if variable != P:
+        v, way, ctx = step.certificate["p"], curves.far_out(step.certificate["p"]), step.premises[-1].goal.ctx
+        there = Named(rf"d^\top \nabla^2 {head}(v)\, d", -rules.on_curve(loss, tm.plug(form, {variable: v, D: d}), ctx))
+        take = say("Take #1 and #2.", curves.point("v", v, ctx, way), curves.point("d", d, ctx))
+        return [take, *eventually(page, ("Then ",), there, step.premises[-1], ctx, turn, way), _not_curved(key, head)]
+    bend = turn * tm.plug(form, {D: d})
     blocks: list[Block] = []
     if key == "proper" and loss.kind == "loss":
         blocks.append(say(f"Let ${head}$ be the risk of the honest report."))

@@ -7,8 +7,8 @@ from symloss.algebra.terms import P
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import C
-from symloss.kernel.losses.rules.counterexamples import vector_of
 from symloss.kernel.losses.rules.structure.continuity import curves, limits_from
+from symloss.kernel.losses.witnesses import vector_of
 from symloss.record.prose import Block
 from symloss.tell.core.signs import side_conditions
 from symloss.tell.page.names import Function

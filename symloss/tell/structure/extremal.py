@@ -6,9 +6,9 @@ from sympy import Expr
 
 from symloss.algebra.terms import ETA, ONE
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.rules.counterexamples import vector_of
 from symloss.kernel.losses.rules.structure import extremal as rules
 from symloss.kernel.losses.rules.structure.cells import cells_of, least_of
+from symloss.kernel.losses.witnesses import vector_of
 from symloss.record.prose import Block
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import joined, say, text

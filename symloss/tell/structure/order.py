@@ -6,9 +6,10 @@ from symloss.algebra import terms as tm
 from symloss.algebra.terms import ETA, K
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.rules.counterexamples import partial_at, vector_of
+from symloss.kernel.losses.reports import partial_at
 from symloss.kernel.losses.rules.properness import LINE
 from symloss.kernel.losses.rules.representation import domain_of
+from symloss.kernel.losses.witnesses import vector_of
 from symloss.record.findings import Result
 from symloss.record.prose import Block
 from symloss.tell.core.quadratic_forms import Form

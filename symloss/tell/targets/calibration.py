@@ -16,17 +16,16 @@ from symloss.kernel.losses.decoding import Condition, J, Way, is_argmax, suffici
 from symloss.kernel.losses.goals import Shows
 from symloss.kernel.losses.predictions import space_of
 from symloss.kernel.losses.rules.targets import calibration as rules
-from symloss.kernel.losses.rules.targets.failures import witnessed_decision
 from symloss.kernel.losses.rules.targets.signs import Follows, at_link, threshold
-from symloss.kernel.losses.target import Decision, target_of
+from symloss.kernel.losses.target import Decision, target_of, witnessed_decision
 from symloss.record.prose import Block, Items, Text
+from symloss.tell.page.curves import point
 from symloss.tell.page.names import Function, Named
 from symloss.tell.page.phrases import capitalised, joined, say, supposed, text
 from symloss.tell.page.relations import form_of, inline
 from symloss.tell.page.telling import Telling, narrator
 from symloss.tell.targets.failures import costs_more, decision
 from symloss.tell.targets.scores import weighted_risk
-from symloss.tell.vector.notation import point
 from symloss.tell.vector.structure import verdict
 from symloss.tidy.printing import is_short, neat
 from symloss.tidy.vectors import in_running_totals

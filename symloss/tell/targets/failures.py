@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from sympy import Expr
 
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context
-from symloss.algebra.terms import P, Vector
+from symloss.algebra.terms import Vector
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.goals import Shows
-from symloss.kernel.losses.rules.targets.failures import excess, witnessed_decision
-from symloss.kernel.losses.target import Decision, Target, target_of
+from symloss.kernel.losses.predictions import BestReport
+from symloss.kernel.losses.rules.targets.failures import mistake_of
+from symloss.kernel.losses.target import Decision, Target, excess, target_of
+from symloss.kernel.losses.vectors import listed
 from symloss.record.prose import Block, Text
+from symloss.tell.core.signs import side_conditions
+from symloss.tell.page.curves import point, prediction
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import joined, say, text
 from symloss.tell.page.relations import inline
 from symloss.tell.page.telling import Telling, narrator, source
-from symloss.tell.targets.scores import entries
-from symloss.tell.vector.notation import point
+from symloss.tell.vector.notation import entries
 from symloss.tidy.printing import neat
 
 
@@ -35,13 +36,11 @@ def costs_more(step: Checked, target: Target, p: Vector, d: Decision, better: De
     return text("the expected cost of #1 exceeds that of #2 by #3", decision(d), decision(better), by)
 
 
-def prediction(name: str, v: Vector, ctx: Context) -> Text:
-    """`v = (1, 0)`, whatever the number of listed scores."""
-    if not isinstance(v, tuple):
-        return point(name, v, ctx)
-    if len(v) == 1:
-        return inline(ctx, Named(name, v[0]), "==", neat(v[0], ctx))
-    return point(name, v, replace(ctx, n=tm.ONE * len(v), simplex=ctx.simplex - {P}))
+def less_probable(step: Checked, target: Target, p: Vector, y: Expr, rival: Expr) -> Text:
+    """`p_2 < p_1`, with each entry divided by that of the cost, if there is one."""
+    name = "p_{K}/c_{K}" if target.centre else "p_{K}"
+    lower, higher = (Named(name.replace("K", str(k)), target.weighed(p, k)) for k in (y, rival))
+    return inline(target.space.loss.ctx, lower, "<", higher, by=step.premises)
 
 
 def _scores(target: Target, name: str, v: Vector) -> Text:
@@ -58,20 +57,27 @@ def _zero_one(page: Telling, step: Checked) -> list[Block]:
     return page.tell(inner)
 
 
+def _mistake(step: Checked, target: Target, p: Vector, v: Vector, d: Decision, better: Decision) -> Text:
+    """What is wrong with the prediction, as the rest of a sentence about it."""
+    if not target.ranks_classes:
+        return text("may be decoded to #1, although #2", decision(d), costs_more(step, target, p, d, better))
+    why = less_probable(step, target, p, d, better)
+    if target.centre:
+        return text(f"lies in the cell $T_{{{d}}}(c)$, and $p$ does not, as #1", why)
+    if sum(x == tm.entry(v, d) for x in listed(v)) > 1 or tm.entry(v, better) == tm.entry(v, d):
+        return text(f"ties class ${d}$ for first place, although #1", why)
+    return text(f"ranks class ${d}$ first, although #1", why)
+
+
 @narrator("wrong_decision_optimal", idea="An optimal prediction leads to a decision that is not the best.")
 def _wrong_decision(page: Telling, step: Checked) -> list[Block]:
-    target, ctx, given = target_of(step.goal), step.goal.loss.ctx, step.certificate
-    if isinstance(step.goal, Shows):
-        p, v, d = witnessed_decision(step.goal, target)
-    else:
-        p, v, d = given["p"], given["v"], given.get("d", tm.ONE)
-    if given.get("u", ()) == ():
-        decoded = text("This $v$ may be decoded to #1", decision(d))
-    else:
-        near = "The predictions strictly between $v$ and #1 lead to #2, and their risks tend to that of $v$"
-        decoded = text(near, _scores(target, "u", given["u"]), decision(d))
+    target, optimal = target_of(step.goal), step.premises[-1]
+    p, v, d, better = mistake_of(step.goal, **step.certificate)
+    name = "q" if isinstance(optimal.goal, BestReport) else "v"
+    points = point("p", p, step.goal.loss.ctx), _scores(target, name, v)
     return [
-        say("Take #1 and #2.", point("p", p, ctx), _scores(target, "v", v)),
-        *page.tell(step.premises[-1], text("At this $p$ and $v$")),
-        say("So $v$ is optimal. #1. Yet #2.", decoded, costs_more(step, target, p, d, given["better"])),
+        say(f"Take #1 and #2. We show that ${name}$ is optimal for $p$.", *points),
+        *page.tell(optimal, text(f"At this $p$ and ${name}$")),
+        say(f"Yet ${name}$ #1.", _mistake(step, target, p, v, d, better)),
+        *side_conditions(page, step.premises),
     ]

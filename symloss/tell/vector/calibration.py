@@ -11,18 +11,19 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import P, T, V
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Equals, Holds
-from symloss.kernel.losses.predictions import INFINITE, Optima, listed, predictions
+from symloss.kernel.losses.predictions import INFINITE, Optima, predictions
 from symloss.kernel.losses.rules.vector.consistency import slope_at_tie
 from symloss.kernel.losses.rules.vector.separable import turning_limits
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject, concave_parts
+from symloss.tell.page.curves import far_out, point
 from symloss.tell.page.names import Function, Named, accented
 from symloss.tell.page.phrases import on_its_own, say, text
 from symloss.tell.page.relations import form_of, inline
 from symloss.tell.page.telling import Telling, narrator
 from symloss.tell.vector.composite import claim
-from symloss.tell.vector.notation import far_out, given, point
+from symloss.tell.vector.notation import given
 from symloss.tell.vector.optimal import optimum
 from symloss.tell.vector.results import of_probability_loss
 from symloss.tell.vector.structure import Curves, Factoring, penalty_stated, verdict
@@ -209,19 +210,6 @@ def _shifted(page: Telling, step: Checked) -> list[Block]:
     else:
         blocks.append(say(r"It keeps the order of the scores, so it is enough that $\bar{\ell}$ is calibrated."))
     return [*blocks, *accented(on_its_own(page.tell(step.premises[-1])), "bar")]
-
-
-@narrator("wrong_class_optimal", idea="An optimal prediction ranks first a class that is not the most probable.")
-def _wrong_class(page: Telling, step: Checked) -> list[Block]:
-    ctx, (p, v, y, k) = step.goal.loss.ctx, (given(step, name) for name in "pvyk")
-    is_tied = sum(x == tm.entry(v, y) for x in listed(v)) > 1 or tm.entry(v, k) == tm.entry(v, y)
-    tie = ", in a tie" if is_tied else ""
-    return [
-        say("Take #1 and #2. We show that $v$ is optimal for $p$.", point("p", p, ctx), point("v", v, ctx)),
-        *page.tell(step.premises[-1], text("At this $p$ and $v$")),
-        say(f"Yet $v$ ranks class {y} first{tie}, although $p_{{{k}}} > p_{{{y}}}$."),
-        *side_conditions(page, step.premises),
-    ]
 
 
 @narrator("ties_reach_floor", idea="Equal scores bring the risk down to its infimum.")

@@ -13,27 +13,18 @@ from symloss.kernel.core.goals import Sign
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Shows
 from symloss.kernel.losses.predictions import Optimal, Predictions, predictions
-from symloss.kernel.losses.rules.vector.calculus import witnessed_vector
 from symloss.kernel.losses.rules.vector.composite import rivals_of
+from symloss.kernel.losses.witnesses import witnessed_vector
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject
+from symloss.tell.page.curves import far_out, on_curve, point
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import joined, on_its_own, say, text
 from symloss.tell.page.relations import inline, values
 from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tell.probability.counterexamples import eventually
-from symloss.tell.vector.notation import (
-    by_class,
-    far_out,
-    given,
-    is_printable,
-    noun,
-    on_curve,
-    point,
-    spelt,
-    up_to_a_shift,
-)
+from symloss.tell.vector.notation import by_class, given, is_printable, noun, spelt, up_to_a_shift
 from symloss.tell.vector.optimal import optimum, probabilities
 from symloss.tell.vector.structure import Curves, Factoring, verdict
 from symloss.tidy.printing import is_short, tree

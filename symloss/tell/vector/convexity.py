@@ -1,4 +1,4 @@
-"""Why a loss on a vector of scores is convex, or is not."""
+"""Why a loss on scores is convex."""
 
 from __future__ import annotations
 
@@ -9,25 +9,21 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.limits import SMALL
 from symloss.algebra.normal import normal
 from symloss.algebra.raising import MIRRORED
-from symloss.algebra.terms import EACH, D, Entry, K, M, V, Y
+from symloss.algebra.terms import EACH, Entry, K, M, V, Y
 from symloss.kernel.core.goals import Concave, Rejected
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.core.rules.concavity import curvature_form
-from symloss.kernel.losses.predictions import predictions
+from symloss.kernel.losses.predictions import Predictions, space_of
 from symloss.record.prose import Block
 from symloss.tell.core.inequalities import plainest
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject, concave_parts, subject_of
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import joined, say, text
-from symloss.tell.page.relations import inline, values
+from symloss.tell.page.relations import inline
 from symloss.tell.page.telling import Telling, narrator
-from symloss.tell.probability.counterexamples import eventually
-from symloss.tell.vector.composite import loss_at
-from symloss.tell.vector.notation import S, far_out, given, on_curve, point, report_named
+from symloss.tell.vector.notation import S, report_named
 from symloss.tidy.printing import is_short, tree
 
 
@@ -40,10 +36,13 @@ def convex_domain(page: Telling, premises: Sequence[Checked]) -> list[Block]:
 
 @narrator("convex_in_scores", idea="Each partial loss is built from convex functions, or has a semidefinite Hessian.")
 def _convex(page: Telling, step: Checked) -> list[Block]:
-    space = predictions(step.goal.loss)
+    space = space_of(step.goal.loss)
     parts = list(zip(space.loss.classes, concave_parts(step)[-len(space.loss.classes) :]))
-    is_alike = len(parts) > 1 and (space.is_symmetric or len({tuple(x.rule for x in part) for _, part in parts}) == 1)
+    is_symmetric = isinstance(space, Predictions) and space.is_symmetric
+    is_alike = len(parts) > 1 and (is_symmetric or len({tuple(x.rule for x in part) for _, part in parts}) == 1)
     blocks = convex_domain(page, step.premises[: -len(parts)])
+    if not space.ctx.explicit and tm.LAST_SCORE in space.variables:
+        blocks.append(say("In this proof only, $n$ is the number of scores, so that $v_n$ is the last."))
     for y, part in parts[:1] if is_alike else parts:
         blocks += page.tell(part, Subject(rf"\ell_{{{y}}}", sign=-1))
     if is_alike:
@@ -106,40 +105,3 @@ def _laplacian(page: Telling, step: Checked) -> list[Block]:
 @narrator("exponentiated")
 def _exponentiated(page: Telling, step: Checked) -> list[Block]:
     return established(page, "On taking exponentials, this is ", step.premises[-1])
-
-
-@narrator("scores_above_chord", idea="A partial loss lies above one of its chords.")
-def _chord(page: Telling, step: Checked) -> list[Block]:
-    space, ctx = predictions(step.goal.loss), step.goal.loss.ctx
-    y, v, u = (given(step, name) for name in "yvu")
-    head, between = rf"\ell_{{{y}}}", space.vector(lambda k: (tm.entry(v, k) + tm.entry(u, k)) / 2)
-    middle = Named(rf"{head}\left(\tfrac{{1}}{{2}} (v + u)\right)", loss_at(space, y, between))
-    ends = loss_at(space, y, v) + loss_at(space, y, u)
-    mean = Named(rf"\tfrac{{1}}{{2}} \left({head}(v) + {head}(u)\right)", ends / 2)
-    way = far_out(v, u)
-    take = text("Take #1 and #2.", point("v", v, ctx, way), point("u", u, ctx, way))
-    gap, moral = (
-        on_curve(f"{middle.latex} - {mean.latex}", middle.term - mean.term, ctx),
-        f"${head}$ lies above this chord.",
-    )
-    if not tm.symbols(gap.term):
-        return [say("#1 Then", take), values(ctx, [middle, mean]), say(f"so {moral}")]
-    small = "for large $t$, " if SMALL in tm.symbols(gap.term) else ""
-    return [
-        say("#1", take),
-        *eventually(page, ("Then ",), gap, step.premises[-1], ctx, way=way),
-        say(f"So {small}{moral}"),
-    ]
-
-
-@narrator("scores_bend_down", idea="A partial loss has a negative second derivative.")
-def _bend(page: Telling, step: Checked) -> list[Block]:
-    space, ctx = predictions(step.goal.loss), step.goal.loss.ctx
-    y, v, d = (step.certificate[name] for name in "yvd")
-    form = tm.plug(curvature_form(space.partial(y), V), {V: v, D: d})
-    bend = on_curve(rf"d^\top \nabla^2 \ell_{{{y}}}(v)\, d", form, ctx)
-    return [
-        say("Take #1 and #2.", point("v", v, ctx, far_out(v)), point("d", d, ctx)),
-        *eventually(page, ("Then ",), bend, step.premises[-1], ctx, -1, far_out(v)),
-        say(rf"So $\ell_{{{y}}}$ is not convex."),
-    ]

@@ -17,7 +17,7 @@ from symloss.algebra.terms import EACH, Entry, K, M, T, V, Vector, Y
 from symloss.kernel.core.chains import check_line
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import Predictions, after, predictions
+from symloss.kernel.losses.predictions import Predictions, after, predictions, space_of
 from symloss.kernel.losses.rules.vector.calculus import differentiated, without_idle_tests
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Text
@@ -26,7 +26,7 @@ from symloss.syntax import tree as t
 from symloss.tell.page.names import Function, Named, in_terms_of
 from symloss.tell.page.phrases import joined, say, text
 from symloss.tell.page.relations import Line, chain, equations, inline, result_rows
-from symloss.tell.page.results import opening
+from symloss.tell.page.results import opening, stated
 from symloss.tell.page.telling import Telling, argued, narrator, statement_by
 from symloss.tell.vector.notation import S, stated_in_shares
 from symloss.tell.vector.structure import Curves, Factoring
@@ -60,6 +60,8 @@ def _has_pieces(space: Predictions) -> bool:
 
 @statement_by("score_derivative", "derivative_of_curves", "derivative_through_report")
 def _stated(page: Telling, result: Result, step: Checked) -> list[Block]:
+    if not space_of(argued(step).goal.loss).has_entry_per_class:
+        return stated(page, result, step)
     step = argued(step)
     space = predictions(step.goal.loss)
     free = ", with the scores taken as free," if space.has_fixed_sum else ""
@@ -105,6 +107,8 @@ def _of_curves(page: Telling, step: Checked) -> list[Block]:
 @narrator("score_derivative", idea=_IDEA)
 def _by_the_rules(page: Telling, step: Checked) -> list[Block]:
     """With listed classes the formula is its own derivation."""
+    if not space_of(step.goal.loss).has_entry_per_class:
+        return []
     space, indices = predictions(step.goal.loss), _indices(step)
     if step.goal.formula == t.number(0) and len(indices) == 2 and _has_pieces(space):
         return [say(_PIECEWISE_AFFINE)]
@@ -114,7 +118,7 @@ def _by_the_rules(page: Telling, step: Checked) -> list[Block]:
         if (curve := pair_curve(space.partial(Y), space.ctx)) is not None:
             return _of_pairs(step, Function(page.letter(), T, curve))
     ctx, x, k = _off_ties(space), space.partial(Y), indices[-1]
-    if differentiated(x, (K,), ctx).has(tm.ArgMax):
+    if differentiated(x, (tm.Entry(V, K),), ctx).has(tm.ArgMax):
         return [say(_AT_ONE_TERM)]
     blocks: list[Block] = []
     if k == M:
@@ -132,7 +136,7 @@ def _by_the_rules(page: Telling, step: Checked) -> list[Block]:
 def _by_the_chain_rule(x: Expr, k: Expr, ctx: Context) -> tuple[list[Text], Expr]:
     """The derivatives by v_k of the innermost sums in the term, and that of the term with these put in."""
     totals = [s for s in tm.subterms(x) if isinstance(s, tm.ClassSum) and tm.is_closed(s) and V in tm.symbols(s)]
-    slopes, plain = [], differentiated(x, (k,), ctx)
+    slopes, plain = [], differentiated(x, (tm.Entry(V, k),), ctx)
     for total in (s for s in totals if not s.args[1].has(tm.ClassSum, tm.Extreme)):
         slope = partial(total, V, k)
         form = with_indicators(neat(slope, ctx), ctx)

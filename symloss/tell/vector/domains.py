@@ -24,12 +24,13 @@ from symloss.kernel.losses.rules.vector.domains import (
 )
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import established, side_conditions
+from symloss.tell.page.curves import point
 from symloss.tell.page.names import Function, Named
 from symloss.tell.page.phrases import joined, on_its_own, say, text
 from symloss.tell.page.relations import inline
 from symloss.tell.page.telling import Telling, narrator
 from symloss.tell.vector.convexity import convex_domain
-from symloss.tell.vector.notation import point, spelt
+from symloss.tell.vector.notation import spelt
 from symloss.tell.vector.structure import verdict
 from symloss.tidy.printing import neat
 

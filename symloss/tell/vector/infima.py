@@ -12,11 +12,12 @@ from symloss.kernel.losses.predictions import predictions
 from symloss.kernel.losses.rules.vector.infima import at_even_prediction
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import side_conditions
+from symloss.tell.page.curves import far_out, point
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import joined, say, text
 from symloss.tell.page.relations import NEAR_ZERO, Approach, asymptotic, inline
 from symloss.tell.page.telling import Telling, narrator
-from symloss.tell.vector.notation import far_out, given, point
+from symloss.tell.vector.notation import given
 from symloss.tidy.printing import neat
 
 

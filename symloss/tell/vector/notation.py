@@ -10,34 +10,33 @@ from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
-from symloss.algebra.limits import SMALL, near_zero
 from symloss.algebra.lowering import Scope, lower
-from symloss.algebra.normal import normal
-from symloss.algebra.terms import EACH, ONE, T, Vector, Y
+from symloss.algebra.terms import EACH, K, P, V, Vector, Y
 from symloss.kernel.core.chains import check_line
 from symloss.kernel.core.goals import Sign
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Predictions, listed, mapped
-from symloss.kernel.losses.rules.vector.calculus import witnessed_class, witnessed_vector
+from symloss.kernel.losses.predictions import Predictions, listed
+from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.witnesses import witnessed_class, witnessed_vector
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Text, notation
 from symloss.record.shares import with_shares_named
 from symloss.syntax import tree as t
-from symloss.tell.page import relations
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import joined, say, text
-from symloss.tell.page.relations import NEAR_ZERO, Approach, equations, inline, result_rows
+from symloss.tell.page.relations import equations, inline, result_rows
 from symloss.tell.page.results import opening
 from symloss.tidy.gather import length
-from symloss.tidy.printing import LONGEST, neat
+from symloss.tidy.printing import LONGEST, is_short, neat
+from symloss.tidy.vectors import in_running_totals
 
 S = sp.Symbol("s")
 MOST_ROWS = 6
 
 
-def noun(space: Predictions) -> str:
+def noun(space: Space) -> str:
     return space.loss.definition.noun
 
 
@@ -66,6 +65,35 @@ def spelt(latex: str, vector: Vector, ctx: Context, index: Expr = Y) -> Text:
     if not is_printable(vector):
         return text(f"${latex.replace('@', index.name)}$")
     return joined([inline(ctx, x, "==", x.term) for x in by_class(latex, vector, index)])
+
+
+def subscript(space: Space, score: Expr) -> str:
+    """LaTeX for the place of a score; nothing if there is only one."""
+    if score == V:
+        return ""
+    if space.coordinates:
+        return f"_{{{space.coordinates.index(score) + 1}}}"
+    return "_{n + 1}" if score == tm.LAST_SCORE else f"_{score.args[1]}"
+
+
+def entries(space: Space, name: str, vector: Vector, ctx: Context) -> Text:
+    """`v_k = log p_k and v_{n+1} = log w`, which defines them."""
+    parts = []
+    for score, guard in space.scores(K):
+        x = in_running_totals(neat(space.at(score, vector), ctx.when(guard)), K, ctx.when(guard))
+        parts.append(inline(ctx.when(guard), Named(name + subscript(space, score), x), "==", x))
+    return joined(parts)
+
+
+def slopes(space: Space) -> Text:
+    """The derivatives of the conditional risk."""
+    parts = []
+    for score, guard in space.scores(K):
+        ctx = space.ctx.inside(P).when(guard)
+        rate = Named(rf"\partial{subscript(space, score) or '_v'} L(p, v)", space.risk_derivative(score, ctx))
+        form = in_running_totals(neat(rate.term, ctx), K, ctx)
+        parts.append(inline(ctx, rate, "==", form) if is_short(form, 90) else rate.text)
+    return joined(parts)
 
 
 def confirmed(step: Checked, form: Vector, true: Vector, ctx: Context) -> Vector:
@@ -105,28 +133,6 @@ def stated_in_shares(result: Result, step: Checked, subject: Text, symbol: str) 
         result = replace(result, where=t.conjunction(where))
         step = replace(step, goal=replace(step.goal, formula=formula))
     return [*names, *opening(result, subject), result_rows(step, symbol)]
-
-
-def far_out(*vectors: Vector) -> Approach:
-    """Scores that move with the kernel's small parameter are written with a large t."""
-    if any(x.has(sp.log(SMALL)) for vector in vectors for x in listed(vector)):
-        return Approach(sp.exp(-T), T, r"$t \to \infty$", "large $t$")
-    return Approach(1 / T, sp.log(T), r"$t \to \infty$", "large $t$")
-
-
-def on_curve(latex: str, x: Expr, ctx: Context) -> Named:
-    """A term along a curve of scores, in the form in which the kernel has expanded it."""
-    return Named(latex, normal(x, near_zero(ctx)) if SMALL in tm.symbols(x) else x)
-
-
-def point(name: str, vector: Vector, ctx: Context, way: Approach = NEAR_ZERO) -> Text:
-    """`v = (1, 0, ..., 0)`."""
-    vector = mapped(vector, way.of)
-    if not isinstance(vector, tuple):
-        rest = neat(vector, ctx.assume((EACH - 2, ">")))
-        if EACH not in tm.symbols(rest):
-            vector = (tm.entry(vector, ONE), tm.entry(vector, 2 * ONE), rest)
-    return relations.point(name, vector, ctx)
 
 
 def identity(loss: Loss) -> object:

@@ -10,8 +10,9 @@ from symloss.algebra.normal import normal
 from symloss.algebra.terms import K, P, V
 from symloss.kernel.core.goals import Concave, Rejected
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import Predictions, after, mapped, predictions
+from symloss.kernel.losses.predictions import after, mapped, predictions, space_of
 from symloss.kernel.losses.rules.vector.separable import slopes_beside
+from symloss.kernel.losses.space import Space
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import side_conditions
 from symloss.tell.core.subjects import Subject
@@ -19,7 +20,17 @@ from symloss.tell.page.names import Named, accented
 from symloss.tell.page.phrases import joined, say, text
 from symloss.tell.page.relations import form_of, inline
 from symloss.tell.page.telling import Telling, narrator, once
-from symloss.tell.vector.notation import by_class, confirmed, identity, in_shares, is_printable, noun, spelt
+from symloss.tell.vector.notation import (
+    by_class,
+    confirmed,
+    entries,
+    identity,
+    in_shares,
+    is_printable,
+    noun,
+    slopes,
+    spelt,
+)
 from symloss.tell.vector.structure import Curves, Factoring, penalty_stated, verdict
 from symloss.tidy.printing import is_short, neat, tree
 from symloss.tidy.vectors import balanced
@@ -33,8 +44,8 @@ def _there(page: Telling) -> Text:
 
 def optimum(page: Telling, step: Checked, where: str = "", recall: str = "") -> list[Block]:
     """That the goal's v, a function of p, is optimal. `where` refers to it, if it has just been stated."""
-    goal, space = step.goal, predictions(step.goal.loss)
-    formula = spelt("v_@", goal.v, goal.ctx)
+    goal, space = step.goal, space_of(step.goal.loss)
+    formula = spelt("v_@", goal.v, goal.ctx) if space.has_entry_per_class else entries(space, "v", goal.v, goal.ctx)
     claim = f"the {noun(space)} with #1 is optimal for $p$"
 
     def argument() -> list[Block]:
@@ -64,10 +75,12 @@ def _once_for(step: Checked, argument: Callable[[], list[Block]], recall: str, *
     return once((identity(goal.loss), goal.ctx, points), argument, recall, *args)
 
 
-def _risk_slopes(step: Checked, space: Predictions) -> tuple[list[Block], Text]:
+def _risk_slopes(step: Checked, space: Space) -> tuple[list[Block], Text]:
     """The partial derivatives of the risk, and the names in them."""
+    if not space.has_entry_per_class:
+        return [], slopes(space)
     ctx = space.ctx.inside(P)
-    slope = confirmed(step, step.certificate["slope"], space.vector(space.risk_slope), ctx)
+    slope = confirmed(step, step.certificate["slope"], space.risk_gradient, ctx)
     if isinstance(slope, tuple) or space.are_reports or not is_printable(slope):
         return [], spelt(r"\partial_@ L(p, v)", slope, ctx, K)
     (named,) = by_class(r"\partial_@ L(p, v)", slope, K)
@@ -75,28 +88,34 @@ def _risk_slopes(step: Checked, space: Predictions) -> tuple[list[Block], Text]:
     return names, inline(ctx, named, "==", Named("#1", named.term, (short,)))
 
 
+def _at_optimum(step: Checked, space: Space, condition: str) -> Text:
+    """The common value of the derivatives at the goal's p and v, if it is short."""
+    goal = step.goal
+    with suppress(Rejected):
+        at = space.at(tm.entry(step.certificate["slope"], tm.ONE if goal.ctx.explicit else K), goal.v, goal.p)
+        level = balanced(normal(at, goal.ctx), goal.ctx) if space.has_fixed_sum else tm.ZERO
+        if space.has_entry_per_class and is_short(level, 40) and K not in tm.symbols(level):
+            return text(r"each $\partial_k L(p, v)$ equals #1", form_of(at, level, goal.ctx))
+    return text(f"these derivatives {condition}" if space.has_entry_per_class else "that is so")
+
+
 @narrator("stationary_prediction", idea=_STATIONARY)
 def _stationary(page: Telling, step: Checked) -> list[Block]:
-    goal, space = step.goal, predictions(step.goal.loss)
-    names, slopes = _risk_slopes(step, space)
+    goal, space = step.goal, space_of(step.goal.loss)
+    names, rates = _risk_slopes(step, space)
     condition = "agree" if space.has_fixed_sum else "vanish"
-    tied = f"As the entries of $v$ sum to ${space.fixed_sum}$, it" if space.has_fixed_sum else "It"
+    flat = text("the derivative #1 vanishes" if space.coordinates == (V,) else f"the derivatives #1 {condition}", rates)
+    tied = f"As the entries of $v$ sum to ${int(space.are_reports)}$, it" if space.has_fixed_sum else "It"
 
     def argument() -> list[Block]:
-        least = rf"Hence the risk $L(p, v)$ is convex in $v$. {tied} is least where the derivatives #1 {condition}."
-        return [*verdict(page.branch(), step.premises[-1]), say(least, slopes)]
+        least = say(f"Hence the risk $L(p, v)$ is convex in $v$. {tied} is least where #1.", flat)
+        return [*verdict(page.branch(), step.premises[-1]), least]
 
-    recall = f"As in the proof of [=there], $v$ is optimal for $p$ if the derivatives #1 {condition}."
-    outcome = text(f"these derivatives {condition}")
-    with suppress(Rejected):
-        at = tm.plug(tm.entry(step.certificate["slope"], tm.ONE if goal.ctx.explicit else K), {P: goal.p, V: goal.v})
-        level = balanced(normal(at, goal.ctx), goal.ctx) if space.has_fixed_sum else tm.ZERO
-        if is_short(level, 40) and K not in tm.symbols(level):
-            outcome = text(r"each $\partial_k L(p, v)$ equals #1", form_of(at, level, goal.ctx))
+    recall = "As in the proof of [=there], $v$ is optimal for $p$ if #1."
     return [
         *names,
-        *once((identity(goal.loss), "stationary"), argument, recall, slopes),
-        say("#1, #2.", _there(page), outcome),
+        *once((identity(goal.loss), "stationary"), argument, recall, flat),
+        say("#1, #2.", _there(page), _at_optimum(step, space, condition)),
         *side_conditions(page, step.premises),
     ]
 

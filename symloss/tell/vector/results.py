@@ -12,7 +12,7 @@ from symloss.algebra.context import Context
 from symloss.algebra.terms import EACH, Entry, K, P, V, Vector, Y
 from symloss.kernel.core.goals import Concave, Rejected, Sign
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import after, predictions
+from symloss.kernel.losses.predictions import Converges, after, predictions, space_of
 from symloss.kernel.losses.rules.vector.links import given_link
 from symloss.kernel.losses.rules.vector.optimum import vertex_worth
 from symloss.record.findings import Result
@@ -59,6 +59,8 @@ def _identity(page: Telling, step: Checked) -> list[Block]:
 
 @statement_by("optimal_link")
 def _link_stated(page: Telling, result: Result, step: Checked) -> list[Block]:
+    if not space_of(argued(step).goal.loss).has_entry_per_class:
+        return results.stated(page, result, step)
     step = argued(step)
     space, optimal = predictions(step.goal.loss), step.premises[-1]
     formula = result_rows(step, r"\psi_y(p)")
@@ -74,9 +76,13 @@ def _link_stated(page: Telling, result: Result, step: Checked) -> list[Block]:
     return blocks
 
 
+def _optimal(page: Telling, step: Checked, where: str = "") -> list[Block]:
+    return page.tell(step) if isinstance(step.goal, Converges) else optimum(page, step, where)
+
+
 @narrator("optimal_link")
 def _link(page: Telling, step: Checked) -> list[Block]:
-    return [*optimum(page, step.premises[-1], r"At $v = \psi(p)$"), *side_conditions(page, step.premises)]
+    return [*_optimal(page, step.premises[-1], r"At $v = \psi(p)$"), *side_conditions(page, step.premises)]
 
 
 def _as_shares(p: Vector, ctx: Context) -> Display | None:
@@ -134,6 +140,8 @@ def _at_link_stated(page: Telling, result: Result, step: Checked) -> list[Block]
 
 @narrator("loss_at_link", idea="Substitute an optimal prediction [@vernet2011, Proposition 5].")
 def _at_link(page: Telling, step: Checked) -> list[Block]:
+    if "proper_loss" not in step.certificate:
+        return [*_optimal(page, step.premises[-1]), say("Putting it into $L(p, v)$ gives the formula.")]
     space, optimal = predictions(step.goal.loss), step.premises[-1]
     ctx, substituted = optimal.goal.ctx, after(space.vector(space.partial), V, optimal.goal.v)
     losses = confirmed(step, step.certificate["proper_loss"], substituted, ctx)

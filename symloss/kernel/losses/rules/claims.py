@@ -22,7 +22,7 @@ from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import OPPOSITE, C, Loss
 from symloss.kernel.losses.members import MAX_LISTED_WITNESS
 from symloss.kernel.losses.predictions import predictions
-from symloss.kernel.losses.rules.counterexamples import partial_at
+from symloss.kernel.losses.reports import partial_at
 from symloss.record.questions import QUANTITIES
 from symloss.syntax import tree as t
 

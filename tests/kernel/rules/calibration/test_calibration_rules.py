@@ -13,7 +13,7 @@ from symloss.kernel.core.goals import Definite, Rejected
 from symloss.kernel.losses.costs import CLASSES, COST, DECODED
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C
-from symloss.kernel.losses.rules.calibration.failures import BestReport
+from symloss.kernel.losses.predictions import BestReport
 from symloss.kernel.losses.rules.calibration.premises import bounded_by_risk
 from symloss.kernel.replay import check_proof
 from symloss.kernel.rulebook import premises_of
@@ -65,7 +65,7 @@ PAIRS = [
     ("pairs_keep_order", CLASSES, 1, {}, *map(in_pairs, ("-log(@)", "log(1 - @)"))),
     ("zero_one_part", CLASSES, 1, {"rate": ONE, "rest": ONE}, ZERO_ONE, ABSTAIN),
     ("exchange_is_free", CLASSES, 0, SECOND, WEIGHTED, LOG),
-    ("wrong_cell", CLASSES, 0, SECOND | {"q": (HALF, HALF)}, WEIGHTED, LOG),
+    ("wrong_decision_optimal", CLASSES, 0, {"p": SECOND["p"], "v": (HALF, HALF), "d": 2 * ONE}, WEIGHTED, LOG),
     ("strictly_concave_risk", DECODED, 1, {"risk": "found"}, BRIER, ZERO_ONE),
     ("zero_one_risk", DECODED, 1, {"risk": "found", "rate": ONE, "rest": ONE}, ZERO_ONE, ABSTAIN),
     ("exposed_at_half", DECODED, 1, {"risk": "found"}, TENT, {"bayes_risk": "-pos(eta - 1/2)^2"}),

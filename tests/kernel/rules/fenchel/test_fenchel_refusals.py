@@ -11,9 +11,8 @@ from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import EACH, ONE, ZERO, Y
 from symloss.kernel.core.goals import Sign
 from symloss.kernel.losses.goals import Describes, Holds
-from symloss.kernel.losses.predictions import Optima, Optimal
+from symloss.kernel.losses.predictions import Converges, Optima, Optimal
 from symloss.kernel.losses.regularizer import Regular
-from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.kernel.rulebook import premises_of
 
 CALIBRATED, COMPOSITE, MARGIN = "classification_calibrated", "proper_composite", "separation_margin"

@@ -8,12 +8,14 @@ from sympy import Expr
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.goals import Goal, Rejected, met, require
-from symloss.kernel.core.proofs import rule
+from symloss.kernel.losses.costs import CLASSES
 from symloss.kernel.losses.goals import Holds, Shows
+from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, Endpoint, Traced
 from symloss.kernel.losses.rules.binary.optimum import Band, NotOptimal, is_band, throughout
-from symloss.kernel.losses.rules.binary.reading import Pair
 from symloss.kernel.losses.rules.binary.verdicts import Knots, curve_for, in_band, is_mirrored
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_SCORES
 
 HALF = sp.S.Half
 HALVES = {1: (HALF, ONE), -1: (ZERO, HALF)}
@@ -36,20 +38,20 @@ def _falls_from_zero(curve: Curve) -> list[Goal]:
     return [goal for side, band in HALVES.items() for goal in throughout(falls[side], band, curve.loss.ctx)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=CLASSES, about=ON_SCORES)
 def convex_and_falling_at_zero(goal: Holds, knots: Knots) -> list[Goal]:
     """A convex risk that falls from 0 towards the more probable class is, on the other side, at least its value at 0.
     So the loss is calibrated."""
-    curve = curve_for(goal, "classification_calibrated", 1, knots)
+    curve = Curve(goal.loss, knots)
     return [Traced(curve), *_falls_from_zero(curve), Holds(goal.loss, "convex")]
 
 
-@rule(Holds)
+@theorem(Holds, proves=CLASSES, about=ON_SCORES)
 def decreasing_and_falling_at_zero(goal: Holds, knots: Knots) -> list[Goal]:
     """Let l_2(v) = l_1(-v), with l_1 continuous, bounded below and nowhere increasing. If the risk falls from 0 towards
     the more probable class, the loss is calibrated: a score of the wrong sign is near 0, or else worse than its mirror
     image by a fixed amount."""
-    curve = curve_for(goal, "classification_calibrated", 1, knots)
+    curve = Curve(goal.loss, knots)
     require(is_mirrored(curve), "the partial losses are not evidently mirror images")
     cells = list(curve.cells.values())
     require(not cells[-1].at_end(cells[-1].losses[0], 1).is_infinite, "the loss is not bounded below")
@@ -77,23 +79,23 @@ def wrong_parts(curve: Curve, favoured: int) -> list[int]:
     return [k for k, part in enumerate(curve.parts) if is_wrong(part)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=CLASSES, about=ON_SCORES)
 def wrong_sign_is_beaten(goal: Holds, knots: Knots) -> list[Goal]:
     """The scores of the wrong sign, with their limits, form a compact set; if none of them is optimal, they stay a
     positive distance above the Bayes risk."""
-    curve = curve_for(goal, "classification_calibrated", 1, knots)
+    curve = Curve(goal.loss, knots)
     beaten = (NotOptimal(curve, band, k) for sign, band in HALVES.items() for k in wrong_parts(curve, sign))
     return [Traced(curve), *beaten]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=CLASSES, about=ON_SCORES)
 def right_sign_is_beaten(
     goal: Holds | Shows, knots: Knots, favoured: int, band: Band, tie: int | None, eta: Expr | None = None
 ) -> list[Goal]:
     """A loss is not calibrated if, on a band on which one class is the more probable, no score with that class's sign
     does better than those of the wrong sign."""
     require(favoured in (1, -1), "there is no such sign")
-    curve = curve_for(goal, "classification_calibrated", 0, knots, **({} if eta is None else {"p": (eta, 1 - eta)}))
+    curve = curve_for(goal, knots, **({} if eta is None else {"p": (eta, 1 - eta)}))
     wrong, ctx = wrong_parts(curve, favoured), goal.loss.ctx
     require(wrong and (tie is None or tie in wrong), "no score has the wrong sign")
     if eta is not None:

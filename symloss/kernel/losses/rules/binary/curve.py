@@ -24,17 +24,9 @@ from symloss.algebra.terms import ZERO
 from symloss.kernel.core.goals import Goal, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import Pair, Reading, losses_at, reported
 from symloss.kernel.losses.rules.binary.ends import end_ratio, end_value
-from symloss.kernel.losses.rules.binary.reading import (
-    MAX_KNOTS,
-    Pair,
-    Reading,
-    allowed,
-    losses_at,
-    prediction,
-    reported,
-    settled,
-)
+from symloss.kernel.losses.rules.binary.reading import MAX_KNOTS, allowed, prediction, settled
 
 
 def risk(eta: Expr, losses: Pair) -> Expr:

@@ -19,7 +19,7 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import Undetermined, limit
 from symloss.algebra.normal import expanded, normal
 from symloss.algebra.signs import evident
-from symloss.kernel.losses.rules.binary.reading import Pair
+from symloss.kernel.losses.one_number import Pair
 
 INNER = sp.Symbol("u")
 

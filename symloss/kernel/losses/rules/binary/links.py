@@ -20,8 +20,8 @@ from symloss.kernel.core.goals import Goal, defined, met, require, smooth
 from symloss.kernel.core.rules.signs import within
 from symloss.kernel.losses.goals import Equals, HasNone, Holds, Shows
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Curve, Traced, constants, ordered
-from symloss.kernel.losses.rules.binary.reading import Pair
 from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import Losses
 from symloss.syntax import tree as t

@@ -21,9 +21,9 @@ from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.signs import within
 from symloss.kernel.losses.goals import Holds
+from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, Endpoint, Traced, constants, ordered, risk
 from symloss.kernel.losses.rules.binary.ends import INNER, nestings
-from symloss.kernel.losses.rules.binary.reading import Pair
 
 AT_BOTH_ENDS = 2
 Band = tuple[Expr, Expr]

@@ -14,20 +14,20 @@ from symloss.algebra.context import Context
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ETA, ONE, ZERO, P, V
 from symloss.kernel.core.goals import Goal, Sign, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.signs import interval, within
 from symloss.kernel.losses.goals import Equals
+from symloss.kernel.losses.one_number import CLASSES, Pair, at_prediction
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, Traced, among, risk
 from symloss.kernel.losses.rules.binary.optimum import Band, MinimumAt, Root, at_score, inside_band, met_on_arc
-from symloss.kernel.losses.rules.binary.reading import CLASSES, Pair, at_prediction
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_SCORES
 from symloss.syntax import tree as t
 
 Minimisers = tuple[tuple[Expr, int, Expr | None], ...]
 """For each band: its upper end, the part of the curve that is optimal, and in a cell perhaps the optimal prediction."""
 
 
-def about(goal: Equals, keys: tuple[str, ...], names: set[str], listed: bool = True) -> None:
-    require(goal.key in keys and not goal.given, "the rule proves another result")
+def require_form(goal: Equals, names: set[str], listed: bool = True) -> None:
     require(all(t.free_names(entry) <= names for entry in t.entries(goal.formula)), "the formula has another variable")
     require(listed or not isinstance(goal.formula, tuple), "the result is one formula")
 
@@ -53,11 +53,10 @@ def agrees(
     return met_on_arc(needs, arc, ctx) if arc else met(needs)
 
 
-@rule(Equals)
+@theorem(Equals, answers="gradient hessian", about=ON_SCORES)
 def derivative_by_cells(goal: Equals, knots: tuple[Expr, ...]) -> list[Goal]:
     """Away from the knots, each partial loss is differentiated by the formula that applies there."""
-    about(goal, ("gradient", "hessian"), {"v", "y"})
-    require(goal.loss.definition.is_score_loss, "the loss is not on scores")
+    require_form(goal, {"v", "y"})
     curve = Curve(goal.loss, knots)
     goals: list[Goal] = [Traced(curve)]
     for cell in curve.cells.values():
@@ -73,7 +72,7 @@ def _read_off(goal: Equals, score: Expr, losses: Pair) -> Pair:
     return losses if goal.key == "partial_loss" else (risk(ETA, losses),)
 
 
-@rule(Equals)
+@theorem(Equals, answers="link bayes_risk partial_loss")
 def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Minimisers) -> list[Goal]:
     """The Bayes risk is the risk at the optimum; if that is attained, its partial losses are the proper loss, and if
     it is unique too, it is the link. With no formula for the optimum of a cell, the result is compared at eta = r(v).
@@ -81,7 +80,7 @@ def at_the_optimum(goal: Equals, knots: tuple[Expr, ...], winners: Minimisers) -
     on_scores = goal.loss.definition.is_score_loss
     by_class = goal.key == "partial_loss" or goal.key == "link" and not on_scores
     require(on_scores or goal.key != "partial_loss", "a probability loss has its partial losses by definition")
-    about(goal, ("link", "bayes_risk", "partial_loss"), {"p", "eta", "y"} if by_class else {"p", "eta"}, by_class)
+    require_form(goal, {"p", "eta", "y"} if by_class else {"p", "eta"}, by_class)
     curve, unique, point = Curve(goal.loss, knots), goal.key == "link", {P: (ETA, 1 - ETA)}
     goals: list[Goal] = []
     for place, (band, k, score) in enumerate(bands(winners)):
@@ -173,13 +172,13 @@ def wrong_knots(curve: Curve, winners: Minimisers, formula: t.Formula) -> list[E
     return [x for k, x in knots if not is_right(k, x)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="inverse_link")
 def ratio_is_inverse_link(goal: Equals, knots: tuple[Expr, ...], winners: Minimisers) -> list[Goal]:
     """A prediction in a cell that is optimal for a band is optimal for eta = r(v), and for no other. So is one in a
     cell on which r is constant, if a finite endpoint at its end is optimal for that eta. A knot that `where`
     admits must be optimal for the eta that the formula gives it, as the continuous end of such a cell or of a band."""
     loss, on_scores = goal.loss, goal.loss.definition.is_score_loss
-    about(goal, ("inverse_link",), {"v"} if on_scores else {"v", "y"}, not on_scores)
+    require_form(goal, {"v"} if on_scores else {"v", "y"}, not on_scores)
     require(goal.where is None or t.free_names(goal.where) <= {"v"}, "the condition has another variable")
     curve = Curve(loss, knots)
     goals: list[Goal] = [MinimumAt(curve, band, k, False) for band, k, _ in bands(winners)]

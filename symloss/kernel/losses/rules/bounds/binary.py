@@ -21,12 +21,13 @@ from symloss.algebra.terms import ETA, ONE, THETA, ZERO, P, Q, T, V
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import differentiable, inner_loss, predictions
+from symloss.kernel.losses.one_number import CLASSES, losses_at
+from symloss.kernel.losses.predictions import inner_loss, predictions
 from symloss.kernel.losses.regularizer import KIND, Regular, regularizer_of
 from symloss.kernel.losses.rules.binary.links import monotone_link
-from symloss.kernel.losses.rules.binary.reading import CLASSES, losses_at
 from symloss.kernel.losses.rules.bounds.general import BOUND, TRANSFORM, is_function, is_parabola
 from symloss.kernel.losses.rules.calibration.premises import constant, risk_term
+from symloss.kernel.losses.smoothness import differentiable
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import Target
 from symloss.kernel.losses.theorems import theorem

@@ -1,54 +1,27 @@
-"""Rules that refute the calibration of a probability loss: a cell that does not hold p has a report of least risk."""
+"""Reports of least risk, by which the calibration of a probability loss is refuted."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, derivative
-from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import EACH, ETA, ONE, Entry, P, V
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.boundary import has_derivative
-from symloss.kernel.losses.costs import CLASSES, COST, Point, cost_of
+from symloss.kernel.losses.costs import CLASSES, Point
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.calibration.premises import adds_up, chosen_point, closed_simplex, on_reports
-from symloss.kernel.losses.rules.counterexamples import conditional_risk, risk_at
+from symloss.kernel.losses.predictions import BestReport
+from symloss.kernel.losses.reports import conditional_risk, risk_at
+from symloss.kernel.losses.rules.calibration.premises import closed_simplex
 from symloss.kernel.losses.rules.properness import LINE, unfolded
-
-
-@dataclass(frozen=True)
-class BestReport(Goal):
-    """No report of the closed simplex has a lower risk than q, for the interior point p. The classes are listed."""
-
-    loss: Loss
-    p: Point
-    q: Point
-
-
-def _misplaced(goal: Holds | Shows, p: Point, y: Expr, rival: Expr) -> list[Goal]:
-    """p is an interior point outside the cell of y."""
-    loss, c = goal.loss, cost_of(goal)
-    require(loss.ctx.explicit and y in loss.classes and rival in loss.classes, "the classes are not listed")
-    require(not any(x.has(SMALL) for x in p), "the point moves")
-    goals = adds_up(loss, p, 1, ">")
-    return [*goals, Sign(tm.entry(p, rival) / tm.entry(c, rival) - tm.entry(p, y) / tm.entry(c, y), ">", loss.ctx)]
-
-
-@rule(Holds, Shows)
-def wrong_cell(goal: Holds | Shows, rival: Expr, p: Point = (), q: Point = (), y: Expr = ONE) -> list[Goal]:
-    """A loss is not calibrated if a report q in the cell T_y(c) is optimal for an interior p outside that cell."""
-    loss, c = on_reports(goal, (CLASSES, COST), 0), cost_of(goal)
-    p, q, y = chosen_point(goal, "p", p), chosen_point(goal, "q", q), chosen_point(goal, "y", (y,))[0]
-    goals = [*_misplaced(goal, p, y, rival), *adds_up(loss, q, 1, ">=")]
-    require(not any(x.has(SMALL) for x in q), "the report moves")
-    inside = met((tm.entry(q, y) / tm.entry(c, y) - x / cost, ">=", loss.ctx) for x, cost in zip(q, c))
-    return [*goals, *inside, BestReport(loss, p, q)]
+from symloss.kernel.losses.target import is_mistake, target_of, witnessed_decision
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES
 
 
 def expected(loss: Loss, p: Point) -> Expr:
@@ -56,22 +29,23 @@ def expected(loss: Loss, p: Point) -> Expr:
     return sp.Add(*(x * unfolded(loss.partial(y), loss.inside) for x, y in zip(p, loss.classes)))
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=CLASSES, about=ON_PROBABILITIES)
 def exchange_is_free(goal: Holds | Shows, rival: Expr, p: Point = (), y: Expr = ONE) -> list[Goal]:
     """A loss whose boundary values are its limits is not classification calibrated if, for an interior p in which y
     is not among the most probable classes, exchanging q_y with a larger q_j never raises the risk."""
-    loss = on_reports(goal, (CLASSES,), 0)
+    loss, target = goal.loss, target_of(goal)
+    require(loss.ctx.explicit, "the classes are not listed")
     if isinstance(goal, Shows):
-        require("q" not in dict(goal.witness), "the rule shows no report to be optimal")
-    p, y = chosen_point(goal, "p", p), chosen_point(goal, "y", (y,))[0]
-    goals, risk = [*_misplaced(goal, p, y, rival), *has_derivative(loss)], expected(loss, p)
+        p, q, y = witnessed_decision(goal, target)
+        require(q == (), "the rule shows no report to be optimal")
+    goals, risk = [*is_mistake(target, p, y, rival, loss.ctx), *has_derivative(loss)], expected(loss, p)
     for j in (j for j in loss.classes if j != y):
         exchanged = tm.plug(risk, {P: tuple(Entry(P, {j: y, y: j}.get(k, k)) for k in loss.classes)})
         goals.append(Sign(risk - exchanged, ">=", loss.inside.assume((Entry(P, j) - Entry(P, y), ">"))))
     return goals
 
 
-@rule(BestReport)
+@theorem(BestReport)
 def as_good_as_truth(goal: BestReport) -> list[Goal]:
     """For a proper loss q is optimal if L(p, q) = L(p, p); with a given weight, if that is zero between p and q."""
     loss, ctx = goal.loss, goal.loss.ctx
@@ -83,7 +57,7 @@ def as_good_as_truth(goal: BestReport) -> list[Goal]:
     return [Holds(loss, "proper"), *met(loss.needs), Sign(gap, "==", ctx)]
 
 
-@rule(BestReport)
+@theorem(BestReport)
 def stationary_report(goal: BestReport, convex: int) -> list[Goal]:
     """If the loss is smooth and its boundary values are its limits, an interior q is optimal if L(p, .) is `convex`
     and stationary at q, or with two classes, if it falls up to q and rises after it."""
@@ -104,7 +78,7 @@ def stationary_report(goal: BestReport, convex: int) -> list[Goal]:
     return [*goals, Concave(-tm.plug(risk, {P: Entry(V, EACH)}), V, loss.ctx.inside(V))]
 
 
-@rule(BestReport)
+@theorem(BestReport)
 def no_better_report(goal: BestReport, closed: int) -> list[Goal]:
     """q is optimal if L(p, r) >= L(p, q) for all r of the `closed` simplex, on which the loss has a value; or for all
     interior r, if the boundary values are limits."""

@@ -13,20 +13,13 @@ from symloss.algebra.limits import SMALL, near_zero
 from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ONE, Entry, N, P
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.losses.costs import COST, Point, cost_of, exact_point
+from symloss.kernel.losses.costs import COST, Point, cost_of
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.witnesses import exact_point
 from symloss.record.families import ON_PROBABILITIES
 from symloss.syntax import tree as t
-
-
-def on_reports(goal: Holds | Shows, keys: tuple[str, ...], truth: int | None = 1) -> Loss:
-    """The loss, if the goal is one of these verdicts on a probability loss. A `Shows` counts as the truth value 0."""
-    require(goal.key in keys and truth in (None, getattr(goal, "truth", 0)), "the rule proves another verdict")
-    require(not goal.loss.definition.is_score_loss, "the rule is for a probability loss")
-    require(goal.key == COST or not goal.given, "the verdict takes no argument")
-    return goal.loss
 
 
 def chosen_point(goal: Holds | Shows, name: str, certified: Point) -> Point:

@@ -15,12 +15,15 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL, leading, limit
 from symloss.algebra.terms import ETA, ONE, ZERO
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, HasNone, Holds, Shows, same_formula
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.properness import LINE
-from symloss.kernel.losses.rules.representation import on_probabilities
+from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.witnesses import witnessed, witnessed_class
+from symloss.record.families import given_by
 from symloss.syntax import tree as t
+
+_BY_WEIGHT = given_by("weight")
 
 
 def parameters_under(loss: Loss, where: t.Node | None) -> Context:
@@ -40,13 +43,13 @@ def stretches(points: tuple[Expr, ...], x: Expr, ctx: Context) -> list[Context]:
     ]
 
 
-@rule(Equals)
+@theorem(Equals, answers="partial_loss", about=_BY_WEIGHT)
 def integrals_of_weight(goal: Equals, points: tuple[Expr, ...] = ()) -> list[Goal]:
     """Two functions are the partial losses of the weight w if, between the increasing `points`, they are smooth with
     the derivatives -(1 - eta) w and eta w; if each has the same finite limit on both sides of every point; and if the
     first tends to 0 at eta = 1 and the second at eta = 0."""
-    loss = on_probabilities(goal, "weight")
-    require(goal.key == "partial_loss" and not goal.given and loss.ctx.explicit, "the rule proves another result")
+    loss = goal.loss
+    require(loss.ctx.explicit, "the classes are not listed")
     require(all(isinstance(s, tm.Parameter) for x in points for s in tm.symbols(x)), "a point is not a constant")
     ctx, ends = parameters_under(loss, goal.where), (ZERO, *points, ONE)
     goals = [g for low, high in zip(ends, ends[1:]) for g in (*defined(high, ctx), Sign(high - low, ">", ctx))]
@@ -84,15 +87,14 @@ def integrand_near_end(loss: Loss, y: int) -> Expr:
     return SMALL * tm.substitute(loss.weight, {C: 1 - SMALL if y == 1 else SMALL})
 
 
-@rule(HasNone)
+@theorem(HasNone, answers="partial_loss", about=_BY_WEIGHT)
 def divergent_integral(goal: HasNone, y: int, unfair: tuple[t.Node, ...] = ()) -> list[Goal]:
     """No fair loss has the weight w if the integrand of l_y grows like the inverse distance to its end, or faster.
 
     The two functions `unfair`, if given, have that weight inside (0, 1).
     """
     loss = goal.loss
-    require(goal.key == "partial_loss" and not goal.given and y in (1, 2), "the rule proves something else")
-    require(loss.kind == "weight" and not loss.definition.is_score_loss, "the loss is not given by a weight")
+    require(y in (1, 2), "there is no such class")
     require(len(unfair) in (0, 2), "a binary loss has two partial losses")
     growth, ctx = leading(integrand_near_end(loss, y), loss.ctx), loss.ctx.between(ETA, 0, 1)
     goals = [*defined(growth.coefficient, loss.ctx), Sign(growth.coefficient, "!=", loss.ctx)]
@@ -113,11 +115,10 @@ def integral_regret(loss: Loss) -> t.Node:
     return t.Integral(t.Mul((gap, *(weight.factors if isinstance(weight, t.Mul) else (weight,)))), "t", p, q)
 
 
-@rule(Equals)
+@theorem(Equals, answers="regret", about=_BY_WEIGHT)
 def regret_of_weight(goal: Equals) -> list[Goal]:
     """The regret of a proper loss with a smooth weight w is the integral of (t - p_1) w(t) from p_1 to q_1."""
-    loss = on_probabilities(goal, "weight")
-    require(goal.key == "regret" and goal.where is None and not goal.given, "the rule proves another result")
+    loss = goal.loss
     require(
         loss.definition.orientation == "loss" and same_formula(goal.formula, integral_regret(loss)),
         "the formula is another",
@@ -132,8 +133,6 @@ def bends(loss: Loss) -> list[Expr]:
 
 def _smooth_loss(goal: Holds | Shows, partial_losses: t.Formula) -> list[Goal]:
     loss = goal.loss
-    require(goal.key == "convex" and not goal.given, "the rule proves another verdict")
-    require(loss.kind == "weight" and not loss.definition.is_score_loss, "the loss is not given by a weight")
     return [
         *met(loss.needs),
         *smooth(loss.weight, C, loss.ctx.between(C, 0, 1)),
@@ -141,10 +140,9 @@ def _smooth_loss(goal: Holds | Shows, partial_losses: t.Formula) -> list[Goal]:
     ]
 
 
-@rule(Holds)
+@theorem(Holds, proves="convex", about=_BY_WEIGHT)
 def weight_convexity(goal: Holds, partial_losses: t.Formula) -> list[Goal]:
     """If its integrals converge, the loss with a smooth weight w is convex if neither -(1 - c) w nor c w decreases."""
-    require(goal.truth == 1, "the rule proves convexity")
     ctx = goal.loss.ctx.between(C, 0, 1)
     return [*_smooth_loss(goal, partial_losses), *(Sign(x, ">=", ctx) for x in bends(goal.loss))]
 
@@ -158,24 +156,20 @@ def bend_at(loss: Loss, y: int, at: Expr) -> Expr:
     return leading(tm.substitute(bend, {C: 1 - SMALL if at else SMALL}), loss.ctx).coefficient
 
 
-@rule(Holds)
+@theorem(Holds, refutes="convex", about=_BY_WEIGHT)
 def weight_bends_down(goal: Holds, partial_losses: t.Formula, y: int, at: Expr) -> list[Goal]:
     """The loss with a smooth weight is not convex if the second derivative of l_y is negative at a point of (0, 1),
     or has a negative leading term at an end."""
-    require(goal.truth == 0, "the rule refutes convexity")
     return [*_smooth_loss(goal, partial_losses), Sign(bend_at(goal.loss, y, at), "<", goal.loss.ctx)]
 
 
-@rule(Shows)
+@theorem(Shows, refutes="convex", about=_BY_WEIGHT)
 def weight_concave_between(goal: Shows, partial_losses: t.Formula) -> list[Goal]:
     """If the second derivative of l_y is negative between two reports p and q inside the simplex, then at their
     midpoint l_y lies above its chord."""
-    witness = {
-        name: [goal.loss.read(x, ONE, goal.loss.ctx)[0] for x in t.entries(value)] for name, value in goal.witness
-    }
-    require(set(witness) == {"y", "p", "q"} and witness["y"] in ([1], [2]), "the witness needs a class and two reports")
-    p, q = witness["p"], witness["q"]
+    p, q, y = witnessed(goal, "p"), witnessed(goal, "q"), witnessed_class(goal, "y")
+    require(y in (1, 2), "there is no such class")
     inside = (len(x) == 2 and sum(x) == 1 and all(entry.is_Rational and entry > 0 for entry in x) for x in (p, q))
     require(all(inside) and p != q, "the reports are not two rational points inside the simplex")
     span = goal.loss.ctx.between(C, min(p[0], q[0]), max(p[0], q[0]))
-    return [*_smooth_loss(goal, partial_losses), Sign(bends(goal.loss)[int(witness["y"][0]) - 1], "<", span)]
+    return [*_smooth_loss(goal, partial_losses), Sign(bends(goal.loss)[int(y) - 1], "<", span)]

@@ -23,7 +23,6 @@ from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import listed, only, predictions, space_of
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
-from symloss.kernel.losses.rules.binary.reading import losses_at
 from symloss.kernel.losses.rules.fenchel.duality import has_gradient, treats_classes_alike
 from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import FENCHEL_YOUNG, SCORE_PER_CLASS
@@ -130,17 +129,12 @@ def radial_margin(goal: Equals) -> list[Goal]:
 
 def loss_at(loss: Loss, y: Expr, v: Vector, ctx: Context) -> tuple[Expr, list[Goal]]:
     """l_y at a prediction, and the goals under which it is that if the prediction is allowed."""
-    require(loss.definition.link is None, "the loss is not given in terms of the scores")
-    if loss.definition.scalar_score and loss.definition.is_composed:
-        terms, needs = losses_at(loss, listed(v)[0], ctx)
-        return terms[int(y) - 1], met(needs)
-    space = space_of(loss)
-    x = space.at(space.partial(y), v)
+    x, goals = space_of(loss).partial_at(y, v, ctx)
     if not ctx.explicit:
         extrema = [term for term in tm.subterms(x) if isinstance(term, tm.ClassMax | tm.ClassMin)]
         require(all(map(tm.is_closed, extrema)), "an extremum over pairs of classes needs a fixed number of them")
         x = _constants_out(split(x, ctx))
-    return pieces.resolve(x, ctx), space.goals
+    return pieces.resolve(x, ctx), goals
 
 
 def _constants_out(x: Expr) -> Expr:

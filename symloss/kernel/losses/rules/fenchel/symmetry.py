@@ -7,23 +7,20 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL, leading, near_zero
 from symloss.algebra.normal import normal
-from symloss.algebra.terms import EACH, Entry, P, V, Vector
-from symloss.kernel.core.goals import Goal, Sign, defined, met, require
+from symloss.algebra.terms import EACH, V, Vector
+from symloss.kernel.core.goals import Goal, Sign, defined, require
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import inner_loss, listed, only, space_of
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
-from symloss.kernel.losses.rules.binary.reading import losses_at
-from symloss.kernel.losses.rules.counterexamples import partial_at
-from symloss.kernel.losses.rules.vector.calculus import witnessed
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.witnesses import witnessed
 from symloss.record.families import FENCHEL_YOUNG, ON_PROBABILITIES, Losses, given_by
 
 KEY = "symmetric"
@@ -33,22 +30,15 @@ _LINKED = Losses("a loss with a link that is given for all reports", lambda d: d
 
 def sum_at(loss: Loss, v: Vector, ctx: Context) -> tuple[Expr, list[Goal]]:
     """The sum of the partial losses at an allowed prediction, and the goals under which it is that."""
-    d, space = loss.definition, space_of(loss)
-    if d.scalar_score and d.is_composed:
-        terms, needs = losses_at(loss, listed(v)[0], ctx)
-        return sp.Add(*terms), met(needs)
-    if space.are_reports and loss.kind == "loss":
-        return tm.plug(loss.total(loss.partial), {P: v}), met(loss.needs)
-    if space.are_reports and isinstance(v, tuple) and all(x.is_Rational for x in v):  # It may be off every kink.
-        return loss.total(lambda y: partial_at(loss, y, v, ctx)), met(loss.needs)
-    return space.at(loss.total(space.partial), v), space.goals
+    values = {y: space_of(loss).partial_at(y, v, ctx) for y in loss.classes}
+    return loss.total(lambda y: values[y][0]), list(dict.fromkeys(g for _, goals in values.values() for g in goals))
 
 
 def whole_sum(loss: Loss) -> tuple[Expr, list[Goal]]:
     space = space_of(loss)
-    if space.coordinates is None and not loss.definition.score_per_class:
-        return loss.total(space.partial), space.goals
-    return sum_at(loss, space.coordinates or Entry(V, EACH), space.ctx)
+    if space.coordinates == (V,):
+        return sum_at(loss, (V,), space.ctx)
+    return loss.total(space.partial), space.goals
 
 
 @theorem(Holds, proves=KEY, about=_NO_LINK)
@@ -90,7 +80,7 @@ def sums_differ(goal: Holds | Shows, u: Vector = (), v: Vector = ()) -> list[Goa
         for x in listed(point):
             only(x, *free, *(() if isinstance(point, tuple) else (EACH,)))
         total, needs = sum_at(loss, point, ctx)
-        require(not total.has(tm.UNDEFINED), "the loss has no value there")
+        require(not total.has(tm.UNDEFINED, sp.oo, -sp.oo), "the loss has no value there")
         goals += [*space_of(loss).allow(point, ctx), *needs]
         sums.append(total)
     gap = sums[1] - sums[0]

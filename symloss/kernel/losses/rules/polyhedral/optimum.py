@@ -13,7 +13,6 @@ from symloss.algebra.domain import Requirement
 from symloss.algebra.pieces import resolve
 from symloss.algebra.terms import EACH, ONE, Entry, P, Q, Y
 from symloss.kernel.core.goals import Goal, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.duality import Mixture, Scores, contests, surplus
@@ -31,6 +30,7 @@ from symloss.kernel.losses.polyhedra.programme import (
 )
 from symloss.kernel.losses.polyhedra.reading import is_on_score_vectors, is_symmetric, listed, unlisted
 from symloss.kernel.losses.polyhedra.regions import Polyhedron
+from symloss.kernel.losses.theorems import theorem
 from symloss.syntax import tree as t
 
 MAX_REGIONS = 150
@@ -61,7 +61,7 @@ class AmongOptimal(Goal):
         return [self.table.at(self.table.field.vector(v)) for v in self.optimal]
 
 
-@rule(AmongOptimal)
+@theorem(AmongOptimal)
 def vertices_dominated(goal: AmongOptimal, mixtures: tuple[tuple[Mixture, ...], ...], cutoff: int = 0) -> list[Goal]:
     """Let the loss be continuous and piecewise linear on a closed polyhedral domain, and fall along no ray. If for each
     vertex of its cells a mixture of the given predictions does as well at every p, one of these is always optimal. It
@@ -86,13 +86,12 @@ def vertices_dominated(goal: AmongOptimal, mixtures: tuple[tuple[Mixture, ...], 
     return []
 
 
-@rule(Equals)
+@theorem(Equals, answers="bayes_risk partial_loss link")
 def optimal_on_regions(goal: Equals, optimal: tuple[Scores, ...], in_blocks: int = 0) -> list[Goal]:
     """Let one of some predictions always be optimal. A piecewise-linear formula is the Bayes risk, the partial loss or
     (if the optimum is unique) the link, if wherever one of them is the best, it is that one's risk, losses or scores.
     If the loss treats the classes alike and the formula does not, they count in every order. In blocks the formula may
     use p only through the extremes that stand apart, and whether p_y is one of these."""
-    require(goal.key in ("bayes_risk", "partial_loss", "link") and not goal.given, "the rule proves another result")
     require(goal.key != "link" or is_on_score_vectors(goal.loss), "a link has one score a class")
     table = whole_programme(goal.loss, blocks_of(goal.loss, in_blocks))
     field, reader = table.field, Reader(table.field, Q if in_blocks else P, len(table.sizes))

@@ -12,8 +12,8 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra.terms import ONE, N, P, V
-from symloss.kernel.core.goals import Goal, Sign, are_evident, met, require
-from symloss.kernel.core.proofs import rule
+from symloss.kernel.core.goals import Goal, Sign, require
+from symloss.kernel.losses import witnesses
 from symloss.kernel.losses.goals import Equals, HasNone, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.duality import Mixture, Scores, carried, surplus
@@ -30,14 +30,10 @@ from symloss.kernel.losses.polyhedra.reading import (
     unlisted,
 )
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal, term_of
+from symloss.kernel.losses.theorems import theorem
 from symloss.syntax import tree as t
 
 CALIBRATED, COMPOSITE = "classification_calibrated", "proper_composite"
-
-
-def require_states(goal: Holds | Shows, truth: int, *keys: str) -> None:
-    require(goal.key in keys and not goal.given, "the rule proves another verdict")
-    require(goal.truth == truth if isinstance(goal, Holds) else not truth, "the rule proves the opposite")
 
 
 def mistakes(loss: Loss) -> Iterator[tuple[Programme, int, int]]:
@@ -47,14 +43,13 @@ def mistakes(loss: Loss) -> Iterator[tuple[Programme, int, int]]:
         yield from ((programme(loss, (), y), y, k) for k in range(len(whole.sizes)) if k != y)
 
 
-@rule(Holds)
+@theorem(Holds, proves=CALIBRATED)
 def wrong_vertices_dominated(
     goal: Holds, rivals: tuple[Scores, ...], mixtures: tuple[tuple[Mixture, ...], ...]
 ) -> list[Goal]:
     """A continuous piecewise-linear loss on a closed polyhedral domain is classification calibrated if this holds for
     all classes y and k and all interior p with p_k > p_y: among the scores that rank y first, the risk falls along no
     ray, and each vertex is strictly worse than a mixture of allowed predictions, the same for all these p."""
-    require_states(goal, 1, CALIBRATED)
     whole = programme(goal.loss)
     field, others = whole.field, [whole.at(whole.field.vector(v)) for v in rivals]
     for (table, y, k), chosen in zip(mistakes(goal.loss), mixtures, strict=True):
@@ -67,14 +62,13 @@ def wrong_vertices_dominated(
     return []
 
 
-@rule(Holds)
+@theorem(Holds, proves=CALIBRATED)
 def wrong_blocks_worse(goal: Holds, optimal: Scores, cutoff: int) -> list[Goal]:
     """Let a convex piecewise-linear loss treat n >= 3 classes alike, and let one prediction be optimal for all
     decreasing p. The Bayes risk is then linear on these, so scores that are optimal for an interior p are optimal as
     well when its a most probable classes have weight 2 and the others weight 1. The loss is classification calibrated
     if, for each a < n, no scores that are constant on these a classes, on one more and on the rest, and rank that one
     first, are optimal there."""
-    require_states(goal, 1, CALIBRATED)
     for blocks in arrangements(goal.loss, cutoff, 0):
         table = programme(goal.loss, blocks, 1)
         table.require_bounded()
@@ -104,9 +98,7 @@ def _vector(goal: Holds | Shows, table: Programme, name: str, entries: Scores) -
 
 
 def witnessed(goal: Shows, table: Programme, name: str) -> Form:
-    read = [goal.loss.read(node, ONE, goal.loss.ctx) for node in t.entries(dict(goal.witness).get(name, ()))]
-    require(read and are_evident(met(need for _, needs in read for need in needs)), f"the witness has no {name}")
-    return table.field.vector(x for x, _ in read)
+    return table.field.vector(witnesses.witnessed(goal, name))
 
 
 def _interior(goal: Holds | Shows, table: Programme, name: str, entries: Scores) -> Form:
@@ -146,7 +138,7 @@ def _optimal_at(
     return [] if bayes_risk is None else [Equals(loss, "bayes_risk", bayes_risk)]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=CALIBRATED)
 def wrong_vertex_optimal(
     goal: Holds | Shows,
     p: Scores,
@@ -160,7 +152,6 @@ def wrong_vertex_optimal(
     interior p, scores that rank a less probable class first have the Bayes risk; or are as good as every vertex, while
     the risk falls along no ray. For a convex loss that treats the classes alike, p and the scores may be taken constant
     on blocks."""
-    require_states(goal, 0, CALIBRATED)
     table = _table(goal, blocks)
     at, scores = _interior(goal, table, "p", p), _vector(goal, table, "v", v)
     _require_wrong(goal, table, at, y, likelier)
@@ -169,13 +160,12 @@ def wrong_vertex_optimal(
     return _optimal_at(goal.loss, blocks, table.at(scores), [at], bayes_risk)
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=f"{CALIBRATED} {COMPOSITE}")
 def falling_ray(
     goal: Holds | Shows, p: Scores, direction: Scores, y: int = -1, likelier: int = 0, blocks: Blocks = ()
 ) -> list[Goal]:
     """If at an interior p the risk falls along a ray of a cell, then p has no optimal prediction, and the loss is not
     proper composite. If the cell ranks a less probable class first, it is not classification calibrated either."""
-    require_states(goal, 0, CALIBRATED, COMPOSITE)
     table = _table(goal, blocks, y if goal.key == CALIBRATED else None)
     at, along = _interior(goal, table, "p", p), _vector(goal, table, "direction", direction)
     if goal.key == CALIBRATED:
@@ -187,13 +177,12 @@ def falling_ray(
     return []
 
 
-@rule(Shows)
+@theorem(Shows, refutes=COMPOSITE)
 def shared_optimum(
     goal: Shows, p: Scores, q: Scores, v: Scores, blocks: Blocks = (), bayes_risk: t.Node | None = None
 ) -> list[Goal]:
     """A loss is not proper composite if one prediction is optimal for two interior probability vectors. For a
     continuous piecewise-linear loss that falls along no ray, it is enough to compare it with the cells' vertices."""
-    require_states(goal, 0, COMPOSITE)
     table = _table(goal, blocks)
     first, second = _interior(goal, table, "p", p), _interior(goal, table, "q", q)
     require(table.field.is_nonzero(minus(first, second)), "the two probability vectors are the same")
@@ -201,20 +190,18 @@ def shared_optimum(
     return _optimal_at(goal.loss, blocks, vertex, [first, second], bayes_risk)
 
 
-@rule(Holds)
+@theorem(Holds, refutes=COMPOSITE)
 def finitely_many_optima(goal: Holds) -> list[Goal]:
     """A loss with finitely many affine pieces on a polyhedral domain is not proper composite: a prediction that is the
     only optimal one for some p is a vertex, up to shifts, and there are finitely many of these."""
-    require_states(goal, 0, COMPOSITE)
     terms: list[Expr] = [x for group in terms_of(goal.loss) for x in group]
     require(all(map(is_piecewise_linear, terms)), "the loss is not piecewise linear")
     return []
 
 
-@rule(Holds)
+@theorem(Holds, proves="convex")
 def maxima_of_affine(goal: Holds) -> list[Goal]:
     """Sums, positive multiples and maxima of affine functions are convex, and so is a set on which they are bounded."""
-    require_states(goal, 1, "convex")
     losses, bounds = terms_of(goal.loss)
     for x in (*losses, *(-bound for bound in bounds)):
         require(is_piecewise_linear(x), "the loss is not piecewise linear")
@@ -222,12 +209,11 @@ def maxima_of_affine(goal: Holds) -> list[Goal]:
     return []
 
 
-@rule(HasNone)
+@theorem(HasNone, answers="inverse_link")
 def vertex_serves_many(goal: HasNone, bayes_risk: t.Node | None = None) -> list[Goal]:
     """Let a continuous piecewise-linear loss on a closed polyhedral domain be non-negative, or have a finite Bayes
     risk. Then for each interior p one of finitely many vertices is optimal. So one of them is optimal for many p, and
     there is no inverse link."""
-    require(goal.key == "inverse_link" and not goal.given, "the rule denies another result")
     losses, bounds = terms_of(goal.loss)
     is_polyhedral = all(is_piecewise_linear(x) and is_continuous_in(V, x) for x in (*losses, *bounds))
     require(is_polyhedral, "the loss is not continuous and piecewise linear")

@@ -17,7 +17,8 @@ from symloss.kernel.core.goals import Goal, Sign, defined, met, require
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.counterexamples import KINDS, partial_at
+from symloss.kernel.losses.reports import partial_at
+from symloss.kernel.losses.rules.counterexamples import KINDS
 from symloss.kernel.losses.rules.properness import LINE, about
 from symloss.kernel.losses.rules.representation import AT_C
 from symloss.kernel.losses.rules.structure.integral import arcs, drops

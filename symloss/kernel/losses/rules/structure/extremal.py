@@ -15,11 +15,12 @@ from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import C, Loss
-from symloss.kernel.losses.rules.counterexamples import in_simplex, partial_at, vector_of
+from symloss.kernel.losses.reports import in_simplex, partial_at
 from symloss.kernel.losses.rules.representation import premise
 from symloss.kernel.losses.rules.structure.cells import cells_of, rank
 from symloss.kernel.losses.rules.structure.continuity import whole_family
 from symloss.kernel.losses.rules.structure.integral import arcs, risk_curve
+from symloss.kernel.losses.witnesses import vector_of
 from symloss.syntax import tree as t
 
 

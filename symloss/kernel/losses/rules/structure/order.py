@@ -18,9 +18,11 @@ from symloss.kernel.core.goals import Definite, Goal, Sign, met, require, smooth
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.counterexamples import KINDS, in_simplex, partial_at, vector_of
+from symloss.kernel.losses.reports import in_simplex, partial_at
+from symloss.kernel.losses.rules.counterexamples import KINDS
 from symloss.kernel.losses.rules.properness import LINE, about, smooth_partials, stationarity, unfolded
 from symloss.kernel.losses.rules.representation import domain_of, off_ties, premise
+from symloss.kernel.losses.witnesses import vector_of
 from symloss.syntax import tree as t
 from symloss.syntax.definition import PROBABILITY_KINDS
 

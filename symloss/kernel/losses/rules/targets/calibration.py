@@ -17,9 +17,9 @@ from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.decoding import Condition, J, Way, counted, index_range, is_argmax, necessary, sufficient
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.predictions import listed, only
-from symloss.kernel.losses.rules.targets.failures import excess, interior, witnessed_decision
+from symloss.kernel.losses.reports import interior
 from symloss.kernel.losses.rules.targets.signs import Follows
-from symloss.kernel.losses.target import KEY, Decision, Target, target_of
+from symloss.kernel.losses.target import KEY, Decision, Target, excess, target_of, witnessed_decision
 from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import BY_CLASS
 from symloss.syntax import tree as t
@@ -158,7 +158,7 @@ def wrong_decision_is_forced(
     chosen = sufficient(target)[way]
     if isinstance(goal, Shows):
         p, v, d = witnessed_decision(goal, target)
-        require(d == chosen.d and not v, "the witness names another decision, or a prediction")
+        require(d == chosen.d and v == (), "the witness names another decision, or a prediction")
     require(all(x.relation != "==" for x in chosen.conditions), "the decision needs a tie")
     for x in listed(p):
         only(x, *(() if isinstance(p, tuple) else (EACH,)))

@@ -20,9 +20,9 @@ from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import INFINITE, Optimal, Predictions, listed, only, space_of
+from symloss.kernel.losses.predictions import INFINITE, Converges, Optimal, listed, only, space_of
 from symloss.kernel.losses.rules.hypotheses import special_case
-from symloss.kernel.losses.rules.targets.scores import Converges, differentiability, ignores_shifts, in_p
+from symloss.kernel.losses.rules.targets.scores import ignores_shifts
 from symloss.kernel.losses.rules.vector.consistency import KeepsOrder
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.theorems import theorem
@@ -98,9 +98,9 @@ def at_link(goal: Follows, link: Vector) -> Expr:
 def sign_at_link(goal: Follows, link: Vector, scale: Expr = ONE) -> list[Goal]:
     """If minimising sequences converge to the link, a continuous test comes to have the sign that it has there."""
     space = space_of(goal.loss)
-    in_p(space, link)
+    space.check(link, P)
     require(all(is_continuous(goal.test, x, goal.loss.ctx) for x in space.variables), "the test may jump")
-    if isinstance(space, Predictions) and space.ignores_shifts:
+    if space.ignores_shifts:
         require(ignores_shifts(space, goal.test), "a shift that leaves the loss unchanged changes the decision")
     value = at_link(goal, link)
     goals = [*defined(value, goal.ctx), *_multiple(goal, plain_sign(value, goal.ctx), scale)]
@@ -144,7 +144,7 @@ def slope_at_threshold(goal: Follows, scale: Expr = ONE) -> list[Goal]:
     infimum."""
     loss, space = goal.loss, space_of(goal.loss)
     _, level, fall = threshold(goal)
-    goals = [*differentiability(space), *defined(level, goal.ctx), *_multiple(goal, fall, scale)]
+    goals = [*space.smoothness, *defined(level, goal.ctx), *_multiple(goal, fall, scale)]
     if space.are_reports:
         goals += [Sign(level, ">", goal.ctx), Sign(1 - level, ">", goal.ctx)]
     elif space.coordinates != (V,):

@@ -1,8 +1,10 @@
-"""Rules for the derivatives and the convexity of a loss on a vector of scores."""
+"""Rules for the derivatives and the convexity of a loss on scores."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import sympy as sp
@@ -11,42 +13,21 @@ from sympy import Expr
 from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, partial
-from symloss.algebra.context import Context
+from symloss.algebra.context import Context, differs, mentions
 from symloss.algebra.limits import SMALL, leading, near_zero
 from symloss.algebra.normal import is_zero, normal
-from symloss.algebra.terms import EACH, ONE, D, K, M, V, Vector
+from symloss.algebra.terms import EACH, LAST_SCORE, ONE, Entry, K, M, N, V, Y
 from symloss.kernel.core.goals import STRICT, WEAK, Concave, Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.proofs import rule
-from symloss.kernel.core.rules.concavity import curvature_form, is_affine, is_vector
-from symloss.kernel.losses.goals import Equals, Holds, Shows, same_formula
-from symloss.kernel.losses.predictions import Predictions, only, predictions, spelt_out
-from symloss.kernel.losses.rules.counterexamples import vector_of
+from symloss.kernel.core.rules.concavity import is_affine, is_vector
+from symloss.kernel.losses.goals import Equals, Holds, same_formula
+from symloss.kernel.losses.predictions import only, predictions, simple_space, space_of, spelt_out
 from symloss.kernel.losses.rules.vector.optimum import factors
-from symloss.syntax.tree import Formula, entries
-
-
-def on_scores(goal: Holds | Shows | Equals, key: str, truth: int = 1) -> Predictions:
-    """The predictions, if the goal is this statement about a loss on a vector of scores."""
-    require(goal.key == key and not goal.given and goal.loss.definition.is_score_loss, "the rule proves something else")
-    require(not isinstance(goal, Holds) or goal.truth == truth, "the rule proves another verdict")
-    return predictions(goal.loss)
-
-
-def witnessed(goal: Shows, name: str) -> tuple[Expr, ...]:
-    require(goal.loss.ctx.explicit and name in dict(goal.witness), f"the witness has no {name}")
-    return vector_of(goal.loss, dict(goal.witness)[name])
-
-
-def witnessed_vector(goal: Shows, name: str) -> Vector:
-    """The same for any number of classes. If they are not listed, it is one formula."""
-    loss, given = goal.loss, dict(goal.witness).get(name, ())
-    require(len(entries(given)) == loss.n, f"the witness has no {name} with one entry a class")
-    return vector_of(loss, given) if loss.ctx.explicit else tm.entry(vector_of(loss, given), EACH)
-
-
-def witnessed_class(goal: Shows, name: str) -> Expr:
-    require(name in dict(goal.witness), f"the witness has no {name}")
-    return vector_of(goal.loss, dict(goal.witness)[name])[0]
+from symloss.kernel.losses.space import Space, slope
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_SCORES
+from symloss.syntax import tree as t
+from symloss.syntax.tree import Formula
 
 
 def eventually(x: Expr, ctx: Context, relation: str = ">") -> Goal:
@@ -72,79 +53,92 @@ def without_idle_tests(x: Expr, ctx: Context) -> Expr:
     return x
 
 
-def differentiated(x: Expr, indices: tuple[Expr, ...], ctx: Context) -> Expr:
-    """By these entries of v in turn, as the rules of differentiation leave it."""
-    for k in indices:
-        x = without_idle_tests(partial(x, V, k), ctx)
+def entries_at(indices: tuple[Expr, ...]) -> tuple[Expr, ...]:
+    return tuple(Entry(V, k) for k in indices)
+
+
+def differentiated(x: Expr, scores: tuple[Expr, ...], ctx: Context) -> Expr:
+    """By these scores in turn, as the rules of differentiation leave it."""
+    for score in scores:
+        x = without_idle_tests(slope(x, score), ctx)
     return x
 
 
-@rule(Equals)
+def named_scores(space: Space, names: tuple[Expr, ...]) -> Iterator[tuple[tuple[Expr, ...], Context]]:
+    """Each choice of one score for each of these indices."""
+    for choice in product(*map(space.scores, names)):
+        yield tuple(x for x, _ in choice), space.ctx.when(sp.Mul(*(guard for _, guard in choice)))
+
+
+@theorem(Equals, answers="gradient hessian", about=ON_SCORES)
 def score_derivative(goal: Equals) -> list[Goal]:
     """Away from kinks, the gradient and the Hessian follow from the rules of differentiation."""
-    require(goal.key in ("gradient", "hessian"), "the rule proves another result")
-    space, names = on_scores(goal, goal.key), (K,) if goal.key == "gradient" else (K, M)
-    loss, ctx, goals = goal.loss, replace(space.ctx, generic=True), list(space.goals)
+    loss, space, names = goal.loss, simple_space(goal.loss), (K,) if goal.key == "gradient" else (K, M)
     require(not space.lies_on_a_kink, "every allowed prediction may be at a kink of the loss")
-    for y in loss.classes:
-        claimed, needs = loss.read(goal.formula, y, ctx)
-        only(claimed, V, tm.Y, *names)
-        goals += met([*needs, *domain.requirements(space.partial(y), ctx, V)])
-        for at in product(loss.classes, repeat=len(names)) if ctx.explicit else [names]:
-            true = without_idle_tests(partial(space.partial(y), V, at[0]), space.ctx)
-            if len(at) == 2:
-                # The normal form is the cheaper to differentiate. It is taken with nothing known of v.
-                true = true if pieces.varies_in_pieces(true, V) else normal(true, loss.ctx)
-                true = without_idle_tests(partial(true, V, at[1]), space.ctx)
-            gap = tm.substitute(claimed, dict(zip(names, at))) - true
-            goals += [] if is_zero(gap, ctx) else [Sign(gap, "==", ctx)]
+    goals = list(space.goals)
+
+    @cache
+    def claimed(y: Expr, places: tuple[tuple[str, t.Node], ...], ctx: Context) -> Expr:
+        entries = tuple(t.substitute(x, dict(places)) for x in t.entries(goal.formula))
+        x, needs = loss.read(entries if isinstance(goal.formula, tuple) else entries[0], y, ctx)
+        only(x, *space.variables, Y, *names)
+        needs += [need for v in space.variables for need in domain.requirements(space.partial(y), ctx, v)]
+        goals.extend(met(needs))
+        return x
+
+    for y, (scores, ctx) in product(loss.classes, named_scores(space, names)):
+        # The letters k and m are read as classes. Any other place is put into the formula before it is read.
+        classes = {k: x.args[1] for k, x in zip(names, scores) if isinstance(x, Entry)}
+        places = tuple((k.name, space.place_of(x)) for k, x in zip(names, scores) if x != V and k not in classes)
+        true, ctx = differentiated(space.partial(y), scores[:1], space.ctx), replace(ctx, generic=True)
+        if len(scores) == 2 and not any(pieces.varies_in_pieces(true, x) for x in space.variables):
+            true = normal(true, loss.ctx)  # That is the cheaper to differentiate. It is taken with nothing known of v.
+        gap = tm.substitute(claimed(y, places, ctx), classes) - differentiated(true, scores[1:], space.ctx)
+        if not is_zero(gap, ctx):
+            goals.append(Sign(gap, "==", ctx))
     return list(dict.fromkeys(goals))
 
 
-@rule(Equals)
+@theorem(Equals, answers="gradient hessian", about=ON_SCORES)
 def derivative_through_report(goal: Equals, report: Formula, inner: Formula | None, short: Formula) -> list[Goal]:
     """If the loss is a probability loss at a report s(v), a derivative may be stated as `short`, with p for s(v)."""
-    space = on_scores(goal, goal.key)
-    require(same_formula(goal.formula, spelt_out(short, "p", report)), "the rule proves another result")
+    space = predictions(goal.loss)
+    require(same_formula(goal.formula, spelt_out(short, "p", report)), "the formula is not the short one")
     shares, goals = space.read(report, space.ctx, V)
     return [*goals, *factors(space, shares, inner)[1], *score_derivative(goal)]
 
 
-@rule(Holds)
+def as_one_vector(space: Space, x: Expr) -> tuple[Expr, Context]:
+    """A term in the scores as one in the entries of a vector that holds them all, and what is then known."""
+    ctx, scores = space.ctx, space.coordinates
+    beyond = [s for s in space.variables if s != V and s in tm.symbols(x)]
+    if not beyond:
+        return x, ctx
+    require(not ctx.universal and not any(mentions(f, tm.Over) for f, _ in ctx.facts), "the hypotheses name classes")
+    if ctx.explicit and scores:
+        entries = {score: Entry(V, k) for k, score in enumerate(scores, 1)}
+        return tm.substitute(x, entries), replace(ctx, n=sp.Integer(len(scores)))
+    require(beyond == [LAST_SCORE] and ctx.n == N, "the scores do not fit one vector")
+
+    def over_fewer(term: Expr) -> Expr:
+        term = tm.transform(term, over_fewer, {Y})
+        if not isinstance(term, tm.Binder) or isinstance(term, tm.Integral):
+            return term
+        index, body, guard = term.opened({Y})
+        return term.of(index, body, guard * differs(index, N))
+
+    facts = [(tm.substitute(fact, {N: N - 1}), relation) for fact, relation in ctx.facts]
+    x = tm.substitute(over_fewer(tm.substitute(x, {N: N - 1})), {LAST_SCORE: Entry(V, N)})
+    return x, replace(ctx, facts=(*facts, (N - 3, ">="), (N - Y, ">")))
+
+
+@theorem(Holds, proves="convex", about=ON_SCORES)
 def convex_in_scores(goal: Holds) -> list[Goal]:
-    """A loss on a convex set of scores is convex if each partial loss is."""
-    space = on_scores(goal, "convex")
-    partials = (Concave(-space.partial(y), V, space.ctx) for y in goal.loss.classes)
-    return [*space.goals, *space.convexity_of_domain, *partials]
-
-
-@rule(Holds, Shows)
-def scores_above_chord(goal: Holds | Shows, y: Expr = ONE, v: Vector = (), u: Vector = ()) -> list[Goal]:
-    """A partial loss is not convex if at the midpoint of two predictions it exceeds the mean of its values there."""
-    space, ctx = on_scores(goal, "convex", 0), near_zero(goal.loss.ctx)
-    if isinstance(goal, Shows):
-        y, v, u = witnessed_class(goal, "y"), witnessed_vector(goal, "v"), witnessed_vector(goal, "u")
-    require(y.is_Integer and pieces.is_class(y, ctx), "no class is named")
-    space.check(v, SMALL)
-    space.check(u, SMALL)
-    points = (space.vector(lambda k: (tm.entry(v, k) + tm.entry(u, k)) / 2), v, u)
-    middle, *ends = (tm.plug(space.partial(y), {V: x}) for x in points)
-    allowed = (g for x in points for g in space.allow(x, ctx))
-    return [*space.goals, *allowed, eventually(middle - sp.Add(*ends) / 2, goal.loss.ctx)]
-
-
-@rule(Holds)
-def scores_bend_down(goal: Holds, y: Expr, v: Vector, d: Vector) -> list[Goal]:
-    """A smooth partial loss on an open set of scores is not convex if a second derivative is negative somewhere."""
-    space, ctx = on_scores(goal, "convex", 0), near_zero(goal.loss.ctx)
-    require(y.is_Integer and pieces.is_class(y, ctx) and space.is_open, "no class is named, or the domain has an edge")
-    space.check(v, SMALL)
-    space.check(d)
-    tangent = [Sign(space.sum(d), "==", ctx)] if space.has_fixed_sum else []
-    bend = tm.plug(curvature_form(space.partial(y), V), {V: v, D: d})
-    analytic = smooth(space.partial(y if ctx.explicit else tm.Y), V, space.ctx)
-    goals = [*space.goals, *analytic, *space.allow(v, ctx), *space.has_value(d, ctx), *tangent]
-    return [*goals, eventually(-bend, goal.loss.ctx)]
+    """A loss on a convex set of scores is convex if each partial loss is, as a function of all the scores."""
+    space = space_of(goal.loss)
+    goals = [*space.goals, *space.convexity_of_domain]
+    functions = (as_one_vector(space, -space.partial(y)) for y in goal.loss.classes)
+    return [*goals, *(Concave(x, V, ctx) for x, ctx in functions)]
 
 
 @rule(Concave)

@@ -18,12 +18,14 @@ from symloss.algebra.normal import normal
 from symloss.algebra.sums import split
 from symloss.algebra.terms import ONE, Entry, K, P, T, V, Vector
 from symloss.kernel.core.goals import Goal, Sign, defined, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import INFINITE, Optima, Optimal, Predictions, only, predictions
-from symloss.kernel.losses.rules.vector.calculus import on_scores, witnessed_class, witnessed_vector
-from symloss.kernel.losses.rules.vector.optimum import factors, onto, with_scores
+from symloss.kernel.losses.rules.vector.optimum import GIVEN_ON_SCORES, factors, onto, with_scores
+from symloss.kernel.losses.target import Target, is_mistake
+from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.witnesses import witnessed_class, witnessed_vector
+from symloss.record.families import ON_SCORES
 from symloss.syntax.tree import Formula
 
 KEY = "classification_calibrated"
@@ -37,12 +39,6 @@ class KeepsOrder(Goal):
     """
 
     loss: Loss
-
-
-def calibrated(goal: Holds | KeepsOrder) -> Predictions:
-    if isinstance(goal, Holds):
-        require(goal.key == KEY and goal.truth == 1 and not goal.given, "the rule proves another verdict")
-    return predictions(goal.loss)
 
 
 def slope_at_tie(space: Predictions) -> tuple[Expr, Context]:
@@ -60,7 +56,7 @@ def convex_and_symmetric(goal: Holds | KeepsOrder, space: Predictions) -> list[G
     return [*space.smoothness, Holds(goal.loss, "convex"), Optima(goal.loss, "attained")]
 
 
-@rule(Holds, KeepsOrder)
+@theorem(Holds, KeepsOrder, proves=KEY)
 def slope_at_ties(goal: Holds | KeepsOrder) -> list[Goal]:
     """Let a differentiable convex loss treat the classes alike and attain its least risk at every interior p. It is
     calibrated if D_k l_y > D_y l_y wherever v_k = v_y for two classes k and y.
@@ -68,7 +64,7 @@ def slope_at_ties(goal: Holds | KeepsOrder) -> list[Goal]:
     For p_y > p_k, the point with their mean in both places has an optimum with v_y = v_k. Under p the gradient there is
     a positive multiple of e_k - e_y, so that prediction is the best with v_y <= v_k, and is not optimal.
     """
-    space = calibrated(goal)
+    space = predictions(goal.loss)
     slope, ctx = slope_at_tie(space)
     return [*convex_and_symmetric(goal, space), *defined(slope, ctx), Sign(slope, ">", ctx)]
 
@@ -81,30 +77,29 @@ def rises(space: Predictions, vector: Vector, variable: Symbol, curve: Expr, ctx
     return [*smooth(curve, T, line), *space.same(vector, along, ctx), Sign(derivative(curve, T), ">", line)]
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY)
 def increasing_link(goal: Holds, link: Vector, curve: Expr) -> list[Goal]:
     """A convex loss is calibrated if the only optimal prediction has entries h(p_y), for an increasing h."""
-    space, ctx = calibrated(goal), goal.loss.inside
+    space, ctx = predictions(goal.loss), goal.loss.inside
     space.check(link, P)
     unique = [Holds(goal.loss, "convex"), Optima(goal.loss, "single"), Optimal(goal.loss, space.whole(P), link, ctx)]
     return [*space.has_value(link, ctx), *rises(space, link, P, curve, ctx), *unique]
 
 
-@rule(Holds)
+@theorem(Holds, proves=KEY)
 def same_ranking(goal: Holds, report: Vector, inner: Formula | None, section: Vector, curve: Expr) -> list[Goal]:
     """A calibrated probability loss whose boundary values are its limits stays calibrated after a map onto the open
     simplex that keeps the order of the entries."""
-    space = calibrated(goal)
+    space = predictions(goal.loss)
     base, goals = factors(space, report, inner)
     return [*goals, *onto(space, report, section), *rises(space, report, V, curve, space.ctx), replace(goal, loss=base)]
 
 
-@rule(Holds, Equals)
+@theorem(Holds, Equals, proves=f"{KEY} bayes_risk", about=GIVEN_ON_SCORES)
 def penalised_shift(goal: Holds | Equals, rest: Formula, penalty: Expr, shift: Expr) -> list[Goal]:
     """A loss that ignores shifts keeps its Bayes risk, and stays calibrated, under a non-negative penalty that some
     shift of v removes, if only in the limit."""
-    space = on_scores(goal, KEY if isinstance(goal, Holds) else "bayes_risk")
-    require(goal.loss.kind == "score_loss", "the loss is not given on scores")
+    space = predictions(goal.loss)
     other = predictions(with_scores(goal.loss, formula=rest, orientation="loss"))
     require(other.ignores_shifts, "a shift changes the rest of the loss")
     only(penalty, V)
@@ -128,38 +123,19 @@ def penalised_shift(goal: Holds | Equals, rest: Formula, penalty: Expr, shift: E
 
 def misranked(space: Predictions, p: Vector, v: Vector, y: Expr, k: Expr, ctx: Context) -> list[Goal]:
     """Goals under which p is interior, p_k > p_y, and v ranks y first."""
-    require(all(x.is_Integer and pieces.is_class(x, ctx) for x in (y, k)), "no class is named")
-    space.check(p)
-    lead = space.each(space.vector(lambda j: tm.entry(v, y) - tm.entry(v, j)), ">=", ctx)
-    return [*space.in_simplex(p, ctx), Sign(tm.entry(p, k) - tm.entry(p, y), ">", ctx), *lead]
+    target = Target(space)
+    return [*is_mistake(target, p, y, k, ctx), *target.leads_to(v, y, ctx)]
 
 
-@rule(Holds, Shows)
-def wrong_class_optimal(
-    goal: Holds | Shows, p: Vector = (), v: Vector = (), y: Expr = ONE, k: Expr = ONE
-) -> list[Goal]:
-    """A loss is not calibrated if an optimal prediction for an interior p ranks y first, ties included, and
-    p_k > p_y."""
-    space, ctx = on_scores(goal, KEY, 0), goal.loss.ctx
-    if isinstance(goal, Shows):
-        p, v, y, k = (
-            witnessed_vector(goal, "p"),
-            witnessed_vector(goal, "v"),
-            witnessed_class(goal, "y"),
-            witnessed_class(goal, "k"),
-        )
-    space.check(v)
-    return [*misranked(space, p, v, y, k, ctx), Optimal(goal.loss, p, v, ctx)]
-
-
-@rule(Holds, Shows)
+@theorem(Holds, Shows, refutes=KEY, about=ON_SCORES)
 def ties_reach_floor(
     goal: Holds | Shows, level: Expr, p: Vector = (), y: Expr = ONE, k: Expr = ONE, pooled: int = 0
 ) -> list[Goal]:
     """A loss is not calibrated if, along predictions with equal entries, each partial loss tends to its infimum; or,
     if `pooled`, their mean under an interior p with p_k > p_y does."""
-    space, ctx = on_scores(goal, KEY, 0), goal.loss.ctx
+    space, ctx = predictions(goal.loss), goal.loss.ctx
     if isinstance(goal, Shows):
+        require("v" not in dict(goal.witness), "the rule shows no prediction to be optimal")
         p, y, k = witnessed_vector(goal, "p"), witnessed_class(goal, "y"), witnessed_class(goal, "k")
     only(level, SMALL)
     v = space.vector(lambda _: level)

@@ -17,10 +17,10 @@ from symloss.kernel.core.goals import Goal, Sign, defined, met, require
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import INFINITE, Predictions, only, predictions
-from symloss.kernel.losses.rules.vector.calculus import witnessed_class, witnessed_vector
 from symloss.kernel.losses.rules.vector.consistency import KEY, misranked
 from symloss.kernel.losses.rules.vector.optimum import is_risk
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.witnesses import witnessed_class, witnessed_vector
 
 
 def at_even_prediction(loss: Loss) -> tuple[list[tuple[Expr, Expr]], Context, list[Goal]]:

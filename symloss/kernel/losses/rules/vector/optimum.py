@@ -12,40 +12,50 @@ from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context, facts_of
-from symloss.algebra.terms import EACH, Entry, K, P, V, Vector
+from symloss.algebra.terms import EACH, Entry, K, P, V, Vector, Y
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, same_formula
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import (
     INFINITE,
+    Converges,
     Optimal,
     Predictions,
     after,
     inner_loss,
     listed,
-    mapped,
     only,
     predictions,
+    simple_space,
     spelt_out,
 )
+from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES, Losses, given_by
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Role
 
+GIVEN_ON_SCORES = Losses("a loss that is given by `score_loss`", lambda d: d.kind == "score_loss")
 
-def under(goal: Equals, variable: sp.Symbol) -> tuple[Predictions, Context]:
+
+def _restricted(goal: Equals, variable: sp.Symbol) -> tuple[Space, Context]:
     """The loss and the context of a result in p or in v, under its condition."""
-    require(not goal.given, "the rule proves another result")
     loss = goal.loss
-    facts = facts_of(loss.read(goal.where, tm.Y, loss.ctx)[0]) if goal.where else []
+    facts = facts_of(loss.read(goal.where, Y, loss.ctx)[0]) if goal.where else []
     for x, relation in facts:
         only(x, variable)
         loss = loss if variable in tm.symbols(x) else replace(loss, ctx=loss.ctx.assume((x, relation)))
-    space = predictions(loss)
+    space = simple_space(loss)
     ctx = loss.inside if variable == P else space.ctx
     for x, relation in facts:
         ctx = _assuming(ctx, x, relation)
     return space, ctx
+
+
+def under(goal: Equals, variable: sp.Symbol) -> tuple[Predictions, Context]:
+    """The same for a prediction with one entry a class."""
+    space, ctx = _restricted(goal, variable)
+    return predictions(space.loss), ctx
 
 
 def _assuming(ctx: Context, x: Expr, relation: str) -> Context:
@@ -59,56 +69,64 @@ def _assuming(ctx: Context, x: Expr, relation: str) -> Context:
     return ctx.assume((x, relation))
 
 
-@rule(Equals)
+def _is_optimal(space: Space, link: Vector, ctx: Context) -> Goal:
+    """The link of a single score has to be the only optimal one."""
+    return Converges(space.loss, link) if space.coordinates == (V,) else Optimal(space.loss, space.truth, link, ctx)
+
+
+@theorem(Equals, answers="link")
 def optimal_link(goal: Equals) -> list[Goal]:
-    """The link gives an optimal prediction for p; if shifts change nothing, one that sums to zero."""
-    require(goal.key == "link", "the rule proves another result")
-    space, ctx = under(goal, P)
+    """The link gives an optimal prediction for p: for a single score the only one, and if shifts of one score a class
+    change nothing, one that sums to zero."""
+    space, ctx = _restricted(goal, P)
     link, goals = space.read(goal.formula, ctx, P)
-    centred = [Sign(space.sum(link), "==", ctx)] if space.ignores_shifts else []
-    return [*goals, *centred, Optimal(space.loss, space.whole(P), link, ctx)]
+    if space.ignores_shifts:
+        goals.append(Sign(predictions(space.loss).sum(link), "==", ctx))
+    return [*goals, _is_optimal(space, link, ctx)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="inverse_link")
 def optimal_for(goal: Equals) -> list[Goal]:
     """The inverse link gives a point of the simplex for which v is optimal."""
-    require(goal.key == "inverse_link", "the rule proves another result")
     space, ctx = under(goal, V)
     p, goals = space.read(goal.formula, ctx, V)
     return [*goals, *space.in_simplex(p, ctx), Optimal(space.loss, p, space.whole(V), ctx)]
 
 
-@rule(Equals)
-def loss_at_link(goal: Equals, link: Vector, proper_loss: Vector) -> list[Goal]:
+@theorem(Equals, answers="partial_loss bayes_risk")
+def loss_at_link(goal: Equals, link: Vector, proper_loss: Vector | None = None) -> list[Goal]:
     """The loss at the optimal prediction for p is a proper loss, whose mean under p is the Bayes risk
     (Proposition 5)."""
-    space, ctx = under(goal, P)
-    require(goal.key == "bayes_risk" or goal.key == "partial_loss" and not space.are_reports, "another result")
-    space.check(link, P)
+    scores, ctx = _restricted(goal, P)
+    scores.check(link, P)
+    optimal = _is_optimal(scores, link, ctx)
+    if proper_loss is None:
+        require(goal.key == "bayes_risk", "the proper loss is not given")
+        return [*scores.goals, *is_risk(goal, scores.risk_at(link), ctx), optimal]
+    space = predictions(scores.loss)
     space.check(proper_loss, P)
     goals = [*space.goals, *space.has_value(proper_loss, ctx)]
     goals += space.same(proper_loss, after(space.vector(space.partial), V, link), ctx)
     if goal.key == "partial_loss":
+        require(not space.are_reports, "a probability loss has its partial losses by definition")
         claimed, needs = space.read(goal.formula, ctx, P)
         goals += [*needs, *space.same(claimed, proper_loss, ctx)]
     else:
         goals += is_risk(goal, space.sum(space.vector(lambda y: Entry(P, y) * tm.entry(proper_loss, y))), ctx)
-    return [*goals, Optimal(space.loss, space.whole(P), link, ctx)]
+    return [*goals, optimal]
 
 
 def is_risk(goal: Equals, risk: Expr, ctx: Context) -> list[Goal]:
     require(not isinstance(goal.formula, tuple), "a risk is one formula")
-    claimed, needs = goal.loss.read(goal.formula, tm.Y, ctx)
+    claimed, needs = goal.loss.read(goal.formula, Y, ctx)
     only(claimed, P)
     return [*met(needs), Sign(claimed - risk, "==", ctx)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="link inverse_link", about=ON_PROBABILITIES)
 def identity_link(goal: Equals) -> list[Goal]:
     """For a strictly proper loss the only optimal report is the truth."""
-    name = {"link": "p", "inverse_link": "v"}.get(goal.key, "")
-    require(not goal.loss.definition.is_score_loss and not goal.given, "the loss is not one on probabilities")
-    require(name and goal.formula == t.Var(name, (t.Var("y"),)), "the formula is not the identity")
+    require(goal.formula == t.Var("p" if goal.key == "link" else "v", (t.Var("y"),)), "the formula is not the identity")
     return [Holds(goal.loss, "strictly_proper")]
 
 
@@ -120,17 +138,16 @@ def vertex_worth(space: Predictions, gain: Vector) -> tuple[Vector, Expr, Expr]:
     return worth, tm.Greatest(*worth) if isinstance(worth, tuple) else tm.ClassMax.of(EACH, worth), unit
 
 
-@rule(Equals)
+@theorem(Equals, answers="link bayes_risk", about=given_by("loss"))
 def best_vertex(goal: Equals, cost: Vector, gain: Vector) -> list[Goal]:
     """If the partial losses are concave, some vertex is an optimal report. If l_y(e_k) = a_y - b_y [k = y] with
     b_y > 0, it is the one with the largest b_k p_k."""
     space, ctx = under(goal, P)
     loss = space.loss
-    require(space.are_reports and loss.kind == "loss" and goal.key in ("link", "bayes_risk"), "another result")
     space.check(cost)
     space.check(gain)
     goals = [*space.goals, *space.has_value(cost, ctx), *space.has_value(gain, ctx), *space.each(gain, ">", ctx)]
-    for y, k, where in [*((y, y, loss.ctx) for y in loss.classes), *space.distinct(loss.ctx, tm.Y, K)]:
+    for y, k, where in [*((y, y, loss.ctx) for y in loss.classes), *space.distinct(loss.ctx, Y, K)]:
         value = loss.given_at(y, loss.vertex(k), where)
         require(value not in INFINITE, "the loss is infinite at a vertex")
         stated = tm.entry(cost, y) - tm.entry(gain, y) if k == y else tm.entry(cost, y)
@@ -144,34 +161,31 @@ def best_vertex(goal: Equals, cost: Vector, gain: Vector) -> list[Goal]:
     return [*goals, *(Concave(space.partial(y), V, space.ctx) for y in loss.classes)]
 
 
-@rule(Optimal)
+@theorem(Optimal)
 def stationary_prediction(goal: Optimal, slope: Vector) -> list[Goal]:
     """A differentiable convex conditional risk is least where its gradient, the `slope`, vanishes; or, if the
     entries of a prediction have a fixed sum, where all its partial derivatives agree."""
-    space = predictions(goal.loss)
-    everywhere = space.ctx.inside(P)
-    space.check(slope, P, V)
-    at = mapped(slope, lambda x: tm.plug(x, {P: goal.p, V: goal.v}))
-    level = tm.entry(at, tm.ONE if goal.ctx.explicit else K) if space.has_fixed_sum else tm.ZERO
-    return [
-        *space.smoothness,
-        *space.allow(goal.v, goal.ctx),
-        *space.has_value(slope, everywhere),
-        *space.same(slope, space.vector(space.risk_slope), everywhere),
-        *space.each(space.vector(lambda k: tm.entry(at, k) - level), "==", goal.ctx),
-        Holds(goal.loss, "convex"),
-    ]
+    space, level = simple_space(goal.loss), tm.ZERO
+    space.check(slope, P, *space.variables)
+    require(all(tm.symbols(x).isdisjoint({K, Y}) for x in (*listed(goal.p), *listed(goal.v))), "an index is not new")
+    if space.has_fixed_sum:
+        level = space.at(tm.entry(slope, tm.ONE if goal.ctx.explicit else K), goal.v, goal.p)
+    goals, gradient = [*space.smoothness, *space.allow(goal.v, goal.ctx)], space.risk_gradient
+    for score, guard in space.scores(Y):
+        stated, everywhere = space.at(score, slope), space.ctx.inside(P).when(guard)
+        goals += [*defined(stated, everywhere), Sign(stated - space.at(score, gradient), "==", everywhere)]
+        goals.append(Sign(space.at(stated, goal.v, goal.p) - level, "==", goal.ctx.when(guard)))
+    return [*goals, Holds(goal.loss, "convex")]
 
 
-@rule(Optimal)
+@theorem(Optimal, about=ON_PROBABILITIES)
 def truth_is_optimal(goal: Optimal) -> list[Goal]:
     """For a proper loss the truth is an optimal report."""
     space = predictions(goal.loss)
-    require(space.are_reports, "the loss is not one on probabilities")
     return [*space.has_value(goal.v, goal.ctx), *space.same(goal.p, goal.v, goal.ctx), Holds(goal.loss, "proper")]
 
 
-@rule(Optimal)
+@theorem(Optimal, about=ON_PROBABILITIES)
 def only_the_truth(goal: Optimal) -> list[Goal]:
     """For a strictly proper loss the truth is an optimal report, and no other is."""
     *conditions, _ = truth_is_optimal(goal)
@@ -193,7 +207,7 @@ def onto(space: Predictions, report: Vector, section: Vector) -> list[Goal]:
     return [*space.allow(section, inside), *space.same(after(report, V, section), space.whole(P), inside)]
 
 
-@rule(Optimal)
+@theorem(Optimal)
 def through_report(goal: Optimal, report: Vector, inner: t.Formula | None, image: Vector) -> list[Goal]:
     """If the loss is a probability loss at a report s(v), then v is optimal whenever its `image` s(v) is."""
     space = predictions(goal.loss)
@@ -208,11 +222,10 @@ def with_scores(loss: Loss, **changes: object) -> Loss:
     return replace(loss, definition=replace(loss.definition, role=Role.AUXILIARY, **changes))  # type: ignore[arg-type]
 
 
-@rule(Optimal)
+@theorem(Optimal, about=GIVEN_ON_SCORES)
 def without_penalty(goal: Optimal, rest: t.Formula, penalty: Expr) -> list[Goal]:
     """A prediction that is optimal for a loss stays so when a non-negative penalty that vanishes there is added."""
     space = predictions(goal.loss)
-    require(goal.loss.kind == "score_loss", "the loss is not given on scores")
     only(penalty, V)
     other = predictions(with_scores(goal.loss, formula=rest, orientation="loss"))
     return [
@@ -226,13 +239,11 @@ def without_penalty(goal: Optimal, rest: t.Formula, penalty: Expr) -> list[Goal]
     ]
 
 
-@rule(Equals)
+@theorem(Equals, answers="inverse_link")
 def inverse_through_report(goal: Equals, report: t.Formula, inner: t.Formula | None, inverse: t.Formula) -> list[Goal]:
     """If the loss is a probability loss at the report s(v), and each report q is optimal for r(q), then v is optimal
     for r(s(v))."""
-    require(
-        goal.key == "inverse_link" and same_formula(goal.formula, spelt_out(inverse, "v", report)), "another result"
-    )
+    require(same_formula(goal.formula, spelt_out(inverse, "v", report)), "the formula is not the composition")
     space, _ = under(replace(goal, where=None), V)
     shares, goals = space.read(report, space.ctx, V)
     loss, equal = factors(space, shares, inner)
@@ -241,11 +252,10 @@ def inverse_through_report(goal: Equals, report: t.Formula, inner: t.Formula | N
     return [*goals, *equal, *needs, *always_optimal(base, p)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="bayes_risk")
 def risk_through_report(goal: Equals, report: Vector, inner: t.Formula | None, section: Vector) -> list[Goal]:
     """A probability loss whose boundary values are its limits keeps its Bayes risk under a map onto the open
     simplex."""
-    require(goal.key == "bayes_risk", "the rule proves another result")
     space = predictions(goal.loss)
     base, goals = factors(space, report, inner)
     return [*goals, *onto(space, report, section), replace(goal, loss=base)]
