@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
