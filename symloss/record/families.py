@@ -24,6 +24,8 @@ def given_by(*kinds: str) -> Losses:
 
 ALL = Losses("every loss", lambda d: True)
 ON_PROBABILITIES = Losses("a loss on probabilities", lambda d: not d.is_score_loss)
+WITH_FORMULAS = given_by("loss", "bayes_risk", "pairwise_bayes_risk", "pairwise_loss")
+FROM_PAIRS = given_by("pairwise_bayes_risk", "pairwise_loss")
 ON_SCORES = Losses("a loss on scores", lambda d: d.is_score_loss)
 BY_CLASS = Losses("a loss on probabilities, or with one score a class", lambda d: d.score_per_class)
 SCORE_PER_CLASS = Losses("a loss with one score a class", lambda d: d.is_score_loss and d.score_per_class)
