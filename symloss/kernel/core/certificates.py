@@ -81,7 +81,7 @@ def _term(token: str, tokens: Iterator[str]) -> Expr:
         return sp.Rational(*map(int, token.split("/")))
     if token in _CONSTANTS:
         return _CONSTANTS[token]
-    require(re.fullmatch(r"[$#]?[^\W\d]\w*", token), "a term in a certificate is malformed")
+    require(re.fullmatch(r"[$#]?[^\W\d]\w*", token), "a name in a certificate is malformed")
     return _SIGILS[token[0]](token[1:]) if token[0] in _SIGILS else sp.Symbol(token)
 
 

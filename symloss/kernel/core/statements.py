@@ -130,6 +130,8 @@ def check_form(assertion: Assertion) -> None:
     require(min(letters.min_classes, letters.classes or 2) >= 2, "there are fewer than two classes")
     roles = (*letters.simplex, *letters.centred, *letters.indices, "n")
     require(len(set(roles)) == len(roles) and "n" not in unknowns, "a letter has two roles")
+    # Once a part of the relation is supposed, such an index would run over all classes.
+    require(not assertion.running_indices(assertion.relation), "an index is not declared to be a class")
     for node in (assertion.relation, *map(assertion.for_all, assertion.hypotheses)):
         check_formula(node, True)
         is_foreign = loss_calls(node) or any(isinstance(x, t.Unknown) or x == t.Const("oo") for x in t.walk(node))

@@ -41,8 +41,10 @@ def is_vector(goal: Concave) -> bool:
 
 
 def is_affine(expr: Expr, x: sp.Symbol) -> bool:
-    if x not in tm.symbols(expr) or expr == x or isinstance(expr, Entry) and x not in tm.symbols(expr.args[1]):
+    if x not in tm.symbols(expr) or expr == x:
         return True
+    if isinstance(expr, Entry):
+        return all(x not in tm.symbols(index) for index in expr.args[1:])
     if isinstance(expr, tm.ClassSum | tm.If):
         fixed, rest = (expr.args[2], expr.args[1:2]) if isinstance(expr, tm.ClassSum) else (expr.args[0], expr.args[1:])
         return x not in tm.symbols(fixed) and all(is_affine(arg, x) for arg in rest)
@@ -149,7 +151,7 @@ def norm(goal: Concave) -> list[Goal]:
     def terms(total: Expr, ctx: Context) -> list[Goal]:
         factors = sp.Mul.make_args(total)
         moving = [f for f in factors if x in tm.symbols(f)]
-        require(len(moving) <= 1, "a term is not a power of an affine function")
+        require(len(moving) <= 1, "a term is a product of functions")
         goals: list[Goal] = [Sign(sp.Mul(*(f for f in factors if f not in moving)), ">=", ctx)]
         for f in moving:
             if isinstance(f, tm.ClassSum):
@@ -326,18 +328,19 @@ def _general_face(goal: Concave) -> list[Goal]:
     spare = ctx.fresh(sp.Symbol, goal.expr)
 
     def restricted(term: Expr) -> Expr:
-        require(not isinstance(term, Entry), "the classes are not alike")
+        require(not isinstance(term, Entry), "an entry stands outside the sums")
         if not isinstance(term, tm.Binder):
             return N + ABSENT if term == N else tm.transform(term, restricted)
         index, body, guard = term.opened(ctx.symbols)
         f = tm.substitute(body, {Entry(x, index): spare})
         indexed = {e for e in tm.subterms(f) if isinstance(e, Entry) and e.args[1:] == (index,)}
         bare = tm.substitute(f, {e: e.args[0] for e in indexed})
-        require(term.func in (tm.ClassSum, tm.ClassProduct) and guard == 1, "the classes are not alike")
-        require(tm.symbols(bare).isdisjoint({x, index}) and not bare.has(tm.Binder, Entry), "the classes are not alike")
+        require(term.func in (tm.ClassSum, tm.ClassProduct) and guard == 1, "not a sum or product over all classes")
+        is_local = tm.symbols(bare).isdisjoint({x, index}) and not bare.has(tm.Binder, Entry)
+        require(is_local, "a term depends on more than the entries of its class")
         at_zero = limit(f, spare, 0, 1, ctx)
         require(not at_zero.is_infinite and (term.func is tm.ClassSum or evident(at_zero, ">", ctx)), "no limit at 0")
-        require(index not in tm.symbols(at_zero), "the absent classes are not alike")
+        require(index not in tm.symbols(at_zero), "the absent classes differ")
         kept, at_zero = term.of(index, tm.substitute(body, {N: N + ABSENT})), tm.substitute(at_zero, {N: N + ABSENT})
         return kept + ABSENT * at_zero if term.func is tm.ClassSum else kept * at_zero**ABSENT
 

@@ -92,9 +92,8 @@ def _bounds_of(x: Expr, ctx: Context) -> list[Fact]:
 @rule(Sign)
 def impossible(goal: Sign, combination: tuple[tuple[Expr, Expr, str], ...]) -> list[Goal]:
     """The facts contradict one another: a combination of non-negative terms, one positive, is identically zero."""
-    require(
-        all(c.is_Rational and (c > 0 or to == "==") and to in (">", ">=", "==") for c, _, to in combination), "signs"
-    )
+    signed = (c.is_Rational and (to == "==" or c > 0 and to in (">", ">=")) for c, _, to in combination)
+    require(all(signed), "a term of the combination may be negative")
     require(any(relation == ">" for _, _, relation in combination), "no term is positive")
     bare = Context(goal.ctx.n, goal.ctx.simplex, goal.ctx.centred, explicit=goal.ctx.explicit)
     require(is_zero(sp.Add(*(c * x for c, x, _ in combination)), bare), "the combination is not zero")
@@ -154,7 +153,10 @@ def between(goal: Sign, term: Expr, name: sp.Symbol, low: Expr, high: Expr, rela
         value, facts = (high - name if low.is_infinite else low + name), [(name, relation)]
     carried = ((tm.substitute(x, {term: value}), to) for x, to in goal.ctx.facts)
     expr = tm.substitute(goal.expr, {term: value})
-    return [*within(term, low, high, goal.ctx, relation), Sign(expr, goal.relation, goal.ctx.assume(*facts, *carried))]
+    goals = within(term, low, high, goal.ctx, relation)
+    # The new facts say that the bounds have values, and what one lacks may have cancelled against the term.
+    goals += [g for end in (low, high) if not end.is_infinite for g in defined(end, goal.ctx) if g not in goals]
+    return [*goals, Sign(expr, goal.relation, goal.ctx.assume(*facts, *carried))]
 
 
 @rule(Sign)
@@ -176,8 +178,8 @@ def bisection(goal: Sign, boxes: int) -> list[Goal]:
             halves = span._replace(high=cut, high_open=False), span._replace(low=cut, low_open=False)
             pending += [({**box, u: half}, depth + 1) for half in halves]
         if not pending:
-            return []
-    require(False, "bisection needs too many boxes")
+            break
+    require(not pending, "bisection needs too many boxes")
     return []
 
 

@@ -65,14 +65,19 @@ def each_part(goal: Statement) -> list[Goal]:
 
 @rule(Statement)
 def one_alternative(goal: Statement, kept: int) -> list[Goal]:
-    """One of several alternatives holds where the others fail."""
+    """One of several alternatives holds where the others fail, and has a value wherever those before it fail."""
     relation = goal.assertion.relation
     require(isinstance(relation, t.Logic) and relation.operator == "or", "there are no alternatives")
     assert isinstance(relation, t.Logic)
     require(kept in range(len(relation.operands)), "there is no such alternative")
     others = [x for place, x in enumerate(relation.operands) if place != kept]
-    needs = [] if goal.assertion.where_defined else met(need for x in others for need in goal.needs(x))
-    return [*needs, _about(goal, relation.operands[kept], *map(negation, others))]
+    needs = [need for x in others for need in goal.needs(x)] if not goal.assertion.where_defined else []
+    if kept < len(others) and not goal.assertion.where_defined:
+        reached = [negation(x) for x in others[:kept]]
+        for part in parts(relation.operands[kept]):
+            needs += _about(goal, part, *reached).needs(part)
+            reached.append(part)
+    return [*met(needs), _about(goal, relation.operands[kept], *map(negation, others))]
 
 
 @rule(Statement)
