@@ -152,8 +152,8 @@ def _first_to_pass(target: Target) -> tuple[tuple[Condition, ...], Condition]:
         raise Rejected("no method reads this decoder for every number of classes")
     conditions = tuple(Condition.of(*fact) for fact in facts_of(choice.args[0]))
     others = [c for c in conditions if c not in _on_top(Entry(V, K), target)]
-    require(len(others) == 1 and J not in tm.symbols(others[0].test), "no method reads this decoder")
-    require(others[0].relation != "==" and others[0].guard == 1, "no method reads this decoder")
+    require(len(others) == 1 and J not in tm.symbols(others[0].test), "a class must pass just one test of its own")
+    require(others[0].relation != "==" and others[0].guard == 1, "the test that a class must pass is no inequality")
     return conditions, Condition(-others[0].test, ">" if others[0].relation == ">=" else ">=")
 
 

@@ -15,18 +15,19 @@ from symloss.algebra.context import Context
 from symloss.algebra.domain import Requirement
 from symloss.algebra.normal import is_zero
 from symloss.algebra.signs import evident
-from symloss.algebra.terms import EACH, Entry, P, V
+from symloss.algebra.terms import EACH, THETA, Entry, P, V
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import OPPOSITE, C, Loss
 from symloss.kernel.losses.members import MAX_LISTED_WITNESS
 from symloss.kernel.losses.predictions import predictions
 from symloss.kernel.losses.reports import partial_at
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import Losses
 from symloss.record.questions import QUANTITIES
 from symloss.syntax import tree as t
 
-THETA = sp.Symbol("theta")
+_ON_SCORE_VECTORS = Losses("a loss on a vector of scores", lambda d: d.is_score_loss and not d.scalar_score)
 Place = tuple[tuple[Expr, Expr | tuple[Expr, ...]], ...]
 """Exact values of the variables, by symbol."""
 Classes = tuple[tuple[str, int], ...]
@@ -109,6 +110,8 @@ def term_of(loss: Loss, key: str, formula: t.Formula, classes: Classes, ctx: Con
 def _cases(goal: Comparison) -> Iterator[tuple[Classes, Context, Expr, Expr, list[Goal]]]:
     loss = goal.loss
     require(goal.key != "link" or not loss.definition.scalar_score or is_first_entry(goal), "the link is one number")
+    is_by_class = isinstance(goal.claimed, tuple) or "y" in t.free_names(goal.claimed)
+    require("y" in _letters(goal.key) or not is_by_class, "the result depends on no class")
     vectors, numbers, whole = variables(loss, goal.key)
     whole = replace(whole, generic=bool(vectors or numbers))
     for classes in index_values(goal, loss):
@@ -120,7 +123,7 @@ def _cases(goal: Comparison) -> Iterator[tuple[Classes, Context, Expr, Expr, lis
         yield classes, ctx, claimed, proved, met(need for need in needs if need not in known)
 
 
-@rule(Agrees)
+@theorem(Agrees)
 def same_formula(goal: Agrees, listed: int = 0) -> list[Goal]:
     """The claimed formula has a value, and its difference from the proved one is zero; if `listed`, class by class."""
     goal = replace(goal, loss=goal.loss.written_out()) if listed else goal
@@ -140,11 +143,10 @@ def _class(loss: Loss, y: Expr) -> Classes:
     return (("y", int(y)),) if loss.ctx.explicit else ()
 
 
-@rule(Agrees)
+@theorem(Agrees, answers="link", about=_ON_SCORE_VECTORS)
 def harmless_shift(goal: Agrees, shift: Expr) -> list[Goal]:
     """A link stays optimal when one number is added to all its scores, if no such shift changes the loss."""
     loss, definition = goal.loss, goal.loss.definition
-    require(goal.key == "link" and definition.is_score_loss and not definition.scalar_score, "not a link to vectors")
     is_free = definition.scores == "free" and definition.domain is None
     require(is_free and not is_first_entry(goal), "a shift may leave the allowed scores")
     require(not any(isinstance(s, tm.Index) for s in tm.symbols(shift)), "the shift depends on the class")
@@ -223,6 +225,8 @@ def _in_domain(goal: Differs, needs_list: bool = True) -> Loss:
     require(set(place) == {*vectors, *numbers}, "the point has other variables")
     require(loss.ctx.explicit or not place or not needs_list, "the classes are not listed")
     require(all(len(place[x]) == loss.n for x in vectors), "the point has the wrong length")
+    entries = {x for value in place.values() for x in (value if isinstance(value, tuple) else (value,))}
+    require(all(domain.has_value(x, Context()) for x in entries), "an entry of the point is no real number")
     require(goal.classes in index_values(goal, loss), "the claim is not made for these classes")
     facts = [*ctx.facts, *((sp.Add(*place[x]) - int(x in ctx.simplex), "==") for x in ctx.simplex | ctx.centred)]
     facts += [(entry, ">") for x in ctx.simplex for entry in place[x]]
@@ -236,7 +240,7 @@ def _in_domain(goal: Differs, needs_list: bool = True) -> Loss:
     return loss
 
 
-@rule(Differs)
+@theorem(Differs)
 def other_value(goal: Differs, unique: int = 0) -> list[Goal]:
     """The two formulas are continuous at the point and differ there, or the claimed one has no value around it.
 
@@ -258,10 +262,9 @@ def other_value(goal: Differs, unique: int = 0) -> list[Goal]:
     return goals
 
 
-@rule(Differs)
+@theorem(Differs, answers="inverse_link")
 def risk_not_stationary(goal: Differs) -> list[Goal]:
     """An inverse link is wrong if it gives v a p for which the smooth conditional risk is not stationary at v."""
-    require(goal.key == "inverse_link", "the claim is not an inverse link")
     loss = _in_domain(goal)
     space = predictions(loss)
     require(space.is_open, "an optimal prediction need not be stationary")
@@ -326,11 +329,10 @@ def constraints(goal: Differs, formula: t.Formula) -> list[tuple[Expr, str]]:
     return [(sp.Add(*predicted) - 1, "=="), *((x, ">=") for x in predicted)]
 
 
-@rule(Differs)
+@theorem(Differs, answers="link bayes_risk")
 def worse_prediction(goal: Differs) -> list[Goal]:
     """A link is wrong if what it predicts has a greater risk than another allowed prediction, which stands as
     `proved`; and so is a Bayes risk that exceeds the risk of an allowed prediction."""
-    require(goal.key in ("link", "bayes_risk"), "the claim is not about the optimum")
     loss = _in_domain(goal)
     claimed, rival = risks(goal)
     excess = claimed - rival
@@ -338,11 +340,10 @@ def worse_prediction(goal: Differs) -> list[Goal]:
     return [*allowed, *defined(excess, loss.ctx), Sign(excess, ">", loss.ctx)]
 
 
-@rule(Differs)
+@theorem(Differs, answers="link inverse_link")
 def not_a_prediction(goal: Differs, broken: int) -> list[Goal]:
     """A link or its inverse is wrong if its value lies outside the simplex, or outside the allowed scores."""
-    is_vector = goal.key == "inverse_link" and not goal.loss.definition.scalar_score
-    require(goal.key == "link" or is_vector, "the claim is not a link")
+    require(goal.key == "link" or not goal.loss.definition.scalar_score, "the inverse link is one number")
     loss = _in_domain(goal)
     x, to = constraints(goal, goal.claimed)[broken]
     return [*defined(x, loss.ctx), Sign(x, OPPOSITE[to], loss.ctx)]

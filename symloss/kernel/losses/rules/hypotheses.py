@@ -13,7 +13,9 @@ from symloss.kernel.core.goals import Goal, Sign, defined, require
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.signs import branches
 from symloss.kernel.losses.goals import Equals, Holds, Shows
-from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.loss import COUNT, Loss
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import given_by
 from symloss.syntax.tree import Formula, entries, free_names
 
 
@@ -28,12 +30,13 @@ def cite(goal: Goal) -> list[Goal]:
     return [goal]
 
 
-@rule(Holds, Equals)
+@theorem(Holds, Equals)
 def special_case(goal: Holds | Equals, truth: Expr = ONE) -> list[Goal]:
     """What holds under the assumptions of the definition, or there exactly where `truth` is 1, carries over to
     hypotheses that imply them."""
     loss, whole = goal.loss, Loss.of(goal.loss.definition)
     require(whole.n in (N, loss.n) and (loss.ctx.explicit or not whole.ctx.explicit), "the classes are others")
+    require((N, COUNT) not in loss.values, "the n of a binary input counts all the classes, and not its own two")
     facts = [*whole.ctx.facts, *whole.ctx.universal, *((name - value, "==") for name, value in whole.values)]
     if loss.ctx.explicit and not whole.ctx.explicit:
         facts = [*facts[: len(whole.ctx.facts)], *whole.fixing({N: loss.n}).written_out().ctx.facts]
@@ -51,7 +54,7 @@ def special_case(goal: Holds | Equals, truth: Expr = ONE) -> list[Goal]:
     ]
 
 
-@rule(Holds, Equals)
+@theorem(Holds, Equals)
 def parameter_cases(goal: Holds | Equals, on: Expr, relations: tuple[str, ...]) -> list[Goal]:
     """Distinguish cases by the sign of a term in the parameters and n."""
     loss = goal.loss
@@ -62,13 +65,13 @@ def parameter_cases(goal: Holds | Equals, on: Expr, relations: tuple[str, ...]) 
     return [*defined(on, loss.ctx), *(_with_loss(goal, loss.assuming(on, relation)) for relation in relations)]
 
 
-@rule(Holds, Equals)
+@theorem(Holds, Equals)
 def no_such_parameters(goal: Holds | Equals) -> list[Goal]:
     """The hypotheses on the parameters contradict one another."""
     return [Sign(tm.ZERO, ">", goal.loss.ctx)]
 
 
-@rule(Holds)
+@theorem(Holds)
 def fewer_hypotheses(goal: Holds, kept: int) -> list[Goal]:
     """What holds under some of the hypotheses holds under all."""
     ctx = goal.loss.ctx
@@ -76,20 +79,20 @@ def fewer_hypotheses(goal: Holds, kept: int) -> list[Goal]:
     return [replace(goal, loss=replace(goal.loss, ctx=replace(ctx, facts=ctx.facts[:kept])))]
 
 
-@rule(Holds)
+@theorem(Holds)
 def truth_value(goal: Holds, value: int) -> list[Goal]:
     """Under the hypotheses at hand the condition is true throughout, or false throughout."""
     require(value in (0, 1), "a truth value is 0 or 1")
     return [Sign(goal.truth - value, "==", goal.loss.ctx), replace(goal, truth=tm.ONE * value)]
 
 
-@rule(Holds, Equals)
+@theorem(Holds, Equals)
 def list_classes(goal: Holds | Equals) -> list[Goal]:
     """For a fixed n, write out every sum over the classes."""
     return [_with_loss(goal, goal.loss.written_out())]
 
 
-@rule(Holds, Equals)
+@theorem(Holds, Equals)
 def every_n(goal: Holds | Equals, smaller: int = 0) -> list[Goal]:
     """What holds for every n from the one at hand, or for the `smaller` ones too, holds for the n at hand."""
     loss = goal.loss
@@ -105,11 +108,11 @@ def every_n(goal: Holds | Equals, smaller: int = 0) -> list[Goal]:
     return [replace(goal, loss=replace(loss, ctx=ctx, values=values))]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, about=given_by("weight"))
 def integrated(goal: Holds | Shows, partial_losses: Formula) -> list[Goal]:
     """The loss with a given weight is the one whose continuous partial losses are its integrals."""
     loss = goal.loss.redefined("loss", partial_losses)
     loss = replace(loss, definition=replace(loss.definition, target=goal.loss.definition.target))
-    require(goal.loss.kind == "weight" and not goal.loss.definition.is_score_loss, "the loss is not given by a weight")
-    require(loss.is_continuous and goal.key != "concave", "the partial losses may jump")
+    require(goal.key != "concave", "the verdict is about a given Bayes risk")
+    require(loss.is_continuous, "the partial losses may jump")
     return [Equals(goal.loss, "partial_loss", partial_losses), replace(goal, loss=loss)]

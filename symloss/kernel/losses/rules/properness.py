@@ -21,22 +21,15 @@ from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.sums import split
 from symloss.algebra.terms import EACH, ETA, ONE, ZERO, D, Entry, P, Q
 from symloss.kernel.core.goals import STRICT_ON_FACES, Concave, Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.boundary import ends_are_limits, has_derivative
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C, Loss
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import FROM_PAIRS, WITH_FORMULAS, given_by
 from symloss.syntax.tree import Formula
 
 TWO = sp.Integer(2)
 LINE = {P: (ETA, 1 - ETA)}
-
-
-def about(goal: Holds, keys: tuple[str, ...], kinds: tuple[str, ...], truth: int | None = 1) -> Loss:
-    """The loss, if the goal is one of these verdicts on a probability loss of one of these kinds."""
-    loss = goal.loss
-    require(goal.key in keys and truth in (None, goal.truth), "the rule proves another verdict")
-    require(loss.kind in kinds and not loss.definition.is_score_loss, "the rule is for another kind of loss")
-    return loss
 
 
 def _bounded_below(loss: Loss, risk: Expr) -> list[Goal]:
@@ -48,17 +41,17 @@ def _bounded_below(loss: Loss, risk: Expr) -> list[Goal]:
     return [g for value in limits for g in defined(value, loss.ctx)]
 
 
-@rule(Holds)
+@theorem(Holds, proves="concave", about=given_by("bayes_risk"))
 def concave_inside(goal: Holds) -> list[Goal]:
     """A risk that is concave inside the simplex, and whose boundary values are its limits, is concave."""
-    loss = about(goal, ("concave",), ("bayes_risk",))
+    loss = goal.loss
     return [*met(loss.needs), *ends_are_limits(loss), Concave(loss.risk, P, loss.inside)]
 
 
-@rule(Holds)
+@theorem(Holds, proves="proper", about=given_by("bayes_risk"))
 def supergradient(goal: Holds) -> list[Goal]:
     """The loss made from the supergradients of a concave risk that is bounded below is proper (Proposition 11)."""
-    loss = about(goal, ("proper",), ("bayes_risk",))
+    loss = goal.loss
     return [*ends_are_limits(loss), *_bounded_below(loss, loss.risk), replace(goal, key="concave")]
 
 
@@ -83,11 +76,11 @@ def has_limits_at_the_boundary(loss: Loss) -> list[Goal]:
     return [*smooth_partials(loss), *has_derivative(loss), *_bounded_below(loss, normal(loss.risk, loss.inside))]
 
 
-@rule(Holds)
+@theorem(Holds, proves="proper", about=given_by("loss"))
 def stationary(goal: Holds, risk: Expr) -> list[Goal]:
     """A smooth loss whose boundary values are its limits is proper if L(p, q) is stationary at q = p, and L(p, p) is
     concave and bounded below (Corollary 10)."""
-    loss = about(goal, ("proper",), ("loss",))
+    loss = goal.loss
     inside = loss.inside
     return [
         *smooth_partials(loss),
@@ -100,14 +93,14 @@ def stationary(goal: Holds, risk: Expr) -> list[Goal]:
     ]
 
 
-@rule(Holds)
+@theorem(Holds, proves="proper", about=given_by("loss"))
 def binary_pieces(goal: Holds, points: tuple[Expr, ...]) -> list[Goal]:
     """A binary loss is proper if L(eta, eta) is concave with the supergradient l_1 - l_2 at every eta, the `points`
-    between its smooth pieces included, and reporting 0 or 1 costs the limit on its arcs class and no less on the
+    between its smooth pieces included, and reporting 0 or 1 costs the limit on its own class and no less on the
     other."""
-    loss = about(goal, ("proper",), ("loss",))
-    require(loss.n == 2 and loss.ctx.explicit and all(P not in tm.symbols(x) for x in points), "not two classes")
-    require(all(ETA not in tm.symbols(x) for x in points), "a point is not a constant")
+    loss = goal.loss
+    require(loss.n == 2 and loss.ctx.explicit, "there are not two classes")
+    require(all(tm.symbols(x).isdisjoint((P, ETA)) for x in points), "a point is not a constant")
     ctx, partials = loss.ctx, [tm.plug(loss.partial(y), LINE) for y in loss.classes]
     risk, slope = ETA * partials[0] + (1 - ETA) * partials[1], partials[0] - partials[1]
     goals = met(loss.needs)
@@ -123,15 +116,15 @@ def binary_pieces(goal: Holds, points: tuple[Expr, ...]) -> list[Goal]:
     for k, y in ((k, y) for k in loss.classes for y in loss.classes):
         value, approach = loss.given_at(y, loss.vertex(k), ctx), loss.radial(loss.partial(y), loss.vertex(k), ctx)
         if not (k != y and value == sp.oo):
-            require(not value.is_infinite and not approach.is_infinite, "the loss is infinite on its arcs class")
+            require(not value.is_infinite and not approach.is_infinite, "the loss is infinite on its own class")
             goals.append(Sign(value - approach, "==" if k == y else ">=", ctx))
     return [*goals, Concave(risk, ETA, ctx.between(ETA, 0, 1))]
 
 
-@rule(Holds)
+@theorem(Holds, proves="proper", about=given_by("loss"))
 def by_definition(goal: Holds) -> list[Goal]:
     """A loss with a value on the whole closed simplex is proper if L(p, q) - L(p, p) >= 0 there."""
-    loss = about(goal, ("proper",), ("loss",))
+    loss = goal.loss
     require(loss.ctx.explicit, "the classes are not listed")
     heads = {x: [Entry(x, k) for k in loss.classes[:-1]] for x in (P, Q)}
     points = {x: (*head, 1 - sp.Add(*head)) for x, head in heads.items()}
@@ -141,10 +134,10 @@ def by_definition(goal: Holds) -> list[Goal]:
     return [*met(need for _, needs in read[P] for need in needs), Sign(regret, ">=", ctx)]
 
 
-@rule(Holds)
+@theorem(Holds, proves="strictly_proper", about=given_by("loss", "bayes_risk"))
 def strictly_concave(goal: Holds, risk: Expr) -> list[Goal]:
     """A proper loss is strictly proper if its Bayes risk is strictly concave on the closed simplex."""
-    loss = about(goal, ("strictly_proper",), ("loss", "bayes_risk"))
+    loss = goal.loss
     require(loss.is_continuous or loss.n == 2, "the Bayes risk may jump at the boundary")
     return [
         *defined(risk, loss.inside),
@@ -155,18 +148,18 @@ def strictly_concave(goal: Holds, risk: Expr) -> list[Goal]:
     ]
 
 
-@rule(Holds)
+@theorem(Holds, proves="fair proper strictly_proper", about=given_by("weight"))
 def weight_sign(goal: Holds, partial_losses: Formula) -> list[Goal]:
     """If its integrals converge, the loss with weight w is fair; proper if w >= 0, and strictly so if w > 0."""
-    loss = about(goal, ("fair", "proper", "strictly_proper"), ("weight",))
+    loss = goal.loss
     sign = Sign(loss.weight, ">=" if goal.key == "proper" else ">", loss.ctx.between(C, 0, 1))
     return [*met(loss.needs), Equals(loss, "partial_loss", partial_losses), *([sign] if goal.key != "fair" else [])]
 
 
-@rule(Holds)
+@theorem(Holds, proves="concave proper strictly_proper", about=FROM_PAIRS)
 def pairwise(goal: Holds) -> list[Goal]:
     """A pairwise construction is concave, proper or strictly proper if all its binary inputs are (Lemmas 20 and 21)."""
-    loss = about(goal, ("concave", "proper", "strictly_proper"), ("pairwise_bayes_risk", "pairwise_loss"))
+    loss = goal.loss
     inputs = list(dict.fromkeys(loss.pairs.values()))
     risks = (g for binary in inputs if binary.kind == "bayes_risk" for g in _bounded_below(binary, binary.risk))
     return [*risks, *(replace(goal, loss=binary) for binary in inputs)]
@@ -189,23 +182,23 @@ def at_own_vertex(loss: Loss, y: Expr) -> Expr:
     return sp.Add(*terms)
 
 
-@rule(Holds)
+@theorem(Holds, proves="fair", about=WITH_FORMULAS)
 def vertex_values(goal: Holds) -> list[Goal]:
     """A loss is fair if l_y(e_y) = 0 for every class."""
-    loss = about(goal, ("fair",), ("loss", "bayes_risk", "pairwise_bayes_risk", "pairwise_loss"))
+    loss = goal.loss
     values = [at_own_vertex(loss, y) for y in loss.classes]
     require(not any(value.is_infinite for value in values), "the loss is infinite on its own class")
     return [*met(loss.needs), *(Sign(value, "==", loss.ctx) for value in dict.fromkeys(values))]
 
 
-@rule(Holds)
+@theorem(Holds, proves="convex", about=WITH_FORMULAS)
 def convex_inside(goal: Holds) -> list[Goal]:
     """A loss whose boundary values are its limits is convex if each partial loss is convex inside the simplex."""
-    loss = about(goal, ("convex",), ("loss", "bayes_risk", "pairwise_bayes_risk", "pairwise_loss"))
+    loss = goal.loss
     return [*has_derivative(loss), *(Concave(-loss.partial(y), P, loss.inside) for y in loss.classes)]
 
 
-@rule(Holds)
+@theorem(Holds, proves="convex", about=WITH_FORMULAS)
 def convex_by_symmetry(goal: Holds) -> list[Goal]:
     """With two classes it is enough that l_1 is convex, if l_2 is l_1 with the two entries exchanged."""
     loss = goal.loss

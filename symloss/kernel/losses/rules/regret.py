@@ -9,11 +9,12 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.terms import EACH, ONE, Entry, P, Q
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.inequalities import instance
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.properness import about, has_limits_at_the_boundary, unfolded
+from symloss.kernel.losses.rules.properness import has_limits_at_the_boundary, unfolded
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import given_by
 
 TRUE, REPORTED = Entry(P, EACH), Entry(Q, EACH)
 
@@ -23,12 +24,12 @@ def conditional_risk(loss: Loss) -> Expr:
     return loss.total(lambda y: Entry(P, y) * tm.plug(unfolded(loss.partial(y), loss.inside), {P: REPORTED}))
 
 
-@rule(Holds)
+@theorem(Holds, proves="proper strictly_proper", about=given_by("loss", "bayes_risk"))
 def by_regret(goal: Holds, name: str, terms: tuple[Expr, ...], multiplier: Expr) -> list[Goal]:
     """A smooth loss with a bounded Bayes risk, whose boundary values are its limits, is proper if inside the simplex
     its regret is a positive multiple of the gap in a classical inequality. It is strictly proper if neither the gap
     nor the multiplier tends to zero as p and q tend to two distinct points of the closed simplex."""
-    loss = about(goal, ("proper", "strictly_proper"), ("loss", "bayes_risk"))
+    loss = goal.loss
     ctx = loss.ctx.inside(P, Q)
     found = instance(name, terms, ONE, ctx)
     goals = [*has_limits_at_the_boundary(loss), *defined(multiplier, ctx), *defined(found.gap, ctx)]

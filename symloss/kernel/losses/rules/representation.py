@@ -18,14 +18,14 @@ from symloss.algebra.context import Context, facts_of
 from symloss.algebra.normal import factored
 from symloss.algebra.terms import EACH, ONE, Entry, P, Q, Y
 from symloss.kernel.core.goals import Goal, Rejected, Sign, are_evident, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, same_formula
 from symloss.kernel.losses.loss import C, Loss
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES, WITH_FORMULAS
 from symloss.syntax import tree as t
 
 AT_Q = {P: Entry(Q, EACH)}
 AT_C = {P: (C, 1 - C)}
-_EXPLICIT = ("loss", "bayes_risk", "pairwise_loss", "pairwise_bayes_risk")
 _VARIABLES: dict[str, tuple[sp.Symbol, ...]] = {"conditional_risk": (P, Q), "regret": (P, Q)}
 _VARIABLES |= {"partial_loss": (P, Y), "canonical_link": (P, Y), "bayes_risk": (P,), "weight": (C,)}
 
@@ -74,7 +74,6 @@ def as_cases(x: Expr) -> Expr:
 
 def claims(goal: Equals, key: str, true: Mapping[Expr, Expr], view: Loss | None = None) -> list[Goal]:
     """Goals under which the claimed formula, and the true term of each class, have the same value."""
-    require(goal.key == key and not goal.given, "the rule proves another result")
     loss = view or goal.loss
     ctx, goals = domain_of(loss, key, goal.where), list[Goal]()
     for y, x in true.items():
@@ -163,12 +162,6 @@ def with_vectors(node: t.Node, vectors: Mapping[str, Callable[[tuple[t.Node, ...
     )
 
 
-def on_probabilities(goal: Equals, *kinds: str) -> Loss:
-    loss = goal.loss
-    require(loss.kind in kinds and not loss.definition.is_score_loss, "the rule is for another kind of loss")
-    return loss
-
-
 def restricted(loss: Loss, where: t.Node) -> Loss:
     """The loss with a condition on its parameters and n among its hypotheses."""
     require(t.free_names(where) <= {"n"}, "the condition is not one on the parameters")
@@ -179,7 +172,7 @@ def restricted(loss: Loss, where: t.Node) -> Loss:
     return loss
 
 
-@rule(Equals)
+@theorem(Equals)
 def under_condition(goal: Equals) -> list[Goal]:
     """A result holds under a condition on the parameters and n if it holds with that condition as a hypothesis."""
     if goal.where is None:
@@ -187,20 +180,19 @@ def under_condition(goal: Equals) -> list[Goal]:
     return [replace(goal, loss=restricted(goal.loss, goal.where), where=None)]
 
 
-@rule(Equals)
+@theorem(Equals, about=ON_PROBABILITIES)
 def of_proper_loss(goal: Equals) -> list[Goal]:
     """The result holds, and the loss is proper. Only then are the differences of its partial losses a link."""
-    require(not goal.loss.definition.is_score_loss, "a score loss has no such verdict")
     return [Holds(goal.loss, "proper"), goal]
 
 
-@rule(Equals)
+@theorem(Equals, answers="partial_loss", about=WITH_FORMULAS)
 def partial_losses_as_defined(goal: Equals, alike: t.Node | None = None) -> list[Goal]:
     """The partial losses are those given or summed over pairs, or L(p) + (e_y - p) grad L(p) for a given risk L.
 
     This is equation (3). L may be replaced by a formula `alike` that names no class and equals it inside the simplex.
     """
-    loss = able_to_read(on_probabilities(goal, *_EXPLICIT), goal.formula)
+    loss = able_to_read(goal.loss, goal.formula)
     if alike is None or loss.kind != "bayes_risk":
         return [*met(loss.needs), *claims(goal, "partial_loss", {y: loss.partial(y) for y in loss.classes}, loss)]
     same = claims(Equals(loss, "bayes_risk", alike), "bayes_risk", {ONE: loss.risk})
@@ -209,10 +201,11 @@ def partial_losses_as_defined(goal: Equals, alike: t.Node | None = None) -> list
     return [*met(loss.needs), *same, *claims(goal, "partial_loss", {Y: true}, unlisted(loss))]
 
 
-@rule(Equals)
+@theorem(Equals, answers="bayes_risk", about=ON_PROBABILITIES)
 def honest_report(goal: Equals, partial_losses: t.Formula | None = None) -> list[Goal]:
     """The Bayes risk of a proper loss is L(p, p). A loss that is given by its weight needs its partial losses."""
-    loss = on_probabilities(goal, *(_EXPLICIT if partial_losses is None else ("weight",)))
+    loss = goal.loss
+    require((loss.kind == "weight") == (partial_losses is not None), "only a weight needs its partial losses")
     if partial_losses is None:
         return [Holds(loss, "proper"), *met(loss.needs), *claims(goal, "bayes_risk", {ONE: loss.risk})]
     risk = expectation(loss, premise(loss, "partial_loss", partial_losses, None), {})
@@ -223,7 +216,7 @@ def honest_report(goal: Equals, partial_losses: t.Formula | None = None) -> list
     ]
 
 
-@rule(Equals)
+@theorem(Equals, answers="conditional_risk")
 def expected_loss(
     goal: Equals, partial_losses: t.Formula, loss_where: t.Node | None = None, alike: t.Node | None = None
 ) -> list[Goal]:
@@ -234,7 +227,7 @@ def expected_loss(
     return [*goals, *claims(goal, "conditional_risk", {ONE: expectation(view, partials, AT_Q)}, view)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="regret")
 def excess_risk(
     goal: Equals,
     partial_losses: t.Formula,
@@ -244,10 +237,8 @@ def excess_risk(
     alike: tuple[t.Node, t.Node] | None = None,
 ) -> list[Goal]:
     """The regret is the sum of p_y l_y(q), less the Bayes risk at p. `alike` restates both without naming a class."""
-    require(
-        same_formula(goal.where, both(risk_where, moved(loss_where, goal.key))),
-        "the condition is not that of the premises",
-    )
+    where = both(risk_where, moved(loss_where, goal.key))
+    require(same_formula(goal.where, where), "the condition is not that of the premises")
     require(alike is None or len(alike) == 2 and all(alike), "both formulas must be restated")
     view = view_for(goal.loss, partial_losses, alike)
     partials, first = restated(goal.loss, "partial_loss", partial_losses, loss_where, alike[0] if alike else None)
@@ -261,7 +252,7 @@ def link_terms(loss: Loss, partials: Mapping[Expr, Expr]) -> dict[Expr, Expr]:
     return {y: last - x for y, x in partials.items()}
 
 
-@rule(Equals)
+@theorem(Equals, answers="canonical_link")
 def loss_differences(goal: Equals, partial_losses: t.Formula, alike: t.Node | None = None) -> list[Goal]:
     """The canonical link is l_n(p) - l_y(p). `alike` restates l without naming a class."""
     view = view_for(goal.loss, partial_losses, alike)
@@ -269,7 +260,7 @@ def loss_differences(goal: Equals, partial_losses: t.Formula, alike: t.Node | No
     return [*goals, *claims(goal, "canonical_link", link_terms(view, partials), view)]
 
 
-@rule(Equals)
+@theorem(Equals, answers="weight")
 def risk_curvature(goal: Equals, risk: t.Node, risk_where: t.Node | None = None) -> list[Goal]:
     """With two classes the weight is -L''(c), wherever the Bayes risk L has no kink."""
     loss = goal.loss

@@ -3,6 +3,7 @@
 import pytest
 import sympy as sp
 from engine import accepts, study
+from refusals import refused
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
@@ -11,7 +12,7 @@ from symloss.algebra.terms import N
 from symloss.kernel.core.goals import Sign
 from symloss.kernel.losses.goals import Describes, HasNone, Holds
 from symloss.kernel.losses.polyhedra.hinges import expansion
-from symloss.kernel.losses.polyhedra.programme import FIRST_APART, LAST_APART, LISTED
+from symloss.kernel.losses.polyhedra.programme import ENDS_APART, FIRST_APART, LAST_APART, LISTED
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
 from symloss.kernel.losses.rules.polyhedral.simplex_code import inner_products
 from symloss.kernel.rulebook import premises_of
@@ -53,6 +54,29 @@ def test_the_weights_must_add_up_be_tight_and_cancel_the_scores(scores, optimal,
     loss = loss_of(LLW, scores=scores)
     goal = AmongOptimal(loss, (numbers(optimal),), FIRST_APART, unique=True)
     assert accepts("bound_attained", goal, weights=weights(loss, FIRST_APART, ("-1 0 1",), others)) == right
+
+
+@pytest.mark.parametrize(
+    ("reason", "first", "others"),
+    [
+        ("a weight of one class depends on the others", ("0 -1 1",), ("-1 0 1", "1 -1 0")),
+        ("the weights of a maximum do not add up", ("-1 0 1",), ("-1 0 1",)),
+        ("the bound depends on the scores", ("-1 0 1",), ("0 -1 1",)),
+    ],
+)
+def test_a_wrong_weight_is_named(reason, first, others):
+    goal = AmongOptimal(loss_of(LLW), (numbers("n-1 -1"),), FIRST_APART)
+    refused(reason, "bound_attained", goal, weights=weights(goal.loss, FIRST_APART, first, others))
+
+
+def test_one_class_stands_apart_and_for_a_ranking_it_is_the_most_probable():
+    loss = loss_of(NAIVE)
+    goal = AmongOptimal(loss, (numbers("1 1 1-n"),), ENDS_APART)
+    refused("one class must stand apart", "bound_attained", goal, weights=((),))
+    shares = weights(loss, LAST_APART, ("0 1 0", "1 -1 0"), ("0 1 0",))
+    bound = {"optimal": (numbers("1 1-n"),), "in_blocks": LAST_APART, "weights": shares}
+    calibrated = Holds(loss, "classification_calibrated")
+    refused("the most probable class must be known", "wrong_rankings_lose", calibrated, **bound)
 
 
 def test_a_weight_must_not_be_negative():

@@ -22,9 +22,9 @@ from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ETA, ONE, ZERO, D, Entry, P
 from symloss.kernel.core.goals import Definite, Goal, Sign, are_evident, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, HasNone, Holds, same_formula
 from symloss.kernel.losses.loss import C, Loss
+from symloss.kernel.losses.rules.constructions.pairwise import inputs
 from symloss.kernel.losses.rules.properness import LINE
 from symloss.kernel.losses.rules.representation import (
     domain_of,
@@ -36,6 +36,8 @@ from symloss.kernel.losses.rules.representation import (
     with_vectors,
 )
 from symloss.kernel.losses.rules.structure.integral import arcs
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import FROM_PAIRS
 from symloss.record.findings import Named
 from symloss.syntax import tree as t
 
@@ -150,7 +152,7 @@ def is_direct(loss: Loss) -> bool:
     return loss.kind != "weight" and not loss.definition.is_score_loss
 
 
-@rule(Equals)
+@theorem(Equals, answers="line_loss")
 def chord_restriction(goal: Equals, partial_losses: t.Formula | None = None) -> list[Goal]:
     """On a chord from p to q the restricted loss is (q l(r), p l(r)); a class without mass adds nothing.
 
@@ -159,7 +161,7 @@ def chord_restriction(goal: Equals, partial_losses: t.Formula | None = None) -> 
     eta its slope along the chord tends to f', and its slope towards the centre, times the distance, to 0.
     A weight or a score loss needs its `partial_losses`, and a chord that meets the interior and lies on no tie.
     """
-    require(goal.key == "line_loss" and goal.where is None, "the rule proves another result")
+    require(goal.where is None, "the result has a condition")
     require(isinstance(goal.formula, tuple) and len(goal.formula) == 2, "a binary loss has two partial losses")
     chord = Chord.of(goal.loss, goal.given)
     # A formula without cases may still leave out a tie on which the definition has other values.
@@ -176,7 +178,7 @@ def chord_restriction(goal: Equals, partial_losses: t.Formula | None = None) -> 
     return list(dict.fromkeys(goals))
 
 
-@rule(Equals)
+@theorem(Equals, answers="line_weight")
 def chord_weight(
     goal: Equals, losses: t.Formula, sign: str = "", whole: int = 0, points: tuple[Expr, ...] = ()
 ) -> list[Goal]:
@@ -187,7 +189,8 @@ def chord_weight(
     whether they are proper there. `points` claims that the restricted risk is smooth between them and does not jump at
     them, so that a drop in its slope is a point mass of the weight.
     """
-    require(goal.key == "line_weight" and goal.where is None and isinstance(goal.formula, t.Node), "another result")
+    require(goal.where is None, "the result has a condition")
+    require(isinstance(goal.formula, t.Node), "the result is not a list")
     chord = Chord.of(goal.loss, goal.given)
     ctx = replace(chord.ctx, generic=not whole)
     weight, goals = in_eta(chord, t.entries(goal.formula)[0], ctx)
@@ -227,14 +230,14 @@ def imbalance(first: Expr, second: Expr) -> Expr:
     return ETA * derivative(first, ETA) + (1 - ETA) * derivative(second, ETA)
 
 
-@rule(HasNone)
+@theorem(HasNone, answers="line_weight")
 def not_stationary_on_chord(
     goal: HasNone, losses: t.Formula, span: Point, values: tuple[tuple[Expr, Expr], ...] = (), ends: Named = ()
 ) -> list[Goal]:
     """The restricted `losses` have no weight if they are smooth on a `span` of eta, and for some `values` of the
     parameters are not stationary at its middle. For a general line, one chord with `ends` inside the simplex will do.
     """
-    require(goal.key == "line_weight" and len(t.entries(losses)) == 2, "the rule proves something else")
+    require(len(t.entries(losses)) == 2, "a binary loss has two partial losses")
     chord, (low, high) = Chord.of(goal.loss, goal.given or ends), span
     require(goal.given or ZERO not in (*chord.start, *chord.end), "an end point is on the boundary")
     require(low.is_Rational and high.is_Rational and 0 <= low < high <= 1, "the span is not one of (0, 1)")
@@ -291,10 +294,10 @@ def _is_in_vectors(node: t.Node) -> bool:
     )
 
 
-@rule(Equals)
+@theorem(Equals, answers="line_loss")
 def general_restriction(goal: Equals, risk: t.Node) -> list[Goal]:
     """For p and q inside the simplex the restricted loss is (L(q, r), L(p, r)), where L is the conditional `risk`."""
-    require(goal.key == "line_loss" and goal.where is None and not goal.given, "the rule proves another result")
+    require(goal.where is None and not goal.given, "the result is not one for every line")
     require(_is_in_vectors(risk) and t.free_names(risk) <= {"p", "q", "n"}, "the risk is not a formula in p and q")
     require(same_formula(goal.formula, general_losses(risk)), "the formulas are not the risks at r")
     return [Equals(goal.loss, "conditional_risk", risk)]
@@ -310,14 +313,14 @@ def slopes_along(loss: Loss, partials: dict[Expr, Expr], vector: sp.Symbol) -> E
     return loss.total(lambda y: Entry(vector, y) * along(partials[y], P, Entry(D, EACH)))
 
 
-@rule(Equals)
+@theorem(Equals, answers="curvature")
 def stationary_curvature(goal: Equals, partial_losses: t.Formula, alike: t.Node | None = None) -> list[Goal]:
     """The `curvature` of a loss with p (D l(p) d) = 0, for all d that sum to zero, is the form -d (D l(p) d).
 
     `alike` restates l without naming a class.
     """
     loss = view_for(goal.loss, partial_losses, alike)
-    require(goal.key == "curvature" and goal.where is None and not goal.given, "the rule proves another result")
+    require(goal.where is None, "the result has a condition")
     require(isinstance(goal.formula, t.Node) and t.free_names(goal.formula) <= {"p", "d", "n"}, "a stray variable")
     ctx, (partials, goals) = directions(loss), restated(goal.loss, "partial_loss", partial_losses, None, alike)
     claimed, needs = loss.read(goal.formula, ONE, ctx)
@@ -336,16 +339,16 @@ def binary_slopes(binary: Loss) -> list[Expr]:
 
 def _weights_of_pairs(loss: Loss, sign: str) -> list[Goal]:
     """A stationary pair of weight u adds u (d_i r_j - d_j r_i)^2/(r_i + r_j)^3. For d != 0 some square is not 0."""
-    require(loss.kind.startswith("pairwise") and not loss.definition.is_score_loss, "the loss is not built from pairs")
+    require(FROM_PAIRS.holds(loss.definition), "the loss is not built from pairs")
     goals: list[Goal] = []
-    for binary in dict.fromkeys(loss.pairs.values()):
+    for binary in inputs(loss):
         ctx, (first, second) = binary.ctx.between(ETA, 0, 1), binary_slopes(binary)
         goals += [Sign(ETA * first + (1 - ETA) * second, "==", replace(ctx, generic=True)), *defined(second, ctx)]
         goals.append(Sign(second - first, sign, ctx))
     return goals
 
 
-@rule(Equals)
+@theorem(Equals, answers="line_weight")
 def general_line_weight(goal: Equals, curvature: t.Node, sign: str = "", view: str = "") -> list[Goal]:
     """For p and q inside the simplex, the weight of the restriction is the `curvature` at r in the direction q - p.
 
@@ -353,10 +356,9 @@ def general_line_weight(goal: Equals, curvature: t.Node, sign: str = "", view: s
     In the `view` of `pairs` it follows from the signs of the binary weights; in that of `alike`, with no class named.
     """
     loss = unlisted(goal.loss) if view == "alike" else goal.loss
-    require(goal.key == "line_weight" and goal.where is None and not goal.given, "the rule proves another result")
-    require(
-        _is_in_vectors(curvature) and same_formula(goal.formula, general_weight(curvature)), "the formula is another"
-    )
+    require(goal.where is None and not goal.given, "the result is not one for every line")
+    require(_is_in_vectors(curvature), "the curvature uses the name eta")
+    require(same_formula(goal.formula, general_weight(curvature)), "the formula is another")
     require(sign in ("", ">", ">=", "proper"), "the sign is not one of a weight")
     goals: list[Goal] = [Equals(goal.loss, "curvature", curvature)]
     if sign in ("", "proper"):

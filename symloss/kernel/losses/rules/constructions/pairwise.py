@@ -17,21 +17,14 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, partial
 from symloss.algebra.terms import ETA, ONE, D, Entry, P, Q, Y
 from symloss.kernel.core.goals import Goal, Sign, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, same_formula
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.properness import LINE, TWO, at_own_vertex
-from symloss.kernel.losses.rules.representation import (
-    added,
-    difference,
-    negated,
-    off_ties,
-    on_probabilities,
-    with_vectors,
-)
+from symloss.kernel.losses.rules.representation import added, difference, negated, off_ties, with_vectors
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import FROM_PAIRS
 from symloss.syntax import tree as t
 
-KINDS = ("pairwise_bayes_risk", "pairwise_loss")
 VECTORS = {"partial_loss": (P,), "canonical_link": (P,), "bayes_risk": (P,), "conditional_risk": (P, Q)}
 VECTORS |= {"regret": (P, Q), "curvature": (P, D)}
 Terms = Mapping[Loss, tuple[t.Node, ...]]
@@ -140,7 +133,7 @@ def _agrees(binary: Loss, key: str, nodes: tuple[t.Node, ...], alike: bool) -> l
     return goals
 
 
-@rule(Equals)
+@theorem(Equals, answers=" ".join(VECTORS), about=FROM_PAIRS)
 def pair_by_pair(goal: Equals, terms: tuple[tuple[t.Node, ...], ...], alike: int = 0) -> list[Goal]:
     """The partial losses, canonical link and conditional risk of a pairwise construction are sums of those of its
     binary inputs at p_i/(p_i + p_j), and so are the Bayes risk and the regret if it is proper (Lemmas 20 and 21).
@@ -148,15 +141,13 @@ def pair_by_pair(goal: Equals, terms: tuple[tuple[t.Node, ...], ...], alike: int
     `terms` holds the terms of each distinct input; `alike` says that the two classes of a pair have the same term.
     If every pair is stationary at the honest report, its `curvature` -sum d_y (D l_y(p) d) adds up as well.
     """
-    loss = on_probabilities(goal, *KINDS)
-    require(goal.key in VECTORS and goal.where is None and not goal.given, "the rule proves another result")
+    loss = goal.loss
+    require(goal.where is None, "the result has a condition")
     require(len(terms) == len(inputs(loss)), "each binary input needs its terms")
     by_input = dict(zip(inputs(loss), terms))
     goals = [g for binary, nodes in by_input.items() for g in _agrees(binary, goal.key, nodes, bool(alike))]
-    require(
-        same_formula(goal.formula, assembled(loss, goal.key, by_input, bool(alike))),
-        "the formula is not the sum of the terms",
-    )
+    total = assembled(loss, goal.key, by_input, bool(alike))
+    require(same_formula(goal.formula, total), "the formula is not the sum of the terms")
     if goal.key in ("bayes_risk", "regret"):
         goals.insert(0, Holds(loss, "proper"))
     return list(dict.fromkeys(goals))
@@ -173,12 +164,12 @@ def edge_risks(loss: Loss) -> list[tuple[Expr, Expr, Expr]]:
     return [(risk, whole[k] - first, whole[m] - second) for k, m, risk, first, second in edges]
 
 
-@rule(Equals)
+@theorem(Equals, answers="pairwise_edges", about=FROM_PAIRS)
 def edge_restriction(goal: Equals) -> list[Goal]:
     """On the edge between the classes k < m, the sum of Lemma 20 is the risk of their input, plus eta and 1 - eta
     times the values that the other inputs of k and of m take at those vertices. A pair without mass adds nothing."""
-    loss = on_probabilities(goal, *KINDS)
-    require(goal.key == "pairwise_edges" and goal.where is None and not goal.given, "the rule proves another result")
+    loss = goal.loss
+    require(goal.where is None, "the result has a condition")
     true, claimed = [g + a * ETA + b * (1 - ETA) for g, a, b in edge_risks(loss)], t.entries(goal.formula)
     require(len(true) == len(claimed), "each edge needs a formula")
     ctx, goals = replace(loss.ctx.between(ETA, 0, 1), generic=True), met(loss.needs)

@@ -6,8 +6,6 @@ exactly when v is a subgradient of Omega at p.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import sympy as sp
 from sympy import Expr
 
@@ -68,7 +66,7 @@ def fenchel_optimum(goal: Equals) -> list[Goal]:
     """Away from kinks, the gradient of Omega at p is an optimal score vector; the proper loss is the loss there."""
     omega = regularizer_of(goal.loss)
     true = {y: omega.link(y) if goal.key == "link" else omega.proper_loss(y) for y in goal.loss.classes}
-    return [*claims(replace(goal, key="partial_loss"), "partial_loss", true), Regular(goal.loss)]
+    return [*claims(goal, "partial_loss", true), Regular(goal.loss)]
 
 
 def gap_to_gradient(goal: Optimal, k: Expr) -> Expr:

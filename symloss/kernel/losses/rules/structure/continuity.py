@@ -14,22 +14,20 @@ from symloss.algebra.continuity import is_continuous
 from symloss.algebra.limits import SMALL, limit, limit_at_zero, near_zero
 from symloss.algebra.terms import ETA, P
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.reports import partial_at
-from symloss.kernel.losses.rules.counterexamples import KINDS
-from symloss.kernel.losses.rules.properness import LINE, about
+from symloss.kernel.losses.rules.properness import LINE
 from symloss.kernel.losses.rules.representation import AT_C
 from symloss.kernel.losses.rules.structure.integral import arcs, drops
-from symloss.kernel.losses.rules.structure.order import positive, shown
+from symloss.kernel.losses.rules.structure.order import points_of, positive
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES, WITH_FORMULAS, given_by
 
-LIKE_CONTINUITY = ("risk_differentiable", "determined_by_risk")
 
-
-def whole_family(goal: Shows) -> Loss:
-    """The loss as it was defined. That of a witness is one member of it."""
-    return Loss.of(goal.loss.definition)
+def whole_family(goal: Holds | Shows) -> Loss:
+    """The loss that a verdict is about. That of a witness is one member of it."""
+    return Loss.of(goal.loss.definition) if isinstance(goal, Shows) else goal.loss
 
 
 def _has_no_jump(x: Expr, loss: Loss) -> bool:
@@ -39,11 +37,11 @@ def _has_no_jump(x: Expr, loss: Loss) -> bool:
     return is_continuous(x, P, loss.ctx)
 
 
-@rule(Holds)
+@theorem(Holds, proves="continuous", about=WITH_FORMULAS)
 def continuous_formulas(goal: Holds) -> list[Goal]:
     """A loss is continuous inside the simplex if its formulas have values there and their branches meet. For a loss
     made from a risk this is asked of the risk and of its gradient; of a pairwise one, for each binary input."""
-    loss = about(goal, ("continuous",), KINDS)
+    loss = goal.loss
     if loss.kind.startswith("pairwise"):
         return [replace(goal, loss=binary) for binary in dict.fromkeys(loss.pairs.values())]
     terms = [*map(loss.partial, loss.classes), *([loss.risk] if loss.kind == "bayes_risk" else [])]
@@ -51,11 +49,11 @@ def continuous_formulas(goal: Holds) -> list[Goal]:
     return [*met(loss.needs), *dict.fromkeys(g for x in terms for g in defined(x, loss.inside))]
 
 
-@rule(Holds)
+@theorem(Holds, proves="continuous", about=given_by("loss", "bayes_risk"))
 def arcs_meet(goal: Holds, points: tuple[Expr, ...]) -> list[Goal]:
     """A binary loss is continuous if it is analytic between the `points`, and at each of them has its value as its
     limit from both sides. For a loss made from a risk this is asked of the risk, whose slopes must agree too."""
-    loss = about(goal, ("continuous",), ("loss", "bayes_risk"))
+    loss = goal.loss
     require(loss.n == 2 and loss.ctx.explicit, "the rule is for two classes")
     goals = met(loss.needs)
     for curve in curves(loss):
@@ -81,18 +79,17 @@ def limits_from(loss: Loss, p: tuple[Expr, ...], q: tuple[Expr, ...]) -> list[Ex
     return found
 
 
-@rule(Shows)
+@theorem(Shows, refutes="continuous", about=WITH_FORMULAS)
 def two_limits(goal: Shows) -> list[Goal]:
     """A loss jumps at an interior point p if its limits along the segments from q and from r differ."""
-    loss, (p, q, r), goals = shown(goal, ("continuous",), "pqr")
+    loss = goal.loss
+    (p, q, r), goals = points_of(goal, "pqr")
     distance = sum((a - b) ** 2 for a, b in zip(limits_from(loss, p, q), limits_from(loss, p, r)))
     return [*goals, *positive(loss, p), Sign(distance, ">", loss.ctx)]
 
 
-@rule(Holds, Shows)
+@theorem(Holds, Shows, answers="risk_differentiable determined_by_risk", about=ON_PROBABILITIES)
 def one_supergradient(goal: Holds | Shows) -> list[Goal]:
     """At an interior point a proper loss is continuous exactly when its Bayes risk is differentiable (Proposition 13),
     and exactly when every proper loss with that Bayes risk has the same value (Proposition 12)."""
-    require(goal.key in LIKE_CONTINUITY and not goal.loss.definition.is_score_loss, "the rule proves another verdict")
-    loss = whole_family(goal) if isinstance(goal, Shows) else goal.loss
-    return [Holds(loss, "proper"), replace(goal, key="continuous")]
+    return [Holds(whole_family(goal), "proper"), replace(goal, key="continuous")]

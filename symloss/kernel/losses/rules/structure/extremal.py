@@ -12,7 +12,6 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, derivative
 from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry, P
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.reports import in_simplex, partial_at
@@ -20,20 +19,20 @@ from symloss.kernel.losses.rules.representation import premise
 from symloss.kernel.losses.rules.structure.cells import cells_of, rank
 from symloss.kernel.losses.rules.structure.continuity import whole_family
 from symloss.kernel.losses.rules.structure.integral import arcs, risk_curve
+from symloss.kernel.losses.theorems import theorem
 from symloss.kernel.losses.witnesses import vector_of
 from symloss.syntax import tree as t
 
 
 def _has_risk(goal: Holds | Shows, risk: t.Node) -> Goal:
-    require(goal.key == "extremal" and (isinstance(goal, Shows) or goal.truth == 1), "the rule proves another verdict")
-    return Equals(whole_family(goal) if isinstance(goal, Shows) else goal.loss, "bayes_risk", risk)
+    return Equals(whole_family(goal), "bayes_risk", risk)
 
 
 def risk_term(loss: Loss, risk: t.Node) -> Expr:
     return premise(loss, "bayes_risk", risk, None)[ONE]
 
 
-@rule(Holds)
+@theorem(Holds, proves="extremal")
 def one_kink(goal: Holds, risk: t.Node, points: tuple[Expr, ...]) -> list[Goal]:
     """A binary Bayes risk is extremal if it is affine on both sides of one point."""
     goals = [_has_risk(goal, risk)]
@@ -64,7 +63,7 @@ def common_point(slope: Expr, shift: Expr) -> Expr:
     return ((1 + tm.total(shift / slope, tm.Y)) / tm.total(1 / slope, tm.Y) - shift) / slope
 
 
-@rule(Holds)
+@theorem(Holds, proves="extremal")
 def simplicial_fan(goal: Holds, risk: t.Node, side: int) -> list[Goal]:
     """A Bayes risk is extremal if it is an affine function plus a multiple of the least or greatest of a_i p_i + b_i,
     where the a_i have one strict sign and all n terms are equal at an interior point. For its superdifferential
@@ -86,7 +85,7 @@ def simplicial_fan(goal: Holds, risk: t.Node, side: int) -> list[Goal]:
     ]
 
 
-@rule(Holds)
+@theorem(Holds, proves="extremal")
 def rank_test(goal: Holds, risk: t.Node) -> list[Goal]:
     """A piecewise-linear Bayes risk is extremal if the continuous functions that are linear on its cells and vanish at
     the vertices of the simplex are the multiples of one. For a concave summand is linear wherever the sum is."""
@@ -95,7 +94,7 @@ def rank_test(goal: Holds, risk: t.Node) -> list[Goal]:
     return [known]
 
 
-@rule(Shows)
+@theorem(Shows, refutes="extremal")
 def concave_summand(goal: Shows, risk: t.Node) -> list[Goal]:
     """A piecewise-linear Bayes risk L is not extremal if the witness g and L - g are concave, and g, L and the n
     coordinates are linearly independent."""
@@ -116,7 +115,7 @@ def curvature_minors(loss: Loss, term: Expr, p: tuple[Expr, ...]) -> list[Expr]:
     return [matrix[:k, :k].det(method="laplace") for k in range(1, len(p))]
 
 
-@rule(Shows)
+@theorem(Shows, refutes="extremal")
 def curved_somewhere(goal: Shows, risk: t.Node) -> list[Goal]:
     """A Bayes risk is not extremal if it is analytic around an interior point, with a negative definite Hessian: it
     stays concave when a small smooth bump there is added or subtracted."""

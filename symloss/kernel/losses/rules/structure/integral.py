@@ -17,11 +17,12 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import limit
 from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
-from symloss.kernel.core.proofs import rule
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.properness import at_own_vertex
 from symloss.kernel.losses.rules.representation import AT_C, domain_of, premise, risk_curvature, term_of
+from symloss.kernel.losses.theorems import theorem
+from symloss.record.families import ON_PROBABILITIES
 from symloss.syntax import tree as t
 
 
@@ -32,12 +33,11 @@ def vertex_loss(loss: Loss, y: Expr) -> Expr:
     return value
 
 
-@rule(Equals)
+@theorem(Equals, answers="fair_part", about=ON_PROBABILITIES)
 def less_vertex_losses(goal: Equals, partial_losses: t.Formula) -> list[Goal]:
     """The fair part of a loss is l_y(p) - l_y(e_y), if the second term is finite."""
     loss = goal.loss
-    require(goal.key == "fair_part" and goal.where is None and not goal.given, "the rule proves another result")
-    require(not loss.definition.is_score_loss, "the rule is for probability losses")
+    require(goal.where is None, "the result has a condition")
     ctx, goals = domain_of(loss, "partial_loss"), list[Goal]()
     for y, term in premise(loss, "partial_loss", partial_losses, None).items():
         (claimed, needs), constant = term_of(loss, "partial_loss", goal.formula, y, ctx), vertex_loss(loss, y)
@@ -68,7 +68,7 @@ def drops(loss: Loss, curve: Expr, points: tuple[Expr, ...]) -> list[Expr]:
     return [before - after for before, after in sides]
 
 
-@rule(Equals)
+@theorem(Equals, answers="weight")
 def curvature_and_kinks(goal: Equals, risk: t.Node, points: tuple[Expr, ...]) -> list[Goal]:
     """If a binary Bayes risk L is analytic between the `points`, its weight is -L'' there, and has at each of them the
     point mass by which the slope of L drops."""
@@ -85,14 +85,14 @@ def end_values(loss: Loss, curve: Expr) -> list[Expr]:
     return ends
 
 
-@rule(Equals)
+@theorem(Equals, answers="point_masses", about=ON_PROBABILITIES)
 def cost_weighted_mixture(goal: Equals, risk: t.Node, weight: t.Node, points: tuple[Expr, ...]) -> list[Goal]:
     """Let the Bayes risk L of a binary proper loss be bounded, and analytic between the `points`. Off those points the
     loss is (L(1-), L(0+)) plus a mixture of cost-weighted losses, whose measure has the density -L'' and at each c the
     point mass L'(c-) - L'(c+)."""
     loss = goal.loss
-    require(goal.key == "point_masses" and goal.where is None and not goal.given, "the rule proves another result")
-    require(not loss.definition.is_score_loss and isinstance(goal.formula, t.Node), "not a probability loss")
+    require(goal.where is None, "the result has a condition")
+    require(isinstance(goal.formula, t.Node), "the result is not a list")
     curve = risk_curve(loss, risk)
     claimed, needs = loss.read(goal.formula, ONE, loss.ctx.between(C, 0, 1))
     require(all(s == C or isinstance(s, tm.Parameter) for s in tm.symbols(claimed)), "the formula has a stray variable")
