@@ -202,6 +202,8 @@ def _thresholds(attempt: Attempt) -> Iterator[Candidate]:
 def _decisions(attempt: Attempt) -> Iterator[tuple[Stakes, dict[str, Expr | int | t.Node], Expr]]:
     """The stakes, the part of a certificate that says where the decision changes, and the eta at which it does."""
     loss, d = attempt.loss, attempt.loss.definition
+    if not d.score_per_class:
+        return
     decision = next((k for k in CLASSES if looks(Stakes.of(loss, k)[0].first, ">", loss.ctx)), ONE)
     stakes, x = Stakes.of(loss, decision)[0], V if d.is_score_loss else Q
     region = binary.regions(loss)[0][0]
