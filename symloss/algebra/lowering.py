@@ -12,7 +12,7 @@ from itertools import product
 import sympy as sp
 from sympy import Expr
 
-from symloss.algebra import domain, pieces
+from symloss.algebra import domain, pieces, ranks
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.terms import ONE, UNDEFINED, ZERO, Unsupported
@@ -187,12 +187,17 @@ class _Lowering:
         return value
 
     def pair_extremum(self, kind: type[tm.Over], indices: list[sp.Symbol], body: Expr, guard: Expr) -> Expr:
-        """A guard on pairs may leave an inner range empty, so pairs that fail it count as the pair (1, 2) or (2, 1)."""
+        """A guard on pairs may leave an inner range empty, so pairs that fail it count as the pair (1, 2) or (2, 1).
+        Any other guard may only ask for different classes, of which there must be enough."""
         for pair in ((1, 2), (2, 1)) if len(indices) == 2 else ():
             at = dict(zip(indices, pair))
             if tm.substitute(guard, at) == 1:
                 return kind.of(indices[0], kind.of(indices[1], tm.If(guard, body, tm.substitute(body, at))))
-        raise Unsupported("an extremum over several indices under this condition")
+        if (excluded := ranks.exclusions(indices, body, guard)) is None:
+            raise Unsupported("an extremum over several indices under this condition")
+        if self.ctx:
+            self.needs.append((self.ctx.n - max(map(len, excluded)), ">", self.ctx))
+        return ranks.nested(kind, indices, body, excluded)
 
 
 def _compare(operator: str, gap: Expr) -> Expr:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
-from symloss.derive import bregman, partial_losses, properness
+from symloss.derive import bregman, kinks, leaders, partial_losses, properness
 from symloss.derive.binary import results as binary_results
 from symloss.derive.binary import verdicts as binary_verdicts
 from symloss.derive.bounds import strong, transform
@@ -27,6 +28,7 @@ from symloss.derive.vector import derivatives, optimum, superprediction
 from symloss.derive.vector import verdicts as vector_verdicts
 from symloss.record.families import ALL, FENCHEL_YOUNG, ON_PROBABILITIES, ON_SCORES, PAIRWISE
 from symloss.record.findings import Named, Verdict
+from symloss.record.questions import PROPERTIES
 from symloss.search.tactics import WITNESSES
 from symloss.syntax.definition import ZERO_ONE, Definition
 
@@ -81,6 +83,7 @@ _METHODS: tuple[tuple[str, Callable[[Definition], bool], Method], ...] = (
     ("convex proper_composite classification_calibrated", FENCHEL_YOUNG.holds, regularizers.verdict),
     ("separation_margin", _on_scores, margins.separation_margin),
     #
+    ("bayes_risk classification_calibrated calibrated", _any, leaders.finding),
     ("partial_loss", _on_reports, partial_losses.partial_loss),
     ("bayes_risk", _on_reports, partial_losses.bayes_risk),
     ("concave proper strictly_proper fair convex", _on_reports, properness.verdict),
@@ -152,7 +155,11 @@ _FOR_ANY_DIMENSION: tuple[tuple[str, Callable[[Definition], bool], Method], ...]
 
 
 def study_of(definition: Definition) -> Study:
-    return Study(definition, _methods_for)
+    smooth = kinks.smooth_form(definition)
+    if smooth is None:
+        return Study(definition, _methods_for)
+    carried: Method = partial(kinks.carried_over, Study(smooth, _methods_for))
+    return Study(definition, lambda d, key: [carried] if key in PROPERTIES else [carried, *_methods_for(d, key)])
 
 
 def _methods_for(definition: Definition, key: str) -> list[Method]:

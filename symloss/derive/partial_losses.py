@@ -132,6 +132,8 @@ def _honest_risks(study: Study, loss: Loss) -> Iterator[t.Formula]:
     for view, (terms,) in f.views(loss, as_loss(loss) if is_given else f.earlier(study, "partial_loss").formula):
         risk = f.single(terms) if is_given else expectation(view, terms, {P: Entry(P, EACH)})
         neat = tidy(risk, view.inside)
+        if mentions(risk, tm.Indicator) and mentions(risk, tm.ClassMax):  # Away from ties one class leads.
+            yield show(risk, domain_of(view, "bayes_risk"))
         yield from (show(x, view.inside) for x in (*_least_piece(neat, view.inside), neat))
     yield to_tree(risk)
 

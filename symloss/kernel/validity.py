@@ -45,6 +45,7 @@ _ON_LINES = ("line_loss", "line_weight")
 
 
 def spelt_out(result: Result, proof: Checked) -> Result:
+    proof = proof.premises[0] if proof.rule == "kinks_cancel" else proof
     return replace(result, domain=_domain(proof), off_ties=_off_ties(proof))
 
 

@@ -28,6 +28,7 @@ from symloss.search.core.quadratic_forms import prove_definite
 from symloss.search.core.signs import prove_sign
 from symloss.search.fenchel import regularizers, symmetry
 from symloss.search.probability import weights
+from symloss.search.probability.jumps import by_place_of_a_class, prove_unbounded, prove_with_jumps
 from symloss.search.probability.properness import prove_verdict
 from symloss.search.probability.refutation import confirm, refute_verdict
 from symloss.search.structure.verdicts import confirm_structure, prove_structure
@@ -44,6 +45,7 @@ from symloss.search.vector.verdicts import prove_on_vectors
 TACTICS: Mapping[type[Goal], Sequence[Tactic]] = {
     Sign: (
         by_tangent_of_power,
+        by_place_of_a_class,
         optima.by_power_of_sum,
         prove_sign,
         optima.prove_logarithmic_sign,
@@ -54,7 +56,15 @@ TACTICS: Mapping[type[Goal], Sequence[Tactic]] = {
     Equals: (weights.prove_integrals, scores.by_substitution),
     Holds: (
         *(regularizers.verdict, symmetry.symmetric),
-        *(prove_structure, prove_verdict, refute_verdict, weights.from_weight, with_one_score),
+        *(
+            prove_structure,
+            prove_with_jumps,
+            prove_verdict,
+            prove_unbounded,
+            refute_verdict,
+            weights.from_weight,
+            with_one_score,
+        ),
         *(decide_in_domain, fail_in_the_limit),
         *(prove_on_vectors, refute_on_vectors, through_given_link, calibrate, decode, weights.by_integrals),
         *(targets.as_classification, targets.calibrate, scores.convex),

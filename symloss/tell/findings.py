@@ -12,6 +12,7 @@ from symloss.record.findings import Absent, Description, Finding, Result, Ruling
 from symloss.record.prose import Block, Items, Paragraph, Remark, Theorem
 from symloss.syntax.definition import Definition
 from symloss.tell import rulings
+from symloss.tell.formulas import kinks
 from symloss.tell.page import results, verdicts
 from symloss.tell.page.phrases import on_its_own, say
 from symloss.tell.page.telling import Narrator, Telling, argued
@@ -35,6 +36,10 @@ def text_of(definition: Definition, finding: Finding, proofs: Sequence[Checked])
     A formula that needs no argument is running text. If the statement cannot be told, the writers give a bare one.
     A description is stated and proved clause by clause. The remarks of a statement follow the proposition.
     """
+    if preamble := kinks.smooth_form(proofs[0]):
+        inner = kinks.beneath(proofs)
+        blocks = list(text_of(inner[0].goal.loss.definition, finding, inner))
+        return (*preamble, *blocks) if blocks else ()
     page, step = page_for(finding.key, definition), proofs[0]
     steps = proofs if isinstance(finding, Description) else [step]
     try:

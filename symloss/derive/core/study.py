@@ -61,6 +61,9 @@ class Study:
         finding = self.find(key, given)
         if finding.proof is None or isinstance(finding, Result) and finding.rests_on:
             return []
+        return self.proofs(finding)
+
+    def proofs(self, finding: Finding) -> list[Proof]:
         return [self._proofs[goal] for goal in self.goals(finding)]
 
     def note(self, name: object, compute: Callable[[], Any]) -> Any:

@@ -22,6 +22,7 @@ from symloss.record.questions import QUESTIONS
 from symloss.search.core.cases import Cases
 from symloss.search.polyhedral.attempts import in_cases
 from symloss.search.polyhedral.targets import (
+    FEW_FOR_TARGET,
     NEEDS_N,
     calibration,
     counterexamples,
@@ -29,6 +30,7 @@ from symloss.search.polyhedral.targets import (
     range_of_regret,
     regret_bound,
 )
+from symloss.search.polyhedral.top_classes import misses
 from symloss.syntax import tree as t
 from symloss.syntax.plain import to_text
 
@@ -78,7 +80,9 @@ def calibrated(study: Study, key: str, given: Named) -> Verdict | None:
         return None
 
     def refutations(loss: Loss, key: str, given: Named) -> Iterator[Proof]:
-        if loss.n > max(4, study.loss.ctx.fewest_classes):
+        if loss.definition.target.top and loss.n > FEW_FOR_TARGET:
+            return misses(loss)
+        if loss.n > max(FEW_FOR_TARGET, study.loss.ctx.fewest_classes):
             raise Unsupported("there are too many classes for a search")
         return counterexamples(study.prover, loss)
 

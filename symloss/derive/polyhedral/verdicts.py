@@ -17,7 +17,7 @@ from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.reading import terms_of
 from symloss.record.findings import Named, Verdict
 from symloss.search.core.cases import Cases
-from symloss.search.polyhedral.attempts import applied, in_cases
+from symloss.search.polyhedral.attempts import applied, first_of, in_cases
 from symloss.search.polyhedral.calibration import calibration
 from symloss.search.polyhedral.counterexamples import (
     Step,
@@ -58,7 +58,8 @@ def convex(study: Study, key: str, given: Named) -> Verdict | None:
     """For a maximum over pairs, which the general tactics cannot take apart."""
     if given or not applies(study) or not any(map(has_nested_extrema, terms_of(study.loss)[0])):
         return None
-    return study.proved(Verdict(key, "proved"), applied("maxima_of_affine", Holds(study.loss, key)))
+    rules = ("maxima_of_affine", "sums_of_largest")
+    return study.proved(Verdict(key, "proved"), first_of(partial(applied, x, Holds(study.loss, key)) for x in rules))
 
 
 def composite(study: Study, key: str, given: Named) -> Verdict | None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sympy as sp
 
 from symloss.algebra import pieces
-from symloss.algebra.terms import ONE, P
+from symloss.algebra.normal import normal
+from symloss.algebra.terms import ONE, P, Unsupported
 from symloss.kernel.core.goals import Goal, Sign, met, require, smooth
 from symloss.kernel.losses.loss import Loss
 
@@ -32,3 +33,12 @@ def has_derivative(loss: Loss) -> list[Goal]:
         return [g for binary in dict.fromkeys(loss.pairs.values()) for g in has_derivative(binary)]
     differentiable = smooth(pieces.resolve(loss.risk, loss.inside), P, loss.inside) if loss.kind == "bayes_risk" else []
     return [*met(loss.needs), *ends_are_limits(loss), *differentiable]
+
+
+def is_unbounded(loss: Loss) -> bool:
+    """True only if L(p, p) is infinite at a vertex."""
+    try:
+        risk = normal(loss.risk, loss.inside)
+        return any(loss.radial(risk, loss.vertex(y), loss.ctx).is_infinite for y in loss.classes)
+    except Unsupported:
+        return False

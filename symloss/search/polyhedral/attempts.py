@@ -108,7 +108,7 @@ def _splitters(term: Expr, loss: Loss) -> Iterator[Expr]:
         counts = [size for size in (*SPARE, N) if size in tm.symbols(x)]
         if tm.symbols(x) == {N}:
             fewest = loss.ctx.fewest_classes
-            if loss.n == N and fewest < MAX_COUNT and _is_open(x, loss):
+            if loss.n == N and fewest < max(MAX_COUNT, 2 * loss.definition.target.top + 1) and _is_open(x, loss):
                 yield N - fewest
             continue
         if counts and x.is_polynomial(counts[0]):

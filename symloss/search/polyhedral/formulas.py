@@ -31,7 +31,7 @@ _ENDS = ("max", "min")
 _P_Y = t.Var("p", (t.Var("y"),))
 
 
-def _extreme(operator: str, count: int) -> t.Node:
+def extreme_sum(operator: str, count: int) -> t.Node:
     """The largest or the smallest sum of so many probabilities."""
     names = tuple("ijlrst"[:count])
     entries = tuple(t.Var("p", (t.Var(name),)) for name in names)
@@ -85,7 +85,7 @@ class Optima:
 
     def _filled(self, node: t.Node) -> t.Node:
         sums = (name for name in t.free_names(node) if name[:3] in _ENDS)
-        return t.substitute(node, {name: _extreme(name[:3], int(name[3:])) for name in sums})
+        return t.substitute(node, {name: extreme_sum(name[:3], int(name[3:])) for name in sums})
 
     def _sum(self, terms: list[tuple[Number, Expr]]) -> Expr:
         return sp.Add(*(self.table.field.term(c) * x for c, x in terms))
@@ -136,8 +136,8 @@ class Optima:
         likelier = t.Over("sum", t.Call("ind", (t.Compare((">",), (t.Var("p", (t.Var("i"),)), _P_Y)),)), ("i",))
         tests = [(k - 1, k, t.Compare(("<",), (likelier, t.number(k)))) for k in range(d - 2, 1, -1)]
         if d > 2:
-            tests.append((d - 1, d - 2, t.Compare(("==",), (_P_Y, _extreme("min", 1)))))
-        for rank, other, test in (*tests, (0, 1, t.Compare(("==",), (_P_Y, _extreme("max", 1))))):
+            tests.append((d - 1, d - 2, t.Compare(("==",), (_P_Y, extreme_sum("min", 1)))))
+        for rank, other, test in (*tests, (0, 1, t.Compare(("==",), (_P_Y, extreme_sum("max", 1))))):
             node = t.If(test, self.tree(values[rank]), node) if values[rank] != values[other] else node
         return node
 

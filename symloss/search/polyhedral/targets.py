@@ -27,9 +27,12 @@ from symloss.search.core.prover import Prover
 from symloss.search.polyhedral.attempts import applied, first_of
 from symloss.search.polyhedral.optimum import among_listed, premise, written
 from symloss.search.polyhedral.simplex import samples
+from symloss.search.polyhedral.top_classes import always_misses
 from symloss.syntax import tree as t
 
 NEEDS_N = "no method settled it for every n; as the loss is piecewise linear, fix n for an exact answer"
+FEW_FOR_TARGET = 4
+"""Up to this many classes are listed in the search for a wrong decision."""
 _STEPS = (1, 2, 3, 4, 6, 10, 100, 10**4, 10**8, 10**32)
 """A counterexample lies one part in so many of the way from a corner to the centre of its face."""
 
@@ -104,6 +107,12 @@ class _NoMistake(Unsupported):
 
 def calibration(prover: Prover, loss: Loss) -> Proof:
     """A proof that the loss is calibrated for its target, or that it is not."""
+    if loss.definition.target.top and (loss.n == N or loss.n > FEW_FOR_TARGET):
+        try:
+            return always_misses(loss)
+        except Unsupported as error:
+            if isinstance(error, Undecided):
+                raise
     if loss.n == N:
         return _for_every_n(prover, loss)
     if mistake := _mistake(_task(loss)):

@@ -27,7 +27,7 @@ from symloss.search.vector.infima import limit_witnesses
 from symloss.search.vector.misranking import LEVELS, misrankings, shared_optima, tied_optima, twin_optima
 from symloss.search.vector.verdicts import is_ours
 
-MAX_CLASSES = 6
+MAX_CLASSES, MOST_CLASSES = 6, 200
 _STEPS = tuple(map(sp.Rational, ("1", "2", "3", "4", "1/2", "8", "1/4", "16", "1/8", "1/32", "64")))
 _IN_WITNESS = {"d": "y", "better": "k"}
 _TINY = sp.Rational(1, 10**6)
@@ -115,10 +115,14 @@ def confirm_on_vectors(prover: Prover, goal: Shows) -> Proof | None:
 
 
 def witnesses(loss: Loss, key: str, given: Named) -> Iterator[Named]:
-    is_few = loss.ctx.explicit and (loss.n <= MAX_CLASSES or key == "convex")
-    if not vw.is_on_vectors(loss) or not is_few and loss.n > (loss.definition.classes or loss.definition.min_classes):
-        raise tm.Unsupported("the scores are searched only for a few classes")
+    is_fewest = loss.n == (loss.definition.classes or loss.definition.min_classes)
+    is_few = loss.ctx.explicit and (loss.n <= MAX_CLASSES or key == "convex" and is_fewest)
+    if not vw.is_on_vectors(loss) or loss.n > MOST_CLASSES and not is_fewest:
+        raise tm.Unsupported("the scores are not searched for so many classes")
     space = predictions(loss)
+    if not is_few and not is_fewest:  # Only what fewer classes could not show is left, so the look is a quick one.
+        yield from (vw.as_witness(loss, found) for found in _among_many(space, key, _STEPS[:2]) if "v" in found)
+        return
     if key == KEY:
         yield from limit_witnesses(loss)
     searches = {"convex": _chords, "proper_composite": _dominated, KEY: misrankings}
@@ -126,7 +130,7 @@ def witnesses(loss: Loss, key: str, given: Named) -> Iterator[Named]:
         yield vw.as_witness(loss, found)
 
 
-def _among_many(space: Predictions, key: str) -> Iterator[dict[str, Vector]]:
+def _among_many(space: Predictions, key: str, steps: tuple[Expr, ...] = _STEPS) -> Iterator[dict[str, Vector]]:
     """Counterexamples in which all classes but a few are alike, which cost little however many there are."""
     ctx, moves = space.loss.ctx, _directions(space)
     if key == KEY:
@@ -135,7 +139,7 @@ def _among_many(space: Predictions, key: str) -> Iterator[dict[str, Vector]]:
             found = {name: named[name] for name in "pvyk" if name in named}
             yield {name: x if name in "yk" else vw.fit(space, x) for name, x in found.items()}
         return
-    for step, move in product(_STEPS, moves):
+    for step, move in product(steps, moves):
         zero, v, far = (_scaled(move, k * step) for k in (0, 1, 2))
         if key == "convex":
             gap = 2 * _loss_at(space, ONE, v) - _loss_at(space, ONE, zero) - _loss_at(space, ONE, far)

@@ -33,7 +33,7 @@ def _classes(step: Checked) -> list[Text]:
     return [number(table.field, sum(table.sizes[: step.certificate[x]], UNIT)) for x in ("y", "likelier")]
 
 
-def _optimal(step: Checked, points: str) -> list[Block]:
+def optimal_scores(step: Checked, points: str) -> list[Block]:
     """That the scores v are optimal at the probabilities with these names."""
     table, formula = _table(step), step.certificate.get("bayes_risk")
     field, vertex, blocks = table.field, table.at(_form(step, "v")), list[Block]()
@@ -76,7 +76,7 @@ def _wrong_vertex(page: Telling, step: Checked) -> list[Block]:
     is_tie = v[certificate["y"]] == v[certificate["likelier"]]
     wrong = "ties class #1 for the first place with" if is_tie else "ranks class #1 first, above"
     return [
-        *_optimal(step, "p"),
+        *optimal_scores(step, "p"),
         say(f"Yet $v$ {wrong} the more probable class #2.", *_classes(step)),
     ]
 
@@ -102,7 +102,7 @@ def _falling_ray(page: Telling, step: Checked) -> list[Block]:
 
 @narrator("shared_optimum", idea="The same scores are optimal for two probability vectors.")
 def _shared_optimum(page: Telling, step: Checked) -> list[Block]:
-    return [*_optimal(step, "pq"), say("Thus one score vector is optimal for both $p$ and $q$.")]
+    return [*optimal_scores(step, "pq"), say("Thus one score vector is optimal for both $p$ and $q$.")]
 
 
 @narrator("finitely_many_optima", idea="Only finitely many scores can be the one optimum for some $p$.")

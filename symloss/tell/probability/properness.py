@@ -105,7 +105,7 @@ def stationarity_shown(page: Telling, loss: Loss) -> list[Block]:
     ]
 
 
-def _honest_risk(page: Telling, loss: Loss, concave: Checked) -> Block:
+def honest_risk(page: Telling, loss: Loss, concave: Checked) -> Block:
     head, x, ctx = risk_head(page, loss), concave.goal.expr, loss.inside
     name, lead = Named(f"{head}(p)", loss.risk), text("The")
     if loss.ctx.explicit and loss.n == 2:
@@ -127,7 +127,7 @@ def _stationary(page: Telling, step: Checked, strict: Checked | None = None) -> 
     return [
         *stationarity_shown(page, loss),
         say("So the conditional risk is stationary at the honest report."),
-        _honest_risk(page, loss, concave),
+        honest_risk(page, loss, concave),
         *page.tell(concave, Subject(risk_head(page, loss), near=True)),
         *side_conditions(page, conditions),
         say(f"Stationarity and concavity together show that {_outcome(page, loss, concave)} {STATIONARITY}."),
@@ -168,7 +168,7 @@ def _strictly(page: Telling, step: Checked) -> list[Block]:
         return [*_BY_CONCAVITY[inner.rule](page, inner, concave), *side_conditions(page, conditions)]
     blocks = page.tell(proper)
     if loss.kind == "loss":
-        blocks.append(_honest_risk(page, loss, concave))
+        blocks.append(honest_risk(page, loss, concave))
     blocks += page.tell(concave, Subject(risk_head(page, loss), near=loss.kind == "loss"))
     last = say("A proper loss with a strictly concave Bayes risk is strictly proper.")
     return [*blocks, *side_conditions(page, conditions), last]

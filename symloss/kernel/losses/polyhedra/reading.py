@@ -16,6 +16,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import NEGATIVE, POSITIVE, Context, differs, indices_in, is_condition
 from symloss.algebra.continuity import solve_linear
 from symloss.algebra.normal import is_zero, normal
+from symloss.algebra.ranks import as_sums_of_largest, unnumbered
 from symloss.algebra.terms import ONE, Entry, N, Unsupported, V, Y
 from symloss.kernel.core.goals import are_evident, met
 from symloss.kernel.losses.loss import Loss
@@ -97,6 +98,7 @@ def on_blocks(loss: Loss, blocks: tuple[Expr, ...]) -> tuple[Reader, Expr, list[
     """A reader for blocks of these sizes, the partial loss and the bounds, where n is the total of the blocks."""
     loss = unlisted(loss)
     (term,), bounds = terms_of(loss)
+    term = as_sums_of_largest(unnumbered(term))
     for x in (term, *(-bound for bound in bounds)):
         try:
             require_convex(x, 1, loss.ctx)
@@ -154,6 +156,10 @@ def own_term_apart(x: Expr) -> Expr:
 def separated(loss: Loss) -> tuple[Expr, Expr]:
     """The f and h for which l_y(v) = f(v_y) + sum of h(v_j) over j != y, as terms in `SCORE`."""
     (term,), _ = terms_of(unlisted(loss))
+    return separated_term(term)
+
+
+def separated_term(term: Expr) -> tuple[Expr, Expr]:
     f, h = tm.ZERO, tm.ZERO
     for part in sp.Add.make_args(own_term_apart(term)):
         total = next((x for x in sp.Mul.make_args(part) if isinstance(x, tm.ClassSum)), None)

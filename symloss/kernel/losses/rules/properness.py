@@ -21,7 +21,7 @@ from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.sums import split
 from symloss.algebra.terms import EACH, ETA, ONE, ZERO, D, Entry, P, Q
 from symloss.kernel.core.goals import STRICT_ON_FACES, Concave, Goal, Sign, defined, met, require, smooth
-from symloss.kernel.losses.boundary import ends_are_limits, has_derivative
+from symloss.kernel.losses.boundary import ends_are_limits, has_derivative, is_unbounded
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.theorems import theorem
@@ -161,6 +161,8 @@ def pairwise(goal: Holds) -> list[Goal]:
     """A pairwise construction is concave, proper or strictly proper if all its binary inputs are (Lemmas 20 and 21)."""
     loss = goal.loss
     inputs = list(dict.fromkeys(loss.pairs.values()))
+    is_strict = goal.key == "strictly_proper" and loss.kind == "pairwise_loss"
+    require(not is_strict or not any(map(is_unbounded, inputs)), "a binary risk is infinite at an end")
     risks = (g for binary in inputs if binary.kind == "bayes_risk" for g in _bounded_below(binary, binary.risk))
     return [*risks, *(replace(goal, loss=binary) for binary in inputs)]
 
@@ -171,7 +173,9 @@ def at_own_vertex(loss: Loss, y: Expr) -> Expr:
         value = loss.given_at(y, loss.vertex(y), loss.ctx)
         if loss.kind == "bayes_risk" and not loss.is_continuous:
             require(value == loss.radial(loss.risk, loss.vertex(y), loss.ctx), "the risk may jump at a vertex")
-        require(loss.kind == "loss" or not value.is_infinite, "the risk is infinite at a vertex")
+        if loss.kind == "bayes_risk" and value.is_infinite:
+            require(not pieces.varies_in_pieces(loss.risk, P), "the risk is infinite at a vertex")
+            return loss.radial(loss.partial(y), loss.vertex(y), loss.ctx)
         return value
     if loss.ctx.explicit:
         others = (j for j in loss.classes if j != y)

@@ -79,13 +79,13 @@ def wrong_blocks_worse(goal: Holds, optimal: Scores, cutoff: int) -> list[Goal]:
     return [AmongOptimal(goal.loss, (optimal,), ENDS_APART)]
 
 
-def _table(goal: Holds | Shows, blocks: Blocks, top: int | None = None) -> Programme:
+def block_table(goal: Holds | Shows, blocks: Blocks, top: int | None = None) -> Programme:
     whole = all(size.is_Integer or (size - N).is_Integer for size in blocks)
     require(not blocks or whole and sp.Add(*blocks) == goal.loss.n, "the blocks do not make up the classes")
     return programme(goal.loss, blocks, top)
 
 
-def _vector(goal: Holds | Shows, table: Programme, name: str, entries: Scores) -> Form:
+def block_vector(goal: Holds | Shows, table: Programme, name: str, entries: Scores) -> Form:
     """A vector with one entry a block, which must be the one that the witness shows."""
     vector = table.field.vector(entries)
     require(len(vector) == len(table.sizes), "a vector does not fit the classes")
@@ -101,8 +101,8 @@ def witnessed(goal: Shows, table: Programme, name: str) -> Form:
     return table.field.vector(witnesses.witnessed(goal, name))
 
 
-def _interior(goal: Holds | Shows, table: Programme, name: str, entries: Scores) -> Form:
-    p = _vector(goal, table, name, entries)
+def inner_point(goal: Holds | Shows, table: Programme, name: str, entries: Scores) -> Form:
+    p = block_vector(goal, table, name, entries)
     require(table.field.holds(dot(p, table.sizes) - 1, "=="), "the probabilities do not add up to one")
     for x in p:
         table.field.need(x, ">", "the probabilities are not inside the simplex")
@@ -152,8 +152,8 @@ def wrong_vertex_optimal(
     interior p, scores that rank a less probable class first have the Bayes risk; or are as good as every vertex, while
     the risk falls along no ray. For a convex loss that treats the classes alike, p and the scores may be taken constant
     on blocks."""
-    table = _table(goal, blocks)
-    at, scores = _interior(goal, table, "p", p), _vector(goal, table, "v", v)
+    table = block_table(goal, blocks)
+    at, scores = inner_point(goal, table, "p", p), block_vector(goal, table, "v", v)
     _require_wrong(goal, table, at, y, likelier)
     for x in scores:
         table.field.need(scores[y] - x, ">=", "the class is not ranked first")
@@ -166,8 +166,8 @@ def falling_ray(
 ) -> list[Goal]:
     """If at an interior p the risk falls along a ray of a cell, then p has no optimal prediction, and the loss is not
     proper composite. If the cell ranks a less probable class first, it is not classification calibrated either."""
-    table = _table(goal, blocks, y if goal.key == CALIBRATED else None)
-    at, along = _interior(goal, table, "p", p), _vector(goal, table, "direction", direction)
+    table = block_table(goal, blocks, y if goal.key == CALIBRATED else None)
+    at, along = inner_point(goal, table, "p", p), block_vector(goal, table, "direction", direction)
     if goal.key == CALIBRATED:
         _require_wrong(goal, table, at, y, likelier)
     slopes = [table.risk(ray, at) for ray in table.rays if ray.scores == along]
@@ -183,10 +183,10 @@ def shared_optimum(
 ) -> list[Goal]:
     """A loss is not proper composite if one prediction is optimal for two interior probability vectors. For a
     continuous piecewise-linear loss that falls along no ray, it is enough to compare it with the cells' vertices."""
-    table = _table(goal, blocks)
-    first, second = _interior(goal, table, "p", p), _interior(goal, table, "q", q)
+    table = block_table(goal, blocks)
+    first, second = inner_point(goal, table, "p", p), inner_point(goal, table, "q", q)
     require(table.field.is_nonzero(minus(first, second)), "the two probability vectors are the same")
-    vertex = table.at(_vector(goal, table, "v", v))
+    vertex = table.at(block_vector(goal, table, "v", v))
     return _optimal_at(goal.loss, blocks, vertex, [first, second], bayes_risk)
 
 
