@@ -115,8 +115,7 @@ class Target:
             return tm.IsZero(self.decoded[0] - d), self.decoded[1]
         scores = (V, -V) if space.coordinates == (V,) else space.coordinates
         if self.centre:
-            require(scores, "a cost needs listed classes")
-            scores = tuple(x / c for x, c in zip(scores or (), self.centre))
+            scores = tuple(self.weighed(scores or (), y) for y in loss.classes)
         if isinstance(d, tuple):
             require(scores and len(scores) == loss.n, "the top classes need one score for each listed class")
             others = [k for k in loss.classes if k not in d]

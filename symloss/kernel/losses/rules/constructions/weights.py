@@ -49,7 +49,6 @@ def integrals_of_weight(goal: Equals, points: tuple[Expr, ...] = ()) -> list[Goa
     the derivatives -(1 - eta) w and eta w; if each has the same finite limit on both sides of every point; and if the
     first tends to 0 at eta = 1 and the second at eta = 0."""
     loss = goal.loss
-    require(loss.ctx.explicit, "the classes are not listed")
     require(all(isinstance(s, tm.Parameter) for x in points for s in tm.symbols(x)), "a point is not a constant")
     ctx, ends = parameters_under(loss, goal.where), (ZERO, *points, ONE)
     goals = [g for low, high in zip(ends, ends[1:]) for g in (*defined(high, ctx), Sign(high - low, ">", ctx))]
