@@ -1,5 +1,7 @@
 """Goals about a loss, and vectors for certificates, from plain formulas."""
 
+from dataclasses import replace
+
 import sympy as sp
 from refusals import loss
 from results import formula
@@ -45,3 +47,9 @@ def result(loss, key, text, where=None):
 
 def optimal(loss, link):
     return Optimal(loss, each("p[y]"), each(link), loss.inside)
+
+
+def unchecked(text, **table):
+    """The loss with another formula, which a reader would refuse for having no value somewhere."""
+    known = loss(**table)
+    return replace(known, definition=replace(known.definition, formula=formula(text)))

@@ -18,7 +18,7 @@ from symloss.algebra.terms import EACH, ONE, P, Vector
 from symloss.kernel.core.goals import Goal, Sign, are_evident, defined, met, require
 from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.vectors import listed
+from symloss.kernel.losses.vectors import listed, only
 
 
 def interior(loss: Loss, p: Vector, ctx: Context, relation: str = ">") -> list[Goal]:
@@ -31,10 +31,11 @@ def interior(loss: Loss, p: Vector, ctx: Context, relation: str = ">") -> list[G
 
 
 def sums_to(loss: Loss, vector: Vector, total: int, ctx: Context) -> list[Goal]:
-    is_listed = isinstance(vector, tuple)
-    fits = is_listed and len(vector) == loss.n if loss.ctx.explicit else len(listed(vector)) <= ctx.fewest_classes + 1
-    free = {s for x in listed(vector) for s in tm.symbols(x) if not isinstance(s, tm.Parameter)}
-    require(fits and free <= {tm.N, SMALL, *([] if is_listed else [EACH])}, "the vector does not fit the classes")
+    is_listed, size = isinstance(vector, tuple), len(listed(vector))
+    fits = is_listed and size == loss.n if loss.ctx.explicit else 0 < size <= ctx.fewest_classes + 1
+    require(fits, "the vector does not fit the classes")
+    for x in listed(vector):
+        only(x, SMALL, *(() if is_listed else (EACH,)))
     require(is_zero(loss.total(lambda y: tm.entry(vector, y)) - total, ctx), f"the entries do not sum to {total}")
     return [g for x in listed(vector) for g in defined(x, ctx)]
 

@@ -17,9 +17,9 @@ from symloss.algebra.terms import EACH, ETA, D, Entry, N, P
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.rules.counterexamples import KINDS
 from symloss.kernel.losses.rules.properness import LINE, stationarity, unfolded
 from symloss.kernel.replay import witness_loss
+from symloss.record.families import WITH_FORMULAS
 from symloss.record.findings import Verdict
 from symloss.search.core.concavity import breakpoints
 from symloss.search.core.prover import Prover, first
@@ -37,7 +37,7 @@ QUICK_WORK = 90
 
 
 def is_ours(goal: Holds) -> bool:
-    return goal.key in KEYS and goal.loss.kind in KINDS and not goal.loss.definition.is_score_loss
+    return goal.key in KEYS and WITH_FORMULAS.holds(goal.loss.definition)
 
 
 def can_list(loss: Loss) -> bool:

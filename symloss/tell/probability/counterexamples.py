@@ -36,9 +36,9 @@ _LONGEST_FORMULA = 70
 _NEEDS_CONCAVITY = "whereas the risk of the honest report is concave for every proper loss."
 
 
-def _notation(loss: Loss, *points: Vector) -> tuple[str, Approach]:
+def _notation(loss: Loss, *points: Vector) -> tuple[tuple[str, str], Approach]:
     """The letters for two predictions, and how they move."""
-    return ("pq", NEAR_ZERO) if space_of(loss).are_reports else ("vu", curves.far_out(*points))
+    return (("p", "q"), NEAR_ZERO) if space_of(loss).are_reports else (("v", "u"), curves.far_out(*points))
 
 
 def _point(loss: Loss, name: str, x: Vector, ctx: Context, way: Approach) -> Text:

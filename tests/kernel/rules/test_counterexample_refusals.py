@@ -75,7 +75,8 @@ test_infinite_values = near_misses(
     ("a value is not finite", "two_points", fails("convex", loss=LOG, classes=2), chord(SECOND, CENTRE, ONE)),
     ("a value is not finite", "two_points", fails("proper", bayes_risk="log(eta)"), better(SECOND, CENTRE)),
     ("the risk is infinite", "two_points", fails("proper", loss=LOG, classes=2), better(CENTRE, FIRST)),
-    ("the risk is infinite", "two_points", fails("proper", loss=LOG), better(term("1/n"), FIRST)),
+    ("the risk is infinite", "two_points", fails("proper", loss="-sum(log(p[i]) for i)"),
+     better(term("1/n"), FIRST)),
 )  # fmt: skip
 
 test_reports_at_which_a_risk_has_no_gradient = near_misses(

@@ -28,10 +28,8 @@ from symloss.kernel.losses.rules.properness import at_own_vertex, smooth_partial
 from symloss.kernel.losses.theorems import theorem
 from symloss.kernel.losses.vectors import listed, only
 from symloss.kernel.losses.witnesses import witnessed_class, witnessed_head
-from symloss.record.families import FROM_RISK, given_by
+from symloss.record.families import FROM_PAIRS, FROM_RISK, WITH_FORMULAS, given_by
 
-KINDS = ("loss", "bayes_risk", "pairwise_bayes_risk", "pairwise_loss")
-_WITH_FORMULAS = given_by(*KINDS)
 _BY_TWO_POINTS = "concave proper strictly_proper convex"
 
 
@@ -44,7 +42,7 @@ def _require_subject(loss: Loss, key: str, y: Expr | None) -> None:
     if key == "convex":
         _require_class(y, loss.ctx)
     else:
-        require(_WITH_FORMULAS.holds(loss.definition), "the loss is not given by formulas on the simplex")
+        require(WITH_FORMULAS.holds(loss.definition), "the loss is not given by formulas on the simplex")
         require(key != "concave" or FROM_RISK.holds(loss.definition), "the loss is not given by a risk")
 
 
@@ -108,7 +106,8 @@ def on_curve(loss: Loss, x: Expr, ctx: Context) -> Expr:
     return normal(x, near_zero(ctx)) if SMALL in tm.symbols(x) and not space_of(loss).are_reports else x
 
 
-def _eventually(loss: Loss, x: Expr, relation: str, ctx: Context) -> Goal:
+def eventually(loss: Loss, x: Expr, relation: str, ctx: Context) -> Goal:
+    """A goal under which the term has this sign for all small enough values of `SMALL`."""
     return Sign(leading(on_curve(loss, x, ctx), ctx).coefficient if SMALL in tm.symbols(x) else x, relation, ctx)
 
 
@@ -121,8 +120,8 @@ def _two_points(loss: Loss, key: str, p: Vector, q: Vector, y: Expr | None, chor
     gap, needs = excess(loss, key, p, q, y, chord, near)
     if key == "strictly_proper":
         distance = loss.total(lambda k: (tm.entry(p, k) - tm.entry(q, k)) ** 2)
-        return [*goals, *needs, Sign(distance, ">", near), _eventually(loss, gap, ">=", ctx)]
-    return [*goals, *needs, _eventually(loss, gap, ">", ctx)]
+        return [*goals, *needs, Sign(distance, ">", near), eventually(loss, gap, ">=", ctx)]
+    return [*goals, *needs, eventually(loss, gap, ">", ctx)]
 
 
 @theorem(Holds, refutes=_BY_TWO_POINTS)
@@ -154,7 +153,7 @@ def counterexample(goal: Shows, chord: int = 0) -> list[Goal]:
     return _two_points(loss, goal.key, *witnessed_points(goal), y, bool(chord), loss.ctx)
 
 
-@theorem(Holds, refutes="fair", about=_WITH_FORMULAS)
+@theorem(Holds, refutes="fair", about=WITH_FORMULAS)
 def unfair(goal: Holds, y: Expr) -> list[Goal]:
     """l_y(e_y) is not zero."""
     loss = goal.loss
@@ -170,7 +169,7 @@ def not_stationary(goal: Holds, p: Vector, d: Vector, lemmas: tuple[Fact, ...] =
     ctx, goals = _lemmas(loss, lemmas)
     goals += [*smooth_partials(loss), *in_simplex(loss, p, ">", near_zero(ctx)), *sums_to(loss, d, 0, near_zero(ctx))]
     slope = tm.plug(flat(stationarity(loss, tm.Entry(D, EACH)), loss), {P: p, D: d})
-    return [*goals, _eventually(loss, slope, "!=", ctx)]
+    return [*goals, eventually(loss, slope, "!=", ctx)]
 
 
 def flat(x: Expr, loss: Loss) -> Expr:
@@ -205,7 +204,7 @@ def wrong_curvature(
     ctx, goals = _lemmas(loss, lemmas)
     form, variable, needs = bend(loss, goal.key, y)
     goals += [*needs, *space.contains(p, near_zero(ctx), ">"), *space.is_direction(d, near_zero(ctx))]
-    return [*goals, _eventually(loss, tm.plug(form, {variable: p, D: d}), ">", ctx)]
+    return [*goals, eventually(loss, tm.plug(form, {variable: p, D: d}), ">", ctx)]
 
 
 @theorem(Holds, refutes="proper strictly_proper")
@@ -218,7 +217,7 @@ def fails_weaker(goal: Holds) -> list[Goal]:
     return [replace(goal, key="concave")]
 
 
-@theorem(Holds, refutes="concave proper strictly_proper", about=given_by("pairwise_bayes_risk", "pairwise_loss"))
+@theorem(Holds, refutes="concave proper strictly_proper", about=FROM_PAIRS)
 def fails_on_edge(goal: Holds, pair: tuple[Expr, Expr] | None) -> list[Goal]:
     """On an edge a pairwise construction is its binary input plus an affine function, so it inherits a failure."""
     loss = goal.loss

@@ -1,7 +1,7 @@
 """Near misses for the verdicts and the formulas of a loss whose prediction is one number."""
 
 import sympy as sp
-from loss_goals import named, result
+from loss_goals import named, result, unchecked
 from refusals import loss, near_misses
 from terms import term
 
@@ -41,6 +41,10 @@ def equals(source, *statement):
     return lambda: result(subject(source), *statement)
 
 
+def with_pole(key):
+    return lambda: Holds(unchecked("1/v^2 + v", margin=EXP), key, ZERO)
+
+
 def pair(first, second, **more):
     return {"classes": 2, "score_loss": [first, second], **more}
 
@@ -54,18 +58,19 @@ test_kinks_of_a_risk = near_misses(
     ("more than two pieces of the risk may meet", "convex_by_cells",
      holds(kinked_risk("min(eta, 1 - eta, 2*eta*(1 - eta))"), CONVEX), AT_0),
     ("two pieces of the risk may not cross", "convex_by_cells",
-     holds(kinked_risk("min(0, (2*eta - 1)^(1/3))", "1/2 + v^2/(2 + 2*v^2)"), CONVEX), AT_0),
+     lambda: Holds(unchecked("min(0, (2*eta - 1)^(1/3))", **kinked_risk("eta", "1/2 + 0*v")), CONVEX), AT_0),
 )  # fmt: skip
 
 test_convexity = near_misses(
     ("the loss may jump", "convex_by_cells", holds("ind(v <= 0)", CONVEX), AT_0),
     ("a slope is infinite at a knot", "convex_by_cells", holds(f"-{CUSP}", CONVEX), AT_0),
-    ("there is no such class", "above_a_chord", fails(pair(EXP, "exp(v)"), CONVEX), NONE | {"y": 0, "v": -ONE, "w": ONE}),
+    ("there is no such class", "above_a_chord", fails(pair(EXP, "exp(v)"), CONVEX),
+     NONE | {"y": 0, "v": -ONE, "w": ONE}),
     ("there is no such class or end", "bends_down", fails(EXP, CONVEX), NONE | BEND | {"end": 0}),
     # The cubic piece would bend down at -1, where the loss is flat.
     ("the score is not evidently in the cell", "bends_down", fails("pos(v)^3", CONVEX),
      AT_0 | BEND | {"k": 3, "v": -ONE}),
-    ("the second derivative has no value", "bends_down", fails("1/v^2 + v^2", CONVEX), NONE | BEND | {"v": ZERO}),
+    ("the second derivative has no value", "bends_down", with_pole(CONVEX), NONE | BEND | {"v": ZERO}),
     ("the witness is of another kind", "above_a_chord", shown(SIGMOID, CONVEX, v="-2", w="0"),
      NONE | {"y": 1, "v": R(-2), "w": ZERO}),
     ("the witness is another point", "above_a_chord", shown(SIGMOID, CONVEX, y="1", v="2", w="0"),
@@ -75,7 +80,7 @@ test_convexity = near_misses(
 test_composite_representations = near_misses(
     ("the loss may jump or turn back", "ratio_is_bijection", holds(f"{EXP} + ind(v < 0)", COMPOSITE), AT_0),
     ("the ratio is not bounded", "ratio_is_bijection", holds(SQUARE, COMPOSITE), NONE),
-    ("a derivative has no value", "both_losses_fall", fails("1/v^2 + v", COMPOSITE), NONE | {"v": ZERO}),
+    ("a derivative has no value", "both_losses_fall", with_pole(COMPOSITE), NONE | {"v": ZERO}),
     ("the two slopes are equal", "matched_at_its_ratio", fails("v^2", COMPOSITE), NONE | {"v": ONE, "w": ZERO}),
     ("there is no such end", "ratio_overshoots", fails(EXP, COMPOSITE), NONE | {"k": 1, "end": 2}),
     ("there is no such endpoint", "affine_bayes_risk", fails(EXP, COMPOSITE), NONE | {"band": (ZERO, ONE), "k": 1}),

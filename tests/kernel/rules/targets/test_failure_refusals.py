@@ -54,7 +54,7 @@ test_decisions = near_misses(
     ("the classes are not named", RULE, for_target({"top": 2}, classes="n >= 3"), TIES | {"d": (ONE, term("n"))}),
     ("the top classes need one score for each listed class", RULE, for_target({"top": 2}, classes="n >= 3"),
      TOP | {"p": UNEVEN, "v": ZERO}),
-    ("a table of costs needs listed classes", RULE, for_target(TABLE, classes=3), {**TOP, "d": TWO, "better": ONE}),
+    ("a table of costs needs listed classes", RULE, for_target(TABLE, classes=3), TIES),
 )  # fmt: skip
 
 test_optimal_reports = near_misses(
@@ -67,8 +67,6 @@ test_optimal_reports = near_misses(
      {"level": term("1/epsilon")}),
     ("the loss has no finite limit", "ties_reach_floor", lambda: Holds(free("exp(-v[y])"), CLASSES, ZERO),
      {"level": term("log(epsilon)"), "p": UNEVEN, "y": TWO}),
-    ("a risk is not finite", "as_good_as_truth",
-     lambda: BestReport(reports("oo if p[y] < 1/2 else 1/0", classes=2), LIKELY, CENTRE), {}),
     ("there are not two classes", "stationary_report",
      lambda: BestReport(reports(LOG, classes=3).written_out(), TOP["p"], numbers("1/2", "1/4", "1/4")), {"convex": 0}),
     ("the partial losses are not given", "no_better_report",

@@ -138,5 +138,6 @@ def test_a_term_is_read_only_at_scores_that_it_names():
 
 
 def test_a_report_is_not_put_under_an_index_that_hides_n():
+    hiding = replace(formula("sum(v[j] for j)"), indices=("n",), body=t.Var("v", (t.Var("n"),)))
     with pytest.raises(Rejected, match="an index hides the number of classes"):
-        spelt_out(replace(formula("sum(v[j] for j)"), indices=("n",), body=t.Var("v", (t.Var("n"),))), "v", formula("n"))
+        spelt_out(hiding, "v", formula("n"))

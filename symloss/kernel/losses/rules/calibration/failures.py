@@ -53,7 +53,6 @@ def as_good_as_truth(goal: BestReport) -> list[Goal]:
         spans = (replace(ctx.between(C, a[0], b[0]), generic=True) for a, b in ((goal.p, goal.q), (goal.q, goal.p)))
         return [Holds(loss, "proper"), *(Sign(loss.weight, "==", span) for span in spans)]
     gap = conditional_risk(loss, goal.p, goal.q, ctx) - risk_at(loss, goal.p, ctx)
-    require(not gap.has(sp.oo, -sp.oo, sp.nan, tm.UNDEFINED), "a risk is not finite")
     return [Holds(loss, "proper"), *met(loss.needs), Sign(gap, "==", ctx)]
 
 

@@ -10,24 +10,21 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.continuity import is_continuous
 from symloss.algebra.limits import SMALL, near_zero
-from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import ONE, Entry, N, P
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
 from symloss.kernel.losses.costs import COST, Point, cost_of
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.reports import sums_to
 from symloss.kernel.losses.theorems import theorem
-from symloss.kernel.losses.witnesses import exact_point
+from symloss.kernel.losses.witnesses import witnessed
 from symloss.record.families import ON_PROBABILITIES
 from symloss.syntax import tree as t
 
 
 def chosen_point(goal: Holds | Shows, name: str, certified: Point) -> Point:
     """The point that a witness gives this name; for a statement about a whole family, the certificate's."""
-    if not isinstance(goal, Shows):
-        return certified
-    require(name in dict(goal.witness), f"the witness has no {name}")
-    return exact_point(goal.loss, dict(goal.witness)[name])
+    return witnessed(goal, name) if isinstance(goal, Shows) else certified
 
 
 def is_central(goal: Holds | Shows) -> bool:
@@ -43,11 +40,8 @@ def constant(x: Expr, *variables: sp.Symbol) -> Expr:
 
 def adds_up(loss: Loss, vector: Point, total: int, relation: str = "") -> list[Goal]:
     """Goals under which a vector, which may move with `SMALL`, has this sum and entries of this sign."""
-    size, ctx = len(vector), near_zero(loss.ctx) if any(x.has(SMALL) for x in vector) else loss.ctx
-    require(size == loss.n if ctx.explicit else 0 < size <= ctx.fewest_classes + 1, "the vector does not fit")
-    require(is_zero(loss.total(lambda y: tm.entry(vector, y)) - total, ctx), f"the entries do not sum to {total}")
-    values = [g for x in vector for g in defined(constant(x, SMALL), ctx)]
-    return values + met((x, relation, ctx) for x in vector if relation)
+    ctx = near_zero(loss.ctx) if any(x.has(SMALL) for x in vector) else loss.ctx
+    return sums_to(loss, vector, total, ctx) + met((x, relation, ctx) for x in vector if relation)
 
 
 def risk_term(loss: Loss, risk: t.Node) -> tuple[Expr, list[Goal]]:

@@ -14,7 +14,6 @@ from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, partial
 from symloss.algebra.context import Context, differs, mentions
-from symloss.algebra.limits import SMALL, leading, near_zero
 from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import EACH, LAST_SCORE, ONE, Entry, K, M, N, V, Y
 from symloss.kernel.core.goals import STRICT, WEAK, Concave, Goal, Sign, defined, met, require, smooth
@@ -28,13 +27,6 @@ from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import ON_SCORES
 from symloss.syntax import tree as t
 from symloss.syntax.tree import Formula
-
-
-def eventually(x: Expr, ctx: Context, relation: str = ">") -> Goal:
-    """A goal under which the term is positive (or for `>=`, else zero) for all small enough values of `SMALL`."""
-    if SMALL not in tm.symbols(x):
-        return Sign(x, relation, ctx)
-    return Sign(leading(normal(x, near_zero(ctx)), ctx).coefficient, relation, ctx)
 
 
 def without_idle_tests(x: Expr, ctx: Context) -> Expr:

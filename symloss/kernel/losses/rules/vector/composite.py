@@ -15,7 +15,7 @@ from symloss.algebra.terms import ONE, D, Entry, K, P, T, V, Vector
 from symloss.kernel.core.goals import STRICT, Concave, Goal, Sign, defined, require
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.predictions import Optima, Optimal, Predictions, after, only, predictions
-from symloss.kernel.losses.rules.vector.calculus import eventually
+from symloss.kernel.losses.rules.counterexamples import eventually
 from symloss.kernel.losses.rules.vector.optimum import always_optimal, factors, onto
 from symloss.kernel.losses.theorems import theorem
 from symloss.kernel.losses.witnesses import witnessed, witnessed_class, witnessed_vector
@@ -186,7 +186,8 @@ def dominated_scores(goal: Holds | Shows, v: Vector = (), u: Vector = (), y: Exp
         return sp.Add(*(tm.plug(space.partial(k), {V: v}) - tm.plug(space.partial(k), {V: x}) for x in rivals))
 
     others = [(k, ctx) for k in goal.loss.classes] if ctx.explicit else [(tm.Y, ctx.assume((tm.Y - y, "!=")))]
-    gaps = [eventually(gap(y), ctx), *(eventually(gap(k), where, ">=") for k, where in others if k != y)]
+    gaps = [eventually(goal.loss, gap(y), ">", ctx)]
+    gaps += [eventually(goal.loss, gap(k), ">=", where) for k, where in others if k != y]
     return [*space.goals, *(g for x in (v, *rivals) for g in space.allow(x, near_zero(ctx))), *gaps]
 
 
