@@ -26,7 +26,7 @@ def check_line(left: Expr, relation: str, right: Expr, ctx: Context, reasons: It
     usable = tuple(x for x in reasons if isinstance(x.goal, Sign) and not x.assumes and implies(ctx, x.goal.ctx))
     if not goal.expr.has(tm.UNDEFINED):
         for reason in usable:
-            if _is_multiple(goal, reason.goal) and _speaks_throughout(reason.goal, goal):
+            if _is_multiple(goal, reason.goal):
                 return Checked("line", goal, {}, (reason,))
         # A proved sign says nothing where its term has no value, whereas a fact says that it has one.
         informed = ctx.assume(*((x.goal.expr, x.goal.relation) for x in usable if domain.has_value(x.goal.expr, ctx)))
@@ -43,12 +43,6 @@ def implies(ctx: Context, other: Context) -> bool:
     )
     unstated = (fact for fact in other.facts if fact not in ctx.facts)
     return same_classes and vectors and all(evident(x, to, ctx) and domain.has_value(x, ctx) for x, to in unstated)
-
-
-def _speaks_throughout(known: Sign, goal: Sign) -> bool:
-    """Whether the known term has a value wherever the goal's has. Elsewhere its sign says nothing."""
-    shared = domain.requirements(goal.expr, goal.ctx)
-    return all(need in shared for need in domain.open_requirements(known.expr, goal.ctx))
 
 
 def _is_multiple(goal: Sign, known: Sign) -> bool:
