@@ -14,6 +14,7 @@ from functools import cached_property
 from itertools import combinations, islice, permutations, product
 
 from symloss.numeric.arithmetic import NoValue, Number, OutOfReach
+from symloss.numeric.boundary import CurvedDomain
 from symloss.numeric.calculus import Matrix, Vector, combined, dot, expansion, is_positive_definite, moved, solve, unit
 from symloss.numeric.losses import NumericLoss, trees_of
 from symloss.numeric.minimise import minimise
@@ -190,6 +191,23 @@ class Optimiser:
         least = min(x.risk for x in found)
         tied = (x for x in found if x.sharp and x.risk <= least + self.tolerance * (1 + abs(least)))
         return next(tied, min(found, key=lambda x: x.risk))
+
+    def least_on_boundary(self, p: Vector) -> float | None:
+        """The least risk where the search `may_stall`, unless that has found a stationary point all the same."""
+        loss, size = self.floats, self.floats.size
+        if not self.may_stall or loss.on_simplex or loss.n > MOST_CLASSES_SEARCHED:
+            return None
+        # Perhaps no candidate meets an equation, so there are two more starts.
+        spare = [[float(x) for x in p] + [0.5] * size, [1 / (size + k + 1) for k in range(size)]]
+        starts = [x for _, x in self.ranked(p)[:2]] + [list(map(float, self.lifted(x[:size]))) for x in spare]
+        with suppress(OutOfReach):
+            if self.best(p).smooth:
+                return None
+        return self._curved_domain.least_risk(p, starts)
+
+    @cached_property
+    def _curved_domain(self) -> CurvedDomain:
+        return CurvedDomain(self.floats)
 
     def _supporting(self, p: Vector) -> Optimum:
         """For a regularizer: its slopes at p, if p is then seen to maximise p.v - Omega(p)."""

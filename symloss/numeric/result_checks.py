@@ -15,6 +15,7 @@ from symloss.numeric.losses import by_class
 from symloss.numeric.trial import (
     AT_BOUNDARY,
     EXACT,
+    ON_CURVED_DOMAIN,
     Claim,
     Observation,
     Probe,
@@ -65,7 +66,10 @@ def canonical_link(trial: Trial, claim: Claim) -> list[Probe]:
 
 def bayes_risk(trial: Trial, claim: Claim) -> list[Probe]:
     def compare(p: Vector, scope: Scope) -> Observation:
-        optimum, claimed = trial.optimiser.best(p), claim.number(scope)
+        claimed = claim.number(scope)
+        if (least := trial.optimiser.least_on_boundary(p)) is not None:
+            return Observation(error_between([claimed], [least]), {"p": p}, ON_CURVED_DOMAIN)
+        optimum = trial.optimiser.best(p)
         if claimed == -trial.arithmetic.inf and not optimum.sharp:
             raise OutOfReach("a risk that is unbounded below cannot be confirmed")
         # A prediction that does better is a counterexample, however roughly it was found.

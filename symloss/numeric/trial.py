@@ -33,6 +33,7 @@ class Slack:
 EXACT = Slack()
 MINIMISED = Slack(1e-6, 1e-3, "the minimum is not smooth or not attained, so it has fewer digits")
 ROUGH_MINIMISER = Slack(1e-3, 5e-2, MINIMISED.why)
+ON_CURVED_DOMAIN = Slack(1e-6, 1e-4, "the minimum was sought along the boundary of the domain, so it has fewer digits")
 AT_BOUNDARY = Slack(1e-9, 1e-3, "limits on the boundary have fewer digits")
 
 

@@ -262,7 +262,9 @@ def test_an_envelope_may_lie_just_below_the_excess():
     assert checked(HINGE, "psi_transform", "theta*(1 - 1/10^8)").outcome == "disagrees"
 
 
-def test_a_search_that_stalls_on_the_edge_of_a_domain_vetoes_only_with_a_better_prediction():
-    ball = {"score_loss": "-v[y]", "domain": "sum(v[j]^2 for j) <= 1", "classes": 3}
-    assert checked(ball, "bayes_risk", "-sqrt(sum(p[i]^2 for i))").outcome != "disagrees"
+@pytest.mark.parametrize("relation", ["<=", "=="])
+def test_a_bayes_risk_on_a_curved_domain_is_vetoed_if_too_high_or_too_low(relation):
+    ball = {"score_loss": "-v[y]", "domain": f"sum(v[j]^2 for j) {relation} 1", "classes": 3}
+    assert checked(ball, "bayes_risk", "-sqrt(sum(p[i]^2 for i))").outcome == "agrees"
+    assert checked(ball, "bayes_risk", "-sqrt(sum(p[i]^2 for i)) - 1/1000").outcome == "disagrees"
     assert checked(ball, "bayes_risk", "-sum(p[i]^2 for i)").outcome == "disagrees"

@@ -16,6 +16,7 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.context import NULL, Context, differs
 from symloss.algebra.domain import open_requirements
+from symloss.algebra.limits import SMALL
 from symloss.algebra.normal import factored, normal
 from symloss.algebra.raising import comparison, to_tree
 from symloss.algebra.terms import EACH, ONE, Entry, K, P, Q, Unsupported, V, Vector, Y
@@ -30,15 +31,19 @@ from symloss.kernel.losses.rules.vector.infima import at_even_prediction
 from symloss.kernel.losses.rules.vector.links import CANONICAL, has_vector_link
 from symloss.kernel.losses.rules.vector.optimum import under, vertex_worth, with_scores
 from symloss.record.findings import Named, Result, Verdict
-from symloss.search.core.samples import looks_concave
+from symloss.search.calibration.edges import has_symbolic_power
+from symloss.search.core.samples import looks, looks_concave
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
 from symloss.search.vector.given import general_link, inversion
+from symloss.search.vector.infima import giving_up
+from symloss.search.vector.lagrangian import inverse_between_kinks, inverse_on_reports
 from symloss.search.vector.optima import whole_inverse
 from symloss.search.vector.stationary import sums_to_one
 from symloss.search.vector.verdicts import is_piecewise_linear
 from symloss.syntax import tree as t
 from symloss.tidy.forms import tidy
+from symloss.tidy.gather import length
 from symloss.tidy.printing import tree
 from symloss.tidy.vectors import balanced, unconstrained
 
@@ -140,7 +145,11 @@ def _inverse_links(space: Predictions) -> Iterator[Candidate]:
     view = vw.general(space)
     p, region = fm.inverse_link(view)
     if p is None:
+        p, region = inverse_between_kinks(view)
+    if p is None:
         return
+    if not isinstance(p, tuple) and has_symbolic_power(p) and (plain := inverse_on_reports(view)) is not None:
+        p = min(p, plain, key=length)
     found = fm.factoring(view) if fm.prefers_factoring(view) else None
     if found and fm.is_new(found, view) and (inner := whole_inverse(found.base)) is not None:
         report, inverse = vw.as_formula(found.report), vw.as_formula(inner)
@@ -154,10 +163,18 @@ def _inverse_links(space: Predictions) -> Iterator[Candidate]:
     poles = [x for entry in listed(p) for x, _, _ in open_requirements(entry, ctx) if not x.has(tm.Binder)]
     sides = (x * vw.sign_at_sample(tm.plug(x, {V: vw.centre(view)}), view.loss.ctx) for x in poles)
     conditions += _on_piece(view, [x for x in sides if V in tm.symbols(x)], view.whole(V)) or []
-    if not vw.all_look(p, ">", _context(view, conditions, V)):
+    if not vw.all_look(p, ">", _context(view, conditions, V)) or _is_negative_near_a_face(view, p):
         conditions.append(_positive(view, p))
     for equation in _summing_to_one(view, p):
         yield Candidate(vw.as_formula(p), Argument("optimal_for"), t.conjunction([*conditions, *equation]))
+
+
+def _is_negative_near_a_face(space: Predictions, p: Vector) -> bool:
+    """Samples of a report do not go there."""
+    if not space.are_reports or isinstance(p, tuple):
+        return False
+    report = mapped(giving_up(space), lambda x: tm.substitute(x, {SMALL: ONE / 10**12}))
+    return not looks(tm.plug(tm.entry(p, ONE), {V: report}), ">", space.loss.ctx)
 
 
 def _summing_to_one(space: Predictions, p: Vector) -> Iterator[list[t.Node]]:
@@ -187,7 +204,7 @@ def _on_piece(space: Predictions, region: Iterable[Expr], v: Vector) -> list[t.N
 def _at_links(study: Study, space: Predictions, key: str) -> Iterator[Candidate]:
     view = vw.general(space)
     if key != "link" and not isinstance(known := study.find("link"), Result):
-        yield from chain(_unattained(space), _in_the_limit(space)) if key == "bayes_risk" else ()
+        yield from chain(_unattained(space), _in_the_limit(space), _on_the_rarest(space)) if key == "bayes_risk" else ()
         return
     yield from _at_vertex(space, view, key)
     for link in fm.links(view):
@@ -233,6 +250,18 @@ def _in_the_limit(space: Predictions) -> Iterator[Candidate]:
         partials, risk = _proper_loss(view, link, view.loss.inside)
         at = {"link": vw.fit(rest, link), "proper_loss": vw.fit(rest, partials)}
         yield Candidate(to_tree(risk), Argument("penalised_shift", certificate, (Argument("loss_at_link", at),)))
+
+
+def _on_the_rarest(space: Predictions) -> Iterator[Candidate]:
+    """The Bayes risk of a loss with a constant sum, if one class may be made to pay all of it."""
+    total = space.sum(space.vector(space.partial))
+    level = tm.plug(total, {V: vw.centre(space)})
+    if not space.domain and vw.all_look(total - level, "==", space.ctx):
+        level = normal(level, space.loss.ctx)
+        certificate = {"v": giving_up(space), "total": level}
+        yield Candidate(
+            to_tree(level * tm.ClassMin.of(EACH, Entry(P, EACH))), Argument("rarest_class_pays_all", certificate)
+        )
 
 
 def _proper_loss(space: Predictions, link: Vector, ctx: Context) -> tuple[Vector, Expr]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, islice
+from itertools import combinations, islice, permutations
 from typing import Any
 
 import sympy as sp
@@ -57,7 +57,29 @@ def constant_of(prover: Prover, risk: Node | None, loss: Loss) -> Proof:
         forms.append(loss.written_out())
     if proof := first(attempt for form in dict.fromkeys(forms) for attempt in _attempts(prover, form, risk)):
         return proof
+    suggested = list(prover.splitters)
+    if risk is not None and (plain := _without_idle_pieces(prover, loss, risk)) != risk:
+        return constant_of(prover, plain, loss)
+    prover.splitters = suggested
     raise Depends(_splitters(prover.splitters, loss) if prover.work > 0 else (), NOT_FOUND)
+
+
+def _without_idle_pieces(prover: Prover, loss: Loss, risk: Node) -> Node:
+    """The risk without a cap or a floor that it never reaches, where that takes a proof."""
+    x = pieces.resolve(risk_term(loss, risk)[0], loss.inside)
+    for choice in (term for term in tm.subterms(x) if isinstance(term, tm.Extreme) and tm.is_closed(term)):
+        for kept, idle in permutations(choice.args) if len(choice.args) == 2 else ():
+            lead = choice.direction * (kept - idle)
+            if looks(lead, ">=", loss.inside) and prover.sign(lead, ">=", loss.inside):
+                return to_tree(tm.substitute(x, {choice: kept}))
+    return risk
+
+
+def restated_risk(prover: Prover, goal: Equals) -> Proof | None:
+    known = prover.bayes_risk(goal.loss) if goal.key == "bayes_risk" else None
+    if known is None or known == goal.formula or not pieces.varies_in_pieces(risk_term(goal.loss, known)[0], P):
+        return None
+    return prover.by("same_risk", goal, known=known)
 
 
 def _splitters(suggested: list[Expr], loss: Loss) -> Iterator[Expr]:

@@ -202,6 +202,8 @@ def best_report(prover: Prover, goal: BestReport) -> Proof | None:
         return proof
     methods = [("stationary_report", {"convex": 0}), ("stationary_report", {"convex": 1})]
     methods += [("no_better_report", {"closed": int(not loss.is_continuous)})]
+    if loss.n == 3 and pieces.varies_in_pieces(loss.risk, P):
+        methods.insert(0, ("rises_along_rays", {}))
     for rule, certificate in methods:
         with prover.limited(60):
             if proof := prover.by(rule, goal, **certificate):

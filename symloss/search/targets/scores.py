@@ -15,7 +15,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ONE, K, P, T, Unsupported, Vector
-from symloss.kernel.core.goals import Rejected
+from symloss.kernel.core.goals import Goal, Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
@@ -81,6 +81,8 @@ def links(prover: Prover, loss: Loss) -> Iterator[Vector]:
         yield regularizer_of(loss).gradient
     elif isinstance(space, Predictions):
         yield from fm.links(space)
+    elif space.are_reports:
+        yield space.truth
     elif d.score_per_class:
         if (formula := prover.formula(loss, "link")) is not None:
             yield (loss.read(formula, ONE, loss.inside)[0],)
@@ -151,6 +153,8 @@ def optimal(prover: Prover, goal: Optimal) -> Proof | None:
 def converges(prover: Prover, goal: Converges) -> Proof | None:
     space = space_of(goal.loss)
     if not isinstance(space, Predictions):
+        if space.are_reports or goal.loss.definition.link is not None:
+            return first(prover.by("towards_the_linked_truth", goal, direction=side) for side in (1, -1))
         return prover.by("curved_in_each_score", goal) or _along_the_curve(prover, goal)
     if goal.link == space.truth and (proof := prover.by("towards_the_truth", goal)):
         return proof
@@ -168,8 +172,16 @@ def _along_the_curve(prover: Prover, goal: Converges) -> Proof | None:
     loss = goal.loss
     formula = prover.formula(loss, "link") if loss.definition.score_per_class else None
     cited = prover.prove(Equals(loss, "link", formula)) if formula is not None else None
-    steps = (x for x in cited or () if x.rule == "at_the_optimum" and x.goal.key == "link")
-    return first(prover.by("only_minimum_of_curve", goal, formula=formula, **x.certificate) for x in steps)
+    steps = [x for x in cited or () if isinstance(x.goal, Equals) and x.goal.key == "link"]
+
+    def prove(premise: Goal) -> Proof | None:
+        if not isinstance(premise, Converges):
+            return prover.prove(premise)
+        traced = (x for x in steps if x.rule == "at_the_optimum")
+        return first(prover.by("only_minimum_of_curve", premise, formula=formula, **x.certificate) for x in traced)
+
+    integrated = (dict(x.certificate) for x in steps if x.rule == "weight_integrated")
+    return first(prover.using("converges_when_integrated", goal, x, prove) for x in integrated) or prove(goal)
 
 
 def by_substitution(prover: Prover, goal: Equals) -> Proof | None:

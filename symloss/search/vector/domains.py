@@ -19,7 +19,7 @@ from symloss.algebra.terms import EACH, ONE, ZERO, Entry, K, P, T, Unsupported, 
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import INFINITE, Optimal, Predictions, listed, predictions
+from symloss.kernel.losses.predictions import INFINITE, Optimal, Predictions, listed, mapped, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.kernel.losses.rules.vector.domains import (
     SQUARED_LENGTH,
@@ -31,6 +31,7 @@ from symloss.kernel.losses.rules.vector.domains import (
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
+from symloss.search.vector.lagrangian import LINE, least_score_by_score, solution
 from symloss.search.vector.solving import solutions
 from symloss.search.vector.stationary import LEVEL, UNKNOWN, risk_slope
 from symloss.tidy.gather import coordinates
@@ -75,6 +76,18 @@ def shift_into(space: Predictions) -> Expr | None:
     return next((shift for shift in shifts if vw.has_values(shift, space.loss.ctx)), None)
 
 
+def farthest_for_first_class(space: Predictions) -> Iterator[Vector]:
+    """Scores on the boundary of the domain, with the first as far ahead of the others as it allows."""
+    ctx = space.loss.ctx
+    if (ends := box(space)) and not any(end.is_infinite for end in ends):
+        yield space.vector(lambda k: tm.If(tm.IsZero(k - 1), ends[1], ends[0]))
+    for g, _ in joint_constraints(space)[:1]:
+        ray, ahead = space.vector(lambda k: T * (space.loss.n * tm.IsZero(k - 1) - 1)), ctx.assume((T, ">"))
+        for step in solutions(normal(tm.plug(g, {V: ray}), ahead), ZERO, T, ahead):
+            if vw.all_look(step, ">", ctx):
+                yield mapped(ray, lambda x: tm.substitute(x, {T: step}))  # noqa: B023
+
+
 def on_constraint(space: Predictions) -> Iterator[Vector]:
     """Predictions, as functions of p, at which the gradient of the risk is a multiple of that of the one joint
     constraint, and that constraint is tight."""
@@ -87,7 +100,7 @@ def on_constraint(space: Predictions) -> Iterator[Vector]:
     for sign in (1, -1):
         equation = tm.substitute(risk_slope(space) + sign * LEVEL * normal_vector, {Entry(V, EACH): UNKNOWN})
         for v in () if coordinates(equation, V) else solutions(equation, ZERO, UNKNOWN, ctx):
-            for level in solutions(normal(tm.plug(g, {V: v}), ctx), ZERO, LEVEL, ctx):
+            for level in solutions(normal(tm.plug(g, {V: v}), ctx), ZERO, LEVEL, ctx) if vw.has_values(v, ctx) else ():
                 link = tm.substitute(v, {LEVEL: level})
                 if vw.has_values(link, space.loss.inside) and _multipliers(space, space.whole(P), link, ctx):
                     yield link
@@ -108,6 +121,8 @@ def optimal_in_domain(prover: Prover, goal: Optimal) -> Proof | None:
         return None
     if shift_into(space) is not None and (proof := prover.by("without_domain", goal)):
         return proof
+    if (parted := solution(space)) and parted.ends != LINE and (proof := least_score_by_score(prover, goal)):
+        return proof  # It says why clipping is right.
     if any(V in tm.symbols(x) for x in listed(goal.v)) or not vw.looks_convex(space):
         return None
     count = len(joint_constraints(space))

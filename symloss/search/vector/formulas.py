@@ -24,6 +24,7 @@ from symloss.kernel.losses.rules.vector.optimum import with_scores
 from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
 from symloss.search.vector.domains import on_constraint, shift_free, shift_into
+from symloss.search.vector.lagrangian import confined_links, kinked_links
 from symloss.search.vector.solving import solutions
 from symloss.search.vector.stationary import LEVEL, entrywise, inverses, stationary_p
 from symloss.syntax import tree as t
@@ -54,16 +55,33 @@ def factoring(space: Predictions) -> Factoring | None:
             return Factoring(
                 space.read(d.inverse_link, space.ctx, V)[0], None, predictions(inner_loss(space.loss)), section
             )
-        for report in _reports(view) if not space.domain else ():
-            for section in inverses(view, report):
-                partials = after(view.vector(view.partial), V, section)
-                if vw.look_alike(view.vector(view.partial), after(partials, P, report), view.ctx):
-                    ctx = view.loss.inside
-                    inner = vw.as_formula(vw.tidied(mapped(partials, lambda x: normal(x, ctx)), ctx))  # noqa: B023
-                    base = predictions(inner_loss(space.loss, inner))
-                    return Factoring(vw.fit(space, report), inner, base, vw.fit(space, section))
-                break
+        return _through_shares(space)
     return None
+
+
+def _through_shares(space: Predictions) -> Factoring | None:
+    view, ctx = vw.general(space), vw.general(space).loss.inside
+    if not space.domain:
+        pairs = ((report, section) for report in _reports(view) for section in islice(inverses(view, report), 1))
+    else:  # The domain may be the open simplex itself.
+        pairs = ((view.whole(V), view.whole(P)) for fact in view.domain if fact == (view.sum(view.whole(V)) - 1, "=="))
+    for report, section in pairs:
+        partials = after(view.vector(view.partial), V, section)
+        if vw.look_alike(view.vector(view.partial), after(partials, P, report), view.ctx):
+            inner = vw.as_formula(vw.tidied(mapped(partials, lambda x: normal(x, ctx)), ctx))
+            base = predictions(inner_loss(space.loss, inner))
+            return Factoring(vw.fit(space, report), inner, base, vw.fit(space, section))
+    return None
+
+
+@lru_cache(maxsize=64)
+def onto_simplex(space: Predictions) -> Factoring | None:
+    """A factoring whose report takes every interior value. A given inverse link may have a smaller range."""
+    found = factoring(space) if prefers_factoring(space) or _couples_scores(space) else None
+    if found and found.section is None:
+        with suppress(Rejected, Unsupported):
+            return _through_shares(space)
+    return found if found and found.section is not None and is_new(found, space) else None
 
 
 def _reports(space: Predictions) -> Iterator[Vector]:
@@ -101,9 +119,17 @@ def prefers_factoring(space: Predictions) -> bool:
     """A convex loss is minimised directly, unless it is written as a proper loss at a report, as the softmax is."""
     if space.loss.definition.is_composed or not vw.looks_convex(space):
         return True
-    if not space.are_reports and (vw.curves(space) or not vw.aggregates(listed(space.vector(space.partial)), V)):
+    if space.domain:
+        return factoring(space) is not None
+    if not space.are_reports and not _couples_scores(space):
         return False
     return (found := factoring(space)) is not None and looks_honest(found.base)
+
+
+def _couples_scores(space: Predictions) -> bool:
+    return (
+        not space.are_reports and not vw.curves(space) and bool(vw.aggregates(listed(space.vector(space.partial)), V))
+    )
 
 
 @lru_cache(maxsize=64)
@@ -153,7 +179,7 @@ def links(space: Predictions) -> tuple[Vector, ...]:
         return tuple(vw.fit(space, link) for link in links(view))
     if looks_honest(space):
         return (space.whole(P),)
-    for source in (_shifted_links, _stationary_links, on_constraint):
+    for source in (_shifted_links, confined_links, _stationary_links, on_constraint, kinked_links):
         with suppress(Unsupported):
             if found := tuple(_neat(space, link) for link in islice(source(space), 2)):
                 return found

@@ -43,7 +43,7 @@ class _Way:
         return {"p": self.p, "y": _RANKED_FIRST, "k": self.likeliest}
 
 
-def _giving_up(space: Predictions) -> Vector:
+def giving_up(space: Predictions) -> Vector:
     """Predictions whose first entry falls away, while the others tie."""
     n = space.loss.n
     if space.are_reports:
@@ -69,7 +69,7 @@ def _ways(loss: Loss) -> Iterator[_Way]:
     if not vw.is_on_vectors(loss) or predictions(loss).domain:
         return
     space, ctx = predictions(loss), loss.ctx
-    v, losses, has_three = _giving_up(space), space.vector(space.partial), ctx.fewest_classes > 2
+    v, losses, has_three = giving_up(space), space.vector(space.partial), ctx.fewest_classes > 2
     total = tm.plug(space.sum(losses), {V: vw.centre(space)})
     if has_three and looks(space.sum(losses) - total, "==", space.ctx):
         certificate = {"v": v, "least": _GIVEN_UP, "total": normal(total, ctx)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 
 import sympy as sp
 from sympy import Expr
@@ -20,7 +20,7 @@ from symloss.search.core.concavity import breakpoints
 from symloss.search.core.samples import looks
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw
-from symloss.search.vector.domains import box, shift_free
+from symloss.search.vector.domains import box, farthest_for_first_class, shift_free
 from symloss.search.vector.optima import multipliers
 from symloss.search.vector.stationary import LEVEL, eliminated, entrywise
 from symloss.tidy.gather import length
@@ -112,7 +112,11 @@ def _kinks(space: Predictions) -> Iterator[Vector]:
 
 
 def shared_optima(space: Predictions) -> Iterator[dict[str, Vector]]:
-    """A prediction at a kink, and two points for which it is optimal."""
+    """A prediction at a kink, or on the boundary of the domain, and two points for which it is optimal."""
+    n = space.loss.n
+    for v, rest in product(farthest_for_first_class(space), (ONE / 100, ONE / 10**6)):
+        p, q = ((1 - x, *[x / (n - 1)] * int(n - 1)) for x in (rest, rest / 10))
+        yield {"p": p, "q": q, "v": v}
     for v in _kinks(space):
         found = list(islice((p for p in _probabilities(int(space.loss.n)) if multipliers(space, p, v)), 2))
         if len(found) == 2:

@@ -19,6 +19,7 @@ from symloss.algebra.terms import ONE, ZERO, Entry, K, P, T, V, Vector, Y
 from symloss.kernel.core.goals import Concave, Goal, Rejected, Sign
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.concavity import is_affine
+from symloss.kernel.core.rules.instances import is_instance
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.predictions import Optima, Optimal, Predictions, after, listed, mapped, predictions
 from symloss.kernel.losses.rules.vector.separable import slopes_beside
@@ -239,6 +240,12 @@ def prove_exponential_convexity(prover: Prover, goal: Concave) -> Proof | None:
     if not looks_concave(goal.expr, V, goal.ctx, goal.strictness > 0):
         return None
     return (None if goal.strictness else prover.by("log_convex", goal)) or prover.by("laplacian_hessian", goal)
+
+
+def by_hypothesis(prover: Prover, goal: Sign) -> Proof | None:
+    """The condition of a result, where it is too long for its sign to be evident."""
+    is_needed = is_instance(goal) and not evident(goal.expr, goal.relation, goal.ctx)
+    return prover.by("assumed_of_every_class", goal) if is_needed else None
 
 
 def by_power_of_sum(prover: Prover, goal: Sign) -> Proof | None:

@@ -12,7 +12,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import ONE, ZERO, D, N, V, Vector
 from symloss.kernel.core.proofs import Proof
-from symloss.kernel.core.rules.concavity import curvature_form
+from symloss.kernel.core.rules.concavity import curvature_form, is_affine
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.predictions import Predictions, after, mapped, predictions
@@ -181,6 +181,8 @@ def _sum(a: Vector, b: Vector) -> Vector:
 
 
 def _chords(space: Predictions) -> Iterator[dict[str, Vector]]:
+    if any(relation == "==" and not is_affine(x, V) for x, relation in space.domain):
+        raise tm.Unsupported("the scores lie on a curved surface, which holds no chord")
     table, moves = _Table(space), _directions(space)[::2]
     steps = (*_STEPS[:2], _STEPS[4], _STEPS[8])
     for step, middle, move in product(steps, _grid(space), moves):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,7 +13,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
 from symloss.algebra.normal import normal, rational
 from symloss.algebra.rational import by_power
-from symloss.algebra.terms import ZERO
+from symloss.algebra.terms import ONE, ZERO
 
 _INVERSES = {sp.exp: sp.log, sp.log: sp.exp, sp.tanh: sp.atanh, sp.sinh: sp.asinh, sp.asinh: sp.sinh}
 _INVERSES |= {sp.atan: sp.tan, sp.erf: sp.erfinv, sp.atanh: sp.tanh, sp.erfinv: sp.erf, sp.tan: sp.atan}
@@ -45,7 +46,7 @@ def _steps(left: Expr, inner: Expr, right: Expr) -> list[Expr]:
     if left.is_Add:
         return [right - (left - inner)]
     if left.is_Mul:
-        return [right * inner / left]
+        return [right / sp.Mul(*(factor for factor in left.args if factor != inner))]
     if left.is_Pow and inner == left.base:
         root = right ** (1 / left.exp)
         if left.exp.is_Integer and abs(left.exp) > 1:
@@ -66,6 +67,7 @@ def _collected(left: Expr, right: Expr, x: sp.Symbol, ctx: Context) -> Iterator[
     degrees = zip(fraction.generators, fraction.numerator.degrees())
     places = [k for k, (atom, degree) in enumerate(degrees) if degree > 0 and x in tm.symbols(atom)]
     if len(places) != 1:
+        yield from _two_powers(left - right, x, ctx)
         return
     parts = {k: fraction.expr(part) for k, part in by_power(fraction.numerator, places[0]).items()}
     parts = {k - min(parts): tm.substitute(part, {level: right}) for k, part in parts.items()}
@@ -75,6 +77,25 @@ def _collected(left: Expr, right: Expr, x: sp.Symbol, ctx: Context) -> Iterator[
     elif top == 2:
         a, b, c = (parts.get(k, ZERO) for k in (2, 1, 0))
         yield from ((atom, (s * sp.sqrt(normal(b**2 - 4 * a * c, ctx)) - b) / (2 * a)) for s in (1, -1))
+
+
+def _two_powers(gap: Expr, x: sp.Symbol, ctx: Context) -> Iterator[tuple[Expr, Expr]]:
+    """Two terms cancel, whose ratio is one power with a symbolic exponent, as in t^a = c (1 - t)^a."""
+    sums = (factor for factor in (gap, *sp.Mul.make_args(normal(gap, ctx))) if factor.is_Add and len(factor.args) == 2)
+    for first, second in (factor.args for factor in sums):
+        scale, exponents = ONE, defaultdict[Expr, Expr](lambda: ZERO)
+        for factor in sp.Mul.make_args(-first / second):
+            base, exponent = factor.as_base_exp()
+            if x in tm.symbols(factor):
+                exponents[base] += exponent
+            else:
+                scale *= factor
+        unit = normal(next(iter(exponents.values()), ZERO), ctx)
+        if not unit.is_Rational and not any(x in tm.symbols(k) for k in exponents.values()):
+            shares = {base: normal(k / unit, ctx) for base, k in exponents.items()}
+            if all(k.is_Integer for k in shares.values()):
+                yield sp.Mul(*(base**k for base, k in shares.items())), (1 / scale) ** (1 / unit)
+                return
 
 
 def linear_root(equation: Expr, x: sp.Symbol, ctx: Context) -> Expr | None:

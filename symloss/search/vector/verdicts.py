@@ -140,15 +140,21 @@ def _calibrated(prover: Prover, goal: Holds, space: Predictions) -> Proof | None
     return proof
 
 
+def through_report(space: Predictions) -> dict[str, object] | None:
+    """The certificate that the loss is a probability loss, at a report that ranks the classes as the scores do."""
+    view, found = vw.general(space), fm.onto_simplex(space)
+    if found is None:
+        return None
+    curve = space.loss.known(curve_of(view, (fm.onto_simplex(view) or found).report, V))
+    return {"report": found.report, "inner": found.inner, "section": found.section, "curve": curve}
+
+
 def ways_to_calibration(space: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
     view = vw.general(space)
     if fm.looks_honest(space):
         yield "calibrated_if_strict", {}
-    found = fm.factoring(space) if fm.prefers_factoring(space) else None
-    if found and found.section is not None and fm.is_new(found, space):
-        general = fm.factoring(view) or found
-        curve = space.loss.known(curve_of(view, general.report, V))
-        yield "same_ranking", {"report": found.report, "inner": found.inner, "section": found.section, "curve": curve}
+    if fm.prefers_factoring(space) and (certificate := through_report(space)):
+        yield "same_ranking", certificate
     if (terms := vw.curves(space)) and all(len(set(listed(x))) == 1 for x in terms):
         a, b = (listed(x)[0] for x in terms)
         yield "falling_terms", {"a": a, "b": b}
@@ -166,3 +172,5 @@ def ways_to_calibration(space: Predictions) -> Iterator[tuple[str, dict[str, obj
     if penalty := fm.penalty_of(space):
         for shift in fm.removing_shifts(space, penalty):
             yield "penalised_shift", {"rest": penalty.rest, "penalty": penalty.penalty, "shift": shift}
+    if not fm.prefers_factoring(space) and (certificate := through_report(space)):
+        yield "same_ranking", certificate

@@ -182,7 +182,7 @@ def curves(space: Predictions) -> tuple[Vector, Vector] | None:
     with suppress(Rejected, Unsupported):
         view = general(space)
         line = view.loss.ctx.between(T, *ends(view))
-        a, b = _listed_curves(view, line) if view.ctx.explicit else _general_curves(view, view.partial(Y))
+        a, b = _listed_curves(view, line) if view.ctx.explicit else general_curves(view, view.partial(Y))
         if not any(tm.symbols(x) & {V, Y} for x in (*listed(a), *listed(b))):
             return fit(space, tidied(a, line)), fit(space, tidied(b, line))
     return None
@@ -193,7 +193,7 @@ def centred_curves(space: Predictions) -> tuple[Expr, Expr] | None:
     view = general(space)
     with suppress(Rejected, Unsupported):
         if V in view.reduced.centred and not view.ctx.explicit and not view.domain:
-            a, b = _general_curves(view, expanded(view.partial(Y), view.reduced))
+            a, b = general_curves(view, expanded(view.partial(Y), view.reduced))
             if tm.symbols(a + T * b).isdisjoint({V, Y, EACH}):
                 return space.loss.known(balanced(a, view.loss.ctx)), space.loss.known(balanced(b, view.loss.ctx))
     return None
@@ -212,7 +212,7 @@ def _terms(x: Expr) -> list[Expr]:
     return [x]
 
 
-def _general_curves(space: Predictions, loss: Expr) -> tuple[Expr, Expr]:
+def general_curves(space: Predictions, loss: Expr) -> tuple[Expr, Expr]:
     a = b = ZERO
     for term in _terms(split(loss, space.ctx)):
         total = next((f for f in sp.Mul.make_args(term) if isinstance(f, tm.ClassSum) and V in tm.symbols(f)), None)

@@ -133,7 +133,7 @@ def _turning(step: Checked, curves: Curves) -> Block:
     )
 
 
-def _rising(page: Telling, step: Checked, entry: str, vector: str) -> list[Block]:
+def rising(page: Telling, step: Checked, entry: str, vector: str) -> list[Block]:
     """That an entry of one vector is an increasing function of the same entry of another."""
     h = Function(page.letter("hGHF"), T, step.certificate["curve"])
     sign = next(x for x in step.premises if getattr(x.goal, "expr", None) == h.derivative().term)
@@ -154,7 +154,7 @@ def _increasing(page: Telling, step: Checked) -> list[Block]:
     *_, convex, single, optimal = step.premises
     return [
         *optimum(page, optimal),
-        *_rising(page, step, "v_y", "p"),
+        *rising(page, step, "v_y", "p"),
         say("So this $v$ ranks the classes as $p$ does."),
         *on_its_own(claim(page, single)),
         *verdict(page, convex),
@@ -174,7 +174,7 @@ def _ranking(page: Telling, step: Checked) -> list[Block]:
     return [
         *found.stated(page),
         *found.onto(page, step.certificate["section"]),
-        *_rising(page, step, f"{found.s}_y", "v"),
+        *rising(page, step, f"{found.s}_y", "v"),
         say(
             f"So the two losses have the same least risk, ${found.s}$ ranks the classes as $v$ does, and it is enough "
             f"that ${found.head}$ is calibrated."
@@ -193,7 +193,7 @@ def _keeps_order(page: Telling, step: Checked) -> list[Block]:
         told = [*of_probability_loss(page, inner.premises[-1]), say(_STRICT)]
     else:
         told = of_probability_loss(page, inner)
-    return [*_rising(page, step, "v_y", "p"), say(enough), *on_its_own(told)]
+    return [*rising(page, step, "v_y", "p"), say(enough), *on_its_own(told)]
 
 
 @narrator("penalised_shift", idea="A shift of the scores removes a penalty, and leaves the rest of the loss as it is.")

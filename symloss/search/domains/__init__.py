@@ -1,0 +1,1 @@
+"""Tactics for scores that are confined, or whose optimum lies at an extreme."""

@@ -1,0 +1,1 @@
+"""Proofs about scores that are confined, or whose optimum lies at an extreme."""
