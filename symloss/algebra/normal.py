@@ -16,7 +16,7 @@ from sympy import Expr
 from symloss.algebra import domain, pieces, signs, sums
 from symloss.algebra import terms as tm
 from symloss.algebra.context import NEGATIVE, NULL, POSITIVE, Context, flipped
-from symloss.algebra.rational import Quotient, Shape, atom, constant, quotient
+from symloss.algebra.rational import MAX_DEGREE, Quotient, Shape, atom, constant, quotient
 from symloss.algebra.terms import ONE, Unsupported
 
 _ELEMENTARY = {
@@ -248,6 +248,8 @@ def _exponential(x: Expr, ctx: Context) -> Shape:
         logs = [factor for factor in sp.Mul.make_args(m) if isinstance(factor, sp.log)]
         if len(logs) == 1:
             shapes.append(_power(logs[0].args[0], sp.Rational(k.numerator, k.denominator) * m / logs[0], ctx))
+        elif abs(k) > MAX_DEGREE:  # As a power of exp(m) it would be too large to work with.
+            shapes.append(("^", atom(sp.exp(abs(sp.Rational(k)) * m)), 1 if k > 0 else -1))
         else:
             shapes.append(("g", sp.E, m, k))
     return ("*", tuple(shapes))

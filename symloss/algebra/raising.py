@@ -262,6 +262,12 @@ def _binder(x: tm.Binder, names: Names) -> t.Node:
         return t.Integral(to_tree(body, {**names, variable: name}), name, *(to_tree(end, names) for end in x.args[3:]))
     name = t.unused_name(taken, "jilrs" if guard != 1 and tm.Y in tm.symbols(guard) else "ijlrs")
     inner = {**names, variable: name}
+    if isinstance(x, tm.ClassMax | tm.ClassMin) and guard == 1 and isinstance(body, type(x)) and body.args[2] == 1:
+        other, choice, _ = body.opened(inner)
+        # An extremum over some pairs is read with the pair (1, 2) in the place of the others.
+        at_first_pair = [tm.substitute(part, {variable: 1, other: 2}) for part in choice.args[:2]]
+        if isinstance(choice, tm.If) and at_first_pair == [1, choice.args[2]]:
+            body = body.of(other, choice.args[1], choice.args[0])
     node = to_tree(body, inner)
     if guard == 1 and isinstance(body, type(x)) and isinstance(node, t.Over):
         return _ascending(t.Over(node.operator, node.body, (name, *node.indices), node.condition), x, names)
