@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from sympy import Expr
+from sympy import Expr, Rational
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.normal import normal
+from symloss.algebra.normal import expanded, normal
 from symloss.algebra.raising import comparison, to_tree
+from symloss.algebra.signs import evident
 from symloss.algebra.terms import N, Unsupported, V
 from symloss.derive.core.study import Study
 from symloss.kernel import replay
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.members import member
 from symloss.kernel.losses.rules import claims as rules
 from symloss.kernel.losses.rules.claims import Comparison, Differs
+from symloss.kernel.losses.rules.disagreements import at_scores, derivative_at, link_at, risk_at
 from symloss.kernel.losses.rules.rulings import FALSE, TRUE, truth_at
+from symloss.kernel.losses.space import Space
 from symloss.record.findings import Absent, Named, Result, Ruling, Verdict
+from symloss.search.claims import disagreements, slips
 from symloss.search.claims import points as search
-from symloss.search.claims import slips
+from symloss.search.claims.disagreements import Certificate
 from symloss.search.claims.rivals import rivals
 from symloss.search.core.concavity import breakpoints
 from symloss.syntax import tree as t
@@ -46,8 +52,7 @@ def rule_on(study: Study, key: str, reading: Reading, given: Named = ()) -> Ruli
         if isinstance(finding, Verdict):
             return _on_verdict(study, claim, finding)
         if not study.definition.score_per_class and key != "bayes_risk":
-            reason = "putting it into the loss did not confirm it, and with this many scores no method refutes it"
-            return _by(study, claim, "proved", "claim_is_result") or replace(claim, reason=reason)
+            return _by(study, claim, "proved", "claim_is_result") or _on_other_scores(study, claim, finding)
         if isinstance(finding, Absent) or finding.rests_on:
             return _without_formula(study, claim, finding)
         return _on_formula(study, claim, finding, reading.negative_label)
@@ -79,6 +84,65 @@ def _without_formula(study: Study, claim: Ruling, finding: Absent | Result) -> R
     return _beaten(study, claim) or replace(claim, reason=reason)
 
 
+def _first_refutation(
+    study: Study, claim: Ruling, rule: str, certificates: Iterable[Certificate], **shared: Any
+) -> tuple[Ruling, Loss, Certificate] | None:
+    """The ruling, with the setting and the certificate that show it."""
+    for at in islice(certificates, MAX_CONFIRMATIONS):
+        if found := _by(study, claim, "refuted", rule, **at, **shared):
+            found = replace(found, point=_class_count(study.loss, at["n"]), point_parameters=at["parameters"])
+            return found, member(study.loss, at["n"], at["parameters"]), at
+    return None
+
+
+def _at(ruling: Ruling, values: tuple[str, ...], **letters: tuple[Expr, ...] | int) -> Ruling:
+    def formula(x: tuple[Expr, ...] | int) -> t.Formula:
+        return t.number(x) if isinstance(x, int) else tuple(map(to_tree, x)) if len(x) > 1 else to_tree(x[0])
+
+    return replace(ruling, point=(*ruling.point, *((name, formula(x)) for name, x in letters.items())), values=values)
+
+
+def _on_other_scores(study: Study, claim: Ruling, finding: Absent | Result) -> Ruling:
+    """For a loss with more or fewer scores than classes."""
+    proved = finding.formula if isinstance(finding, Result) and not finding.where and not finding.rests_on else None
+    goal = Comparison(study.loss, claim.key, claim.claimed, proved or claim.claimed)
+    claim = replace(claim, correct=proved)
+    if claim.key == "link":
+        if found := _first_refutation(study, claim, "claim_beaten_by_scores", disagreements.better_scores(goal)):
+            ruling, setting, at = found
+            space, p = Space(setting), at["p"]
+            risks = [risk_at(space, p, v) for v in (link_at(space, claim.claimed, p), at["rival"])]
+            return _at(ruling, _numerals(risks, setting), p=p, v=at["rival"])
+    elif proved is not None and claim.key in ("gradient", "hessian"):
+        certificates = disagreements.other_derivatives(goal)
+        if found := _first_refutation(study, claim, "claim_other_derivative", certificates, proved=proved):
+            ruling, setting, at = found
+            values = [derivative_at(Space(setting), x, at["v"], at["y"], at["scores"]) for x in (claim.claimed, proved)]
+            scores = dict(zip("km", at["scores"])) if len(at["v"]) > 1 else {}
+            return _at(ruling, _numerals(values, setting), v=at["v"], y=at["y"], **scores)
+    return replace(claim, reason="putting it into the loss did not confirm it, and no exact point refuted it")
+
+
+def _misses_optimum(study: Study, claim: Ruling) -> Ruling | None:
+    """An inverse link is wrong at scores that are optimal for another p, whether or not that has a formula."""
+    if study.definition.kind != "score_loss" or study.definition.scalar_score:
+        return None
+    optima = disagreements.missed_optima(Comparison(study.loss, claim.key, claim.claimed, claim.claimed))
+    if not (found := _first_refutation(study, claim, "claim_misses_optimum", optima)):
+        return None
+    ruling, setting, at = found
+    goal = at_scores(replay.claim_of(study.definition, ruling), at["n"], at["parameters"], at["v"])
+    pairs = enumerate(zip(rules.prediction(goal, goal.claimed), at["p"]), 1)
+    y, values = next((y, pair) for y, pair in pairs if evident(pair[0] - pair[1], "!=", setting.ctx))
+    return _at(ruling, _numerals(list(values), setting), v=at["v"], y=y)
+
+
+def _throughout(study: Study, claim: Ruling, goal: Comparison) -> Ruling | None:
+    settings = disagreements.many_classes(goal) if goal.where is None else ()
+    found = _first_refutation(study, claim, "claim_differs_throughout", settings, proved=goal.proved)
+    return found and replace(found[0], correct=goal.proved)
+
+
 def _centred(link: t.Formula) -> t.Formula:
     """The scores less their mean: where shifts change nothing, these stand for the link."""
     if isinstance(link, tuple):
@@ -90,6 +154,8 @@ def _centred(link: t.Formula) -> t.Formula:
 
 def _beaten(study: Study, claim: Ruling) -> Ruling | None:
     """A link or a Bayes risk is wrong if some prediction does better, whether or not the best one has a formula."""
+    if claim.key == "inverse_link":
+        return _misses_optimum(study, claim)
     if claim.key not in ("link", "bayes_risk") or not study.definition.score_per_class:
         return None
     for goal, parameters in islice(rivals(Comparison(study.loss, claim.key, claim.claimed, claim.claimed)), 3):
@@ -126,7 +192,7 @@ def _on_formula(study: Study, claim: Ruling, result: Result, negative_label: t.N
     if claim.key == "link":
         reason = "it was neither reduced to the derived link nor found to have a greater risk at an exact point"
     refuted = _refuted(study, claim, result, compared, 30, 20_000, negative_label)
-    return refuted or replace(claim, reason=reason, correct=whole.proved)
+    return refuted or _throughout(study, claim, whole) or replace(claim, reason=reason, correct=whole.proved)
 
 
 def _inside(goal: Comparison) -> t.Node | None:
@@ -173,11 +239,14 @@ def _numerals(values: list[Expr], setting: Loss) -> tuple[str, ...]:
     """Short fractions as they are, and other numbers with enough digits to tell them apart."""
     numbers = {k: normal(x, setting.ctx) for k, x in enumerate(values) if not x.has(tm.UNDEFINED)}
     rounded = dict(zip(numbers, decimals(list(numbers.values()))))
+    can_be_written = all(max(abs(c.p), c.q) < 10**1000 for x in numbers.values() for c in x.atoms(Rational))
+    if can_be_written and len(set(rounded.values())) < len(set(numbers.values())):
+        numbers, rounded = {k: expanded(x, setting.ctx) for k, x in numbers.items()}, dict.fromkeys(numbers)
 
     def numeral(k: int) -> str:
         if k not in numbers:
             return "no value"
-        is_short = numbers[k].is_Rational and len(str(numbers[k])) < 12
+        is_short = can_be_written and numbers[k].is_Rational and len(str(numbers[k])) < 12
         return (
             to_text(to_tree(numbers[k])) if rounded[k] is None else str(numbers[k]) if is_short else f"{rounded[k]:g}"
         )

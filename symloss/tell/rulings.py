@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
 from symloss.kernel.core.proofs import Checked
+from symloss.kernel.losses.members import member
 from symloss.kernel.losses.rules import claims as rules
+from symloss.kernel.losses.rules.disagreements import at_scores, derivative_at, link_at, risk_at
 from symloss.kernel.losses.rules.rulings import FALSE, TRUE, against_rival
+from symloss.kernel.losses.space import Space
 from symloss.record.findings import Named as Values
 from symloss.record.findings import Ruling
 from symloss.record.prose import Block, Text
@@ -13,9 +17,11 @@ from symloss.record.questions import QUANTITIES
 from symloss.syntax import tree as t
 from symloss.tell.page.names import Named
 from symloss.tell.page.phrases import condition, joined, say, text
-from symloss.tell.page.relations import chosen, values
+from symloss.tell.page.relations import chosen, decimals, form_of, values
+from symloss.tell.page.relations import point as vector
 from symloss.tell.page.telling import Telling, source
 from symloss.tell.page.verdicts import free_letters
+from symloss.tidy.printing import neat
 
 
 def told(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:
@@ -64,7 +70,7 @@ def _differs(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:
     if claimed.has(tm.UNDEFINED):
         blocks: list[Block] = [say("#1 it has no real value, whereas", lead), values(ctx, [right], ".")]
     else:
-        blocks = [say("#1", lead), values(ctx, [Named(r"\text{claimed value}", claimed), right], ".")]
+        blocks = [say("#1", lead), *_two_values(ctx, Named(r"\text{claimed value}", claimed), right)]
     if difference.rule == "worse_prediction":
         blocks += _risks(goal, r"\text{least risk}")
     elif difference.rule == "not_a_prediction":
@@ -78,7 +84,56 @@ def _differs(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:
 def _risks(goal: rules.Differs, better: str) -> list[Block]:
     claimed, rival = rules.risks(goal)
     name = r"\text{risk of its prediction}" if goal.key == "link" else r"\text{claimed value}"
-    return [say("There"), values((goal.setting or goal.loss).ctx, [Named(name, claimed), Named(better, rival)], ".")]
+    return [say("There"), *_two_values((goal.setting or goal.loss).ctx, Named(name, claimed), Named(better, rival))]
+
+
+def _two_values(ctx: Context, first: Named, second: Named) -> list[Block]:
+    """With their difference, if it is too small for their decimals to show."""
+    blocks: list[Block] = [values(ctx, [first, second], ".")]
+    rounded = decimals([first.term, second.term])
+    if rounded[0] is not None and rounded[0] == rounded[1]:
+        gap = Named(r"\text{difference}", first.term - second.term)
+        blocks += [say("These are not equal:"), values(ctx, [gap], ".")]
+    return blocks
+
+
+def _differs_throughout(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:
+    gap, setting = step.premises[-1].goal, _at(ruling.point, ruling.point_parameters)
+    difference = form_of(gap.expr, neat(gap.expr, gap.ctx), gap.ctx)
+    words = "#1 its difference from #2 is #3, which is never zero."
+    return [say(words, text("For #1,", setting) if setting else "Here", source(step.premises[0]), difference)]
+
+
+def _misses_optimum(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:
+    at = step.certificate
+    p, goal = at["p"], at_scores(step.goal, at["n"], at["parameters"], at["v"])
+    ctx = (goal.setting or goal.loss).ctx
+    scores = _at(tuple(item for item in ruling.point if item[0] != "y"), ruling.point_parameters)
+    claimed = vector("p", rules.prediction(goal, goal.claimed), ctx)
+    return [
+        say("Take #1. These scores are optimal for #2.", scores, vector("p", p, ctx)),
+        *page.tell(step.premises[-1]),
+        say("The claim gives #1 instead, for which the conditional risk is not stationary at $v$.", claimed),
+    ]
+
+
+def _other_derivative(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:
+    at = step.certificate
+    space = Space(member(step.goal.loss, at["n"], at["parameters"]))
+    claimed, true = (derivative_at(space, x, at["v"], at["y"], at["scores"]) for x in (ruling.claimed, at["proved"]))
+    named = Named(r"\text{claimed value}", claimed), Named(r"\text{true value}", true)
+    return [say("At #1,", _at(ruling.point, ruling.point_parameters)), *_two_values(space.loss.ctx, *named)]
+
+
+def _beaten_by_scores(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:
+    at, (*place, rival) = step.certificate, ruling.point
+    space = Space(member(step.goal.loss, at["n"], at["parameters"]))
+    claimed, better = (risk_at(space, at["p"], v) for v in (link_at(space, ruling.claimed, at["p"]), at["rival"]))
+    lead = say(
+        "At #1, the prediction #2 does better. There", _at(tuple(place), ruling.point_parameters), *chosen([rival])
+    )
+    named = Named(r"\text{risk of its prediction}", claimed), Named("L(p, v)", better)
+    return [lead, *_two_values(space.loss.ctx, *named)]
 
 
 def _beaten(page: Telling, ruling: Ruling, step: Checked) -> list[Block]:
@@ -115,6 +170,10 @@ _BY_RULE = {
     "claim_of_other_kind": _of_other_kind,
     "claim_differs": _differs,
     "claim_beaten": _beaten,
+    "claim_beaten_by_scores": _beaten_by_scores,
+    "claim_differs_throughout": _differs_throughout,
+    "claim_misses_optimum": _misses_optimum,
+    "claim_other_derivative": _other_derivative,
     "claim_by_verdict": _by_verdict,
     "claim_at_setting": _at_setting,
 }

@@ -133,7 +133,7 @@ def test_an_inverse_link_needs_to_be_right_only_at_optimal_scores():
     assert [decided("inverse_link", claim, **loss).status for claim in ("v[y]", "v[y]^2")] == ["proved", "refuted"]
 
 
-@pytest.mark.parametrize(("classes", "status"), [(3, "refuted"), (10000, "undecided")])
+@pytest.mark.parametrize(("classes", "status"), [(3, "refuted"), (10000, "refuted")])
 def test_a_link_must_give_scores_that_are_allowed(classes, status):
     loss = LOSSES["softmax"] | {"scores": "sum-to-zero", "classes": classes}
     assert decided("link", "log(p[y])", **loss).status == status

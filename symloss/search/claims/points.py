@@ -25,7 +25,7 @@ from symloss.kernel.losses.rules.claims import (
     Comparison,
     Differs,
     Place,
-    index_values,
+    named_classes,
     needs_no_list,
     term_of,
     variables,
@@ -86,7 +86,7 @@ def _class_counts(goal: Comparison, is_thorough: bool) -> list[int]:
     return [n for n in sorted({*range(low, low + 6), *marked}) if low <= n <= min(span.high, max(most, low))]
 
 
-def _parameters(goal: Comparison, n: int) -> Iterator[Named]:
+def parameters_for(goal: Comparison, n: int) -> Iterator[Named]:
     loss = goal.loss.fixing({N: sp.Integer(n)})
     free = [x for x in loss.definition.parameters if x.value is None]
     if not any(x.arity for x in free):
@@ -102,7 +102,7 @@ def _parameters(goal: Comparison, n: int) -> Iterator[Named]:
 def settings_of(goal: Comparison, most: int) -> Iterator[tuple[Loss, Named]]:
     """The loss with numbers for n and the parameters, the simplest first; `most` for each of the first two counts."""
     for rank, n in enumerate(_class_counts(goal, most > _THOROUGH)):
-        for named in islice(dict.fromkeys(_parameters(goal, n)), most if rank < 2 else max(most // 5, 3)):
+        for named in islice(dict.fromkeys(parameters_for(goal, n)), most if rank < 2 else max(most // 5, 3)):
             try:
                 yield witness_loss(goal.loss, Verdict("", "", witness_classes=n, witness_parameters=named)), named
             except (Rejected, Unsupported):
@@ -138,8 +138,9 @@ def places(goal: Comparison, loss: Loss) -> Iterator[Point]:
         return
     x = vectors[0]
     if n > MOST_LISTED and not loss.ctx.explicit:  # Two entries apart from the others keep the sums short.
-        high, low = (exact(Fraction(k, n + 1)) for k in (2, 1))
-        yield {N: n} | dict(zip(vectors, ([high, *[low] * (n - 1)], [low, high, *[low] * (n - 2)])))
+        high, low = (exact(Fraction(k, n + 1)) for k in (2, 1)) if x in ctx.simplex else (exact(1), exact(0))
+        second = -high if x in ctx.centred else low
+        yield {N: n} | dict(zip(vectors, ([high, second, *[low] * (n - 2)], [low, high, *[low] * (n - 2)])))
         return
     found = list(dict.fromkeys(_distributions(n, marks) if x in ctx.simplex else _scores(n, marks, x in ctx.centred)))
     if goal.key == "inverse_link" and goal.where is not None and x not in ctx.centred:
@@ -175,7 +176,7 @@ def suspects(goal: Comparison, most: int, work: int) -> Iterator[tuple[Differs, 
     """Places at which the two formulas seem to differ, with the parameters' values. The settings share the `work`."""
     for loss, named in settings_of(goal, most):
         ctx, compared = variables(loss, goal.key)[2], list[Any]()
-        every = index_values(goal, loss)
+        every = named_classes(goal, loss)
         for classes in (at for at in every if len(every) < 28 or {k for _, k in at} <= {1, 2, int(loss.n)}):
             try:
                 terms = [term_of(loss, goal.key, x, classes, ctx)[0] for x in (goal.claimed, goal.proved)]

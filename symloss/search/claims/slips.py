@@ -72,11 +72,11 @@ def _simple(goal: Comparison, pairs: Pairs, ctx: Context) -> Slip | None:
     claimed, proved = max(pairs, key=lambda pair: length(pair[1]))
     moving = any(variables(goal.loss, goal.key)[:2])
     ratio = normal(claimed / proved, ctx) if not is_zero(proved, ctx) else tm.ZERO
-    is_factor = ratio != 0 and is_parametric(ratio) and (moving or length(ratio) < 4)
+    is_factor = ratio not in (0, 1) and is_parametric(ratio) and (moving or length(ratio) < 4)
     if is_factor and _vanish([a - ratio * b for a, b in pairs], ctx):
         return "it is off by the factor #1", to_tree(tidy(ratio, ctx))
     gap = normal(claimed - proved, ctx)
-    if moving and is_parametric(gap) and _vanish([a - b - gap for a, b in pairs], ctx):
+    if moving and gap != 0 and is_parametric(gap) and _vanish([a - b - gap for a, b in pairs], ctx):
         return "it is off by the constant #1", to_tree(tidy(gap, ctx))
     return None
 

@@ -12,6 +12,7 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
+from symloss.algebra.signs import evident
 from symloss.kernel.core.goals import Concave, Goal, Rejected, Sign
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Equals, Holds, Shows
@@ -180,7 +181,8 @@ class Prover:
             return True
         if isinstance(goal, Sign) and goal.relation != "==" and not looks(goal.expr, goal.relation, goal.ctx):
             self.suggest(goal.expr)
-            return False
+            # A number may be too small for its sample to show its sign.
+            return not tm.symbols(goal.expr) and evident(goal.expr, goal.relation, goal.ctx)
         return not isinstance(goal, Concave) or looks_concave(goal.expr, goal.variable, goal.ctx, goal.strictness > 0)
 
     def sign(self, expr: Expr, relation: str, ctx: Context) -> Proof | None:

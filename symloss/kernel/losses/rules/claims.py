@@ -172,38 +172,47 @@ def _compact(vector: tuple[Expr, ...]) -> tm.Vector:
 
 
 def needs_no_list(loss: Loss, key: str) -> bool:
-    """Whether a result has no class index, and the domain no condition on each class: then a point can be put into it
-    even if the classes are not listed."""
-    return not set(_letters(key)) & set("ykm") and not variables(loss, key)[2].universal
+    """Whether the domain has no condition on each class: then a point can be put into a result even if the classes
+    are not listed."""
+    return not variables(loss, key)[2].universal
 
 
-def _put(x: Expr, place: Place) -> Expr:
+def named_classes(goal: Comparison, loss: Loss) -> list[Classes]:
+    """Numbers for the free indices: all, if the classes are listed, and otherwise the first two and the last."""
+    if loss.ctx.explicit:
+        return index_values(goal, loss)
+    names = [name for name in _letters(goal.key) if name in "ykm"]
+    return [tuple(zip(names, at)) for at in product((1, 2, int(loss.n)), repeat=len(names))]
+
+
+def put(x: Expr, place: Place) -> Expr:
     x = tm.plug(x, {symbol: _compact(value) for symbol, value in place if isinstance(value, tuple)})
     return tm.substitute(x, {symbol: value for symbol, value in place if not isinstance(value, tuple)})
 
 
-def _piece_around(x: Expr, place: Place, ctx: Context, bare: Context) -> Expr:
+def piece_around(x: Expr, place: Place, ctx: Context, bare: Context) -> Expr:
     """The one piece of the term that applies throughout a neighbourhood of the place. A tie is rejected."""
 
     def side(gap: Expr) -> int:
-        found = [s for s, to in ((1, ">"), (-1, "<")) if evident(_put(gap, place), to, bare)]
+        found = [s for s, to in ((1, ">"), (-1, "<")) if evident(put(gap, place), to, bare)]
         require(found or is_zero(gap, ctx), "the point may be at a tie")
         return sum(found)
 
     if not x.args or isinstance(x, tm.Binder):
-        require(not any(isinstance(term, pieces.PIECEWISE) for term in tm.subterms(x)), "the classes are not listed")
+        letters = (symbol for coordinate, _ in place for symbol in tm.symbols(coordinate))
+        require(not any(pieces.varies_in_pieces(x, symbol) for symbol in letters), "the classes are not listed")
         return x
     if isinstance(x, tm.If):
-        test = _piece_around(x.args[0], place, ctx, bare)
+        test = piece_around(x.args[0], place, ctx, bare)
         require(test in (0, 1), "it is not evident which piece applies")
-        return _piece_around(x.args[2 - int(test)], place, ctx, bare)
-    args = [_piece_around(arg, place, ctx, bare) for arg in x.args]
+        return piece_around(x.args[2 - int(test)], place, ctx, bare)
+    args = [piece_around(arg, place, ctx, bare) for arg in x.args]
     if isinstance(x, tm.Indicator):
         return sp.Integer(side(args[0]) in x.signs)
     if isinstance(x, tm.Extreme):
         best = args[0]
         for arg in args[1:]:
-            best = arg if evident(x.direction * _put(arg - best, place), ">", bare) else best
+            best = arg if evident(x.direction * put(arg - best, place), ">", bare) else best
         require(all(side(arg - best) != x.direction for arg in args), "it is not evident which piece applies")
         return best
     return tm.rebuild(x, args)
@@ -214,7 +223,7 @@ def value_at(goal: Differs, formula: t.Formula, classes: Classes, key: str | Non
     loss = goal.setting or goal.loss
     ctx = variables(loss, goal.key)[2]
     term = term_of(loss, goal.key if key is None else key, formula, classes, ctx)[0]
-    return _put(_piece_around(term, goal.place, ctx, loss.ctx), goal.place)
+    return put(piece_around(term, goal.place, ctx, loss.ctx), goal.place)
 
 
 def _in_domain(goal: Differs, needs_list: bool = True) -> Loss:
@@ -227,13 +236,13 @@ def _in_domain(goal: Differs, needs_list: bool = True) -> Loss:
     require(all(len(place[x]) == loss.n for x in vectors), "the point has the wrong length")
     entries = {x for value in place.values() for x in (value if isinstance(value, tuple) else (value,))}
     require(all(domain.has_value(x, Context()) for x in entries), "an entry of the point is no real number")
-    require(goal.classes in index_values(goal, loss), "the claim is not made for these classes")
+    require(goal.classes in named_classes(goal, loss), "the claim is not made for these classes")
     facts = [*ctx.facts, *((sp.Add(*place[x]) - int(x in ctx.simplex), "==") for x in ctx.simplex | ctx.centred)]
     facts += [(entry, ">") for x in ctx.simplex for entry in place[x]]
-    require(all(evident(_put(x, goal.place), to, Context()) for x, to in set(facts)), "the point is outside the domain")
+    require(all(evident(put(x, goal.place), to, Context()) for x, to in set(facts)), "the point is outside the domain")
     if goal.where is not None and goal.key == "inverse_link" and not loss.definition.scalar_score:
         # It is proved at ties too, and its condition may well be an equation.
-        test = _put(term_of(loss, "", goal.where, goal.classes, ctx)[0], goal.place)
+        test = put(term_of(loss, "", goal.where, goal.classes, ctx)[0], goal.place)
         require(evident(test - 1, "==", loss.ctx), "nothing was proved at the point")
     elif goal.where is not None:
         require(value_at(goal, goal.where, goal.classes, "") == 1, "nothing was proved at the point")
@@ -257,7 +266,7 @@ def other_value(goal: Differs, unique: int = 0) -> list[Goal]:
         require(unique, "another value may be right as well")
         goals.append(Holds(goal.loss, "proper_composite" if definition.is_score_loss else "strictly_proper"))
     if goal.key == "link" and definition.is_score_loss and not definition.scalar_score:
-        gaps = [a - b for a, b in zip(prediction(goal, goal.claimed), prediction(goal, goal.proved))]
+        gaps = [a - b for a, b in zip(_some_scores(goal, goal.claimed), _some_scores(goal, goal.proved))]
         goals.append(Sign(sp.Add(*((gap - gaps[0]) ** 2 for gap in gaps)), ">", loss.ctx))
     return goals
 
@@ -269,7 +278,7 @@ def risk_not_stationary(goal: Differs) -> list[Goal]:
     space = predictions(loss)
     require(space.is_open, "an optimal prediction need not be stationary")
     p = prediction(goal, goal.claimed)
-    slopes = [_put(tm.plug(space.risk_slope(k), {P: p}), goal.place) for k in loss.classes]
+    slopes = [put(tm.plug(space.risk_slope(k), {P: p}), goal.place) for k in loss.classes]
     level = slopes[0] if space.has_fixed_sum else 0
     size = sp.Add(*((slope - level) ** 2 for slope in slopes))
     return [*space.smoothness, *defined(size, loss.ctx), Sign(size, ">", loss.ctx)]
@@ -277,8 +286,8 @@ def risk_not_stationary(goal: Differs) -> list[Goal]:
 
 def _has_no_value(goal: Differs, loss: Loss) -> list[Goal]:
     ctx = variables(loss, goal.key)[2]
-    term = _piece_around(term_of(loss, goal.key, goal.claimed, goal.classes, ctx)[0], goal.place, ctx, loss.ctx)
-    gaps = (_put(x, goal.place) for x, to, _ in domain.requirements(term, ctx) if to in (">", ">="))
+    term = piece_around(term_of(loss, goal.key, goal.claimed, goal.classes, ctx)[0], goal.place, ctx, loss.ctx)
+    gaps = (put(x, goal.place) for x, to, _ in domain.requirements(term, ctx) if to in (">", ">="))
     broken = any(domain.has_value(gap, loss.ctx) and evident(gap, "<", loss.ctx) for gap in gaps)
     require(broken, "the claimed formula may lack a value only at this point")
     return []
@@ -298,6 +307,13 @@ def prediction(goal: Differs, formula: t.Formula) -> tuple[Expr, ...]:
     return tuple(value_at(goal, formula, (("y", int(y)),)) for y in (goal.setting or goal.loss).classes)
 
 
+def _some_scores(goal: Differs, formula: t.Formula) -> tuple[Expr, ...]:
+    loss = goal.setting or goal.loss
+    if loss.ctx.explicit:
+        return prediction(goal, formula)
+    return tuple(value_at(goal, formula, classes) for classes in named_classes(goal, loss))
+
+
 def _scores(loss: Loss, predicted: tuple[Expr, ...]) -> Place:
     return ((V, predicted[0] if loss.definition.scalar_score else predicted),)
 
@@ -307,7 +323,7 @@ def risk_of(goal: Differs, formula: t.Formula) -> Expr:
     loss = goal.setting or goal.loss
     losses = predicted = prediction(goal, formula)
     if loss.definition.is_score_loss:
-        terms = (_put(on_scores(loss, y), _scores(loss, predicted)) for y in loss.classes)
+        terms = (put(on_scores(loss, y), _scores(loss, predicted)) for y in loss.classes)
         losses = predicted = tuple(pieces.resolve(term, loss.ctx) for term in terms)
     if loss.kind not in ("margin", "score_loss"):
         losses = tuple(partial_at(loss, y, predicted, loss.ctx) for y in loss.classes)
@@ -322,9 +338,17 @@ def risks(goal: Differs) -> list[Expr]:
 
 def constraints(goal: Differs, formula: t.Formula) -> list[tuple[Expr, str]]:
     """What a link's value must meet in order to be a prediction at all, or its inverse's to be a distribution."""
-    loss, predicted = goal.setting or goal.loss, prediction(goal, formula)
+    loss = goal.setting or goal.loss
+    if not loss.ctx.explicit:
+        ctx = variables(loss, goal.key)[2]
+        total = tm.total(term_of(loss, goal.key, formula, (), ctx)[0], tm.Y)
+        total = put(piece_around(total, goal.place, ctx, loss.ctx), goal.place)
+        if loss.definition.is_score_loss and goal.key != "inverse_link":
+            return [(total, "==")] if V in loss.scores.centred else []
+        return [(total - 1, "==")]
+    predicted = prediction(goal, formula)
     if loss.definition.is_score_loss and goal.key != "inverse_link":
-        conditions = [(_put(x, _scores(loss, predicted)), to) for x, to in loss.scores.facts]
+        conditions = [(put(x, _scores(loss, predicted)), to) for x, to in loss.scores.facts]
         return [(sp.Add(*predicted), "=="), *conditions] if V in loss.scores.centred else conditions
     return [(sp.Add(*predicted) - 1, "=="), *((x, ">=") for x in predicted)]
 
@@ -344,6 +368,6 @@ def worse_prediction(goal: Differs) -> list[Goal]:
 def not_a_prediction(goal: Differs, broken: int) -> list[Goal]:
     """A link or its inverse is wrong if its value lies outside the simplex, or outside the allowed scores."""
     require(goal.key == "link" or not goal.loss.definition.scalar_score, "the inverse link is one number")
-    loss = _in_domain(goal)
+    loss = _in_domain(goal, goal.where is not None or not needs_no_list(goal.setting or goal.loss, goal.key))
     x, to = constraints(goal, goal.claimed)[broken]
     return [*defined(x, loss.ctx), Sign(x, OPPOSITE[to], loss.ctx)]
