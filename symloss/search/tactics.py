@@ -21,6 +21,7 @@ from symloss.search.bounds import prove_ordered
 from symloss.search.calibration.mixability import restated_risk
 from symloss.search.calibration.verdicts import best_report, calibrate, decode, show_failure
 from symloss.search.claims import comparisons
+from symloss.search.core import entries
 from symloss.search.core.classical import by_classical_inequality
 from symloss.search.core.concavity import prove_concave
 from symloss.search.core.powers import by_tangent_of_power
@@ -56,10 +57,11 @@ TACTICS: Mapping[type[Goal], Sequence[Tactic]] = {
         optima.prove_logarithmic_sign,
         by_classical_inequality,
     ),
-    Concave: (prove_concave, optima.prove_exponential_convexity),
+    Concave: (entries.strict_but_for_one, prove_concave, optima.prove_exponential_convexity),
     Definite: (prove_definite,),
     Equals: (weights.prove_integrals, scores.by_substitution, restated_risk),
     Holds: (
+        entries.at_first_classes,
         *(regularizers.verdict, symmetry.symmetric),
         *(
             prove_structure,

@@ -16,6 +16,7 @@ from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.record.prose import Block, Display, Items, Paragraph, Text
 from symloss.tell.core.signs import side_conditions
+from symloss.tell.entries import equations_for_all
 from symloss.tell.page.phrases import condition, say, supposed
 from symloss.tell.page.specialising import specialises
 from symloss.tell.page.telling import Telling, narrator, source
@@ -51,7 +52,8 @@ def _leaves(page: Telling, step: Checked, told: dict[object, Blocks], facts: tup
         elif branch.rule != "no_such_parameters":
             inner = branch.premises[0] if branch.rule == "fewer_hypotheses" else branch
             if inner.goal not in told:
-                told[inner.goal] = tuple(page.branch(case if inner is branch else ()).tell(branch))
+                blocks = page.branch(case if inner is branch else ()).tell(branch)
+                told[inner.goal] = (*equations_for_all(case), *blocks)
             yield _Case(case, branch, told[inner.goal])
 
 

@@ -17,8 +17,8 @@ from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Named, Verdict
 from symloss.record.questions import PROPERTIES
 from symloss.search.core.cases import Cases, holds, verdict_by_cases
-from symloss.search.core.conditions import MAX_SPLITS, explore
-from symloss.search.core.prover import Prover
+from symloss.search.core.conditions import explore
+from symloss.search.core.prover import WORK, Prover
 from symloss.search.core.settings import settings
 
 Witnesses = Callable[[Loss, str, Named], Iterable[Named]]
@@ -27,6 +27,8 @@ Refutations = Callable[[Loss, str, Named], Iterable[Proof]]
 """Proofs of `Shows` for such a loss. A search that does not run raises `Unsupported`, so that no report says that it
 found nothing."""
 MAX_CANDIDATES = 8
+WORK_FOR_CONVEXITY = 400
+"""Its exact conditions seldom have a closed form, so the search for them is short."""
 
 
 def confirmed(prover: Prover, witnesses: Witnesses) -> Refutations:
@@ -48,7 +50,7 @@ def decide(study: Study, key: str, given: Named, witnesses: Witnesses) -> Verdic
     for weaker in (x for x in PROPERTIES[key].implies if PROPERTIES[x].about.holds(study.definition)):
         study.find(weaker)  # Its cases are likely to be cases of this one too.
         like = study.note(("cases", weaker), lambda: None)
-    cases = explore(prover, goal, 4 if key == "convex" else MAX_SPLITS, like)
+    cases = explore(prover, goal, WORK_FOR_CONVEXITY if key == "convex" else WORK, like)
     study.note(("cases", key), lambda: cases)
     obstacle = f"no proof was found that {describe_goal(prover.stuck)}" if prover.stuck else "no rule of proof applies"
     return settled(study, key, given, cases, confirmed(prover, witnesses), obstacle)

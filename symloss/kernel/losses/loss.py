@@ -34,6 +34,7 @@ MAX_EXPLICIT = 40
 class Loss:
     """`ctx` holds what is known of the parameters and n; `values` gives those parameters that are fixed.
 
+    A value for an entry whose indices are letters is a formula for all the entries of that parameter.
     If `ctx.explicit`, the classes are 1, ..., n and sums are written out; otherwise the one class `Y` stands for all.
     """
 
@@ -110,7 +111,16 @@ class Loss:
     def known(self, expr: Expr) -> Expr:
         """A term with the fixed parameters put in, and written out if the classes are."""
         expr = tm.write_out(expr, int(self.n)) if self.ctx.explicit else expr
-        return tm.substitute(expr, dict(self.values))
+        return tm.substitute(self._with_entries(expr), {x: value for x, value in self.values if not indices_in(x)})
+
+    @cached_property
+    def _entry_formulas(self) -> list[tuple[Expr, Expr]]:
+        return [(x, formula) for x, formula in self.values if indices_in(x)]
+
+    def _with_entries(self, expr: Expr) -> Expr:
+        for general, formula in self._entry_formulas:
+            expr = _put_entries(expr, general, formula)
+        return expr
 
     def vector(self, entry: Callable[[Expr], Expr]) -> Vector:
         """With `entry(y)` for each class."""
@@ -140,7 +150,8 @@ class Loss:
         eta = tm.entry(vectors[P], ONE) if vectors and P in vectors else Entry(P, 1)
         values = {**dict(self.values), Y: y, **({ETA: eta} if self.n == 2 else {}), **(numbers or {})}
         sizes = {} if self.definition.dimension is None else {V: self.count(self.definition.dimension)}
-        return lower_checked(formula, ctx, Scope(values | self.scores_beyond_classes, vectors or {}, sizes))
+        term, needs = lower_checked(formula, ctx, Scope(values | self.scores_beyond_classes, vectors or {}, sizes))
+        return self._with_entries(term), [(self._with_entries(x), relation, where) for x, relation, where in needs]
 
     def count(self, count: t.Node | None) -> Expr:
         """A number of scores or of decisions; None stands for n."""
@@ -303,6 +314,16 @@ class Loss:
         if self.kind not in ("margin", "score_loss"):
             raise Unsupported("the loss is not given on scores")
         return self.given(y, self.scores, {})
+
+
+def _put_entries(x: Expr, general: Expr, formula: Expr) -> Expr:
+    if general.args[0] not in tm.symbols(x):
+        return x
+    x = tm.transform(x, lambda arg: _put_entries(arg, general, formula), tm.symbols(formula)) if x.args else x
+    if isinstance(x, Entry) and x.args[0] == general.args[0]:
+        return tm.substitute(formula, dict(zip(general.args[1:], x.args[1:])))
+    is_constant = isinstance(x, tm.ClassMax | tm.ClassMin) and x.args[2] == 1 and x.args[0] not in tm.symbols(x.args[1])
+    return x.args[1] if is_constant else x
 
 
 def _per_case(x: Expr, change: Callable[[Expr], Expr]) -> Expr:

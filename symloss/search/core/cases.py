@@ -36,6 +36,14 @@ class Depends(Unsupported):
         self.terms, self.sides = terms, sides
 
 
+@dataclass(frozen=True)
+class Split:
+    """A term in the parameters and n, and the signs of it that are to be told apart."""
+
+    on: Expr
+    sides: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Cases(Generic[T]):
     """A range of the parameters. It is split by the sign of `on`, or has one `answer`, or has none as it is empty."""
@@ -113,7 +121,9 @@ def assembled(
     def premise(x: Any) -> Proof | None:
         return prover.prove(x) if isinstance(x, Sign) else assembled(prover, x, next(branches)[1], prove)
 
-    certificate = {"on": cases.on, "relations": tuple(relation for relation, _ in cases.branches)}
+    certificate: dict[str, Any] = {"on": cases.on, "relations": tuple(relation for relation, _ in cases.branches)}
+    if any(part.loss != cases.loss.assuming(cases.on, relation) for relation, part in cases.branches):
+        certificate["solved"] = 1
     return prover.using("parameter_cases", goal, certificate, premise)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import islice
 
 import sympy as sp
 from sympy import Expr
@@ -16,22 +17,24 @@ from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, RELATION, SIG
 from symloss.algebra.normal import factored, is_zero
 from symloss.algebra.terms import ONE, ZERO, N, P
 from symloss.kernel.core.proofs import Proof
+from symloss.kernel.losses.entries import narrowed, quantified
 from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.search.core.cases import Cases, holds, is_empty, sides_of
-from symloss.search.core.prover import Prover
+from symloss.search.core.cases import Cases, Split, holds, is_empty, sides_of
+from symloss.search.core.entries import for_every_class, numbered_classes
+from symloss.search.core.prover import WORK, Prover
 from symloss.search.core.samples import seen_signs
 from symloss.search.core.values import exact, sign_of, value
 from symloss.tidy.gather import is_parametric, length
 
-MAX_SPLITS = 6
 MAX_LISTED = 8
-DEEP_WORK = 30
 MAX_LENGTH = 150
+LEAST_WORK = 20
 
 
-def _leaf(prover: Prover, goal: Holds, truth: bool) -> Cases[Proof] | None:
-    proof = prover.prove(replace(goal, truth=ONE if truth else ZERO))
+def _leaf(prover: Prover, goal: Holds, truth: bool, work: int) -> Cases[Proof] | None:
+    with prover.limited(work):
+        proof = prover.prove(replace(goal, truth=ONE if truth else ZERO))
     return None if proof is None else Cases(goal.loss, proof)
 
 
@@ -44,19 +47,19 @@ class _Search:
 
     prover: Prover
     spare: tuple[Expr, ...]
-    most_splits: int
     retries: int = 1
 
 
-def explore(
-    prover: Prover, goal: Holds, most_splits: int = MAX_SPLITS, like: Cases[Proof] | None = None
-) -> Cases[Proof] | None:
-    """A partition with a proof on every part. It refines the partition that it is to be `like`."""
-    search = _Search(prover, tuple(like.splitters()) if like else (), most_splits)
+def explore(prover: Prover, goal: Holds, work: int = WORK, like: Cases[Proof] | None = None) -> Cases[Proof] | None:
+    """A partition with a proof on every part. It refines the partition that it is to be `like`.
+
+    Each split leaves its parts a `_share` of the `work`, and none is made that would leave them too little.
+    """
+    search = _Search(prover, tuple(like.splitters()) if like else ())
 
     def refined(part: Cases[Proof] | None) -> Cases[Proof] | None:
         if part is None or part.answer is not None:
-            return _explore(search, replace(goal, loss=part.loss) if part else goal, 0)
+            return _explore(search, replace(goal, loss=part.loss) if part else goal, work, is_whole=True)
         parts = [(relation, refined(branch)) for relation, branch in part.branches]
         found = tuple((relation, branch) for relation, branch in parts if branch)
         return replace(part, branches=found) if len(found) == len(parts) else None
@@ -64,38 +67,56 @@ def explore(
     return refined(like)
 
 
-def _explore(search: _Search, goal: Holds, depth: int) -> Cases[Proof] | None:
+def _share(work: int, split: Split, loss: Loss) -> int:
+    """Half for a threshold like a - 2, and far less for a long one: it makes every step dearer, and most often only
+    marks where one probe stops showing a failure."""
+    if tm.symbols(split.on) == {N} and bounds(N, loss.ctx).high <= MAX_LISTED:
+        return work
+    each = quantified(split.on, split.sides[0])
+    return work * 18 // max(length(each.instance[0] if each else split.on), 6) ** 2
+
+
+def _explore(search: _Search, goal: Holds, work: int, is_whole: bool = False) -> Cases[Proof] | None:
     loss, prover = goal.loss, search.prover
-    if depth and is_empty(prover, loss):
+    if not is_whole and is_empty(prover, loss):
         return Cases(loss)
-    prover.splitters = []
-    is_deep = search.most_splits < MAX_SPLITS and depth >= 3
-    if is_deep:  # Only a short proof is worth having here, and no second attempt.
-        search.retries = 0
-    with prover.limited(DEEP_WORK if is_deep else prover.work):
-        if leaf := _leaf(prover, goal, True):
-            return leaf
-    from_proofs, prover.splitters = prover.splitters, []
-    if leaf := _leaf(prover, goal, False):
+    prover.splitters, allowed = [], prover.work if is_whole else work
+    if leaf := _leaf(prover, goal, True, allowed):
         return leaf
-    suggested = (*search.spare, *prover.splitters, *from_proofs)
-    candidates = list(dict.fromkeys(x for term in suggested for x in _thresholds(loss.known(term), loss.ctx)))
-    candidates = [x for x in candidates if _is_open(x, loss.ctx)] or _turning_points(loss)[:1]
-    if search.most_splits < MAX_SPLITS and depth >= 2 and candidates and not _is_round(candidates[0]):
-        return None  # The probes are closing in on a threshold that none of them attains.
-    if search.most_splits < MAX_SPLITS and candidates and not _is_plain(on := candidates[0]):
-        # A short search gives such a threshold one try, with no further split, and a transcendental one none.
-        worth = depth < search.most_splits and _is_algebraic(on)
-        return _split(search, goal, on, MAX_SPLITS) if worth else None
-    if loss.n == N and (bounds(N, loss.ctx).high <= MAX_LISTED or loss.ctx.fewest_classes == 2 and len(candidates) < 2):
-        candidates.append(N - loss.ctx.fewest_classes)
-    for rank, on in enumerate(list(dict.fromkeys(candidates))[:2] if depth < search.most_splits else ()):
-        if search.most_splits < MAX_SPLITS and not _is_algebraic(on):
-            break
+    from_proofs, prover.splitters = prover.splitters, []
+    if leaf := _leaf(prover, goal, False, allowed):
+        return leaf
+    splits = _splits(prover, goal, (*search.spare, *prover.splitters, *from_proofs))
+    for rank, split in enumerate(islice(splits, 2)):
         search.retries -= rank
-        if prover.work > 0 and (search.retries >= 0 or not rank) and (part := _split(search, goal, on, depth)):
+        if (share := _share(work, split, loss)) < LEAST_WORK or prover.work <= 0 or rank and search.retries < 0:
+            break
+        if part := _split(search, goal, split, share):
             return part
     return None
+
+
+def _splits(prover: Prover, goal: Holds, suggested: tuple[Expr, ...]) -> Iterator[Split]:
+    """The likeliest first."""
+    loss = goal.loss
+    for term in suggested:  # That of another verdict's condition, on all the entries of a parameter.
+        if (each := quantified(term, "==")) and each.is_universal and _is_open(term, loss.ctx):
+            yield Split(term, ("==", "!="))
+    found = dict.fromkeys(x for term in suggested for x in _thresholds(loss.known(term), loss.ctx))
+    thresholds = [x for x in found if _is_open(x, loss.ctx)] or _turning_points(loss)[:1]
+    if loss.n == N and (bounds(N, loss.ctx).high <= MAX_LISTED or loss.ctx.fewest_classes == 2 and len(thresholds) < 2):
+        thresholds.append(N - loss.ctx.fewest_classes)
+    general = (x for x in thresholds[:MAX_LISTED] if not loss.ctx.explicit and numbered_classes(x))
+    yield from (split for x in general for split in for_every_class(prover, goal, x))
+    for x in dict.fromkeys(thresholds):
+        if loss.n != N or not numbered_classes(x) or _has_one_value(loss, x):
+            yield Split(x, sides_of(x, loss))
+
+
+def _has_one_value(loss: Loss, x: Expr) -> bool:
+    """Whether the entries in the term stand for all those of their parameters, because these are equal."""
+    entries = (term for term in tm.subterms(x) if isinstance(term, tm.Entry))
+    return all(loss.known(tm.Entry(entry.args[0], *[tm.Y] * len(entry.args[1:]))) == entry for entry in entries)
 
 
 def _turning_points(loss: Loss) -> list[Expr]:
@@ -109,20 +130,6 @@ def _turning_points(loss: Loss) -> list[Expr]:
     return [x for x in terms if not mentions(x, tm.Entry) and signs.sign(x, loss.ctx) | NULL == ANY]
 
 
-def _is_plain(on: Expr) -> bool:
-    """Whether a threshold is algebraic, and ties no parameter to n."""
-    mixed = N in tm.symbols(on) and len(tm.symbols(on)) > 1
-    return not mixed and _is_algebraic(on)
-
-
-def _is_algebraic(on: Expr) -> bool:
-    return not any(tm.symbols(x) for x in on.atoms(sp.Function))
-
-
-def _is_round(on: Expr) -> bool:
-    return all(number.q <= 4 for number in on.atoms(sp.Rational))
-
-
 def _is_open(on: Expr, ctx: Context) -> bool:
     mask = signs.sign(on, ctx)
     return (
@@ -130,25 +137,22 @@ def _is_open(on: Expr, ctx: Context) -> bool:
     )
 
 
-def _split(search: _Search, goal: Holds, on: Expr, depth: int) -> Cases[Proof] | None:
+def _split(search: _Search, goal: Holds, split: Split, work: int) -> Cases[Proof] | None:
     loss, prover, parts = goal.loss, search.prover, dict[str, Cases[Proof]]()
-    relations = sides_of(on, loss)
-    counted = tm.symbols(on) == {N} and bounds(N, loss.ctx).high <= MAX_LISTED
     # Many classes are the harder case, so a search that is going to fail fails there first.
-    for relation in sorted(relations, key=lambda relation: relation != ">"):
-        part = _explore(search, replace(goal, loss=loss.assuming(on, relation)), depth + (not counted) or 1)
+    for relation in sorted(split.sides, key=lambda relation: relation != ">"):
+        part = _explore(search, replace(goal, loss=narrowed(loss, split.on, relation)), work)
         if part is None:
             return None
         parts[relation] = part
-    parts = {relation: parts[relation] for relation in relations}
+    parts = {relation: parts[relation] for relation in split.sides}
     for a, b in ((">", "=="), ("<", "=="), (">", "<")):
         first, second = (parts[a].answer, parts[b].answer) if len(parts) == 3 else (None, None)
         if first and second and holds(first) == holds(second):
             joined = RELATION[SIGNS[a] | SIGNS[b]]
-            with prover.limited(150):
-                if leaf := _leaf(prover, replace(goal, loss=loss.assuming(on, joined)), holds(first)):
-                    parts = {joined: leaf} | {r: part for r, part in parts.items() if r not in (a, b)}
-    return Cases(loss, on=on, branches=tuple(parts.items()))
+            if leaf := _leaf(prover, replace(goal, loss=loss.assuming(split.on, joined)), holds(first), 150):
+                parts = {joined: leaf} | {r: part for r, part in parts.items() if r not in (a, b)}
+    return Cases(loss, on=split.on, branches=tuple(parts.items()))
 
 
 def _thresholds(term: Expr, ctx: Context) -> Iterator[Expr]:
@@ -159,8 +163,6 @@ def _thresholds(term: Expr, ctx: Context) -> Iterator[Expr]:
         return
     for factor, _ in sorted(factors, key=lambda item: length(item[0])):
         free = tm.ordered(tm.symbols(factor))
-        if mentions(factor, tm.Entry) and not ctx.explicit:
-            continue
         if mentions(factor, tm.Indicator, tm.If, tm.Extreme, tm.Binder) or length(factor) > MAX_LENGTH:
             continue
         if free == [N]:
@@ -170,6 +172,8 @@ def _thresholds(term: Expr, ctx: Context) -> Iterator[Expr]:
             yield from (free[0] - root for root in roots if signs.sign(free[0] - root, ctx) not in (NEGATIVE, POSITIVE))
             if not roots and seen_signs(factor, ctx) | NULL == ANY:
                 yield factor
+        elif mentions(factor, tm.Entry):
+            yield -factor if factor.could_extract_minus_sign() else factor
         elif factor.has(sp.Function) and signs.sign(factor, ctx) == POSITIVE | NULL and (edges := _edges(free, ctx)):
             yield from edges  # A mixture vanishes with its weights, which make the plainer condition.
         elif free and seen_signs(factor, ctx) not in (NEGATIVE, POSITIVE):

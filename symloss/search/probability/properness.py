@@ -27,6 +27,7 @@ from symloss.search.core.samples import looks, looks_concave
 from symloss.search.core.settings import settings
 from symloss.search.probability.counterexamples import first_witnesses
 from symloss.search.probability.regret import from_regret
+from symloss.search.probability.steepness import by_steepness
 from symloss.tidy.forms import tidy
 from symloss.tidy.gather import length
 
@@ -129,8 +130,10 @@ def _directly(prover: Prover, goal: Holds) -> Proof | None:
             {"concave": "concave_inside", "fair": "vertex_values", "convex": "convex_inside"}[goal.key], goal
         )
     if goal.key == "strictly_proper":
-        proper = prover.prove(replace(goal, key="proper"))
-        return proper and first(prover.by("strictly_concave", goal, risk=risk) for risk in risk_forms(loss))
+        if not prover.prove(replace(goal, key="proper")):
+            return None
+        forms = risk_forms(loss)
+        return first(by_steepness(prover, goal, x) or prover.by("strictly_concave", goal, risk=x) for x in forms)
     if loss.kind == "bayes_risk":
         return prover.by("supergradient", goal)
     partials = [unfolded(loss.partial(y), loss.inside) for y in loss.classes]

@@ -12,6 +12,7 @@ from symloss.algebra.terms import ONE, N
 from symloss.kernel.core.goals import Goal, Sign, defined, require
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.signs import branches
+from symloss.kernel.losses.entries import narrowed
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import COUNT, Loss
 from symloss.kernel.losses.theorems import theorem
@@ -55,14 +56,16 @@ def special_case(goal: Holds | Equals, truth: Expr = ONE) -> list[Goal]:
 
 
 @theorem(Holds, Equals)
-def parameter_cases(goal: Holds | Equals, on: Expr, relations: tuple[str, ...]) -> list[Goal]:
-    """Distinguish cases by the sign of a term in the parameters and n."""
+def parameter_cases(goal: Holds | Equals, on: Expr, relations: tuple[str, ...], solved: int = 0) -> list[Goal]:
+    """Distinguish cases by the sign of a term in the parameters and n. If `solved`, what a case says of the entries
+    of an indexed parameter is put into the loss."""
     loss = goal.loss
     fixed = {symbol for symbol, _ in loss.values}
     free = all(isinstance(s, tm.Parameter) or s == tm.N for s in tm.symbols(on)) and fixed.isdisjoint(tm.subterms(on))
     require(free and not (loss.ctx.explicit and mentions(on, tm.Over)), "the term is not one in the free parameters")
     branches(on, relations, loss.ctx)
-    return [*defined(on, loss.ctx), *(_with_loss(goal, loss.assuming(on, relation)) for relation in relations)]
+    parts = (narrowed(loss, on, relation) if solved else loss.assuming(on, relation) for relation in relations)
+    return [*defined(on, loss.ctx), *(_with_loss(goal, part) for part in parts)]
 
 
 @theorem(Holds, Equals)
