@@ -84,7 +84,12 @@ class Indicator(Term):
         x = _strict(x)
         if x.is_Rational:
             return ONE if (x.p > 0) - (x.p < 0) in cls.signs else ZERO
-        return _shared(cls, -x if cls is IsZero and x.could_extract_minus_sign() else x)
+        return _shared(cls, _up_to_sign(x) if cls is IsZero else x)
+
+
+@lru_cache(maxsize=1 << 12)
+def _up_to_sign(x: Expr) -> Expr:
+    return -x if x.could_extract_minus_sign() else x
 
 
 class IsPositive(Indicator):
@@ -198,7 +203,15 @@ def _depth(expr: Expr) -> int:
 def _bound(variable: sp.Symbol, body: Expr, guard: Expr) -> tuple[sp.Symbol, Expr, Expr]:
     # Inner binders have smaller depths than the new name, so it cannot be captured.
     bound = _symbol(type(variable), f"_{1 + max(_depth(body), _depth(guard))}")
-    return bound, body.xreplace({variable: bound}), guard.xreplace({variable: bound})
+    return bound, _renamed(body, variable, bound), _renamed(guard, variable, bound)
+
+
+@lru_cache(maxsize=1 << 14)
+def _renamed(expr: Expr, old: sp.Symbol, new: sp.Symbol) -> Expr:
+    if not expr.args:
+        return new if expr == old else expr
+    args = tuple([_renamed(arg, old, new) for arg in expr.args])
+    return expr if args == expr.args else _applied(expr.func, args)
 
 
 _symbol: Callable[..., sp.Symbol] = lru_cache(maxsize=1 << 8)(lambda kind, name: kind(name))
@@ -248,11 +261,15 @@ def rebuild(expr: Expr, args: list[Expr]) -> Expr:
         return expr
     if UNDEFINED in set(args[:1] if isinstance(expr, If) else args):
         return UNDEFINED
-    if expr.is_Mul and any(arg is ZERO for arg in args) and all(arg.is_Rational or _varies(arg) for arg in args):
-        return ZERO  # SymPy would first ask whether each factor is finite, and not find out.
-    result = logarithm(*args) if isinstance(expr, sp.log) else expr.func(*args)
+    result = _applied(expr.func, args)
     singular = expr.is_Pow or isinstance(expr, sp.Function)
     return UNDEFINED if singular and _is_unreal(result) else result
+
+
+def _applied(operation: type, args: Sequence[Expr]) -> Expr:
+    if operation is sp.Mul and any(x is ZERO for x in args) and all(x.is_Rational or _varies(x) for x in args):
+        return ZERO  # SymPy would first ask whether each factor is finite, and not find out.
+    return logarithm(*args) if operation is sp.log else operation(*args)
 
 
 def logarithm(x: Expr) -> Expr:

@@ -177,9 +177,9 @@ def _rewritten(x: Expr, ctx: Context, view: Context, effort: int) -> Iterator[Ex
     main = max(sums, key=lambda factor: (_level(factor), length(factor)))
     single = [f for f in factors if _level(f) and not f.as_base_exp()[0].is_Add and _is_reciprocal(f)]
     choices = ([main, *single], [f for f in factors if f == main or _level(f)], [*factors, number])
-    for inside in dict.fromkeys(sp.Mul(*choice) for choice in choices):
+    for inside, choice in {sp.Mul(*choice): choice for choice in choices}.items():
         if inside != main:
-            rest = whole_factors(normal(sp.Mul(number, *factors) / inside, view))
+            rest = whole_factors(normal(sp.Mul(*(f for f in (number, *factors) if f not in choice)), view))
             yield from (product(list(sp.Mul.make_args(rest)), form) for form in _collected(inside, ctx, view, effort))
 
 

@@ -58,7 +58,7 @@ def _plain_sum(x: tm.ClassSum) -> Expr:
 def neat(x: Expr, ctx: Context) -> Expr:
     """The term in its tidiest form, unless it is too large to be worth the work."""
     pieces = sum(isinstance(term, PIECEWISE) for term in tm.subterms(x))
-    if x.is_Atom or x.is_infinite or length(x) > 8 * LONGEST or pieces > _MOST_PIECES:
+    if x.is_Atom or length(x) > 8 * LONGEST or pieces > _MOST_PIECES:
         return x
     try:
         return tidy(x, ctx)
