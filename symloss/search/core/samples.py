@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import inf
 from random import Random
 
@@ -24,6 +25,7 @@ from symloss.search.core.values import (
     kinds_of_class,
     sign_of,
     value,
+    values,
     values_over,
 )
 
@@ -105,27 +107,28 @@ def redraw(point: Point, symbol: sp.Symbol, arity: int, ctx: Context, rng: Rando
         point[symbol] = draw(bounds(symbol, ctx), rng, isinstance(symbol, tm.Parameter) and rng.random() < 0.7)
 
 
-def _holds(x: Expr, relation: str, at: Point) -> bool:
-    number = value(x, at)
+def _holds(number: Number | None, relation: str) -> bool:
     return number is not None and bool(SIGNS[relation] >> sign_of(number) + 1 & 1)
 
 
 def satisfies(point: Point, ctx: Context) -> bool:
     def everywhere(x: Expr, relation: str, at: Point, indices: list[Expr]) -> bool:
         if not indices:
-            return _holds(x, relation, at)
+            return _holds(value(x, at), relation)
         index, *others = indices
         classes = range(1, point[tm.N] + 1) if others else kinds_of_class(x, index, at)
         return all(everywhere(x, relation, {**at, index: k}, others) for k in classes)
 
-    return all(_holds(*fact, point) for fact in ctx.facts) and all(
+    numbers = values([x for x, _ in ctx.facts], point) if ctx.facts else []
+    return all(_holds(number, relation) for number, (_, relation) in zip(numbers, ctx.facts)) and all(
         everywhere(x, relation, point, indices_in(x)) for x, relation in ctx.universal
     )
 
 
 def points(ctx: Context, *terms: Expr) -> tuple[Point, ...]:
     """Points of the context with values for the terms' symbols. There may be none, where equations bind."""
-    return _points(ctx, unknowns(*terms, *(fact for fact, _ in ctx.facts + ctx.universal)))
+    with precision(BITS):  # once, and not for each value
+        return _points(ctx, unknowns(*terms, *(fact for fact, _ in ctx.facts + ctx.universal)))
 
 
 class _Draws:
@@ -133,13 +136,13 @@ class _Draws:
 
     def __init__(self, ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> None:
         self.ctx, self.wanted, self.points = ctx, wanted, dict[int, Point]()
-        self._tested: dict[Fact, dict[int, bool]] = {}
+        self._tests: dict[Fact, Callable[[int], bool]] = {}
 
-    def meets(self, k: int, fact: Fact) -> bool:
-        tested = self._tested.setdefault(fact, {})
-        if k not in tested:
-            tested[k] = _holds(*fact, self[k])
-        return tested[k]
+    def test(self, fact: Fact) -> Callable[[int], bool]:
+        """Whether the k-th point meets the fact."""
+        if fact not in self._tests:
+            self._tests[fact] = cache(lambda k: _holds(value(fact[0], self[k]), fact[1]))
+        return self._tests[fact]
 
     def __getitem__(self, k: int) -> Point:
         if k not in self.points:
@@ -158,10 +161,10 @@ _draws = lru_cache(maxsize=64)(_Draws)
 def _points(ctx: Context, wanted: tuple[tuple[sp.Symbol, int], ...]) -> tuple[Point, ...]:
     simple = tuple(fact for fact in ctx.plain.facts if not indices_in(fact[0]))
     draws, found = _draws(replace(ctx, facts=simple, generic=False), wanted), list[Point]()
-    universal = replace(ctx, facts=())
+    universal, tests = replace(ctx, facts=()), [draws.test(fact) for fact in ctx.facts]
     for k in range(TRIES if bounds(ctx.n, ctx).low != -inf else 0):
         point = draws[k]
-        if all(draws.meets(k, fact) for fact in ctx.facts) and satisfies(point, universal):
+        if all(meets(k) for meets in tests) and satisfies(point, universal):
             found.append(point)
         elif found and len(found) % 2 and ctx.plain != ctx:
             found.append(_near_boundary(found[k % len(found)], point, ctx))

@@ -74,9 +74,12 @@ def named(pair: Pair) -> Named:
 
 def _remembered(f: Callable[[Vector], Any]) -> Callable[[Vector], Any]:
     known: dict[str, Any] = {}
+    names: dict[int, tuple[Vector, str]] = {}  # A point of a grid comes again as the same object, which is kept alive.
 
     def at(p: Vector) -> Any:
-        if (key := name_of(p)) not in known:
+        if id(p) not in names:
+            names[id(p)] = p, name_of(p)
+        if (key := names[id(p)][1]) not in known:
             known[key] = f(p)
         return known[key]
 
