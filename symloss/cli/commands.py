@@ -6,10 +6,11 @@ import tomllib
 from argparse import Namespace
 from collections import Counter
 from dataclasses import asdict, replace
+from functools import partial
 
 from symloss.cli.exits import BAD_INPUT, CUT_SHORT, DONE, FALSE, UNDECIDED, complain, harmless
 from symloss.cli.output import Output, print_document, print_json, warn
-from symloss.cli.sources import assignments, chosen_keys, outcomes
+from symloss.cli.sources import assignments, chosen_keys, outcomes, read_within, within_budget
 from symloss.cli.targets import announce, batch_for, complain_of_unwritten, source_names, targets
 from symloss.read import catalogue
 from symloss.read.formula import read_claim, read_point, split_derivatives
@@ -67,7 +68,8 @@ def check(options: Namespace) -> int:
         claims = dict(session.definition.claims)
         for key in dict(extra):
             formulas = [text for name, text in extra if name == key]
-            claims[key] = read_claim(session.definition, key, formulas if len(formulas) > 1 else formulas[0])
+            reading = partial(read_claim, session.definition, key, formulas if len(formulas) > 1 else formulas[0])
+            claims[key] = read_within(deadline, reading)
         for key in only or ():
             if key not in claims:
                 raise InputError(f"--only names `{key[:40]}`, and there is no claim about that")
@@ -176,7 +178,11 @@ def export(options: Namespace) -> int:
     if outcome.report.cut_short:
         complain_of_unwritten(paths or ["the module"])
         return CUT_SHORT
-    code = export_module(outcome.report, options.target)
+    try:
+        code = within_budget(options, partial(export_module, outcome.report, options.target))
+    except TimeoutError:
+        complain("the time budget ran out while the code was written; raise --budget")
+        return CUT_SHORT
     if paths:
         batch.add(paths[0], code, "py")
         announce(batch, batch.write())

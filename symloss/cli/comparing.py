@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from argparse import Namespace
+from functools import partial
 
 from symloss.cli.exits import DONE, FALSE, UNDECIDED, complain, harmless
 from symloss.cli.output import print_json
+from symloss.cli.sources import read_within
 from symloss.read.core.consistency import all_parts, arities
 from symloss.read.sources import Shared
 from symloss.record.findings import OUT_OF_TIME
@@ -21,7 +23,8 @@ def compare(options: Namespace) -> int:
     deadline = Deadline(options.started + (2 * BUDGET if options.budget is None else checked_budget(options.budget)))
     given = {key: getattr(options, key) for key in ("classes", "set", "assume", "takes", "labels")}
     flags = {key: value for key, value in given.items() if value is not None} | {"shared": Shared()}
-    first, second = (comparing.read_one(source, flags, deadline, options.may_run) for source in options.sources)
+    readings = (partial(comparing.read_one, source, flags, deadline, options.may_run) for source in options.sources)
+    first, second = (read_within(deadline, reading, options.may_run) for reading in readings)
     used = arities(formula for d in (first, second) for _, formula in all_parts(d))
     named = re.findall(r"\w+", " ".join([*(options.set or ()), *(options.assume or ())]))
     for name in {x.name for x in first.parameters} & {x.name for x in second.parameters}:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symloss.cli.exits import BAD_INPUT, CUT_SHORT, DONE, complain
-from symloss.cli.sources import Outcome, assignments, chosen_figures
+from symloss.cli.sources import Outcome, assignments, chosen_figures, within_budget
 from symloss.cli.targets import announce, batch_for, complain_of_unwritten, source_names, targets
 from symloss.record.findings import CRASHED, Absent, Report
 from symloss.record.questions import QUESTIONS
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from symloss.write.documents import Saved
 
 _SUFFIXES = {"text": "txt"}
+SLOW_FIGURES = "the time budget ran out while the figures were computed; raise --budget, or choose a --figure"
 _ASK_LESS = "the work was cut short; --only can name just what was finished"
 _MORE = """
 For proofs, add --only KEY (such as --only bayes_risk) or --detail all.
@@ -127,7 +128,7 @@ class Output:
     def _sheet(self, report: Report) -> Any:
         from symloss.write.figures import plates
 
-        drawings = plates.drawings(report, **self.figures or {})
+        drawings = within_budget(self.options, lambda: plates.drawings(report, **self.figures or {}))
         return plates.Sheet(drawings, report.definition, self.style, self.options.grey)
 
     def deliver(self, outcomes: Sequence[Outcome]) -> int:
@@ -147,7 +148,11 @@ class Output:
             print_json(self._json(outcomes, self.several))
         else:
             for position, report in enumerate(unwritten):
-                self._print(report, position)
+                try:
+                    self._print(report, position)
+                except TimeoutError:
+                    complain(SLOW_FIGURES)
+                    codes.append(CUT_SHORT)
             if unwritten and not self.options.detail and _is_bare(self.options):
                 print(_MORE)
         return self._finish(written, codes)
@@ -188,6 +193,9 @@ class Output:
         try:
             if document:
                 self._add_document(report, document[0])
+        except TimeoutError:
+            complain(SLOW_FIGURES)
+            return CUT_SHORT
         except InputError as error:
             if not self.several:
                 raise

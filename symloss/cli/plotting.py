@@ -10,12 +10,10 @@ from dataclasses import replace
 from functools import partial
 
 from symloss.cli.exits import BAD_INPUT, CUT_SHORT, DONE, complain, harmless
-from symloss.cli.output import notation_of, warn
-from symloss.cli.sources import chosen_figures, outcomes
+from symloss.cli.output import SLOW_FIGURES, notation_of, warn
+from symloss.cli.sources import chosen_figures, outcomes, within_budget
 from symloss.cli.targets import announce, batch_for, complain_of_unwritten, source_names
 from symloss.syntax.errors import InputError
-from symloss.worker.schedule import Deadline, within
-from symloss.worker.session import BUDGET
 from symloss.write.figures import plates
 from symloss.write.files import Batch
 from symloss.write.style import Style
@@ -37,12 +35,11 @@ def plot_all(options: Namespace) -> int:
             code = code or CUT_SHORT
             continue
         try:
-            deadline = Deadline(options.started + options.budget) if options.budget else Deadline.after(BUDGET)
-            drawings = within(deadline, partial(plates.drawings, outcome.report, **chosen))
+            drawings = within_budget(options, partial(plates.drawings, outcome.report, **chosen))
             if not drawings:
                 raise InputError("this loss has no figure; --figure KIND says why not")
         except TimeoutError:
-            complain("the time budget ran out while the figures were computed; raise --budget, or choose a --figure")
+            complain(SLOW_FIGURES)
             code = code or CUT_SHORT
             break
         except InputError as error:

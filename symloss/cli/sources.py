@@ -20,7 +20,7 @@ from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
 from symloss.syntax.frozen import frozen
 from symloss.worker.reading import read
-from symloss.worker.schedule import Deadline, within
+from symloss.worker.schedule import Deadline, Done, within
 from symloss.worker.session import BUDGET, Session, checked_budget
 
 Work = Callable[[Session, Deadline], Report]
@@ -114,12 +114,21 @@ def outcomes(options: Namespace, work: Work) -> list[Outcome]:
 
 
 def _read(source: str | None, overrides: dict[str, object], deadline: Deadline, may_run: bool) -> Definition:
+    return read_within(deadline, partial(read, source, overrides, deadline, may_run), may_run)
+
+
+def read_within(deadline: Deadline, reading: Callable[[], Done], may_run: bool = False) -> Done:
     if may_run:  # A worker reads it, and keeps the budget.
-        return read(source, overrides, deadline, may_run)
+        return reading()
     try:
-        return within(deadline, partial(read, source, overrides, deadline))
+        return within(deadline, reading)
     except TimeoutError:
-        raise InputError("the time budget ran out while the loss was read; raise --budget") from None
+        raise InputError("the time budget ran out while the input was read; raise --budget") from None
+
+
+def within_budget(options: Namespace, work: Callable[[], Done]) -> Done:
+    """What a command makes of a report itself: figures or code. It raises `TimeoutError` when the budget is gone."""
+    return within(Deadline(options.started + options.budget) if options.budget else Deadline.after(BUDGET), work)
 
 
 def _in_parallel(one: Callable[[int], Outcome], count: int, jobs: int, cancelled: threading.Event) -> list[Outcome]:

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from symloss.cli.exits import BAD_INPUT, DONE, FALSE, UNDECIDED, complain, harmless
 from symloss.cli.output import Output, print_document, print_json
-from symloss.cli.sources import overrides_of
+from symloss.cli.sources import overrides_of, read_within
 from symloss.cli.targets import announce, complain_of_unwritten
 from symloss.read.statements import read_statement
 from symloss.record.decision import Decision
@@ -24,8 +24,8 @@ def prove(options: Namespace) -> int:
     if len(options.sources) > 1:
         raise InputError("`prove` takes one statement and at most one source; quote a statement with spaces")
     output, source = Output(options), next(iter(options.sources), None)
-    assertion = read_statement(options.statement, source, overrides_of(options))
     deadline = Deadline(options.started + (BUDGET if options.budget is None else checked_budget(options.budget)))
+    assertion = read_within(deadline, lambda: read_statement(options.statement, source, overrides_of(options)))
     decision = decide(assertion, deadline, digits=options.digits)
     if decision.is_cut_short:
         complain("the time budget ran out; --budget gives more")

@@ -247,7 +247,14 @@ def test_prose_is_made_only_for_what_is_shown(run, monkeypatch, flags, told):
 
 @pytest.mark.parametrize(
     ("module", "name", "line", "code"),
-    [("symloss.cli.sources", "read", "derive log", 2), ("symloss.write.figures.plates", "drawings", "plot log", 3)],
+    [
+        ("symloss.cli.sources", "read", "derive log", 2),
+        ("symloss.cli.commands", "read_claim", "check log --claim proper=true", 2),
+        ("symloss.cli.statements", "read_statement", "prove 'x^2 >= 0'", 2),
+        ("symloss.worker.comparing", "read_one", "compare log brier", 2),
+        ("symloss.write.figures.plates", "drawings", "plot log", 3),
+        ("symloss.write.code", "export_module", "export hinge --only loss", 3),
+    ],
 )
 def test_reading_and_drawing_end_with_the_budget(run, monkeypatch, module, name, line, code):
     need_module("mpltern")
