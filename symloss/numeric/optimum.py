@@ -44,6 +44,7 @@ class Optimiser:
         self._ridge, self._corner_curvature, self._accuracy = loss.step**1.6, loss.step**-0.8, tolerance**0.55
         self._step_on_face, self._step_inside = loss.step**0.5, loss.step**1.4
         self._optima: dict[tuple[Number, ...], Optimum] = {}
+        self._expansions: dict[tuple[Number, ...], tuple[Matrix, list[Matrix]]] = {}
         nodes = [x for tree in trees_of(loss.definition) for x in t.walk(tree)]
         self.piecewise = loss.definition.domain is not None or any(map(_is_piecewise, nodes))
         # The search moves on straight lines, so it may stall on an equation or on a curved boundary.
@@ -249,8 +250,11 @@ class Optimiser:
 
     def derivatives(self, p: Vector, x: Vector) -> tuple[Matrix, Matrix]:
         """The Jacobian of the losses and the Hessian of the risk along the basis; a ridge fills its null space."""
-        loss = self.loss
-        first, second = expansion(loss.vector, x, loss.basis, loss.step * (min(x) if loss.on_simplex else 1))
+        loss, key = self.loss, tuple(x)
+        if key not in self._expansions:  # Newton's method for one p often starts at the optimum for another.
+            step = loss.step * (min(x) if loss.on_simplex else 1)
+            self._expansions[key] = expansion(loss.vector, x, loss.basis, step)
+        first, second = self._expansions[key]
         hessian = [[dot(p, entry) for entry in row] for row in second]
         for k, row in enumerate(hessian):
             row[k] += self._ridge
