@@ -118,3 +118,4 @@ def rows(with_sympy: bool = True) -> Iterator[str]:
     yield f"symloss: {done} of {len(ours)} done, geometric mean {mean:.3f} s"
     if with_sympy:
         yield f"SymPy: {settled} of {len(ours)} done, geometric mean {baseline:.2f} s, ratio {baseline / mean:.1f}"
+        yield f"symloss is the slower on {sum(a > b for a, b in zip(ours, theirs))}"

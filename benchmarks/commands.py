@@ -55,6 +55,8 @@ def losses(folder: Path | None, budget: float, verifying: bool = False) -> Itera
             yield line + "".join(f", UNFINISHED {key}" for key in unfinished)
     unit, median = statistics.median(units), statistics.median(cost.seconds for cost in costs.values())
     yield f"{len(costs)} losses: median {median:.2f} s, import sympy {unit:.2f} s, ratio {median / unit:.2f}"
+    slowest = max(costs, key=lambda name: costs[name].seconds)
+    yield f"slowest: {slowest}, ratio {costs[slowest].seconds / unit:.1f}"
     yield f"longest: {max(cost.wall for cost in costs.values()):.1f} s on the clock, of a budget of {budget:g}"
     yield f"peak memory: {max(cost.megabytes for cost in costs.values()):.0f} MB"
     if shares:
@@ -62,8 +64,11 @@ def losses(folder: Path | None, budget: float, verifying: bool = False) -> Itera
 
 
 def classes() -> Iterator[str]:
-    for name in ("log", "brier", "spherical", "tsallis", "softmax"):
-        few, many = (command("derive", name, "--classes", n, "--json", "--budget", "600") for n in ("3", "1000"))
+    sources = {name: [name] for name in ("log", "brier", "spherical", "tsallis", "softmax")}
+    sources["smoothed log"] = ["--loss", "-0.9*log(p[y]) - 0.1*sum(log(p[i]) for i)/n"]
+    sources["smoothed softmax"] = ["label-smoothing", "--set", "epsilon=0.1"]
+    for name, source in sources.items():
+        few, many = (command("derive", *source, "--classes", n, "--json", "--budget", "600") for n in ("3", "1000"))
         settled = [len(json.loads(cost.output)["cross_checks"]) for cost in (few, many)]
         yield (
             f"{name}: {few.seconds:.2f} s at n = 3, {many.seconds:.2f} s at n = 1000, "
