@@ -32,7 +32,7 @@ def value(formula: Any, variables: Table, parameters: Table) -> Any:
 
 def settings(case: Table) -> Iterator[tuple[int, Table]]:
     classes = case.get("classes", 2 if {"margin", "weight"} & case.keys() else "n")
-    choices = {name: [fixed] for name, fixed in case.get("parameters", {}).items()}
+    choices = {name: [fixed] for name, fixed in case.get("parameters", {}).items() if "[" not in str(fixed)}
     choices |= {"n": [classes] if isinstance(classes, int) else [2, 3, 5]} | case["expect"].get("samples", {})
     for chosen in itertools.product(*choices.values()):
         numbers = {name: value(x, {}, {}) for name, x in zip(choices, chosen)}
