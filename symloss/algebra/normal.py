@@ -178,6 +178,8 @@ def _piece(x: Expr, ctx: Context) -> Shape:
 def _indicator(x: Expr, ctx: Context) -> Shape:
     """In terms of [u > 0] and [u = 0], for one canonical u."""
     number, factors = factored(x.args[0], ctx)
+    if number == 0:
+        return constant(int(0 in x.signs))
     u = sp.Mul(*(factor ** (2 - k % 2) for factor, k, mask in factors if mask != POSITIVE))
     if u.could_extract_minus_sign():
         number, u = -number, -u
