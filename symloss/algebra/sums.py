@@ -37,6 +37,8 @@ def normal_over(x: tm.Over, ctx: Context) -> Expr:
     if (parts := split(x, ctx)) != x:
         return normal.normal(parts, ctx)
     if index not in symbols(body) and isinstance(x, tm.ClassProduct):
+        if guard != 1 and not domain.has_value(body, ctx):
+            return x  # An empty product has a value even where its factor has none.
         return normal.normal(body ** ClassSum.of(index, guard), ctx)
     if index not in symbols(body):
         return normal.normal(body, ctx)
@@ -146,6 +148,12 @@ def _terms(x: Expr, index: Expr) -> list[Expr]:
     return [x]
 
 
+def _separated(x: Expr, indices: set[Expr]) -> tuple[Expr, Expr]:
+    """The factors with these indices, and the others. Dividing would not do: SymPy keeps a^(i - y)/a^(i - y)."""
+    indexed, free = sp.sift(sp.Mul.make_args(x), lambda factor: not indices.isdisjoint(symbols(factor)), binary=True)
+    return sp.Mul(*indexed), sp.Mul(*free)
+
+
 def _monomials(x: Expr, indices: set[Expr], ctx: Context) -> list[tuple[Expr, Expr]]:
     """x as a combination of monomials in the indices, with coefficients free of them."""
     number, factors = normal.factored(x, ctx)
@@ -159,8 +167,8 @@ def _monomials(x: Expr, indices: set[Expr], ctx: Context) -> list[tuple[Expr, Ex
     below /= fraction.expr(fraction.denominator)
     found: dict[Expr, Expr] = {}
     for term in fraction.terms(fraction.numerator) if number else ():
-        indexed = sp.Mul(*(f for f in sp.Mul.make_args(term * below) if not indices.isdisjoint(symbols(f))))
-        found[indexed] = found.get(indexed, ZERO) + term * below / indexed
+        indexed, coefficient = _separated(term * below, indices)
+        found[indexed] = found.get(indexed, ZERO) + coefficient
     return [(outside * coefficient, monomial) for monomial, coefficient in found.items()]
 
 
@@ -216,8 +224,7 @@ def _pairs(i: Expr, j: Expr, body: Expr, ctx: Context) -> Expr:
     """The sum over j < i."""
     result, lower = ZERO, IsPositive(i - j)
     for coefficient, monomial in _monomials(body, {i, j}, ctx):
-        a = sp.Mul(*(f for f in sp.Mul.make_args(monomial) if j not in symbols(f)))
-        b = monomial / a
+        b, a = _separated(monomial, {j})
         value = ClassSum.of(i, ClassSum.of(j, monomial, lower))
         if i not in symbols(b):
             b, a_below = substitute(b, {j: i}), substitute(a, {i: j})
