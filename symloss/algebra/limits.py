@@ -153,6 +153,8 @@ class _Expansion:
             return _product([self.lead(arg) for arg in x.args])
         if x.is_Pow and SMALL not in tm.symbols(x.exp):
             base = self.lead(x.base) if x.exp.is_Integer and x.exp > 0 else self.nonzero(x.base)
+            if x.exp.is_Rational and not x.exp.is_Integer:
+                self.refuse_negative(base)
             return Lead(base.coefficient**x.exp, base.power * x.exp, base.logs * x.exp)
         if x.is_Pow and SMALL not in tm.symbols(x.base) and not evident(x.base, ">", self.ctx):
             raise Undetermined(x.base)  # 0^t does not tend to 1.
@@ -160,6 +162,7 @@ class _Expansion:
             return self.exponential(x.exp * sp.log(x.base) if x.is_Pow else x.args[0])
         if isinstance(x, sp.log):
             inner = self.nonzero(x.args[0])
+            self.refuse_negative(inner)
             if not (is_zero(inner.power, self.ctx) and is_zero(inner.logs, self.ctx)):
                 return Lead(-inner.power, ZERO, ONE)
             return self.lead(x.args[0] - 1) if is_zero(inner.coefficient - 1, self.ctx) else Lead(sp.log(inner[0]))
@@ -171,6 +174,11 @@ class _Expansion:
         if lead.coefficient == 0:
             raise Unsupported("a formula is zero where it must not be")
         return lead
+
+    def refuse_negative(self, argument: Lead) -> None:
+        """For a root or a logarithm."""
+        if sign(argument.coefficient, self.ctx) == NEGATIVE:
+            raise Unsupported("a formula has no real value")
 
     def of_sum(self, x: Expr) -> Lead:
         terms = [arg for arg in x.args if not is_zero(arg, self.ctx)]

@@ -15,6 +15,7 @@ from sympy import Expr
 from symloss.algebra import domain, pieces, ranks
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
+from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, UNDEFINED, ZERO, Unsupported
 from symloss.syntax import tree as t
 from symloss.syntax.listing import joined_where
@@ -140,13 +141,25 @@ class _Lowering:
                 return self.over(node, bound)
             case t.Integral(body, name, low, high):
                 dummy = sp.Symbol(f"dummy{len(bound)}")
-                integrand = _Lowering(self.scope, None).term(
-                    body, {**bound, f"shadowed{len(bound)}": ZERO, name: dummy}
-                )
-                value = tm.Integral.of(dummy, integrand, ONE, *each(low, high))
-                self.needs += domain.requirements(value, self.ctx) if self.ctx else []
-                return value
+                inner = {**bound, f"shadowed{len(bound)}": ZERO, name: dummy}
+                return self.integral(body, inner, dummy, *each(low, high))
         raise TypeError(f"not a formula: {node!r}")
+
+    def integral(self, body: t.Node, bound: Mapping[str, Expr], dummy: sp.Symbol, low: Expr, high: Expr) -> Expr:
+        integrand = _Lowering(self.scope, None).term(body, bound)
+        value = tm.Integral.of(dummy, integrand, ONE, low, high)
+        if self.ctx is None:
+            return value
+        self.needs += domain.requirements(value, self.ctx)
+        # Those are the needs of the integrand as SymPy holds it. As typed it may have more: sqrt(u)^2 has.
+        for a, b in ((low, high), (high, low)):
+            if not evident(a - b, ">=", self.ctx):
+                span = self.ctx.between(dummy, a, b)
+                known = ((x, to) for x, to, where in domain.requirements(integrand, span) if where == span)
+                typed = _Lowering(self.scope, span.assume(*known))
+                typed.term(body, bound)
+                self.needs += [need for need in typed.needs if not evident(*need)]
+        return value
 
     def entry(self, symbol: sp.Symbol, indices: list[Expr]) -> Expr:
         if symbol in self.scope.sizes:

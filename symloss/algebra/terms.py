@@ -261,6 +261,8 @@ def rebuild(expr: Expr, args: list[Expr]) -> Expr:
         return expr
     if UNDEFINED in set(args[:1] if isinstance(expr, If) else args):
         return UNDEFINED
+    if expr.is_Pow and all(arg.is_Rational for arg in args) and args[0].p < 0 and args[1].q > 1:
+        return UNDEFINED  # SymPy writes (-1)^(1/3) without i, and its cube as -1.
     result = _applied(expr.func, args)
     singular = expr.is_Pow or isinstance(expr, sp.Function)
     return UNDEFINED if singular and _is_unreal(result) else result

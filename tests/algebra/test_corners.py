@@ -2,11 +2,14 @@
 
 import pytest
 import sympy as sp
-from terms import context, term
+from terms import PARAMETERS, context, term
 
 from symloss.algebra import terms as tm
+from symloss.algebra.limits import limit
+from symloss.algebra.lowering import lower_checked
 from symloss.algebra.normal import normal
 from symloss.algebra.signs import evident
+from symloss.syntax.plain import parse
 
 
 @pytest.mark.parametrize("zero", ["sin((t + 1)^2 - t^2 - 2*t - 1)", "acos(sin(t)^2 + cos(t)^2)"])
@@ -24,3 +27,32 @@ def test_a_product_that_may_be_empty_asks_nothing_of_its_factor():
 @pytest.mark.parametrize("text", ["sum(a^(i - y) for i)", "sum(a^(i - 1)*v[j] for i for j if j < i)"])
 def test_no_index_escapes_from_its_sum(text):
     assert tm.symbols(normal(term(text), context("a >= 0"))) <= tm.symbols(term(text)) | {tm.N}
+
+
+@pytest.mark.parametrize(
+    ("text", "has_value"),
+    [
+        ("integral(sqrt(u)^2, u, -1, 0)", False),
+        ("integral(sqrt(u)^2, u, 0, -1)", False),
+        ("integral(sqrt(u)^2, u, 0, 1)", True),
+        ("integral(exp(log(u - t)), u, 0, 1)", False),
+        ("integral(1/u - 1/u, u, -1, 1)", False),
+        ("integral(1/(2*u*(1 - u)), u, 1/3, 1/2)", True),
+        ("integral(log(u), u, 0, t)", True),
+    ],
+)
+def test_an_integrand_needs_a_value_as_it_was_typed(text, has_value):
+    needs = lower_checked(parse(text, PARAMETERS), context("t > 0"))[1]
+    assert all(evident(*need) for need in needs) == has_value
+
+
+def test_roots_of_negative_numbers_do_not_multiply_to_a_value():
+    x = term("t^(1/3)*(t - 7)^(2/3)")
+    assert tm.substitute(x, {tm.T: -1}) == tm.UNDEFINED
+    assert tm.substitute(x, {tm.T: 8}) == 2
+
+
+@pytest.mark.parametrize("text", ["sqrt(-t)", "t*log(-t)", "t*sqrt(t - 1)", "(t - 1)^t"])
+def test_no_limit_is_given_from_a_side_without_values(text):
+    with pytest.raises(tm.Unsupported, match="no real value"):
+        limit(term(text), tm.T, 0, 1, context())
