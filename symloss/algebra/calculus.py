@@ -24,7 +24,7 @@ def along(expr: Expr, vector: sp.Symbol, direction: tm.Vector) -> Expr:
 
 def partial(expr: Expr, vector: sp.Symbol, index: Expr | int) -> Expr:
     """By one entry of a vector."""
-    return along(expr, vector, tm.IsZero(tm.EACH - index))
+    return _derive(expr, vector, lambda x: tm.IsZero(x.args[1] - index), tm.symbols(ZERO + index) | {tm.EACH})
 
 
 def _derive(expr: Expr, variable: sp.Symbol, leaf: Callable[[Expr], Expr], avoid: frozenset[sp.Symbol]) -> Expr:

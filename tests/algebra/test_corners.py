@@ -2,13 +2,16 @@
 
 import pytest
 import sympy as sp
+from refusals import loss
 from terms import PARAMETERS, context, term
 
 from symloss.algebra import terms as tm
+from symloss.algebra.calculus import partial
 from symloss.algebra.limits import limit
 from symloss.algebra.lowering import lower_checked
-from symloss.algebra.normal import normal
+from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.signs import evident
+from symloss.kernel.losses.space import Space
 from symloss.syntax.plain import parse
 
 
@@ -56,3 +59,17 @@ def test_roots_of_negative_numbers_do_not_multiply_to_a_value():
 def test_no_limit_is_given_from_a_side_without_values(text):
     with pytest.raises(tm.Unsupported, match="no real value"):
         limit(term(text), tm.T, 0, 1, context())
+
+
+def test_a_derivative_may_be_taken_at_the_index_of_a_vector():
+    assert is_zero(partial(term("sum(v[i]^2 for i)"), tm.V, tm.EACH) - term("2*v[each]"), context())
+    brier = loss(bayes_risk="1 - sum(p[i]^2 for i)")
+    assert is_zero(brier.partial(tm.EACH) - term("1 - 2*p[each] + sum(p[i]^2 for i)"), brier.inside)
+
+
+@pytest.mark.parametrize("index", ["i", "k"])
+def test_a_domain_binds_every_score_whatever_its_index_is_called(index):
+    space = Space(loss(score_loss="sum(v[i]^2 for i) - v[y]", domain=f"v[{index}] >= 0"))
+    for favoured in ("k", "y"):
+        goals = space.allow(term(f"2*ind(each == {favoured}) - 1"), space.loss.ctx)
+        assert not all(evident(goal.expr, goal.relation, goal.ctx) for goal in goals)

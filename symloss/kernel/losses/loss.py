@@ -248,6 +248,8 @@ class Loss:
         if self.kind == "loss":
             return self.given(y, self.inside, {})[0]
         if self.kind == "bayes_risk":
+            if EACH in tm.symbols(y):  # The direction has that index too.
+                return tm.substitute(self.partial(Y), {Y: y})
             return self.risk + along(self.risk, P, tm.IsZero(EACH - y) - Entry(P, EACH))
         if not self.kind.startswith("pairwise"):
             raise Unsupported("the partial losses are not given by a formula")

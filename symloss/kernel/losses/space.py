@@ -177,7 +177,7 @@ class Space:
         for score, guard in self.scores(Y):
             entry, where = self.at(score, prediction), ctx.when(guard)
             goals += defined(entry if loss.definition.score_per_class else pieces.resolve(entry, where), where)
-        conditions = [(self.at(x, prediction), relation) for x, relation in self.domain]
+        conditions = [(self.at(_apart_from(prediction, x), prediction), relation) for x, relation in self.domain]
         if self.has_fixed_sum:
             conditions.append((sp.Add(*prediction) if isinstance(prediction, tuple) else tm.total(prediction), "=="))
         return [*goals, *(goal for x, relation in conditions for goal in (*defined(x, ctx), Sign(x, relation, ctx)))]
@@ -285,6 +285,15 @@ class Space:
             else:
                 risk += tm.total(Entry(P, Y) * term, Y)
         return pieces.resolve(self.at(self.risk if self.ctx.explicit else risk, prediction), self.loss.inside)
+
+
+def _apart_from(prediction: Vector, condition: Expr) -> Expr:
+    """A condition on every class, in indices that the prediction does not use for a class of its own."""
+    taken = frozenset[sp.Symbol]().union(*map(tm.symbols, listed(prediction)))
+    for index in indices_in(condition):
+        if index in taken:
+            condition = tm.substitute(condition, {index: tm.fresh(tm.Index, taken | tm.symbols(condition))})
+    return condition
 
 
 def _implies(ctx: Context, other: Context) -> bool:
