@@ -128,14 +128,16 @@ def is_never_tied(x: Expr, ctx: Context) -> bool:
         return False
     moving = [k for k, atom in enumerate(fraction.generators) if any(map(_is_coordinate, tm.symbols(atom)))]
     atoms = [fraction.generators[k] for k in moving]
-    if not moving or not all(atom.is_Symbol or isinstance(atom, tm.Entry) for atom in atoms):
+    # A parameter's entry at the class of the largest score is no coordinate: it is constant on open sets.
+    if not moving or not all(x.is_Symbol or isinstance(x, tm.Entry) and _is_coordinate(x.args[0]) for x in atoms):
         return False
     entries = [atom for atom in atoms if isinstance(atom, tm.Entry)]
     twins = [(a, b) for a, b in combinations(entries, 2) if a.args[0] == b.args[0]]
     if any(signs.sign(a.args[1] - b.args[1], ctx) & NULL for a, b in twins):
         return False
     listed = max((sum(a.args[0] == b.args[0] for b in entries) for a in entries), default=0)
-    if not ctx.explicit and listed >= ctx.fewest_classes and not _is_homogeneous(fraction, entries, ctx):
+    is_reduced = ctx.explicit and all(entry.args[1].is_Integer for entry in entries)  # The last entry is traded away.
+    if not is_reduced and listed >= ctx.fewest_classes and not _is_homogeneous(fraction, entries, ctx):
         # All the entries may be present, and tied by their sum; only a plain difference is safe.
         return len(entries) == 2 and normal.normal(x / (entries[0] - entries[1]), ctx).is_Rational
     groups: dict[tuple[int, ...], list[Expr]] = {}

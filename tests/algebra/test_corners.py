@@ -1,5 +1,7 @@
 """Corners of the trusted algebra: zeros in disguise, empty ranges, terms without a value, and captured indices."""
 
+from dataclasses import replace
+
 import pytest
 import sympy as sp
 from refusals import loss
@@ -73,3 +75,11 @@ def test_a_domain_binds_every_score_whatever_its_index_is_called(index):
     for favoured in ("k", "y"):
         goals = space.allow(term(f"2*ind(each == {favoured}) - 1"), space.loss.ctx)
         assert not all(evident(goal.expr, goal.relation, goal.ctx) for goal in goals)
+
+
+def test_an_equation_that_holds_on_an_open_set_is_no_tie():
+    best = tm.ArgMax.of(tm.K, term("v[k]"))
+    assert not is_zero(tm.IsZero(tm.Entry(tm.Parameter("w"), best) - 1), replace(context(), generic=True))
+    binary = replace(context("y != 1", n=2, simplex=True), generic=True)
+    assert not is_zero(term("ind(p[y] + p[1] == 1)"), binary)
+    assert is_zero(term("ind(p[y] == p[1])"), binary)
