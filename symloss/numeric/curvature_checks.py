@@ -98,12 +98,21 @@ def _mixing_failures(trial: Trial, rate: Number) -> Iterator[Number]:
                     yield optimum.risk - dot(tie, mixed)
 
 
+def _least_risk(trial: Trial, p: Vector) -> Number:
+    optimiser = trial.optimiser
+    if (least := optimiser.least_on_boundary(p)) is not None:
+        return least
+    if optimiser.may_stall and not optimiser.best(p).smooth:
+        raise OutOfReach("the search may have stalled on the boundary of the domain")
+    return optimiser.best(p).risk
+
+
 def _ratio_at_centre(trial: Trial) -> float:
     """The ratio of second differences across the centre, which is tiny at a kink."""
     n, step = trial.n, trial.arithmetic.number(10) ** -3
     centre, direction = [1 / trial.arithmetic.number(n)] * n, [n - 1, *[-1] * (n - 1)]
     with suppress(NoValue):
-        behind, here, ahead = (trial.optimiser.best(moved(centre, direction, k * step)).risk for k in (-1, 0, 1))
+        behind, here, ahead = (_least_risk(trial, moved(centre, direction, k * step)) for k in (-1, 0, 1))
         if (sag := 2 * here - behind - ahead) > 1e-4 * max(1, abs(here)):  # far above a rough minimum's error
             return float(step**2 * n * dot(direction, direction) / sag)
     return math.inf

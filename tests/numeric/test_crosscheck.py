@@ -268,3 +268,8 @@ def test_a_bayes_risk_on_a_curved_domain_is_vetoed_if_too_high_or_too_low(relati
     assert checked(ball, "bayes_risk", "-sqrt(sum(p[i]^2 for i))").outcome == "agrees"
     assert checked(ball, "bayes_risk", "-sqrt(sum(p[i]^2 for i)) - 1/1000").outcome == "disagrees"
     assert checked(ball, "bayes_risk", "-sum(p[i]^2 for i)").outcome == "disagrees"
+
+
+def test_a_stalled_search_does_not_veto_the_mixability_of_the_spherical_score():
+    sphere = {"score_loss": "1 - v[y]", "domain": "sum(v[j]^2 for j) == 1", "classes": 2}
+    assert checked(sphere, "mixability", "sqrt(2)").outcome != "disagrees"  # van Erven, Reid and Williamson

@@ -227,7 +227,18 @@ def wrong_cells(loss: Loss, key: str, given: Named) -> Iterator[Named]:
         if loss.n > reports.MOST_CLASSES and loss.ctx.explicit:
             yield from (_named(p=p, q=q, y=y) for p, q, y in reports.at_centre(loss))
     _require_few_classes(loss)
-    yield from (_named(p=p, q=q, y=y) for p, q, y in reports.failures(loss, cost_of(Shows(loss, key, (), given))))
+    failures = reports.failures(loss, cost_of(Shows(loss, key, (), given)))
+    if (
+        failures
+        and loss.n == 3
+        and loss.kind == "loss"
+        and pieces.varies_in_pieces(loss.risk, P)
+        and loss.risk.has(sp.log)
+    ):
+        # Intervals settle sooner the further p is from where the kink at q stops being optimal.
+        p, q, y = failures[0]
+        yield _named(p=tuple((a + 3 * b) / 4 for a, b in zip(p, q)), q=q, y=y)
+    yield from (_named(p=p, q=q, y=y) for p, q, y in failures)
     if key == CLASSES and loss.kind != "weight" and loss.n < 4:
         yield from (_named(p=p, y=y) for p, y in reports.exchanges(loss))
 

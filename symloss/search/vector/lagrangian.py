@@ -23,6 +23,7 @@ from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.predictions import Optimal, Predictions, after, listed, predictions
 from symloss.kernel.losses.rules.domains.lagrangian import Constraint, Ends, as_optimal, clipped, lagrangian_term
 from symloss.kernel.losses.rules.targets.scores import Converges
+from symloss.kernel.losses.rules.vector.domains import pinned_class
 from symloss.record.families import SCORE_PER_CLASS
 from symloss.search.core.concavity import breakpoints
 from symloss.search.core.prover import Prover, first
@@ -125,16 +126,19 @@ def _solutions(space: Predictions, a: Expr, b: Expr) -> Iterator[Solution]:
                 break
 
 
+def _curves(space: Predictions) -> tuple[Expr, Expr] | None:
+    a, b = vw.general_curves(space, space.partial(Y))
+    return (a, b) if tm.symbols(a + T * b).isdisjoint({V, Y}) else None
+
+
 @lru_cache(maxsize=64)
 def solution(space: Predictions) -> Solution | None:
     """For scores under a domain, and for free ones if the curves have kinks."""
     with suppress(Rejected, Unsupported):
         view = vw.general(space)
         is_wanted = view.domain or pieces.varies_in_pieces(view.partial(Y), V)
-        if is_wanted and not view.ctx.explicit and not view.has_fixed_sum:
-            a, b = vw.general_curves(view, view.partial(Y))
-            if tm.symbols(a + T * b).isdisjoint({V, Y}):
-                return next(_solutions(view, a, b), None)
+        if is_wanted and not view.ctx.explicit and not view.has_fixed_sum and (curves := _curves(view)):
+            return next(_solutions(view, *curves), None)
     return None
 
 
@@ -143,6 +147,10 @@ def confined_links(space: Predictions) -> Iterator[Vector]:
     found = solution(space) if space.domain else None
     if found and (found.ends != LINE or found.constraint != FREE):
         yield found.link
+    pinned = pinned_class(space) if space.domain and not space.ctx.explicit else None
+    if pinned is not None and (curves := _curves(space)):
+        slope = derivative(lagrangian_term(*curves, ZERO, space.whole(P), EACH), T)
+        yield from (tm.If(tm.IsZero(EACH - pinned), ZERO, root) for root in _roots(slope, space.loss.inside))
 
 
 def kinked_links(space: Predictions) -> Iterator[Vector]:

@@ -140,13 +140,18 @@ def _at_zero(space: Predictions) -> Vector | None:
     return None
 
 
+def _has_free_level(space: Predictions) -> bool:
+    """Whether all scores may move together, and that may change the loss."""
+    return not space.has_fixed_sum and not space.ignores_shifts and all(to != "==" for _, to in space.domain)
+
+
 def misrankings(space: Predictions) -> Iterator[dict[str, Vector]]:
     """Witnesses against calibration, those without a tie first."""
     pairs = list(_optimal_pairs(space))
     for relation in (">", ">="):
         found = (_wrong_class(space, p, v, relation) for p, v in pairs)
         yield from (witness for witness, _ in zip(filter(None, found), range(3)))
-    if not space.has_fixed_sum and not space.ignores_shifts:
+    if _has_free_level(space):
         yield {"p": next(_probabilities(int(space.loss.n))), "y": 2 * ONE, "k": ONE}
 
 
@@ -167,7 +172,7 @@ def tied_optima(space: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
             slopes[0] - slopes[1], "==", ctx
         ):
             yield "wrong_decision_optimal", {"p": uneven, "v": v, "d": 2 * ONE, "better": ONE}
-    if not space.has_fixed_sum and not space.ignores_shifts:
+    if _has_free_level(space):
         yield from (("ties_reach_floor", {"level": x, "p": uneven, "y": 2 * ONE, "k": ONE}) for x in LEVELS)
 
 

@@ -70,8 +70,9 @@ def _collected(left: Expr, right: Expr, x: sp.Symbol, ctx: Context) -> Iterator[
         yield from _two_powers(left - right, x, ctx)
         return
     parts = {k: fraction.expr(part) for k, part in by_power(fraction.numerator, places[0]).items()}
-    parts = {k - min(parts): tm.substitute(part, {level: right}) for k, part in parts.items()}
-    atom, top = fraction.generators[places[0]], max(parts)
+    parts = {k: value for k, part in parts.items() if (value := tm.substitute(part, {level: right})) != 0}
+    parts = {k - min(parts): part for k, part in parts.items()}
+    atom, top = fraction.generators[places[0]], max(parts, default=0)
     if len(parts) == 2:
         yield atom**top, normal(-parts[0] / parts[top], ctx)
     elif top == 2:

@@ -43,6 +43,7 @@ def test_a_box_keeps_calibration_while_only_one_score_can_reach_its_top():
     ("table", "key", "status"),
     [
         ({"score_loss": f"-{SQUARES}", "domain": "0 <= v[i] <= 1"}, CALIBRATED, "refuted"),
+        ({"score_loss": SQUARES, "domain": "v[3] == 0", "classes": 3}, CALIBRATED, "refuted"),
         ({"margin": "-(1 - v)^2"}, CALIBRATED, "refuted"),
         ({"loss": "2*p[y] - sum(p[j]^2 for j)", "inverse_link": SOFTMAX, "classes": 3}, CALIBRATED, "refuted"),
         ({"loss": "-(1 - p[y] + max(p[j] for j if j != y))^2*log(p[y])", "classes": 3}, CALIBRATED, "refuted"),

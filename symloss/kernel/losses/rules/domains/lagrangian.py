@@ -14,7 +14,7 @@ from sympy import Expr
 from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
-from symloss.algebra.context import Context
+from symloss.algebra.context import Context, indices_in
 from symloss.algebra.continuity import is_continuous
 from symloss.algebra.terms import ZERO, Entry, P, T, V, Vector
 from symloss.kernel.core.goals import STRICT, WEAK, Concave, Goal, Sign, defined, met, require, smooth
@@ -128,7 +128,9 @@ def least_score_by_score(
     convex: list[Goal] = []
     for k in goal.loss.classes:
         term, point = lagrangian_term(a, b, price, claim.p, k), tm.entry(stationary, k)
-        goals += [goal for interval in (ends, span) for goal in _between(Entry(V, k), interval, ">=", space.ctx)]
+        at_class = ((tm.substitute(x, dict.fromkeys(indices_in(x), k)), to) for x, to in space.ctx.universal)
+        allowed = space.ctx.assume(*at_class)
+        goals += [need for interval in (ends, span) for need in _between(Entry(V, k), interval, ">=", allowed)]
         goals += [*_between(point, span, ">", ctx), *_is_stationary(term, point, ctx)]
         line = ctx.between(T, *span)
         if is_affine(price, T):  # Then one proof serves every p.
