@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -103,6 +103,18 @@ class _Proved(_Finding):
         return self._page("text", "proofs")
 
 
+def _check_point(d: Definition, variables: Mapping[str, Any], parameters: Mapping[str, Any]) -> None:
+    if fixed := [x.name for x in d.parameters if x.value is not None and x.name in parameters]:
+        raise InputError(f"`{fixed[0]}` has a value already; with_parameters changes it")
+    c, theta, v = (variables.get(name, sp.Dummy()) for name in ("c", "theta", "v"))
+    if (c * (1 - c)).is_nonpositive:
+        raise InputError("a weight is defined for 0 < c < 1")
+    if theta.is_negative or (theta - 1).is_positive and not d.target.has_costs:
+        raise InputError("no regret of the target has this value")
+    if d.scores != "free" and isinstance(v, tuple) and (total := sp.Add(*v)).is_number and abs(total) > 1e-9:
+        raise InputError("the scores of this loss sum to zero")
+
+
 class Result(_Proved):
     """A derived formula. It holds inside the simplex under `where`, which leaves out any tie at which it may fail."""
 
@@ -151,6 +163,7 @@ class Result(_Proved):
             if isinstance(variables.get(name), tuple) and any(x.is_negative for x in variables[name]):
                 raise InputError(f"{name} has a negative entry")
         parameters = {name: value for name, value in given.items() if name in names}
+        _check_point(self._definition, variables, parameters)
         classes = self._classes(next(iter(sizes), None))
         for name in (name for name in ("y", "k", "m") if name in variables):
             x = variables[name]

@@ -12,7 +12,7 @@ from symloss.api.from_sympy import Translator, exact, expressions_in
 from symloss.api.keywords import table_from
 from symloss.api.reports import Check, Exercise, File, Report, keys_of
 from symloss.api.statements import Comparison, Decision, prove_about
-from symloss.api.vocabulary import Vocabulary
+from symloss.api.vocabulary import Vocabulary, name_of
 from symloss.read.formula import read_claim, read_point, split_derivatives
 from symloss.read.loss_file import definition_from, table_of
 from symloss.read.sources import files_of
@@ -196,10 +196,10 @@ class Loss:
 
     def with_parameters(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Loss:
         """The same loss with values for some parameters, by symbol or by name."""
-        changed = self._changed(parameters={**(values or {}), **named})
-        if new := [x.name for x in changed._definition.parameters[len(self._definition.parameters) :]]:
-            raise InputError(f"this loss has no parameter `{new[0]}`")
-        return changed
+        given = {**(values or {}), **named}
+        if unknown := set(map(name_of, given)) - {x.name for x in self._definition.parameters}:
+            raise InputError(f"this loss has no parameter `{min(unknown)}`; a list of values is set only once")
+        return self._changed(parameters=given)
 
     def assuming(self, *conditions: Any) -> Loss:
         """The same loss under further conditions on its parameters."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -10,6 +11,7 @@ from symloss.algebra.normal import is_zero, normal
 from symloss.algebra.terms import Unsupported
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.statements import Statement
+from symloss.kernel.losses.loss import Loss
 from symloss.read.core.assumptions import values_of, with_values
 from symloss.record.decision import WORK, Comparison, Decision
 from symloss.record.findings import OUT_OF_TIME, Result
@@ -65,11 +67,27 @@ def comparisons(first: Definition, second: Definition, digits: int) -> Iterator[
         (on_reports,) = (x for x in inquiries if not x.definition.is_score_loss)
         if _status(on_reports, "proper") == "proved":
             yield replace(found, status="same_proper_loss")
-    elif found.scale is not None or not (first.is_score_loss or second.is_score_loss):
+    elif not (first.is_score_loss or second.is_score_loss):
+        yield _on_closed_simplex(found)
+    elif found.scale is not None:
         yield found
     else:
         yield replace(found, status="undecided", reason=OUT_OF_TIME)
         yield _at_the_optimum(found, inquiries, digits)
+
+
+def _on_closed_simplex(inside: Comparison) -> Comparison:
+    """Statements are about the inside of the simplex. On its boundary a loss is its limit, unless it jumps there."""
+    first, second = inside.first, inside.second
+    is_same_text = (first.kind, first.formulas, first.orientation) == (second.kind, second.formulas, second.orientation)
+    if inside.scale is None or is_same_text and first.parameters == second.parameters:
+        return inside
+    with suppress(Unsupported):
+        if all(d.kind == "weight" or Loss.of(d).is_continuous for d in (first, second)):
+            return inside
+    sense = "agree" if inside.status == "equal" else "agree up to scale and constants"
+    reason = f"they {sense} inside the simplex, but one may jump at its boundary, where they were not compared"
+    return replace(inside, status="undecided", scale=None, shift=None, reason=reason)
 
 
 def _at_the_optimum(direct: Comparison, inquiries: tuple[Inquiry, Inquiry], digits: int) -> Comparison:

@@ -203,7 +203,7 @@ class Evaluator:
 
 
 def require_value(*values: Any) -> None:
-    if any(x.has(sp.nan, sp.zoo) for x in values):
+    if any(x.has(sp.nan, sp.zoo) or getattr(x, "is_extended_real", None) is False for x in values):
         raise InputError("the formula has no value there; it holds inside the simplex and away from ties")
 
 

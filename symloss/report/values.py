@@ -22,6 +22,7 @@ from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
 from symloss.syntax.statement import free_occurrences
+from symloss.tidy.numerals import rounded
 
 _DIGITS, _LONGEST, _MOST_BITS = 10, 120, 600
 
@@ -127,13 +128,21 @@ def _decimal(value: sp.Expr) -> str:
     """Empty if the digits cannot be vouched for, as for a zero in disguise."""
     if value in (sp.oo, -sp.oo):
         return ""
+    digits = rounded(value, _DIGITS) or _by_sympy(value)
+    if digits is None:
+        return ""
+    digits = digits.normalize()
+    return f"{digits:f}" if -6 < digits.adjusted() < _DIGITS else f"{digits:e}"
+
+
+def _by_sympy(value: sp.Expr) -> Decimal | None:
+    """For what has no enclosure, such as an integral. SymPy takes log(1 + x) for 0 if x is small, and says nothing."""
     try:
         number = value.evalf(_DIGITS, strict=True)
+        if any(x.evalf(_DIGITS, strict=True) == 0 for x in value.atoms(sp.log)):
+            return None
     except PrecisionExhausted:
-        return ""
+        return None
     if not number.is_real:
         raise InputError("the formula has no real value there")
-    if not number.is_Number:
-        return ""
-    digits = Decimal(str(number)).normalize()
-    return f"{digits:f}" if -6 < digits.adjusted() < _DIGITS else f"{digits:e}"
+    return Decimal(str(number)) if number.is_Number else None

@@ -29,6 +29,17 @@ def decimals(numbers: Sequence[Expr]) -> Sequence[Decimal | None]:
     return [None] * len(numbers)
 
 
+def rounded(number: Expr, digits: int) -> Decimal | None:
+    """One number to so many digits, however much cancels in it; None if they cannot be vouched for."""
+    for bits in (_BITS, 32 * _BITS):
+        ends = enclosure(number, Context(), {}, bits)[:2]
+        if all(isinstance(end, Fraction | int) for end in ends):
+            low, high = (_rounded(Fraction(end), digits) for end in ends)
+            if low == high:
+                return low
+    return None
+
+
 def _overlap(a: Sequence[Fraction | float], b: Sequence[Fraction | float]) -> bool:
     return a[0] <= b[1] and b[0] <= a[1]
 

@@ -16,7 +16,7 @@ from symloss.write.documents import Document, Saved, add, columns_for, format_of
 from symloss.write.files import File, saving
 from symloss.write.page import Draft, Page
 from symloss.write.style import DEFAULT, Style
-from symloss.write.summary import answer, is_refuted_at_one_setting
+from symloss.write.summary import answer, is_refuted_at_one_setting, limits_of
 from symloss.write.terminal import columns_of, show_page
 
 _FORMULAS = ("partial_loss", "bayes_risk")
@@ -24,6 +24,7 @@ _SHORT = {
     "strictly_proper": "Strictly proper",
     "proper_composite": "Composite",
     "classification_calibrated": "Calibrated",
+    "calibrated": "Calibrated for its target",
 }
 _NOTHING: Text = ("–",)
 
@@ -67,7 +68,7 @@ def _cell(report: Report, key: str) -> Text:
             return answer(finding, report.definition) + ((" (z3)",) if finding.trusts else ())
         if finding.key == key and isinstance(finding, Result) and not finding.withheld and not finding.rests_on:
             formula = listed([text("$#1$", entry) for entry in t.entries(finding.formula)], ", ")
-            return formula + (text(" where $#1$", finding.where) if finding.where else ())
+            return listed([formula, *limits_of(finding, report.definition)], ", ")
     return ("out of time",) if key in report.unfinished else _NOTHING
 
 

@@ -75,7 +75,10 @@ def _check_symbol(name: str, latex: str) -> None:
         depth += (character == "{") - (character == "}")
         if depth < 0:
             break
-    if depth or not bare.strip() or re.search(r"[$%#&\x00-\x1f]|[\\^_]\s*$", bare):
+    # A sum or a multiple, such as K + 1 or 2K, would be printed without the brackets that it needs.
+    outside = re.sub(r"\{(?:[^{}]|\{[^{}]*\})*\}|\(.*?\)|\[.*?\]|\|.*?\||[_^]\s*[-+*]", "x", bare)
+    is_compound = re.search(r"[-+*/]|\\(?:cdot|times|pm)\b|^\s*\d+\s*[^\d\s]", outside)
+    if depth or is_compound or not bare.strip() or re.search(r"[$%#&\x00-\x1f]|[\\^_]\s*$", bare):
         raise InputError(f"the notation for {name} must be one LaTeX symbol without dollars, unlike {latex!r}")
 
 

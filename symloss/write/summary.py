@@ -139,10 +139,16 @@ def _formula(result: Result, d: Definition) -> Text:
     if result.key == "canonical_link" and isinstance(result.formula, tuple):
         rows = rows[:-1]  # The last class differs from itself by 0.
     parts: list[Text] = [(Math(f"{row.left.template} = #1", row.right.args),) for row in rows if row.left]
+    return listed([*parts, *limits_of(result, d)], ", ")
+
+
+def limits_of(result: Result, d: Definition) -> list[Text]:
+    """Where a formula holds, for a cell of a table."""
+    parts: list[Text] = []
     domain = None if result.domain == d.domain else result.domain
     if (where := t.conjunction([domain, result.where])) is not None:
         parts.append(text("for $#1$", where))
     if result.off_ties is not None:
         parts.append(("away from ties",))
     parts += [text("if #1", PROPERTIES[key].clause()) for key in result.rests_on]
-    return listed(parts, ", ")
+    return parts

@@ -70,3 +70,10 @@ def test_from_python():
     assert log.compare(symloss.from_bayes_risk("-sum(p[i]*log(p[i]) for i)")).status == "equal"
     found = log.compare("spherical")
     assert not found and sum(found.witness["p"]) == 1
+
+
+@pytest.mark.parametrize(
+    "line", ["'-log(p[y]) if p[y] > 0 else 100' log", "brier '1 - 2*p[y] + sum(p[j]^2 for j) - 5*ind(p[y] == 0)'"]
+)
+def test_losses_that_differ_on_the_boundary_are_not_equal(run, line):
+    assert compared(run, line)[1]["status"] == "undecided"

@@ -80,3 +80,27 @@ def test_a_power_whose_exponent_has_no_value_gets_none(run):
     """The loss is 1/e inside the simplex, so 0^0 = 1 would be wrong."""
     found = values(run, '--loss "p[y]^(-1/log(p[y]))" --at p=0,1 --at y=1 --only fair')
     assert "no value" in found["absent"]["loss"]
+
+
+@pytest.mark.parametrize(("v", "decimal"), [(40, "4.248354255e-18"), (1000, "5.075958898e-435")])
+def test_a_logarithm_close_to_zero_keeps_its_digits(run, v, decimal):
+    assert decimal in run(f"derive logistic --at v={v} --at y=1 --only convex --json")[1]
+
+
+def test_from_python_a_value_is_never_ignored():
+    weighted = symloss.from_loss("-w[y]*log(p[y])", parameters={"w": [1, 1, 1]})
+    with pytest.raises(symloss.InputError, match="no parameter `w`"):
+        weighted.with_parameters(w=[1, 2, 5])
+    with pytest.raises(symloss.InputError, match="has a value already"):
+        symloss.load("focal").with_parameters(gamma=2).partial_loss.at(p=[0.5, 0.5], y=1, gamma=0)
+    with pytest.raises(symloss.InputError, match="no regret"):
+        symloss.load("exponential").psi_transform.at(theta=3)
+
+
+def test_a_table_says_where_its_formulas_hold(run):
+    assert "ties" in run("table zero-one hinge --only partial_loss")[1]
+
+
+@pytest.mark.parametrize(("symbol", "code"), [("K+1", 2), ("2K", 2), ("(K+1)", 0), ("K^+", 0), ("n_{y-1}", 0)])
+def test_a_notation_that_would_need_brackets_is_refused(run, symbol, code):
+    assert run(f"derive brier --only fair --notation 'n={symbol}'")[0] == code
