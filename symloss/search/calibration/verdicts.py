@@ -67,8 +67,8 @@ def calibrate(prover: Prover, goal: Holds) -> Proof | None:
     if loss.n == 2 and not loss.ctx.explicit:
         return prover.by("list_classes", goal)
     if goal.truth == 1:
-        return _attempts(prover, goal, _at_threshold, _if_proper, _by_order, _by_threshold, _by_excess)
-    return _attempts(prover, goal, _at_threshold, _by_reversal, _by_wrong_cell)
+        return _attempts(prover, goal, _at_threshold, _if_proper, _by_order, _at_centre, _by_threshold, _by_excess)
+    return _attempts(prover, goal, _at_threshold, _by_reversal, _at_centre, _by_wrong_cell)
 
 
 def _if_strict(prover: Prover, goal: Holds) -> Proof | None:
@@ -125,6 +125,15 @@ def _by_reversal(prover: Prover, goal: Holds) -> Proof | None:
     return (
         first(prover.by("reverses_order", goal, **form) for form in forms(goal.loss)) if goal.key == CLASSES else None
     )
+
+
+def _at_centre(prover: Prover, goal: Holds) -> Proof | None:
+    loss = goal.loss
+    if goal.key != CLASSES or loss.kind != "loss":
+        return None
+    curves = (form["outer"] for form in forms(loss) if not form["sums"] and form["each"] == 0)
+    convex = (x for x in curves if looks_concave(-x, T, loss.ctx.between(T, 0, 1)))
+    return first(prover.by("slope_at_centre", goal, curve=curve) for curve in convex)
 
 
 def _by_threshold(prover: Prover, goal: Holds) -> Proof | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symloss.algebra import terms as tm
+from symloss.algebra.context import NEGATIVE
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ONE, ZERO, Entry, P, V
 from symloss.kernel.core.proofs import Proof
@@ -18,15 +19,20 @@ from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.witnesses import exact_point
 from symloss.record.findings import Named
 from symloss.search.core.prover import Prover, first
-from symloss.search.core.samples import looks
+from symloss.search.core.samples import looks, seen_signs
 from symloss.search.vector import views as vw
 from symloss.search.vector.domains import box
 
 
+def _looks_reversed(space: Predictions) -> bool:
+    """Whether the larger of two scores seems to cost more. If no sample meets the domain, small scores stand in."""
+    gap = (space.partial(ONE) - space.partial(2 * ONE)) * (Entry(V, 1) - Entry(V, 2))
+    return not (seen_signs(gap, space.ctx) or seen_signs(gap, space.loss.ctx.inside(V))) & NEGATIVE
+
+
 def reversed_ranking(space: Predictions) -> Iterator[Named]:
-    """A p whose second class is the least likely, if the larger of two scores seems to cost more."""
-    gap = space.partial(ONE) - space.partial(2 * ONE)
-    if looks(gap * (Entry(V, 1) - Entry(V, 2)), ">=", space.ctx):
+    """A p whose second class is the least likely."""
+    if _looks_reversed(space):
         p = space.vector(lambda k: (1 + tm.IsZero(k - 1)) / (space.loss.n + 1))
         yield vw.as_witness(space.loss, {"p": p, "y": 2 * ONE, "k": ONE})
 
@@ -58,7 +64,7 @@ def refute_at_extremes(prover: Prover, goal: Holds | Shows) -> Proof | None:
     space = predictions(loss)
     levels = (ZERO, 1 / loss.n, *(end for end in box(space) or () if not end.is_infinite))
     points = [*(space.vector(lambda _: x) for x in levels), space.vector(lambda k: tm.IsZero(k - 1))]  # noqa: B023
-    for v in points:
+    for v in points if _looks_reversed(space) else ():
         if all(looks(tm.plug(x, {V: v}), relation, loss.ctx) for x, relation in space.domain):
             return prover.by("larger_score_costs_more", goal, allowed=v)
     return None

@@ -17,7 +17,7 @@ from symloss.tell.core.subjects import Subject
 from symloss.tell.page.names import Function, Named
 from symloss.tell.page.phrases import joined, on_its_own, say, text
 from symloss.tell.page.relations import inline
-from symloss.tell.page.telling import Telling, narrator
+from symloss.tell.page.telling import Telling, narrator, once
 from symloss.tell.vector.notation import spelt
 from symloss.tell.vector.optimal import optimum
 from symloss.tidy.printing import neat
@@ -56,7 +56,10 @@ def _score_by_score(page: Telling, step: Checked) -> list[Block]:
     bound = Constraint(*given["constraint"]) if "constraint" in given else Constraint(tm.ZERO, tm.ZERO, "==")
     convex, blocks = step.premises[-len(space.loss.classes) :], _terms(step, bound)
     is_strict, limits = isinstance(step.goal, Converges), _limits(given["ends"])
-    blocks += page.tell(convex[0], Subject(f"h_{{{space.loss.classes[0]}}}", sign=-1))
+    page.letters.add("h")
+    subject = Subject(f"h_{{{space.loss.classes[0]}}}", sign=-1)
+    recall = f"By the proof of [=there], ${subject.head}$ is {subject.shape(convex[0].goal)}."
+    blocks += once(convex[0].goal, lambda: page.branch().tell(convex[0], subject), recall)
     if len(convex) > 1:
         blocks.append(say("So are the other $h_y$."))
     if any(end not in INFINITE for end in given["span"]):

@@ -76,3 +76,9 @@ def test_a_cap_above_the_brier_risk_leaves_its_mixability():
 def test_the_page_names_the_multiplier():
     page = told("link", score_loss="1 - v[y]", domain="sum(v[j]^2 for j) == 1")
     assert "Put μ = ‖p‖₂/2" in page
+
+
+def test_poly_one_is_calibrated_while_its_slope_at_the_centre_is_negative():
+    subject = study(loss="-log(p[y]) + a*(1 - p[y])", parameters={"a": "real"})
+    condition = find(subject, CALIBRATED).condition
+    assert [bool(evaluate(condition, {"n": 3}, {"a": a})) for a in (-4, -3, -2.5, 1)] == [False, False, True, True]

@@ -122,3 +122,9 @@ def test_only_a_hypothesis_is_taken_at_a_class():
     goal = Sign(term("w[y]"), ">=", context("w[i] >= 0"))
     assert proves("assumed_of_every_class", goal)
     refused("no hypothesis says so", "assumed_of_every_class", replace(goal, relation=">"))
+
+
+def test_the_slope_at_the_centre_decides_only_for_a_convex_curve():
+    rule, wavy = "slope_at_centre", reports("sin(9*p[y])", classes=3)
+    refused("the verdict has a condition", rule, Holds(wavy, CALIBRATED, term("ind(n > 2)")), curve=sp.sin(9 * T))
+    assert not proves(rule, Holds(wavy, CALIBRATED), curve=sp.sin(9 * T))
