@@ -26,7 +26,7 @@ def check_line(left: Expr, relation: str, right: Expr, ctx: Context, reasons: It
     usable = tuple(x for x in reasons if isinstance(x.goal, Sign) and not x.assumes and implies(ctx, x.goal.ctx))
     if not goal.expr.has(tm.UNDEFINED):
         for reason in usable:
-            if _is_multiple(goal, reason.goal):
+            if _is_multiple(goal, reason.goal) and _speaks_throughout(reason.goal, goal):
                 return Checked("line", goal, {}, (reason,))
         # A proved sign says nothing where its term has no value, whereas a fact says that it has one.
         informed = ctx.assume(*((x.goal.expr, x.goal.relation) for x in usable if domain.has_value(x.goal.expr, ctx)))
@@ -43,6 +43,24 @@ def implies(ctx: Context, other: Context) -> bool:
     )
     unstated = (fact for fact in other.facts if fact not in ctx.facts)
     return same_classes and vectors and all(evident(x, to, ctx) and domain.has_value(x, ctx) for x, to in unstated)
+
+
+def _speaks_throughout(known: Sign, goal: Sign) -> bool:
+    """Whether the known term has a value wherever the goal's has. Elsewhere its sign says nothing."""
+    needs = domain.open_requirements(known.expr, goal.ctx)
+    return all(_follows(need, goal) for need in needs)
+
+
+def _follows(need: domain.Requirement, goal: Sign) -> bool:
+    """Whether the goal's term needs the same, or has it evidently in another form: (1 - v)^2 + 1 for v^2 - 2 v + 2."""
+    x, relation, ctx = need
+    shared = domain.requirements(goal.expr, goal.ctx)
+    if need in shared:
+        return True
+    forms = [other for other, to, where in shared if where in (ctx, goal.ctx) and not SIGNS[to] & ~SIGNS[relation]]
+    parts = (part for part in tm.subterms(goal.expr) if part.is_Add and tm.symbols(part) == tm.symbols(x))
+    forms += [part for part in parts if evident(part, relation, ctx) and domain.has_value(part, ctx)]
+    return any(is_zero(x - form, ctx) for form in forms)
 
 
 def _is_multiple(goal: Sign, known: Sign) -> bool:

@@ -141,8 +141,18 @@ def test_a_bound_must_have_a_value_even_if_it_cancels_against_the_term():
     assert not proves("between", sign("t^2", ">"), **bounds)
 
 
-def test_a_proved_sign_supports_a_line_only_where_its_hypotheses_have_values():
-    reasons = [Checked("evident", sign("t", ">=", "sqrt(t) >= 0"), {})]
+@pytest.mark.parametrize(
+    "known", [sign("t*(1 + sqrt(t)) - t^(3/2)", ">="), sign("t", ">=", "sqrt(t) >= 0")], ids=["term", "hypothesis"]
+)
+def test_a_proved_sign_supports_a_line_only_where_it_has_a_value(known):
+    reasons = [Checked("evident", known, {})]
     check_line(t, ">=", ZERO, context("t >= 0"), reasons)
     with pytest.raises(Rejected):
         check_line(t, ">=", ZERO, context(), reasons)
+
+
+def test_a_line_may_show_in_another_form_that_a_proved_sign_has_a_value():
+    root, known = term("sqrt(1 + (1 - t)^2)"), sign("sqrt(t^2 - 2*t + 2) + 1 - t", ">")
+    check_line(root, ">", t - 1, context(), [Checked("evident", known, {})])
+    with pytest.raises(Rejected):
+        check_line(root, ">", t - 1, context())
