@@ -193,3 +193,11 @@ def test_a_condition_leaves_out_the_scores_at_which_it_has_no_value(condition, i
     assert accepts(subject, "link_lands_inside", covers, link=formula(LOGIT)) == is_true
     claim = Claimed(subject.loss, "inverse_link", inverse, True)
     assert accepts(subject, "claim_agrees", claim, proved=inverse, inside=formula(condition)) == is_true
+
+
+@pytest.mark.parametrize("wrong", ["(1 + v)/2", "sqrt(1 - v^2)"])
+@pytest.mark.parametrize("score", [-2, 2])
+def test_a_clipped_inverse_link_refutes_nothing_where_it_is_clipped(wrong, score):
+    huber, clipped = loss(margin="pos(1 - v)^2 if v >= -1 else -4*v"), "min(1, pos((1 + v)/2))"
+    beyond = differs(huber, "inverse_link", wrong, clipped, {V: score * ONE}, FIRST)
+    refused("optimal for no interior p", "other_value", beyond)

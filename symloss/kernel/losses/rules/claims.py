@@ -254,11 +254,15 @@ def other_value(goal: Differs, unique: int = 0) -> list[Goal]:
     """The two formulas are continuous at the point and differ there, or the claimed one has no value around it.
 
     A link or its inverse is refuted so only if the right value is `unique`, as the inverse is when the score is one
-    number; and a link only if the difference is no shift of all scores.
+    number; and a link only if the difference is no shift of all scores. Nothing is claimed of a score that is optimal
+    only for eta = 0 or 1.
     """
     needs_list = goal.where is not None or not needs_no_list(goal.setting or goal.loss, goal.key)
     loss, definition = _in_domain(goal, needs_list), goal.loss.definition
     claimed, proved = (value_at(goal, x, goal.classes) for x in (goal.claimed, goal.proved))
+    if goal.key == "inverse_link" and definition.scalar_score:
+        is_interior = all(evident(gap, ">", loss.ctx) for gap in (proved, 1 - proved))
+        require(is_interior, "the score may be optimal for no interior p")
     if claimed.has(tm.UNDEFINED):
         return _has_no_value(goal, loss)
     goals = [*defined(claimed, loss.ctx), *defined(proved, loss.ctx), Sign(claimed - proved, "!=", loss.ctx)]
