@@ -49,6 +49,17 @@ CASES = [
     ),
     ("the weight is for two classes", "risk_curvature", result(BRIER, "weight", "4"), {"risk": RISK}),
     ("not that of the premise", "risk_curvature", result(BINARY, "weight", "2"), {"risk": PARABOLA, "risk_where": LOW}),
+    # The risk is 1/4 at 1/2, but its curvature there is not that of a constant.
+    *(
+        (
+            "may not hold on an open set",
+            "risk_curvature",
+            result(BINARY, "weight", "0", where.format("c")),
+            {"risk": formula("1/4"), "risk_where": formula(where.format("eta"))},
+        )
+        for where in ("{0} == 1/2", "{0} <= 1/2 and {0} >= 1/2", "(2*{0} - 1)^2 <= 0", "ind({0} == 1/2) > 0")
+    ),
+    ("may not hold on an open set", "honest_report", result(BINARY, "bayes_risk", "7", "eta^3 == 1/8"), {}),
 ]
 
 

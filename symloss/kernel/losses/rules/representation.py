@@ -15,6 +15,7 @@ from symloss.algebra import domain, pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along, derivative
 from symloss.algebra.context import Context, facts_of
+from symloss.algebra.continuity import is_continuous
 from symloss.algebra.normal import factored
 from symloss.algebra.terms import EACH, ONE, Entry, P, Q, Y
 from symloss.kernel.core.goals import Goal, Rejected, Sign, are_evident, met, require
@@ -35,8 +36,17 @@ def domain_of(loss: Loss, key: str, where: t.Node | None = None) -> Context:
     ctx = loss.ctx.between(C, 0, 1) if key == "weight" else loss.ctx.inside(*set(_VARIABLES[key]) - {Y})
     if where is not None:
         require("y" not in t.free_names(where), "the condition depends on the class")
-        ctx = ctx.when(loss.read(where, ONE, ctx)[0])
+        test = loss.read(where, ONE, ctx)[0]
+        # On a set without interior every point would pass for a tie, and no derivative is known.
+        require(all(_is_open(*fact, ctx) for fact in facts_of(test)), "the condition may not hold on an open set")
+        ctx = ctx.when(test)
     return replace(ctx, generic=True)
+
+
+def _is_open(x: Expr, relation: str, ctx: Context) -> bool:
+    moving = tm.symbols(x) & {P, Q, C}
+    is_strict = relation in (">", "<", "!=")
+    return all(is_strict and is_continuous(x, variable, ctx) for variable in moving)
 
 
 def off_ties(needs: Iterable[domain.Requirement]) -> list[Goal]:
