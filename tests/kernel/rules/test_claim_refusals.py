@@ -83,7 +83,7 @@ DIFFERENCE = [
     ),
     ("the setting is not one of this loss", replace(WRONG_RISK, setting=HINGE)),
     ("the point has other variables", replace(WRONG_RISK, place=((V, ONE),))),
-    ("the classes are not listed", differs(THREE, "partial_loss", "0", "1", THIRDS)),
+    ("the classes are not listed", differs(THREE, "partial_loss", "0", "1", THIRDS, where="p[1] > 0")),
     ("the point has the wrong length", replace(WRONG_RISK, place=tuple(THIRDS.items()))),
     ("not made for these classes", differs(BRIER, "partial_loss", "ind(y > 2)", "0", OFF_CENTRE, (("y", 3),))),
     # Every score from 1 on is optimal for this loss.
