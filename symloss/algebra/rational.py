@@ -53,12 +53,14 @@ class Quotient:
         return [scaled(_number(int(c.p), int(c.q)), self.monomial(powers)) for powers, c in polynomial.terms()]
 
     def expr(self, polynomial: Polynomial) -> Expr:
-        return sp.Add(*self.terms(polynomial))
+        terms = self.terms(polynomial)
+        return terms[0] if len(terms) == 1 else sp.Add(*terms)
 
     @cached_property
     def factors(self) -> tuple[Expr, list[tuple[Polynomial, int]]]:
         """A rational number and the irreducible factors with their exponents."""
-        (top, above), (bottom, below) = self.numerator.factor(), self.denominator.factor()
+        top, above = self.numerator.factor()
+        bottom, below = (1, []) if self.denominator.is_one() else self.denominator.factor()
         number = top / bottom
         return sp.Rational(int(number.p), int(number.q)), [(f, int(k)) for f, k in above] + [
             (f, -int(k)) for f, k in below
@@ -83,6 +85,13 @@ def _rank(key: tuple[Expr, Expr]) -> tuple[Any, Any]:
     return key[0].sort_key(), key[1].sort_key()
 
 
+@lru_cache(maxsize=64)
+def _ring(size: int) -> tuple[Any, tuple[Polynomial, ...]]:
+    """The polynomials in so many variables, and those variables."""
+    ring = flint.fmpq_mpoly_ctx.get(("x", size), "lex")
+    return ring, ring.gens()
+
+
 def quotient(shape: Shape, shape_of: Callable[[Expr], Shape]) -> Quotient:
     """Multiply a shape out. `shape_of` gives the shape of a root's base."""
     scales: dict[tuple[Expr, Expr], int] = {}
@@ -105,8 +114,8 @@ def quotient(shape: Shape, shape_of: Callable[[Expr], Shape]) -> Quotient:
 
     collect(shape)
     keys = sorted(scales, key=_rank)
-    ring = flint.fmpq_mpoly_ctx.get(("x", max(len(keys), 1)), "lex")
-    variables, one = dict(zip(keys, ring.gens())), ring.constant(1)
+    ring, letters = _ring(max(len(keys), 1))
+    variables, one = dict(zip(keys, letters)), ring.constant(1)
     done: dict[int, tuple[Polynomial, Polynomial]] = {}
 
     def value(x: Shape) -> tuple[Polynomial, Polynomial]:

@@ -35,7 +35,7 @@ _WEIGHTS = {"sigmoid": 0.5, "exp": 2}
 @lru_cache(maxsize=512)
 def shown(x: Expr, ctx: Context, *others: Expr) -> t.Node:
     """The shortest form that is found of a term, or of `others` that are equal to it."""
-    if x.is_infinite:
+    if x.has(sp.oo, -sp.oo, sp.zoo) and x.is_infinite:
         return to_tree(x)
     if x.has(sp.cot):
         return _without_cotangent(x)
