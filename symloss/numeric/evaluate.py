@@ -126,6 +126,9 @@ class _Compiler:
             case t.Neg(operand):
                 inner = self.build(operand, careful)
                 return lambda scope: -inner(scope)
+            case t.Add((minuend, t.Neg(subtrahend))) if not careful:
+                left, right = self.build(minuend, False), self.build(subtrahend, False)
+                return lambda scope: left(scope) - right(scope)
             case t.Add(terms):
                 parts = [self.build(term, careful) for term in terms]
                 if len(parts) == 2 and not careful:
@@ -271,14 +274,17 @@ class _Compiler:
             "min": lambda values: min(values, default=inf),
             "max": lambda values: max(values, default=-inf),
         }
-        combine = combiners[node.operator]
+        combine, last = combiners[node.operator], names[-1]
 
         def total(scope: Scope) -> Number:
             inner, values = dict(scope), []
-            for classes in product(range(1, scope["n"] + 1), repeat=len(names)):
-                inner.update(zip(names, classes))
-                if guard is None or guard(inner):
-                    values.append(body(inner))
+            classes = range(1, scope["n"] + 1)
+            for earlier in product(classes, repeat=len(names) - 1):
+                inner.update(zip(names, earlier))
+                for k in classes:
+                    inner[last] = k
+                    if guard is None or guard(inner):
+                        values.append(body(inner))
             return combine(values)
 
         return total
