@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 
 import sympy as sp
@@ -42,6 +43,7 @@ def on_pair(x: Expr, vector: sp.Symbol = P) -> Expr:
     return tm.plug(x, {P: (first / (first + second), second / (first + second))})
 
 
+@lru_cache(maxsize=1 << 12)
 def pair_terms(binary: Loss, key: str) -> list[Expr]:
     """What one pair adds to a result."""
     first, second = (on_pair(binary.partial(y)) for y in binary.classes)
