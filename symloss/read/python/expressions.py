@@ -416,6 +416,10 @@ class Expressions(ABC):
             raise InputError(f"`{owner.of.name}` changes its own state, so it is no function of one example")
         if self.run.fork:
             raise InputError("this attribute depends on a parameter that has no value; give it one with --set")
+        if self.run.indices:
+            raise InputError("a loop that assigns an attribute is not translated; build the total in a variable")
+        if isinstance(member := owner.of.member(name), Function) and getattr(member.node, "decorator_list", ()):
+            raise InputError(f"what the setter of `{name}` does is not translated")
         owner.attributes[name] = value
         owner.written.add(name)
 

@@ -72,9 +72,9 @@ def _sliced(run: Run, axis: Axis, part: slice) -> tuple[Axis, t.Node | None]:
     start = v.ZERO if part.start is None else _bound(run, part.start)
     stop = v.N if part.stop is None else _bound(run, part.stop)
     low, high = limits.rational(start), limits.rational(stop)
-    if low is not None and low >= 0 and high == low + 1:
+    if low is not None and low >= 0 and high == low + 1 and high <= (run.classes or 2):
         return UNIT, t.number(high)
-    return replace(axis, only=labels.between(start, stop, run.classes)), None
+    return replace(axis, only=labels.between(start, stop, run.classes, is_slice=True)), None
 
 
 def _bound(run: Run, value: object) -> t.Node:

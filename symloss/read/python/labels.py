@@ -121,11 +121,14 @@ def folded(node: t.Node, classes: int | None, numbers: bool = False) -> t.Node:
     return folded_at_top(node)
 
 
-def between(start: t.Node, stop: t.Node, classes: int | None) -> t.Node | None:
-    """The condition on `SLOT` for the labels of `range(start, stop)`."""
+def between(start: t.Node, stop: t.Node, classes: int | None, is_slice: bool = False) -> t.Node | None:
+    """The condition on `SLOT` for the labels of `range(start, stop)`. A slice's negative stop counts from the end."""
     (low_base, low), (high_base, high) = _split(start), _split(stop)
-    if high_base is None and high < 0:
-        high_base = v.N
+    if low.denominator != 1 or high.denominator != 1:
+        raise InputError("a range is translated only between whole numbers")
+    is_negative = comparison(["<"], [stop, v.ZERO], classes) if is_slice else FALSE
+    if high_base is None and is_negative == TRUE:
+        high_base, is_negative = v.N, FALSE
     inside = high <= classes if high_base is None and classes else high_base is not None and high <= 0
     labels = all(base is None or _is_class(base) for base in (low_base, high_base))
     if not labels or not inside or low < (0 if low_base is None else -1):
@@ -135,4 +138,8 @@ def between(start: t.Node, stop: t.Node, classes: int | None) -> t.Node | None:
         tests.append(t.Compare((">",), (v.SLOT, _joined(low_base, low))))
     if (high_base, high) not in ((v.N, 0), (None, classes)):
         tests.append(t.Compare(("<=",), (v.SLOT, _joined(high_base, high))))
+    if high_base is not None and is_negative != FALSE:
+        from_the_end = t.Compare(("<=",), (v.SLOT, t.Add((v.N, high_base, t.number(high)))))
+        wraps = t.Logic("and", (comparison(["<"], [high_base, t.number(-high)], classes), from_the_end))
+        tests[-1] = folded(t.Logic("or", (tests[-1], wraps)), classes)
     return v.conjunction(tests)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import builtins
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,6 +14,7 @@ from typing import Any
 
 from symloss.read.core.files import read_text
 from symloss.read.core.scope import suggestion
+from symloss.read.python.effects import Effects, bound_by, executed, may_be_mutable, names_in
 from symloss.syntax.errors import InputError
 
 LIBRARIES = ("math", "numpy", "scipy", "torch", "jax", "mpmath", "builtins", "warnings")
@@ -127,17 +130,29 @@ def _dotted(node: ast.expr, lookup: Callable[[str], object]) -> str:
     return found.name + dot + rest if isinstance(found, Library) else ""
 
 
+def _check_scope(node: ast.AST, earlier: list[ast.stmt], file: str) -> None:
+    """In the body of a class, a name stands for an earlier member before it stands for a global value."""
+    members = bound_by(x for statement in earlier for x in executed(statement) if not isinstance(x, ast.arg))
+    for x in ast.walk(node):
+        if isinstance(x, ast.Name) and x.id in members:
+            raise InputError(f"line {x.lineno} of {file}: the class's own `{x.id}` is not followed here{RUN_HELPS}")
+
+
 def _class(node: ast.ClassDef, file: str, lookup: Callable[[str], object], earlier: dict[str, object]) -> Class:
     def declared(name: str) -> object:
         if node.decorator_list:
             raise InputError(f"what the decorator of the class `{node.name}` does is not known{RUN_HELPS}")
-        for statement in reversed(node.body):
+        if not all(ast.unparse(x).endswith("ABCMeta") for x in node.keywords):
+            raise InputError(f"what the metaclass of `{node.name}` does is not known{RUN_HELPS}")
+        for position, statement in reversed([*enumerate(node.body)]):
             match statement:
                 case ast.FunctionDef() if statement.name == name:
+                    _check_scope(statement.args, node.body[:position], file)
                     bindings = {"staticmethod", "property"} & set(map(ast.unparse, statement.decorator_list))
                     return Function(statement, file, lookup, _written_defaults(statement), binding="".join(bindings))
                 case ast.Assign([ast.Name(word)], value) | ast.AnnAssign(ast.Name(word), _, ast.expr() as value):
                     if word == name:
+                        _check_scope(value, node.body[:position], file)
                         return value
                 case ast.FunctionDef() | ast.AnnAssign() | ast.Pass() | ast.Expr(ast.Constant()):
                     pass
@@ -162,18 +177,28 @@ def _class(node: ast.ClassDef, file: str, lookup: Callable[[str], object], earli
     return Class(node.name, declared, base)
 
 
-def _changed(statement: ast.AST) -> set[str]:
-    """The names that a statement may bind, or whose values it may change in place."""
-    found = set()
-    for x in ast.walk(statement):
-        match x:
-            case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name) | ast.ClassDef(name):
-                found.add(name)
-            case ast.alias(name, alias):
-                found.add(alias or name)
-            case ast.Subscript(ast.Name(name), _, ast.Store()) | ast.Attribute(ast.Name(name), _, ast.Store()):
-                found.add(name)
-    return found
+def _on_import(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in statements:
+        match statement:
+            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), _, otherwise):
+                yield from _on_import(otherwise)
+            case _:
+                yield statement
+
+
+def _changed_in_place(effects: Effects, known: dict[str, object]) -> Iterator[str]:
+    """Arrays and containers may be changed by a call; a function or a class only if an attribute of it is assigned."""
+    written, handed_out = effects.behind(effects.written), effects.behind(effects.handed_out)
+    for word, value in known.items():
+        if isinstance(value, ast.expr):
+            is_changed = effects.may_rebind_anything or (word in written | handed_out and may_be_mutable(value))
+        elif isinstance(value, Library):
+            is_changed = value.name.partition(".")[0] in effects.patched_libraries
+        else:
+            has_containers = (None, word) in effects.shares[None, f"{word}()"]
+            is_changed = word in written or (has_containers and word in handed_out)
+        if is_changed:
+            yield word
 
 
 def from_file(path: Path, name: str) -> Source:
@@ -183,17 +208,30 @@ def from_file(path: Path, name: str) -> Source:
     def lookup(word: str) -> object:
         if word in known or not stars:
             return known.get(word)
-        return Library(f"{stars[-1]}.{word}") if word not in ("object", "staticmethod", "property", "super") else None
+        module = next((x for x in reversed(stars) if x != "math" or hasattr(math, word)), "math")
+        return Library(f"{module}.{word}") if word not in ("object", "staticmethod", "property", "super") else None
+
+    def library(node: ast.expr) -> str:
+        if isinstance(node, ast.Name) and node.id not in known and hasattr(builtins, node.id):
+            return f"builtins.{node.id}"
+        if isinstance(node, ast.Attribute):
+            return (base := library(node.value)) and f"{base}.{node.attr}"
+        found = lookup(node.id) if isinstance(node, ast.Name) and node.id in known else None
+        return found.name if isinstance(found, Library) and found.name.partition(".")[0] in LIBRARIES else ""
 
     tree = parse(read_text(path))
-    for statement in tree.body:
+    statements, history = list(_on_import(tree.body)), []
+    for statement in statements:
+        history.append((statement, dict(known)))
         match statement:
             case ast.Import(names=aliases):
                 for alias in aliases:
                     root = alias.name.partition(".")[0]
                     known[alias.asname or root] = Library(alias.name if alias.asname else root)
+            case ast.ImportFrom(module=module, names=[ast.alias("*")], level=level):
+                stars.append(f"{'.' * level}{module}")
+                known |= {word: statement for word, value in known.items() if not isinstance(value, Library)}
             case ast.ImportFrom(module=module, names=aliases, level=level):
-                stars += [f"{'.' * level}{module}" for alias in aliases if alias.name == "*"]
                 known |= {x.asname or x.name: Library(f"{'.' * level}{module}.{x.name}") for x in aliases}
             case ast.FunctionDef():
                 known[statement.name] = Function(statement, path.name, lookup, _written_defaults(statement))
@@ -206,13 +244,18 @@ def from_file(path: Path, name: str) -> Source:
                 Library(USUAL_NAMES.get(word, "")),
             ):
                 known[word] = value
-            case ast.If(test=ast.Compare(left=ast.Name("__name__"))):
-                pass
-            case _:  # what such a statement assigns or hands to a call cannot be known without running it
-                used = {x.id for x in ast.walk(statement) if isinstance(x, ast.Name)}
-                arrays = {word for word in used if _may_be_array(known.get(word))}
-                known |= dict.fromkeys(_changed(statement) | arrays, statement)
-    known |= {word: x for x in ast.walk(tree) if isinstance(x, ast.Global) for word in x.names}
+                known |= {x.target.id: statement for x in executed(statement) if isinstance(x, ast.NamedExpr)}
+            case _:  # what such a statement assigns cannot be known without running it
+                known |= dict.fromkeys(bound_by(executed(statement)), statement)
+                if any(isinstance(x, ast.alias) and x.name == "*" for x in ast.walk(statement)):
+                    known |= {word: statement for word, value in known.items() if isinstance(value, ast.expr)}
+    try:
+        effects = Effects(statements, library)
+    except RecursionError:
+        raise InputError("the Python source is nested too deeply") from None
+    unknown = [*_changed_in_place(effects, known), *_outdated(effects, history, known)]
+    unknown += [word for x in ast.walk(tree) if isinstance(x, ast.Global) for word in x.names]
+    known |= dict.fromkeys(unknown, tree)
     found = known.get(name)
     if isinstance(found, ast.AST):
         raise InputError(f"what `{name}` stands for in {path.name} is not known{RUN_HELPS}")
@@ -222,5 +265,17 @@ def from_file(path: Path, name: str) -> Source:
     return found
 
 
-def _may_be_array(value: object) -> bool:
-    return isinstance(value, ast.expr) and any(isinstance(x, ast.Call | ast.List) for x in ast.walk(value))
+def _outdated(
+    effects: Effects, history: list[tuple[ast.stmt, dict[str, object]]], known: dict[str, object]
+) -> Iterator[str]:
+    """Values and defaults are read with the last meaning of each name, so they must have been made with it."""
+    for statement, earlier in history:
+        rebound = {word for word, value in earlier.items() if value is not known[word] and value != known[word]}
+        rebound = {word for word in rebound if not isinstance(known[word], ast.stmt)}  # which is refused if it is used
+        if not rebound:
+            continue
+        used = names_in(x for x in executed(statement) if x not in getattr(statement, "bases", ()))
+        used |= names_in(x for function in effects.reached([statement]) for x in ast.walk(function))
+        words = {statement.name} if isinstance(statement, ast.FunctionDef | ast.ClassDef) else set()
+        if used & rebound:
+            yield from words or bound_by(executed(statement))

@@ -20,6 +20,8 @@ from symloss.read.python.tensors import Mismatch, Tensor
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
+_HOOKS = ("__new__", "__setattr__", "__getattribute__", "__init_subclass__")
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -36,6 +38,9 @@ class _EndOfNoGrad(ast.Pass):
 class Statements(Loops):
     def called(self, target: Function | Method | Class | Instance, args: Sequence[Any], keywords: Variables) -> Any:
         if isinstance(target, Class):
+            for hook in _HOOKS:
+                if isinstance(target.member(hook), Function):
+                    raise InputError(f"what `{target.name}.{hook}` does is not translated")
             instance = Instance(target)
             if target.constructor:
                 self.called(Method(target.constructor, instance), args, keywords)
@@ -116,6 +121,8 @@ class Statements(Loops):
                     pass
                 case ast.Expr(ast.Call() as call):
                     self.value(call, variables)
+                case ast.Assign([ast.Name(name)], ast.GeneratorExp()) if not _is_used_at_once(name, rest):
+                    raise InputError("a generator runs only once, and only when it is used; make it a list")
                 case ast.Assign(targets, value):
                     found = self.value(value, variables)
                     for target in targets:
@@ -255,3 +262,9 @@ def _snapshot(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return type(value)(map(_snapshot, value))
     return a.view(value, replace(value)) if isinstance(value, Tensor) else value
+
+
+def _is_used_at_once(name: str, rest: Sequence[ast.stmt]) -> bool:
+    """Whether the next statement is a plain one that has the only use of the name."""
+    uses = [x for statement in rest for x in ast.walk(statement) if isinstance(x, ast.Name) and x.id == name]
+    return len(uses) == 1 and not isinstance(rest[0], ast.For) and uses[0] in ast.walk(rest[0])

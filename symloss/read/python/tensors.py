@@ -348,7 +348,9 @@ def length(run: Run, axis: Axis) -> Tensor:
     match axis.only:
         case None:
             size = v.ONE if axis.kind == "batch" else v.N
-        case t.Compare(("!=",), (v.SLOT, t.Var(_, ()) | t.Num())):
+        case t.Compare(("!=",), (v.SLOT, t.Var(_, ()))):
+            size = t.Add((v.N, t.Neg(v.ONE)))
+        case t.Compare(("!=",), (v.SLOT, t.Num(left_out))) if left_out in range(1, (run.classes or 2) + 1):
             size = t.Add((v.N, t.Neg(v.ONE)))
         case _:
             size = v.reduce("sum", v.Vector(v.ONE, axis.only))
