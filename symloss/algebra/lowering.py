@@ -18,6 +18,7 @@ from symloss.algebra.context import Context
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, UNDEFINED, ZERO, Unsupported
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.syntax.listing import joined_where
 
 FUNCTIONS = {name: getattr(sp, name) for name in t.UNARY_FUNCTIONS if hasattr(sp, name)}
@@ -37,7 +38,7 @@ def variable(name: str) -> sp.Symbol:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """Values for variables and parameters: of numbers by symbol, of vectors by symbol, of single entries by term.
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from symloss.syntax.definition import ZERO_ONE, Definition
+from symloss.syntax.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Losses:
     """A family of losses, and its name in a sentence."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
@@ -20,12 +19,13 @@ from symloss.kernel.core.certificates import check_formula
 from symloss.kernel.core.goals import Goal, require
 from symloss.record.findings import Named
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.syntax.statement import Assertion, free_occurrences, loss_calls
 
 _ZERO = t.number(0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Statement(Goal):
     """The assertion is true. If it is `listed`, n is a number and its sums are written out."""
 
@@ -93,7 +93,7 @@ class Statement(Goal):
         return Context(self.n, simplex, centred, universal=tuple(universal), explicit=self.listed).assume(*facts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Counterexample(Goal):
     """The assertion fails for so many classes at the witness. The last entry of a vector fills it."""
 
@@ -102,7 +102,7 @@ class Counterexample(Goal):
     witness: Named
 
 
-@dataclass(frozen=True)
+@frozen
 class FailsThroughout(Goal):
     """For every n and every value of the `fixed` letters that the hypotheses allow, the assertion fails somewhere."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations, islice
 
 import sympy as sp
@@ -16,13 +15,14 @@ from symloss.algebra.terms import LAST_SCORE, ONE, Entry, K, V
 from symloss.kernel.core.goals import Rejected, require
 from symloss.kernel.losses.target import Decision, Target
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 J = tm.Index("j")
 MOST_WAYS = 100
 _MIRRORED = {"<": ">", "<=": ">="}
 
 
-@dataclass(frozen=True)
+@frozen
 class Condition:
     """`test relation 0`, for every J whose `guard` is 1. The relation is >, >= or ==."""
 
@@ -53,7 +53,7 @@ class Condition:
         return Condition(tm.substitute(self.test, change), self.relation, tm.substitute(self.guard, change))
 
 
-@dataclass(frozen=True)
+@frozen
 class Way:
     """A decision, and conditions on the prediction. `K` stands for some class."""
 

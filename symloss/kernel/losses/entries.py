@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -13,12 +13,13 @@ from symloss.algebra.continuity import solve_linear
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import ONE, Entry
 from symloss.kernel.losses.loss import Loss
+from symloss.syntax.frozen import frozen
 
 FIRST, SECOND = tm.Index("i"), tm.Index("j")
 NUMBERS = {FIRST: ONE, SECOND: sp.Integer(2)}
 
 
-@dataclass(frozen=True)
+@frozen
 class Quantified:
     """`body relation 0` for every class `FIRST` and every other class `SECOND`; or else for some such classes."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, product
 from typing import Any
@@ -22,6 +22,7 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import EACH, ETA, ONE, Entry, N, P, Unsupported, V, Vector, Y
 from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE, Definition
+from symloss.syntax.frozen import frozen
 from symloss.syntax.statement import OPPOSITE
 
 C = sp.Symbol("c")
@@ -30,7 +31,7 @@ COUNT = tm.Parameter("n")
 MAX_EXPLICIT = 40
 
 
-@dataclass(frozen=True)
+@frozen
 class Loss:
     """`ctx` holds what is known of the parameters and n; `values` gives those parameters that are fixed.
 

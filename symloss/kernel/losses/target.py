@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import TypeAlias
@@ -24,13 +23,14 @@ from symloss.kernel.losses.vectors import listed, only
 from symloss.kernel.losses.witnesses import witnessed, witnessed_vector
 from symloss.syntax import tree as t
 from symloss.syntax.definition import ZERO_ONE, TargetTask
+from symloss.syntax.frozen import frozen
 
 KEY = "calibrated"
 Decision: TypeAlias = Expr | tuple[Expr, ...]
 """Its number; for the top-k error, the k classes that it names."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """A loss is calibrated for it if, for each p inside the simplex and each decision whose `risk` is not the least,
     the predictions in that decision's `region` stay a positive distance above the Bayes risk.

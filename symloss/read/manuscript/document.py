@@ -6,7 +6,6 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from symloss.read.core import limits
@@ -25,6 +24,7 @@ from symloss.read.manuscript.tex import (
 )
 from symloss.record.manuscript import MARKDOWN_SUFFIXES, Place
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 _DISPLAY = re.compile(
     r"\\begin\{((?:equation|align|flalign|x*alignat|gather|multline|eqnarray|displaymath|IEEEeqnarray|dmath|empheq)\*?)\}"
@@ -36,7 +36,7 @@ _TAKES_ARGUMENT = re.compile(r"\\[A-Za-z@]+|[}\]]")
 _CONDITIONAL = re.compile(r"\\if(?!f$|thenelse$).*")
 
 
-@dataclass(frozen=True)
+@frozen
 class Comment:
     """What follows `symloss:`."""
 
@@ -44,7 +44,7 @@ class Comment:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Display:
     """`prose` is the text since the last display, with its mathematics between dollars; it began at `prose_place`."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import dataclass
 from itertools import islice
 
 from symloss.read.core import limits
@@ -19,6 +18,7 @@ from symloss.read.manuscript.tex import (
     text_of,
 )
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 _SIZES = ("\\big", "\\Big", "\\bigg", "\\Bigg")
 _LOCAL = ("\\renewcommand", "\\RenewDocumentCommand", "\\def", "\\edef", "\\let")
@@ -33,7 +33,7 @@ FROM_PACKAGES = r"""
 """What packages and MathJax provide. The author's own definitions replace these."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Macro:
     r"""`ends` has, for each argument, the token that ends it in a `\def`, if one does; `start` precedes the first.
 

@@ -11,6 +11,7 @@ from symloss.read.manuscript.tex import Token
 from symloss.read.text.grammar import Branch, Part, core, items, leaves, parts
 from symloss.record.manuscript import Place
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 SIMPLEX, VECTOR, CLASS = "simplex", "vector", "class"
 _INDEX_LETTER = re.compile(rf"[ijklmcy](?:{PRIME})*")
@@ -75,7 +76,7 @@ def arguments_in(factor: Part) -> list[Part] | None:
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class Slot:
     """A subscript or argument in the head of a definition. A `formal` one is a variable, and any other a label."""
 
@@ -84,7 +85,7 @@ class Slot:
     is_index: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Definition:
     """`body` is a formula, or why it cannot be read. `power` is a label, as in \\chi^2.
 
@@ -113,7 +114,7 @@ class Definition:
         return self.name, self.power, labels(self.subscripts), tuple(x.formal or x.text for x in self.arguments)
 
 
-@dataclass(frozen=True)
+@frozen
 class Head:
     """What could be the left side of a definition."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -18,11 +18,12 @@ from symloss.read.python.labels import FALSE, TRUE, comparison, folded
 from symloss.read.python.tensors import UNIT, Mismatch, Run, Tensor, slot
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 ZERO, ONE, TWO = a.number(0), a.number(1), a.number(2)
 
 
-@dataclass(frozen=True)
+@frozen
 class Extremum:
     """What PyTorch's `max` and `min` return along an axis: the values, and indices that are not translated."""
 

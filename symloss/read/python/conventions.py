@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from symloss.read.core import values as v
@@ -21,13 +20,14 @@ from symloss.read.python.statements import Statements
 from symloss.read.python.tensors import BATCH, CLASSES, UNIT, Mismatch, Run, Tensor, slot
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 READ, MISMATCH, UNTRANSLATED = "read", "mismatch", "untranslated"
 DERIVATIVES = ("gradient", "hessian")
 _MOST_LISTED = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Convention:
     """The prediction is the `variable`, as a vector or one number. `labels` is one of `LABELS`, or empty.
 
@@ -58,7 +58,7 @@ class Convention:
         return Tensor(t.Var(self.variable), (BATCH, UNIT) if self.number_column else batch, is_array=self.is_batch)
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """The `status` is `READ`, `MISMATCH`, `UNTRANSLATED`, or the kind of the `Flaw` in the result."""
 
@@ -69,7 +69,7 @@ class Outcome:
     cause: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Task:
     """A function to be read, with the values of the parameters that have one."""
 

@@ -22,6 +22,7 @@ from symloss.read.python.source import LIBRARIES, RUN_HELPS, Class, Function, Li
 from symloss.read.python.tensors import Mismatch, Run, Tensor
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 Variables = dict[str, Any]
 OPERATORS: dict[type, str] = {
@@ -64,7 +65,7 @@ class Instance:
     written: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True)
+@frozen
 class Inherited:
     """What `super()` gives."""
 
@@ -72,7 +73,7 @@ class Inherited:
     receiver: Instance
 
 
-@dataclass(frozen=True)
+@frozen
 class Method:
     function: Function
     receiver: Instance

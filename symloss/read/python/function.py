@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 from symloss.read.core.conventions import shown
@@ -19,12 +19,13 @@ from symloss.read.python.statements import Statements
 from symloss.read.python.tensors import Run, Tensor
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 _LABELLED = ("loss", "score_loss", "margin")
 _RESERVED = ("p", "y")
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """`classes` is the number that the code needs, if any. The `settled` parameters have been put into the formula."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from symloss.read.core import values as v
@@ -17,11 +17,12 @@ from symloss.read.python.source import Library
 from symloss.read.python.tensors import ROW, Axis, Mismatch, Tensor, slot
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 _ONLY_TOTALS = "a loop is translated only if it builds a total with += or *=; or use a comprehension"
 
 
-@dataclass(frozen=True)
+@frozen
 class Round:
     """The general round of a loop along `axis`: what the loop's target is at the position `index`."""
 

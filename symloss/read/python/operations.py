@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -22,6 +22,7 @@ from symloss.read.python.arithmetic import ONE, TWO, ZERO, Extremum
 from symloss.read.python.tensors import BATCH, CLASSES, ROW, Axis, Mismatch, Run, Tensor, slot
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 Operation = Callable[..., Any]
 _LAST = a.number(-1)
@@ -41,7 +42,7 @@ _DTYPES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Layer:
     """A module such as `nn.CrossEntropyLoss(...)`: an operation with its keywords, waiting for its input."""
 

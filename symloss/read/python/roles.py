@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from symloss.read.python.source import Class, Function, Library, Source
 from symloss.read.text.spelling import GREEK
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 COUNTS = ("n", "num_classes", "n_classes", "num_class", "n_class", "nb_classes", "class_num", "classes", "num_labels")
 PROBABILITIES = ("p", "q", "eta", "prob", "probs", "proba", "probabilities", "p_hat", "y_prob")
@@ -21,7 +21,7 @@ _LABEL = re.compile(
 _PREDICTION = re.compile(r"x|(y_?)?(hat|preds?|predictions?|predicted|inputs?|outputs?|scores?|logits?|probas?|probs?)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Roles:
     """`may_swap` says that the names leave open which of the two is the label.
 

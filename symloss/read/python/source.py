@@ -8,7 +8,6 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from symloss.read.core.files import read_text
 from symloss.read.core.scope import suggestion
 from symloss.read.python.effects import Effects, bound_by, executed, may_be_mutable, names_in
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 LIBRARIES = ("math", "numpy", "scipy", "torch", "jax", "mpmath", "builtins", "warnings")
 RUN_HELPS = "; with --run, symloss runs the file to find out"
@@ -26,14 +26,14 @@ _HARMLESS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Library:
     """A dotted name in one of `LIBRARIES`."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """A function of the user's. `lookup` gives a global name's number, expression, function, class or library name.
 
@@ -59,7 +59,7 @@ class Function:
         return [x.arg for x in (*given.posonlyargs, *given.args, *given.kwonlyargs)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Class:
     """A class of the user's, such as an `nn.Module`, or a `live` class or object.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from symloss.read.core import values as v
@@ -19,11 +19,12 @@ from symloss.read.python.source import Class, Function, Library
 from symloss.read.python.tensors import Mismatch, Tensor
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 _HOOKS = ("__new__", "__setattr__", "__getattribute__", "__init_subclass__")
 
 
-@dataclass(frozen=True)
+@frozen
 class Failure:
     """What a branch gives that raises an error or returns nothing."""
 

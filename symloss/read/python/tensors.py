@@ -19,6 +19,7 @@ from symloss.read.core.conform import is_condition
 from symloss.read.python.labels import TRUE, folded, is_whole
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 
 ROW = t.Var("#row")
 """The position of an example in its batch."""
@@ -32,7 +33,7 @@ class Mismatch(InputError):
     """The code was not written for input of this shape or type. Any other `InputError` leaves that open."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Flaw(t.Node):
     """A value that is `COUPLED` to other examples, has its gradient `STOPPED`, is `STALE` after a write through
     another view of its memory, or is missing since the code `FAILS`."""
@@ -43,7 +44,7 @@ class Flaw(t.Node):
     step: int = field(default=0, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Axis:
     """A `flat` axis is a batch of vectors laid end to end. Only the places that meet `only`, in `SLOT`, are present.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise, takewhile
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -27,6 +27,7 @@ from symloss.search.binary import tracing as tr
 from symloss.search.binary.bands import finite, reaches_its_ends, roots, runs, span, winner
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import seen_signs
+from symloss.syntax.frozen import frozen
 from symloss.tidy.gather import length
 
 WORK = 300
@@ -180,7 +181,7 @@ def _looks_sloped(curve: Curve, k: int, band: Band, sign: int) -> bool:
     return bool(mask & POSITIVE)
 
 
-@dataclass(frozen=True)
+@frozen
 class BandOptimum:
     """The part `k` is optimal on a band; in a cell, at the `score` if that has a closed form."""
 
@@ -190,7 +191,7 @@ class BandOptimum:
     unique: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Optimum:
     curve: Curve
     bands: tuple[BandOptimum, ...]

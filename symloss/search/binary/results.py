@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -26,6 +26,7 @@ from symloss.search.binary import tracing as tr
 from symloss.search.core.prover import Prover
 from symloss.search.core.samples import looks
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tidy.binary import in_cases, mixed, shown
 
 _ETA, _V, _Y = t.Var("eta"), t.Var("v"), t.Var("y")
@@ -47,7 +48,7 @@ class NoClosedForm(tm.Unsupported):
 NO_CLOSED_FORM = "no closed form was found for the optimal prediction"
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     """A formula for a result, which `rule` should prove."""
 

@@ -19,6 +19,7 @@ from symloss.kernel.losses.loss import Loss
 from symloss.search.core.prover import Prover
 from symloss.search.core.samples import points
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tidy.conditions import separating
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ class Depends(Unsupported):
         self.terms, self.sides = terms, sides
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     """A term in the parameters and n, and the signs of it that are to be told apart."""
 

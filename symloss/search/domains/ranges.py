@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -31,13 +30,14 @@ from symloss.search.vector.misranking import misrankings
 from symloss.search.vector.optima import whole_inverse
 from symloss.search.vector.verdicts import through_report
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tidy.gather import length
 
 MAX_CURVE = 20
 MOST_WITNESSES = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Squashing:
     """The loss is `base`, which has this formula, at the scores that the curve gives."""
 

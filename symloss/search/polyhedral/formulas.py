@@ -5,7 +5,6 @@ Where the loss treats the classes alike the vertices are those for decreasing p,
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import sympy as sp
@@ -24,6 +23,7 @@ from symloss.kernel.losses.polyhedra.programme import (
 from symloss.kernel.losses.rules.polyhedral.optimum import AmongOptimal
 from symloss.search.polyhedral.simplex import Sample, feasible, samples
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 MAX_REGIONS = 24
 _ENDS = ("max", "min")
@@ -40,7 +40,7 @@ def extreme_sum(operator: str, count: int) -> t.Node:
     return t.Over(operator, t.Add(entries), names, t.Compare(("<",) * (count - 1), tuple(map(t.Var, names))))
 
 
-@dataclass(frozen=True)
+@frozen
 class Optima:
     """The predictions of which one is always optimal, and how to write what depends on them."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations, islice, permutations, product
@@ -41,6 +41,7 @@ from symloss.search.targets.scores import links
 from symloss.search.targets.signs import follow
 from symloss.search.vector.verdicts import is_piecewise_linear
 from symloss.syntax.definition import ZERO_ONE
+from symloss.syntax.frozen import frozen
 
 MOST_LISTED = 6
 MOST_TRIED = 3
@@ -58,7 +59,7 @@ def is_smooth_task(loss: Loss) -> bool:
     return d.kind not in ("margin", "score_loss") or not is_piecewise_linear(target_of(Holds(loss, KEY)).space)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Signs:
     """The tests of a decoder with their forms, each proved."""
 
@@ -84,7 +85,7 @@ class _Signs:
         return self.prover.using(rule, goal, certificate, lambda x: known.get(x) or self.prover.prove(x))
 
 
-@dataclass(frozen=True)
+@frozen
 class SomeForm(Goal):
     """No goal of the kernel: it lets the prover remember the form that was found for a test."""
 
@@ -253,7 +254,7 @@ def _lines(target: Target, way: Way, forms: Forms, p: Vector) -> Iterator[Expr]:
                 yield tm.substitute(form, {J: k})
 
 
-@dataclass(frozen=True)
+@frozen
 class _Interval:
     """The t above all `lows` and below all `highs`. At a sample of the parameters there are some, or one `point`."""
 

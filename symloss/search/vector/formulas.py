@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
 
@@ -28,11 +27,12 @@ from symloss.search.vector.lagrangian import confined_links, kinked_links
 from symloss.search.vector.solving import solutions
 from symloss.search.vector.stationary import LEVEL, entrywise, inverses, stationary_p
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tidy.gather import coordinates
 from symloss.tidy.vectors import balanced, unconstrained
 
 
-@dataclass(frozen=True)
+@frozen
 class Factoring:
     """The loss is `base` at the `report`, a function of v. The `section` gives a v with the report p, if one was found.
 
@@ -243,7 +243,7 @@ def with_share(space: Predictions, link: Vector) -> tuple[Vector, Expr | None]:
     return named(link), share
 
 
-@dataclass(frozen=True)
+@frozen
 class Penalty:
     """The loss is `rest`, which ignores shifts, plus a `penalty` that is the same for all classes."""
 

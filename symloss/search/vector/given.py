@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from symloss.algebra.normal import normal
@@ -25,10 +25,11 @@ from symloss.search.vector import views as vw
 from symloss.search.vector.stationary import inverse_on_simplex
 from symloss.search.vector.verdicts import curve_of
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.tidy.vectors import unconstrained
 
 
-@dataclass(frozen=True)
+@frozen
 class Inversion:
     """The inverse of a given link. It is `restricted` if it leaves the simplex for some scores."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 import sympy as sp
 from sympy import Expr
@@ -24,12 +23,13 @@ from symloss.record.findings import Named
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
+from symloss.syntax.frozen import frozen
 
 _GIVEN_UP, _RANKED_FIRST, _LIKELIEST = map(sp.Integer, (1, 2, 3))
 _TINY = sp.Rational(1, 10**30)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Way:
     """A rule, with its certificate apart from the witness."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from functools import lru_cache
 
 import sympy as sp
@@ -31,6 +31,7 @@ from symloss.search.core.samples import looks, looks_concave
 from symloss.search.vector import views as vw
 from symloss.search.vector.solving import solutions
 from symloss.search.vector.stationary import LEVEL
+from symloss.syntax.frozen import frozen
 from symloss.tidy.gather import constant_factor
 from symloss.tidy.vectors import balanced
 
@@ -38,7 +39,7 @@ LINE = (-sp.oo, sp.oo)
 FREE = Constraint(ZERO, ZERO, "==")
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     """The terms of `least_score_by_score`, with one class for all, in p."""
 

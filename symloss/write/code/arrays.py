@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.write.code import folding as f
 from symloss.write.code.statements import ATOM, DEFINITION, Code, statements
 
@@ -48,7 +49,7 @@ _HARMLESS = ("pos", "abs", "max", "min", "ind", "softplus", "sigmoid", "settled"
 _STEMS = {"exp": "e", "sigmoid": "s", "ind": "mask", "softplus": "softplus", "max": "top", "log": "log"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Array:
     """Code, and the indices that its last axes stand for. A `bare` one is a Python number; an `unbatched` one has no
     axes before those of its indices.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from symloss.read.formula import UNANSWERED
@@ -13,6 +13,7 @@ from symloss.read.loss_file import table_of
 from symloss.record.findings import Report
 from symloss.record.prose import Ref, say
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.write import documents, outline
 from symloss.write.compose import loss_page
 from symloss.write.exercises import questions
@@ -32,7 +33,7 @@ def paths_beside(path: File) -> tuple[Path, Path]:
     return sheet.with_name(f"{sheet.stem}-solutions{sheet.suffix}"), sheet.with_name(f"{sheet.stem}-answers.toml")
 
 
-@dataclass(frozen=True)
+@frozen
 class Exercise:
     report: Report
 

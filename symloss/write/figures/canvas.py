@@ -22,6 +22,7 @@ from symloss.numeric.samples import Setting
 from symloss.record.prose import Math, Text
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.write.box_latex import TEXT, to_latex
 from symloss.write.figures import KINDS
 from symloss.write.figures.landscape import Array
@@ -131,7 +132,7 @@ class Canvas:
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, handlelength=1.7, **spacing)
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawing:
     """The numbers are computed already; `paint` only puts them on a canvas. `values` are the parameters'."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from symloss.record.findings import Report
 from symloss.record.prose import Math, Paragraph
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.write.box_latex import to_latex
 from symloss.write.compose import notation_for, printable, typeset
 from symloss.write.documents import columns_for, render_page
@@ -82,7 +83,7 @@ def drawings(report: Report, kinds: Sequence[str] | None = None, **points: Any) 
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class Sheet:
     """One figure, or several on one sheet. The style's `width` is that of each."""
 

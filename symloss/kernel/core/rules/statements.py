@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import sympy as sp
@@ -23,6 +23,7 @@ from symloss.kernel.core.statements import (
     scope_at,
 )
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.syntax.statement import OPPOSITE, Assertion, free_occurrences, negation, parts
 
 MOST_LISTED = 12
@@ -96,7 +97,7 @@ def each_class(goal: Statement) -> list[Goal]:
     return goals
 
 
-@dataclass(frozen=True)
+@frozen
 class Failure:
     """A comparison that fails at a point, and its two sides there. None stands for one that has no value."""
 

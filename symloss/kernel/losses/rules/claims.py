@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import sympy as sp
@@ -26,6 +26,7 @@ from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import Losses
 from symloss.record.questions import QUANTITIES
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 _ON_SCORE_VECTORS = Losses("a loss on a vector of scores", lambda d: d.is_score_loss and not d.scalar_score)
 Place = tuple[tuple[Expr, Expr | tuple[Expr, ...]], ...]
@@ -34,7 +35,7 @@ Classes = tuple[tuple[str, int], ...]
 """Values of the free indices y, k and m."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison(Goal):
     """A `claimed` formula or condition for `key`, beside the proved one, which holds under `where`."""
 
@@ -45,12 +46,12 @@ class Comparison(Goal):
     where: t.Node | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Agrees(Comparison):
     """The claimed formula has a value and is the proved one, away from ties and under `where`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Differs(Comparison):
     """The claim is false at `place`, which is at no tie, for `setting`: the loss with numbers for n and parameters."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.algebra import domain
 from symloss.algebra import terms as tm
@@ -21,13 +21,14 @@ from symloss.record.findings import Named
 from symloss.record.questions import CLAIM_KEYS, PROPERTIES, QUANTITIES
 from symloss.syntax import tree as t
 from symloss.syntax.claims import at_entries, on_entries
+from symloss.syntax.frozen import frozen
 
 TRUE, FALSE = t.Const("true"), t.Const("false")
 _RESULTS = " ".join(key for key in CLAIM_KEYS if key in QUANTITIES)
 _VERDICTS = " ".join(PROPERTIES)
 
 
-@dataclass(frozen=True)
+@frozen
 class Claimed(Goal):
     """The formula is the result `key`, on the `entries` meant; or the condition is that under which the verdict `key`
     holds, where `false` says that it fails somewhere. Unless the goal `is_true`, it denies this."""
@@ -40,7 +41,7 @@ class Claimed(Goal):
     given: Named = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Covers(Goal):
     """Away from ties, every prediction that is optimal for an interior p meets the condition."""
 

@@ -6,7 +6,7 @@ The conditional risk has the slope D(v) (r(v) - eta), where D = l_2' - l_1' is t
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -27,6 +27,7 @@ from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.one_number import Pair, Reading, losses_at, reported
 from symloss.kernel.losses.rules.binary.ends import end_ratio, end_value
 from symloss.kernel.losses.rules.binary.reading import MAX_KNOTS, allowed, prediction, settled
+from symloss.syntax.frozen import frozen
 
 
 def risk(eta: Expr, losses: Pair) -> Expr:
@@ -60,7 +61,7 @@ def ordered(small: Expr, large: Expr, relation: str, ctx: Context) -> list[Goal]
     return met([(large - small, relation, ctx)])
 
 
-@dataclass(frozen=True)
+@frozen
 class Cell:
     """An open interval on which both partial losses are analytic. `base` knows only the parameters."""
 
@@ -115,7 +116,7 @@ class Cell:
         return tuple(end_ratio(self.ratio, self.losses, self.x, end, side, self.base) for end, side in ends)
 
 
-@dataclass(frozen=True)
+@frozen
 class Endpoint:
     """A prediction, if `side` is 0; otherwise the limit towards `at` from above (1) or below (-1)."""
 
@@ -136,7 +137,7 @@ class Endpoint:
         return self.losses
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     """The loss cut at the `knots`; if `negative`, only its part with v <= 0.
 
@@ -272,7 +273,7 @@ def _traced(curve: Curve) -> tuple[tuple[Cell | Endpoint, ...], tuple[Goal, ...]
     return tuple(parts), tuple(dict.fromkeys(goals))
 
 
-@dataclass(frozen=True)
+@frozen
 class Traced(Goal):
     """The allowed predictions form an interval, on which the loss has values and is what the curve's parts say."""
 

@@ -6,7 +6,7 @@ The cells with their endpoints form a compact set, so the infimum is taken in a 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -24,20 +24,21 @@ from symloss.kernel.losses.goals import Holds
 from symloss.kernel.losses.one_number import Pair
 from symloss.kernel.losses.rules.binary.curve import Cell, Curve, Endpoint, Traced, constants, ordered, risk
 from symloss.kernel.losses.rules.binary.ends import INNER, nestings
+from symloss.syntax.frozen import frozen
 
 AT_BOTH_ENDS = 2
 Band = tuple[Expr, Expr]
 """An open interval of eta, inside (0, 1)."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Arc(Goal):
     """The spread is not zero on the cell, and the ratio moves in its direction: constant, or strictly monotone."""
 
     cell: Cell
 
 
-@dataclass(frozen=True)
+@frozen
 class NotOptimal(Goal):
     """For each eta of the band, no minimising sequence of the conditional risk converges in the part `k` of the curve;
     or else that part is nowhere better than the endpoint `tie`."""
@@ -48,7 +49,7 @@ class NotOptimal(Goal):
     tie: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class MinimumAt(Goal):
     """For each eta of the band, the infimum of the risk is at the endpoint `k`, or at the one stationary point of the
     cell `k`; and if `unique`, nowhere else."""
@@ -59,7 +60,7 @@ class MinimumAt(Goal):
     unique: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Slope(Goal):
     """For each eta of the band, the conditional risk strictly rises (`sign` 1) or falls (-1) across the cell."""
 
@@ -68,7 +69,7 @@ class Slope(Goal):
     sign: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Root(Goal):
     """For each eta of the band that the ratio of an `Arc` takes, `score` is the prediction at which it does."""
 

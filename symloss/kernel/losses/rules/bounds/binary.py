@@ -6,8 +6,6 @@ least risk is the tangent of B at the tie.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 from sympy import Expr
 
@@ -32,13 +30,14 @@ from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.target import Target
 from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import BY_CLASS
+from symloss.syntax.frozen import frozen
 from symloss.syntax.tree import Node
 
 DIRECTLY, PROPER, CONVEX = range(3)
 """The reasons for which no prediction beyond the tie does better than the tangent."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Stakes:
     """What the wrong decision costs more than the right one, on class 1 and on class 2."""
 

@@ -6,8 +6,6 @@ replacing both by their mean does not raise the risk. So the regret is at least 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 from sympy import Expr
 
@@ -29,6 +27,7 @@ from symloss.kernel.losses.smoothness import differentiable
 from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import FENCHEL_YOUNG
 from symloss.syntax.definition import ZERO_ONE, TargetTask
+from symloss.syntax.frozen import frozen
 from symloss.syntax.tree import Node
 
 S = sp.Symbol("s")
@@ -36,14 +35,14 @@ FALLING, BALANCED, RISING = range(3)
 """How h'' may vary: it never rises; it is convex with h'''(t) + h'''(1 - t) <= 0; it never falls."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ordered(Goal):
     """v_i >= v_j implies l_i(v) <= l_j(v). Reports on the boundary have the limits of the losses inside."""
 
     loss: Loss
 
 
-@dataclass(frozen=True)
+@frozen
 class Entropy:
     """The Bayes risk as -G(h(p_1) + ... + h(p_n)): `outer` is G(s) and `summand` is h(t). Unless `sign` is 0, it is
     that of h, and G need be known only for s of that sign."""

@@ -6,7 +6,7 @@ Where it is stationary, -l_1'/(1 - eta) = l_2'/eta is its weight. Vernet, Willia
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 
@@ -40,13 +40,14 @@ from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import FROM_PAIRS
 from symloss.record.findings import Named
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 Point = tuple[Expr, ...]
 Entries = Callable[[tuple[t.Node, ...]], t.Node]
 """A vector, as the formula for its entry with some index."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Chord:
     """A segment between two different points of the closed simplex, and the loss for their number of classes."""
 

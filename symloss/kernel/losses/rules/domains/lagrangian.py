@@ -6,8 +6,6 @@ convex, so spheres are covered.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 from sympy import Expr
 
@@ -25,12 +23,13 @@ from symloss.kernel.losses.predictions import INFINITE, Optimal, Predictions, li
 from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import SCORE_PER_CLASS
+from symloss.syntax.frozen import frozen
 
 Ends = tuple[Expr, Expr]
 """Those of an interval, which may be infinite."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Constraint:
     """`level - sum_k curve(v_k)` is not negative, or is zero, as the `relation` says."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
 from sympy import Expr
@@ -32,6 +31,7 @@ from symloss.kernel.losses.polyhedra.reading import is_on_score_vectors, is_symm
 from symloss.kernel.losses.polyhedra.regions import Polyhedron
 from symloss.kernel.losses.theorems import theorem
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 MAX_REGIONS = 150
 LARGEST, SMALLEST = (kind.of(EACH, Entry(P, EACH)) for kind in (tm.ClassMax, tm.ClassMin))
@@ -39,7 +39,7 @@ _ENDS = {ENDS_APART: {LARGEST: 0, SMALLEST: 2}, FIRST_APART: {LARGEST: 0}, LAST_
 """The block of each probability that a formula may use."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AmongOptimal(Goal):
     """For every p, in decreasing order if the loss treats the classes alike, one of these predictions is optimal.
 

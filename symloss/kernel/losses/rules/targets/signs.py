@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import product
 
 import sympy as sp
@@ -28,12 +27,13 @@ from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import BY_CLASS
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 Weights = tuple[tuple[Expr, ...], ...]
 """A row for each of the loss's `classes`, with an entry for each of the space's `scores(K)`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Follows(Goal):
     """For each p and indices of the context at which `form` is not zero, every prediction whose risk is close enough
     to the Bayes risk gives `test` the sign of `form`.

@@ -5,7 +5,7 @@ For every interior p, the predictions that rank a class first must stay above th
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sympy import Expr, Symbol
 
@@ -26,12 +26,13 @@ from symloss.kernel.losses.target import Target, is_mistake
 from symloss.kernel.losses.theorems import theorem
 from symloss.kernel.losses.witnesses import witnessed_class, witnessed_vector
 from symloss.record.families import ON_SCORES
+from symloss.syntax.frozen import frozen
 from symloss.syntax.tree import Formula
 
 KEY = "classification_calibrated"
 
 
-@dataclass(frozen=True)
+@frozen
 class KeepsOrder(Goal):
     """If p is interior and p_y > p_k, the predictions with v_y <= v_k stay a positive distance above the Bayes risk.
 
