@@ -73,8 +73,8 @@ TACTICS: Mapping[type[Goal], Sequence[Tactic]] = {
             with_one_score,
         ),
         *(decide_in_domain, calibrate_by_clipping, fail_in_the_limit),
-        *(prove_on_vectors, refute_on_vectors, through_given_link, calibrate, decode, weights.by_integrals),
-        *(refute_at_extremes, through_map),
+        *(prove_on_vectors, through_map, refute_on_vectors, through_given_link, calibrate, decode),
+        *(weights.by_integrals, refute_at_extremes),
         *(targets.as_classification, targets.calibrate, scores.convex),
     ),
     Shows: (

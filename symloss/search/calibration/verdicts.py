@@ -15,13 +15,13 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.normal import factored, normal
 from symloss.algebra.raising import to_tree
-from symloss.algebra.terms import ONE, Entry, N, P, T, Unsupported
+from symloss.algebra.terms import ONE, Entry, N, P, T, Unsupported, V
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.costs import CLASSES, COST, DECODED, Point, cost_of
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import BestReport
+from symloss.kernel.losses.predictions import BestReport, after, predictions
 from symloss.kernel.losses.rules.calibration.cells import largest
 from symloss.kernel.losses.rules.calibration.mixability import slopes_at
 from symloss.kernel.losses.rules.calibration.premises import is_central, risk_term
@@ -36,7 +36,9 @@ from symloss.search.core.samples import looks_concave, points
 from symloss.search.core.settings import settings
 from symloss.search.core.values import fraction, value
 from symloss.search.probability.properness import risk_forms
+from symloss.search.vector.formulas import inverse_link
 from symloss.search.vector.infima import limit_witnesses
+from symloss.search.vector.views import looks_convex
 from symloss.syntax import tree as t
 from symloss.tidy.forms import tidy
 from symloss.tidy.gather import is_parametric, length, spread
@@ -68,7 +70,7 @@ def calibrate(prover: Prover, goal: Holds) -> Proof | None:
         return prover.by("list_classes", goal)
     if goal.truth == 1:
         return _attempts(prover, goal, _at_threshold, _if_proper, _by_order, _at_centre, _by_threshold, _by_excess)
-    return _attempts(prover, goal, _at_threshold, _by_reversal, _at_centre, _by_wrong_cell)
+    return _attempts(prover, goal, _at_threshold, _by_reversal, _at_centre, _by_uniform_report, _by_wrong_cell)
 
 
 def _if_strict(prover: Prover, goal: Holds) -> Proof | None:
@@ -134,6 +136,18 @@ def _at_centre(prover: Prover, goal: Holds) -> Proof | None:
     curves = (form["outer"] for form in forms(loss) if not form["sums"] and form["each"] == 0)
     convex = (x for x in curves if looks_concave(-x, T, loss.ctx.between(T, 0, 1)))
     return first(prover.by("slope_at_centre", goal, curve=curve) for curve in convex)
+
+
+def _by_uniform_report(prover: Prover, goal: Holds) -> Proof | None:
+    """For every n: it is optimal for a p that is not uniform, as it is where the classes have weights."""
+    loss = goal.loss
+    if goal.key != CLASSES or loss.n != N or loss.kind != "loss" or (space := predictions(loss)).is_symmetric:
+        return None
+    if not looks_convex(space) or (inverse := inverse_link(space)[0]) is None:
+        return None
+    p = normal(after(inverse, V, 1 / N), loss.ctx)
+    pairs = ((ONE, 2 * ONE), (2 * ONE, ONE))
+    return first(prover.by("wrong_decision_optimal", goal, p=p, v=1 / N, d=d, better=k) for d, k in pairs)
 
 
 def _by_threshold(prover: Prover, goal: Holds) -> Proof | None:

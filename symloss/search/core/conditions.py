@@ -99,8 +99,8 @@ def _explore(search: _Search, goal: Holds, work: int, is_whole: bool = False) ->
 def _splits(prover: Prover, goal: Holds, suggested: tuple[Expr, ...]) -> Iterator[Split]:
     """The likeliest first."""
     loss = goal.loss
-    for term in suggested:  # That of another verdict's condition, on all the entries of a parameter.
-        if (each := quantified(term, "==")) and each.is_universal and _is_open(term, loss.ctx):
+    for term in map(loss.known, suggested):  # That of another verdict's condition, on all the entries of a parameter.
+        if (each := quantified(term, "==")) and each.is_universal and (term, "!=") not in loss.ctx.facts:
             yield Split(term, ("==", "!="))
     found = dict.fromkeys(x for term in suggested for x in _thresholds(loss.known(term), loss.ctx))
     thresholds = [x for x in found if _is_open(x, loss.ctx)] or _turning_points(loss)[:1]

@@ -11,9 +11,9 @@ from sympy import Expr
 
 from symloss.algebra import signs
 from symloss.algebra import terms as tm
-from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, RELATION
+from symloss.algebra.context import ANY, NEGATIVE, NULL, POSITIVE, RELATION, Context, indices_in
 from symloss.algebra.normal import factored
-from symloss.algebra.terms import EACH, ZERO, Entry
+from symloss.algebra.terms import EACH, ONE, ZERO, Entry
 from symloss.kernel.core.goals import Concave
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.concavity import is_affine
@@ -41,36 +41,51 @@ def for_every_class(prover: Prover, goal: Holds, threshold: Expr) -> Iterator[Sp
     entries = (x for x in tm.subterms(threshold) if isinstance(x, Entry))
     names = dict(zip(classes, (FIRST, SECOND)))
     body = tm.substitute(threshold, {x: Entry(*(names.get(arg, arg) for arg in x.args)) for x in entries})
-    named = tm.substitute(body, NUMBERS)
-    possible = signs.sign(named, loss.ctx)
 
-    def refutes(sign: int) -> bool:
+    def refutes(x: Expr, sign: int) -> bool:
         with prover.aside(), prover.limited(WORK):
             prover.splitters = []
-            return bool(prover.prove(replace(goal, loss=narrowed(loss, named, RELATION[sign]), truth=ZERO)))
+            part = narrowed(loss, tm.substitute(x, NUMBERS), RELATION[sign])
+            return bool(prover.prove(replace(goal, loss=part, truth=ZERO)))
 
-    of_first = sp.Add(*(term for term in sp.Add.make_args(body) if SECOND not in tm.symbols(term)))
-    if body == of_first - tm.substitute(of_first, {FIRST: SECOND}):
-        each = -of_first if of_first.could_extract_minus_sign() else of_first
-        if refutes(POSITIVE) or refutes(NEGATIVE):
-            yield Split(extremum(tm.ClassMax, each) - extremum(tm.ClassMin, each), ("==", "!="))
+    def all_zero(on: Expr) -> list[Split]:
+        """Unless the equation can be solved, no sample would meet it."""
+        return [Split(on, ("==", "!="))] if narrowed(loss, on, "==").values != loss.values else []
+
+    if (each := _compared(body, loss.ctx)) is not None:
+        splits = all_zero(extremum(tm.ClassMax, each) - extremum(tm.ClassMin, each))
+        yield from splits if splits and refutes(each - tm.substitute(each, {FIRST: SECOND}), POSITIVE) else ()
         return
-    failing = sum(sign for sign in (POSITIVE, NEGATIVE) if possible & sign and refutes(sign))
-    if failing == POSITIVE | NEGATIVE:
-        yield Split(extremum(tm.ClassMax, tm.absolute(body)), ("==", "!="))
+    possible = signs.sign(tm.substitute(body, NUMBERS), loss.ctx)
+    failing = sum(sign for sign in (POSITIVE, NEGATIVE) if possible & sign and refutes(body, sign))
+    if failing and possible & ~failing == NULL:
+        yield from all_zero(extremum(tm.ClassMax, tm.absolute(body)))
         return
-    if possible & NULL and refutes(NULL):
+    if possible & NULL and refutes(body, NULL):
         failing |= NULL
     if failing == NULL and possible == ANY:
         yield Split(extremum(tm.ClassMin, tm.absolute(body)), ("!=", "=="))
-    elif failing:
-        failing |= ~possible & (POSITIVE | NEGATIVE) if failing == NULL else 0
+    elif failing and possible & ~failing:
+        if failing == NULL:  # The sign that it cannot have counts as failing too.
+            failing |= ANY ^ possible
         constant, varying = body.as_independent(FIRST, SECOND, as_Add=True)
-        if possible & ~failing == NULL:  # Of entries that have one sign, all must vanish.
-            yield Split(extremum(tm.ClassMax, tm.absolute(body)), ("==", "!="))
-        elif possible & ~failing:
-            on = extremum(tm.ClassMax if failing & POSITIVE else tm.ClassMin, varying) + constant
-            yield Split(on, (RELATION[ANY ^ failing], RELATION[failing]))
+        on = extremum(tm.ClassMax if failing & POSITIVE else tm.ClassMin, varying) + constant
+        yield Split(on, (RELATION[ANY ^ failing], RELATION[failing]))
+
+
+def _compared(body: Expr, ctx: Context) -> Expr | None:
+    """A term in one class such that the body, in two, seems to vanish just where that has the same value at both."""
+    if body != -tm.substitute(body, {FIRST: SECOND, SECOND: FIRST}):
+        return None
+    entries = tm.ordered({x for x in tm.subterms(body) if isinstance(x, Entry) and indices_in(x) == [FIRST]})
+    if len(entries) == 1 and not any(len(indices_in(x)) == 2 for x in tm.subterms(body) if isinstance(x, Entry)):
+        return entries[0]
+    for divisor in (ONE, *(x for x in entries if signs.evident(x, "!=", ctx))):  # as for w_1 u_2 - w_2 u_1
+        terms = [x / (divisor * tm.substitute(divisor, {FIRST: SECOND})) for x in sp.Add.make_args(body)]
+        if all(len(indices_in(x)) == 1 for x in terms):
+            each = sp.Add(*(x for x in terms if FIRST in tm.symbols(x)))
+            return -each if each.could_extract_minus_sign() else each
+    return None
 
 
 def at_first_classes(prover: Prover, goal: Holds) -> Proof | None:

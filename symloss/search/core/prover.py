@@ -78,7 +78,7 @@ class Prover:
             self.work, self.stuck, self.splitters, self._open = saved
 
     def suggest(self, x: Expr) -> None:
-        if tm.symbols(x) and is_parametric(x) and x not in self.splitters:
+        if (tm.symbols(x) or x.has(tm.ClassSum)) and is_parametric(x) and x not in self.splitters:
             self.splitters.append(x)
 
     def knows(self, goal: Goal) -> bool:

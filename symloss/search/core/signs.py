@@ -22,7 +22,7 @@ from symloss.search.core.linear import contradiction
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks, points, seen_signs
 from symloss.search.core.sum_signs import by_bounding_sums, under_sum, variable_for
-from symloss.tidy.gather import atoms, coefficients
+from symloss.tidy.gather import atoms, coefficients, is_parametric
 
 MAX_STEPS = 5
 MAX_SWITCHES = 4
@@ -189,6 +189,8 @@ def _by_factors(prover: Prover, goal: Sign) -> Proof | None:
             continue
         seen = seen_signs(factor, goal.ctx)
         if seen & NEGATIVE and seen & POSITIVE and (k % 2 == 0 or goal.relation == "!="):
+            if goal.relation == "!=":  # It is likely to vanish between the samples.
+                prover.suggest(factor)
             return None
         if seen & NEGATIVE and seen & POSITIVE:
             splits = tuple(r for r in (">", "==", "<") if SIGNS[r] & signs.sign(factor, goal.ctx))
@@ -236,13 +238,19 @@ def _by_squares(prover: Prover, goal: Sign) -> Proof | None:
     return None
 
 
+def _unknowns(goal: Sign) -> list[Expr]:
+    """The atoms, where the exponential of a parameter's entry stands for that entry."""
+    found = atoms(goal.expr, goal.ctx)
+    return [x.args[0] if isinstance(x, sp.exp) and x.has(tm.Entry) and is_parametric(x) else x for x in found]
+
+
 def _by_facts(prover: Prover, goal: Sign) -> Proof | None:
     """A fact that bounds one variable by others: write the variable as the bound plus a slack."""
     ctx = goal.ctx
     for fact, relation in ctx.facts[::-1][:6] if prover.steps <= 2 else ():
         if is_bound(fact) or relation in ("==", "!=") or mentions(fact, *pieces.PIECEWISE):
             continue
-        for x in (x for x in atoms(goal.expr, ctx) if fact.has(x) and x != tm.N and not isinstance(x, tm.Index)):
+        for x in (x for x in _unknowns(goal) if fact.has(x) and x != tm.N and not isinstance(x, tm.Index)):
             root = solve_linear(fact, x, ctx) if x.is_Symbol or isinstance(x, tm.Entry) else None
             if root is None:
                 continue

@@ -33,7 +33,7 @@ from symloss.search.probability.counterexamples import first_witnesses, witnesse
 from symloss.search.probability.probes import Probe, padded_probes, probes
 from symloss.search.probability.properness import WEAKER, can_list, is_ours
 
-MAX_SAMPLES, MAX_ATTEMPTS, SHARPENINGS, MOST_COUNTED = 12, 4, 4, 6
+MAX_SAMPLES, MAX_ATTEMPTS, SHARPENINGS, MOST_COUNTED, MANY = 12, 4, 4, 6, 200
 
 
 def confirm(prover: Prover, goal: Shows) -> Proof | None:
@@ -106,9 +106,19 @@ def _by_probes(prover: Prover, goal: Holds) -> Proof | None:
         # Next to a threshold a sample may miss a failure. Otherwise this fails, but suggests where to split.
         elif proof := _with_lemmas(prover, goal, probe.rule, probe.certificate):
             return proof
+    if not some and (many := _with_many_classes(goal.loss, samples)):
+        for probe in islice((probe for probe in hits if probe.fails_at(many)), 2):  # It suggests where that begins.
+            _with_lemmas(prover, goal, probe.rule, probe.certificate)
     if not prover.splitters and (n := _first_failing_count(goal)) > goal.loss.ctx.fewest_classes:
         prover.suggest(N - n + 1)
     return None
+
+
+def _with_many_classes(loss: Loss, samples: list[Point]) -> Point | None:
+    if loss.n != N or not samples or any(x.arity for x in loss.definition.parameters):
+        return None
+    many = samples[0] | {N: MANY}
+    return many if satisfies(many, loss.ctx) else None
 
 
 def _first_failing_count(goal: Holds) -> int:

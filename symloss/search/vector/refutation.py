@@ -9,6 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
+from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import ONE, ZERO, D, N, V, Vector
 from symloss.kernel.core.proofs import Proof
@@ -20,6 +21,7 @@ from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.record.findings import Named
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks, satisfies
+from symloss.search.core.samples import points as sample_points
 from symloss.search.core.values import exact, sign_of, value
 from symloss.search.vector import views as vw
 from symloss.search.vector.formulas import inverse_link
@@ -73,15 +75,31 @@ def _bends(space: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
     moves = _directions(space)
     points = [_scaled(moves[0], ZERO), *(_scaled(move, -sp.log(SMALL)) for move in moves)]
     points += [_scaled(move, step) for step in _STEPS[:2] for move in moves]
+    bends = {}
     for v, d in product(points, moves[::2]):
         bend = tm.plug(form, {V: v, D: d})
         if not bend.has(tm.UNDEFINED) and vw.all_look(_near(bend), "<", ctx):
             yield "wrong_curvature", {"y": ONE, "p": v, "d": d}
+        elif not bend.has(tm.UNDEFINED):
+            bends[v, d] = _near(bend)
     for move, step in product(moves, (*_STEPS[:2], 1 / SMALL)):
         v, u, middle = (_scaled(move, k * step) for k in (0, 2, 1))
         gap = 2 * _loss_at(space, ONE, middle) - _loss_at(space, ONE, v) - _loss_at(space, ONE, u)
         if vw.all_look(_near(gap), ">", ctx):
             yield "two_points", {"y": ONE, "p": v, "q": u, "chord": 1}
+    # These fail, but suggest the thresholds beyond which they would not.
+    shares = {at: _share_below_zero(bend, ctx) for at, bend in bends.items()}
+    for v, d in sorted(filter(shares.get, shares), key=lambda at: -shares[at])[:2]:
+        yield "wrong_curvature", {"y": ONE, "p": v, "d": d}
+
+
+def _share_below_zero(x: Expr, ctx: Context) -> float:
+    """Of the samples of n and the parameters, among which is one with many classes."""
+    samples = list(sample_points(ctx, x))
+    if samples and ctx.n == N and not x.has(tm.Entry) and satisfies(many := samples[0] | {N: MOST_CLASSES}, ctx):
+        samples.append(many)
+    below = [(found := value(x, sample)) is not None and sign_of(found) < 0 for sample in samples]
+    return sum(below) / max(len(below), 1)
 
 
 def _dominations(space: Predictions) -> Iterator[tuple[str, dict[str, object]]]:
