@@ -150,11 +150,14 @@ def _for_each_entry(condition: t.Node, sizes: Mapping[str, int]) -> list[t.Node]
 
 
 def separated(condition: object) -> list[object]:
-    """`a, b > 0` as one condition for each name."""
+    """`a, b > 0` and `0 < a, b < 1` as one condition for each name."""
     if not isinstance(condition, str) or len(condition) > limits.NAME_CHARACTERS:
         return [condition]
     if shared := re.fullmatch(r"\s*((?:\\?\w+ *, *)+\\?\w+) *((?:[<>≤≥∈]|\\[lg]e|\\in).*)", condition):
         return [f"{name} {shared[2]}" for name in shared[1].split(",")]
+    below, name = r"(?:<=?|≤|\\leq?\b)", r"\\?[A-Za-z]\w*"
+    if shared := re.fullmatch(rf"\s*(-?[\d./]+ *{below}) *((?:{name} *, *)+{name}) *({below}[^,]*|)", condition):
+        return [f"{shared[1]} {letter} {shared[3]}" for letter in shared[2].split(",")]
     return [condition]
 
 
