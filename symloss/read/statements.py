@@ -16,7 +16,7 @@ from symloss.read.formula import read_node
 from symloss.read.loss_file import classes_from, read_source
 from symloss.read.parameters import listed, names_in, separated
 from symloss.read.sources import KINDS
-from symloss.read.text.spelling import GREEK, parameter_name
+from symloss.read.text.spelling import FUNCTION_LETTERS, GREEK, parameter_name
 from symloss.read.text.tokens import tokenize
 from symloss.syntax import plain
 from symloss.syntax import tree as t
@@ -29,6 +29,14 @@ _FUNCTION = r"(bayes\\?_risk|risk|regret|loss)"
 _CALL = re.compile(
     rf"(?:\\(?:operatorname|mathrm|text|textrm|mathit) ?\{{{_FUNCTION}\}}|(?<![\w\\]){_FUNCTION}) *(?:\\left)?\("
 )
+_D = r"(?:(?<![A-Za-z\\])d|\\(?:mathrm|text|operatorname) ?\{d\}|\\mathrm d)"
+_DERIVATIVE = re.compile(
+    rf"\\[dt]?frac ?\{{ ?{_D}[^{{}}]*\}} ?\{{ ?{_D} ?[\\A-Za-z]|{_D}(?:\^\d)? ?\w? ?/ ?\(?{_D}[\\A-Za-z]"
+)
+_RELATION = re.compile(r"[<>=≤≥≠∈]|\\(?:[lgn]eq?|in)(?![A-Za-z])")
+_GAP = re.compile(r"(?:(?:,|\\q?quad|\\tag\*?)(?:\s|\\[,; ])*)+")
+_JOINING = re.compile(r"[-+*/<>=≤≥≠&]|\\(?:[lgn]eq?|cdot|times|land|lor)(?![A-Za-z])|\b(?:and|or|not|if|else)\b")
+_LABEL = re.compile(r"(?<=[A-Za-z])\^ ?\{ ?\( ?\w ?\) ?\}")
 _STAND_IN = "called"
 _NOT_LETTERS = {"n", "e", "pi", "p", "q", "v", *CLASSES, *t.CONSTANTS}
 
@@ -90,7 +98,9 @@ def _loss(
 def assertion_from(
     text: object, loss: Definition | None, assumed: Sequence[object], settings: Sequence[str], letters: Letters
 ) -> Assertion:
-    reader, relation = _first_reading(text, letters, loss)
+    numbers = {name for x in assumed for name in names_in(x)} - set(FUNCTION_LETTERS)
+    numbers |= {parameter_name(x.partition("=")[0].strip()) for x in settings}
+    reader, relation = _first_reading(text, letters, loss, numbers)
     try:
         hypotheses = [x for item in assumed for x in without_infinity(reader.read(item, is_hypothesis=True))]
     except InputError as error:
@@ -115,11 +125,13 @@ def assertion_from(
     return assertion
 
 
-def _first_reading(text: object, letters: Letters, loss: Definition | None) -> tuple[_Reader, t.Node]:
+def _first_reading(
+    text: object, letters: Letters, loss: Definition | None, declared: set[str]
+) -> tuple[_Reader, t.Node]:
     """Unless a loss says what v is, it is a vector if it can be one."""
     errors = []
     for is_number in (loss.scalar_score,) if loss and loss.is_score_loss else (False, True):
-        reader = _Reader(letters, loss, is_number)
+        reader = _Reader(letters, loss, is_number, declared)
         try:
             return reader, _positive(reader.read(text))
         except InputError as error:
@@ -211,9 +223,9 @@ def without_infinity(hypothesis: t.Node) -> list[t.Node]:
 class _Reader:
     """The formula readers know no function of a loss, so each call is read as a parameter and then put back."""
 
-    def __init__(self, letters: Letters, loss: Definition | None, is_number: bool) -> None:
-        """`is_number` says that v is no vector."""
-        self.letters, self.loss = letters, loss
+    def __init__(self, letters: Letters, loss: Definition | None, is_number: bool, declared: set[str]) -> None:
+        """`is_number` says that v is no vector. The `declared` letters are known to be no functions."""
+        self.letters, self.loss, self.declared = letters, loss, declared
         self.parameters = tuple(x.name for x in loss.parameters) if loss else ()
         self.calls: dict[str, tuple[str, list[str]]] = {}
         self.vectors = (*letters.simplex, *(() if is_number else ("v",)))
@@ -226,12 +238,24 @@ class _Reader:
             raise InputError(f"a relation of at most {limits.FORMULA_CHARACTERS:,} characters is expected")
         if is_hypothesis and _CALL.search(text):
             raise InputError("an assumption cannot call the loss's functions; write A implies B as `not A or B`")
+        if _DERIVATIVE.search(text) and "d" not in (*self.parameters, *self.declared):
+            raise InputError("a derivative is not read in a statement; write it out, or `check` it in a manuscript")
+        if label := _LABEL.search(text):
+            raise InputError(f"`{label[0]}` could be a power, a derivative or a label; for a power, drop the brackets")
+        if not is_hypothesis and (aside := _set_apart(text)):
+            raise InputError(
+                f"`{aside[:40]}` could be a condition or a second claim; give a condition with --assume, "
+                "and join claims with `and`"
+            )
         return self._with_calls(self._node(self._without_calls(text), condition=True, free_indices=is_hypothesis))
 
     def _node(self, text: str, condition: bool = False, free_indices: bool = False) -> t.Node:
         indices = tuple(x for x in self.letters.indices if x not in self.parameters)
-        names = dict.fromkeys((*self.parameters, *self.numbers, *self.calls, *self._letters_in(text)))
+        letters = self._letters_in(text)
+        names = dict.fromkeys((*self.parameters, *self.numbers, *self.calls, *letters))
         scope = Scope("statement", self.vectors, (), indices, parameters=tuple(names), classes=self.letters.classes)
+        if not free_indices:
+            scope = replace(scope, undeclared=tuple(sorted({*letters} - {*self.parameters, *self.declared})))
         node = read_node(text, replace(scope, condition=condition, free_indices=True, labels="index"))
         if not free_indices and (loose := sorted(t.free_names(node) - {*self.vectors, *indices, "n"})):
             raise InputError(
@@ -309,6 +333,22 @@ class _Reader:
                 raise InputError(f"`{node.name}` has two indices, and a vector takes one")
             return t.Var(node.name, node.indices)
         return node
+
+
+def _set_apart(text: str) -> str:
+    r"""A relation that follows another after no more than a gap, as in `x^2 > x \quad (x > 1)`."""
+    for gap in _GAP.finditer(text):
+        before, after = text[: gap.start()], text[gap.end() :]
+        depth = sum(map(before.count, "([{")) - sum(map(before.count, ")]}"))
+        is_inside = depth > 0 or before.count("\\begin") > before.count("\\end") or before.endswith("\\")
+        is_inside |= before.count("\\langle") > before.count("\\rangle") or before.count("⟨") > before.count("⟩")
+        if is_inside or not (_RELATION.search(before) and _RELATION.search(after)):
+            continue
+        last = next(reversed(list(_JOINING.finditer(before))), None)
+        is_joined = last is not None and not before[last.end() :].strip(" }")
+        if not is_joined and not _JOINING.match(re.sub(r"^\\(?:text|mathrm|mbox) ?\{ *", "", after)):
+            return after.strip()
+    return ""
 
 
 def _is_name(word: str) -> bool:

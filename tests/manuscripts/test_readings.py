@@ -7,6 +7,7 @@ from symloss.report.steps import rule_on
 
 VECTOR = "% symloss: vector z\n% symloss: class y, k\n"
 NO_COUNT = "% symloss: vector z\n% symloss: simplex p\n"
+ALL = "% symloss: classes K\n% symloss: simplex p, q\n" + VECTOR
 OPEN = {"undecided", "skipped"}
 
 
@@ -90,3 +91,70 @@ def test_a_step_is_read_as_its_author_meant_it(rulings_of, text, rulings):
 def test_a_step_that_the_page_leaves_open_is_neither_proved_nor_refuted(rulings_of, text):
     rulings = rulings_of(text)
     assert rulings and set(rulings) <= OPEN
+
+
+@pytest.mark.parametrize(
+    "display",
+    [
+        r"\log \frac{1}{K} \sum_{k=1}^K e^{z_k} = \log \sum_k e^{z_k} - \log K",
+        r"\log \frac{1}{\sqrt{2\pi}} \exp(-t^2/2) = -\frac12 \log(2\pi) - \frac{t^2}{2}",
+        r"\log 2\cosh x = \log(e^x + e^{-x})",
+        r"-\log e^{z_y} / \sum_k e^{z_k} = \log \sum_k e^{z_k} - z_y",
+        r"\sum_k z_k \log K = \log K \sum_k z_k",
+        r"\text{For } x > 1: \quad x^2 > x",
+        r"\text{If } x > 1, \text{ then } x^2 > x",
+        r"\text{If $x \geq 2$, then } x^2 > x",
+        r"\text{When } k \ne y: \quad p_k + p_y \le 1",
+        r"\text{Case } k = y: \quad p_k - p_y = 0",
+        r"\text{Case 1 } (k = y): \quad p_k - p_y = 0",
+        r"\text{Suppose } x > 1. \quad x^2 > x, \quad x^3 > x",
+        r"\forall x > 1,\ x^2 > x",
+        r"x > 1: \quad x^2 > x",
+        r"(x > 1) \quad x^2 > x",
+        r"\text{if } x > 0: & \quad |x| = x \\ \text{if } x < 0: & \quad |x| = -x",
+        r"x^3 &> x^2 \\ &> x \\ & \text{for } x > 1",
+        r"x^2 > x \tag{for $x > 1$}",
+        r"x^2 > x \tag{$x > 1$}",
+        r"ab < 1 \quad \text{for } 0 < a, b < 1",
+        r"x^2 (x - 1)^2 > 0 \quad \text{for } x \ne 0, 1",
+        r"\sum_{k \ne y} \sum_{j \ne k, y} p_j = (K-2)(1-p_y)",
+        r"\sum_{i,j \ne y} p_i p_j = (1-p_y)^2",
+        r"\sum_{j \ne y, k \ne y} p_j p_k = (1-p_y)^2",
+    ],
+)
+def test_a_true_step_is_proved_with_its_arguments_conditions_and_ranges(rulings_of, display):
+    assert set(rulings_of(rf"{ALL}\begin{{align}} {display} \end{{align}}")) == {"proved"}
+
+
+@pytest.mark.parametrize(
+    ("display", "rulings"),
+    [
+        (r"\log 1/p_y \le 0", ["refuted"]),
+        (r"\log 2\cosh x = x", ["refuted"]),
+        (r"\text{For } x > 0: \quad x^2 > x", ["refuted"]),
+        (r"\text{if } x > 0: && |x| &= x \\ \text{if } x < 0: && |x| &= x", ["proved", "refuted"]),
+        (r"x^2 > x \tag{by Jensen}", ["refuted"]),
+        (r"x^2 > x \tag{$*$}", ["refuted"]),
+        (r"\log \frac{1}{K} \sum_{k=1}^K e^{z_k} \le 0", ["undecided"]),
+        (r"\log \frac12 (e^x + e^{-x}) \le 0", ["undecided"]),
+        (r"\sum_{i,j \ne y} p_i p_j = 1 - p_y", ["undecided"]),
+        (r"\sum_{j \ne k} p_j p_k = 1 - \sum_j p_j^2", ["undecided"]),
+        (r"x^2 \overset{x > 1}{>} x", ["undecided"]),
+        (r"(x - 1)^2 \stackrel{c}{=} x^2 - 2x", ["undecided"]),
+        (r"(x - 1)^2 = x^2 - 2x + c", ["undecided"]),
+        (r"x^2 > \frac12 \; (x > 1)", ["undecided"]),
+        (r"\text{For large } x: \quad x^2 > x", ["undecided"]),
+        (r"x^2 &> x \\ \text{For all } x > 1.", ["undecided"]),
+        (r"\exists x: x^2 - x < 0", ["skipped"]),
+        (r"\exists x \text{ such that } x^2 < x", ["skipped"]),
+        (r"\nexists x: x^2 \ge 0", ["skipped"]),
+        (r"\forall a > 0 \; \exists x: x^2 < a", ["skipped"]),
+        (r"\sum_{j \ge 1} 2^{-j} = 1", ["skipped"]),
+    ],
+)
+def test_no_step_is_ruled_on_by_a_reading_that_its_author_did_not_mean(rulings_of, display, rulings):
+    assert rulings_of(rf"{ALL}\begin{{align}} {display} \end{{align}}") == rulings
+
+
+def test_a_bound_in_the_sentence_that_leads_to_a_step_keeps_it_from_being_refuted(rulings_of):
+    assert rulings_of(r"For $x > 1$ we have \[ x^2 > x \] and always \[ x^3 > x \]") == ["undecided", "refuted"]

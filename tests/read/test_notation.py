@@ -296,3 +296,72 @@ def test_the_caret_stands_under_the_unknown_name():
         definition_from({"loss": r"−\left(1 − p_y\right)^{gama}", "parameters": {"gamma": 2}})
     _, line, caret = str(error.value).split("\n")
     assert line[caret.index("^") :].startswith("gama")
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "wide", "narrow"),
+    [
+        ("score_loss", r"\log \frac{1}{K} \sum_{k=1}^K e^{z_k} - z_y", "log(1/n*sum(", "log(1/n)*sum("),
+        ("score_loss", r"\log \frac1K \cdot \sum_k e^{z_k} - z_y", "log(1/n*sum(", "log(1/n)*sum("),
+        ("score_loss", r"-\log e^{z_y} / \sum_k e^{z_k}", "log(exp(v[y])/sum(", "log(exp(v[y]))/sum("),
+        ("score_loss", r"\exp \frac1K \max_k z_k - z_y", "exp(1/n*max(", "exp(1/n)*max("),
+        ("margin", r"\log 2\cosh v - v", "log(2*cosh(v))", "log(2)*cosh(v)"),
+        ("margin", r"-\tanh \frac12 \exp v", "tanh(1/2*exp(v))", "tanh(1/2)*exp(v)"),
+        ("loss", r"-\log 2\sqrt{p_y}", "log(2*sqrt(p[y]))", "log(2)*sqrt(p[y])"),
+        ("loss", r"1/2p_y", "1/(2*p[y])", "1/2*p[y]"),
+        ("loss", r"\log(1-p_y)^2", "log((1 - p[y])^2)", "log(1 - p[y])^2"),
+    ],
+)
+def test_a_refusal_shows_both_readings(key, text, wide, narrow):
+    with pytest.raises(InputError, match="unclear") as error:
+        definition_from({key: text})
+    either, other = str(error.value).split("\n")[-2:]
+    assert wide in either and narrow in other
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "plain"),
+    [
+        ("loss", r"\log 1/p_y", LOG),
+        ("loss", r"\log 1/\sqrt{p_y}", "-log(p[y])/2"),
+        ("loss", r"-\log p_y / \log K", "-log(p[y])/log(n)"),
+        ("loss", r"\log p_y \log p_y", "log(p[y])^2"),
+        ("loss", r"-\sum_k \log p_k \mathbb{1}[k = y]", LOG),
+        ("margin", r"\sin v \cos v + \tanh v \exp v", "sin(2*v)/2 + tanh(v)*exp(v)"),
+        ("loss", r"\sum_{i,j \ne y} p_i p_j", "(1 - p[y])^2"),
+        ("loss", r"\sum_{y \ne i, j} p_i p_j", "(1 - p[y])^2"),
+        ("loss", r"\sum_{i,j \in [K] \setminus \{y\}} p_i p_j", "(1 - p[y])^2"),
+        ("loss", r"\sum_{y < i, j \le K} p_i p_j", "sum(p[i] for i if i > y)^2"),
+        ("loss", r"\sum_{2 \le i, j < y} p_i p_j", "sum(p[i] for i if 2 <= i < y)^2"),
+        ("loss", r"\sum_{i, j: j \ne y} p_i p_j", "1 - p[y]"),
+        ("loss", r"\sum_{i \ne y, j} p_i p_j", "1 - p[y]"),
+        ("loss", r"\sum_{i, j \ne i} p_i p_j - p_y", "1 - sum(p[i]^2 for i) - p[y]"),
+        ("loss", r"\sum_{i=1, j=1}^K p_i p_j^2 - p_y", "sum(p[i]^2 for i) - p[y]"),
+        ("loss", r"\sum_{k \ne y} \sum_{j \ne k, y} p_j p_k", "(1 - p[y])^2 - sum(p[k]^2 for k if k != y)"),
+        ("loss", r"\sum_{j \ne y, 1} p_j", "sum(p[j] for j if j != y and j != 1)"),
+    ],
+)
+def test_an_argument_and_a_range_reach_as_far_as_everyone_takes_them(key, text, plain):
+    assert_same_values(definition_from({key: text}), definition_from({key: plain}))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (r"-a(y) \log p_y", "could be a function"),
+        (r"-\pi(y) \log p_y", "could be a function"),
+        (r"-(1 - p_y)^{a(p_y)} \log p_y", "could be a function"),
+        (r"\sum_{i \ne j, y} p_i p_j", "each condition in full"),
+        (r"\sum_{i \ne j \ne y} p_i p_j", "must differ too"),
+        (r"\sum_{j \ge 1} \frac{(1 - p_y)^j}{j}", "picks no entry"),
+        (r"\min_t (t^2 - t p_y)", "picks no entry"),
+    ],
+)
+def test_a_call_or_a_range_that_is_unclear_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        definition_from({"loss": text, "parameters": {"a": "a > 0"}})
+
+
+def test_several_names_share_two_bounds():
+    found = definition_from({"weight": "c^a*(1 - c)^beta", "assume": [r"0 < a, \beta \le 1"]})
+    assert found == definition_from({"weight": "c^a*(1 - c)^beta", "assume": ["0 < a <= 1", "0 < beta <= 1"]})

@@ -66,6 +66,8 @@ class Scope:
     """The number of scores, unless there is one a class."""
     lengths: tuple[tuple[str, Node], ...] = ()
     """The parameters at which a series ends, with their values."""
+    undeclared: tuple[str, ...] = ()
+    """The parameters that are just letters of a statement, of which no loss or assumption says anything."""
     centred: bool = False
     """Whether the scores sum to zero."""
     outputs_are_probabilities: bool = False

@@ -7,7 +7,16 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from symloss.read.manuscript.decoration import BETWEEN_ROWS, EVALUATED, GAP, IMPOSED, NEW_ROW, WORDS, undecorated
+from symloss.read.manuscript.decoration import (
+    BETWEEN_ROWS,
+    EVALUATED,
+    GAP,
+    IMPOSED,
+    NEW_ROW,
+    WORDS,
+    has_relation,
+    undecorated,
+)
 from symloss.read.manuscript.tex import Token, Tokens, take_argument, take_option, text_of, tokens_of
 
 STEPS = {"=": "==", IMPOSED: "==", "<": "<", "\\le": "<=", ">": ">", "\\ge": ">="}
@@ -19,8 +28,14 @@ SIGNS = frozenset({*STEPS, *_OTHER_SIGNS.split()})
 OPENERS, CLOSERS = ("(", "[", "\\{", "\\langle"), (")", "]", "\\}", "\\rangle")
 _OPERATORS = ("+", "-", "\\cdot", "\\times", "/", "\\pm")
 _SEPARATORS = (",", ";", ".", GAP, "&")
+_AS_WORDS = {"\\forall": "for all", "\\because": "since", "\\exists": "there is", "\\nexists": "there is no"}
 _ARROW = "\\Rightarrow"
-_CONDITION = re.compile(r"(?:for|if|when|whenever|provided|on|at|with|where|given|assuming|otherwise|else|unless)\b")
+_ASSUMING = (
+    r"for|if|when|whenever|provided|on|at|with|where|given|assum(?:e|ing)|suppos(?:e|ing)|let|(?:in (?:the )?)?case"
+)
+_CONDITION = re.compile(rf"(?:{_ASSUMING}|otherwise|else|unless)\b")
+_EXISTENCE = re.compile(r"\b(?:there (?:is|are|exists?)|for (?:some|no|at least)|we can (?:find|choose))\b")
+_THEN = r"then|we (?:have|get|obtain|find)|one has|it (?:holds|follows)"
 _NO_CONDITION = re.compile(r"with equality|for the \w+ (?:term|sum|factor|inequality)")
 _CASE_OF_EQUALITY = re.compile(r"\b(?:equality|strict|tight|attained)\b")
 _NO_CONJUNCTION = re.compile(r"\b(?:or|unless|except|otherwise|else|not|some|and (?:also )?(?:for|if|when|at))\b")
@@ -29,15 +44,17 @@ _RESTRICTS = re.compile(
     r"|(?:first|second|leading|lowest)[ -]order(?! (?:cond|opt|conv|char))|in (?:expectation|probability|the limit))\b"
 )
 _NEXT_CHAIN = re.compile(
-    r"(?:(?:and|so|that|hence|thus|then|therefore|i\.e\.|while|but|similarly|likewise|also)[, ]*)+"
+    rf"(?:(?:and|so|that|hence|thus|{_THEN}|therefore|i\.e\.|while|but|similarly|likewise|also)[,: ]*)+"
 )
 _FOLLOWS = re.compile(r"(?:or|iff|if and only if|(?:which )?(?:implies|gives|yields)|s\.t\.|subject to|such that)\W*")
 _REASON = re.compile(r"(?:since|because|by|as|using|from)\b")
 _SIMPLE = r"-? ?(?:\d[\d./]*|(?:\\[A-Za-z]+|[A-Za-z])(?: ?_ ?(?:\w|\{\w+\}))?)"
 _INTERVAL = rf" ?\\in ?[(\[]{_SIMPLE} ?, ?{_SIMPLE}[)\]]"
-_BOUND = re.compile(rf"{_SIMPLE}(?: ?, ?{_SIMPLE})*(?:(?: ?(?:<|>|\\le|\\ge|\\ne) ?{_SIMPLE})+|{_INTERVAL})")
-_ONLY_QUANTIFIES = re.compile(r"(?:(?:for|if|when|whenever|provided|that|on|at|with|where|given|assuming|all|every|any"
-                              r"|each|and|real|class|classes|label|labels)\b|[\s,.;:()\[\]])*")  # fmt: skip
+_BOUND = re.compile(rf"{_SIMPLE}(?: ?, ?{_SIMPLE})*(?:(?: ?(?:<|>|=|\\le|\\ge|\\ne) ?{_SIMPLE})+|{_INTERVAL})")
+_ONLY_QUANTIFIES = re.compile(
+    rf"(?:(?:case \w{{1,3}}|{_ASSUMING}|{_THEN}|that|all|every|any|each|and|real|class|classes|label|labels)\b"
+    r"|[\s,.;:()\[\]])*"
+)
 
 Atom = Tokens
 """One token, a pair of brackets with all that is inside, or text."""
@@ -55,6 +72,7 @@ class Chain:
 
     `conditions` have the rows that they stand on. `doubt` says why its layout is unclear. One that `follows` comes
     after an arrow, and one that `leads` before it. `bounds` are those that a reason mentions, as in "since x > 0".
+    One that `is_existential` is claimed for some values only, or for none.
     """
 
     sides: list[Tokens]
@@ -65,11 +83,14 @@ class Chain:
     follows: bool = False
     leads: bool = False
     is_continued: bool = False
+    is_existential: bool = False
 
     def go_on_from(self, earlier: Chain) -> None:
         """For a display that begins with a sign."""
         self.sides[0], self.is_continued = earlier.sides[-1], bool(earlier.signs)
         self.doubt, self.follows = self.doubt or earlier.doubt, self.follows or earlier.follows
+        self.is_existential |= earlier.is_existential
+        self.bounds += [*earlier.bounds, *(text for _, text in earlier.conditions)]
 
 
 def atoms_of(tokens: Sequence[Token]) -> list[Atom]:
@@ -113,8 +134,8 @@ def joined(atoms: Iterable[Atom]) -> Tokens:
 
 def _words(atom: Atom) -> str | None:
     r"""The text of what begins a remark. One word in `\text` is a name, as in \text{KL}, unless it is English."""
-    if head(atom) in ("\\forall", "\\because"):
-        return "for all" if head(atom) == "\\forall" else "since"
+    if head(atom) in _AS_WORDS:
+        return _AS_WORDS[head(atom)]
     if head(atom) in ("(", "[") and len(atom) > 2:
         first = _words(atoms_of(atom[1:-1])[0])
         return first if first is None or " " in first or _CONDITION.match(first) or _REASON.match(first) else None
@@ -122,7 +143,7 @@ def _words(atom: Atom) -> str | None:
         return None
     words = text_of(atom[2:-1])
     if re.fullmatch(r"[\w-]+", words) and not any(
-        x.fullmatch(words) for x in (_CONDITION, _NEXT_CHAIN, _FOLLOWS, _REASON)
+        x.fullmatch(words[0].lower() + words[1:]) for x in (_CONDITION, _NEXT_CHAIN, _FOLLOWS, _REASON)
     ):
         return None
     return re.sub(r"^(?:[\s(\[,~]|\\[ ,;]|\\q?quad)+", "", words).lower()
@@ -153,7 +174,17 @@ def chains_of(tokens: Tokens, environment: str = "") -> list[Chain]:
     splitter = _Splitter(environment == "multline")
     for row in filter(None, rows):
         splitter.read_row(row)
+    splitter.lead_nowhere()
     return [chain for chain in splitter.chains if chain.signs or any(chain.sides)]
+
+
+@dataclass
+class _Lead:
+    """The conditions that precede their chains, and the row of the first of those chains."""
+
+    formulas: list[str] = field(default_factory=list)
+    doubt: str = ""
+    row: int | None = None
 
 
 class _Splitter:
@@ -162,7 +193,8 @@ class _Splitter:
         self.chains: list[Chain] = []
         self.row, self.follows, self.has_ended, self.has_columns = 0, False, True, False
         self.on_row: list[Chain] = []
-        self.waiting: list[tuple[int, str]] = []  # conditions that precede their chain
+        self.lead = _Lead()
+        self.is_existential = False
         self.bounds: list[str] = []  # those in the text between rows so far
 
     def read_row(self, row: list[Atom]) -> None:
@@ -184,13 +216,17 @@ class _Splitter:
                 self.follows = self.has_ended = True
                 for chain in self.chains[-1:]:
                     chain.leads = True
+            elif self.quantifies(rest, words):
+                continue
+            elif words is None and (size := _size_of_lead(list(rest))):
+                self.lead_with([rest.popleft() for _ in range(size)])
             elif words is None:
                 self.formula(_take_formula(rest), gaps, is_first, doubt)
             elif not words.strip(" .,;") or _NEXT_CHAIN.fullmatch(words):
                 rest.popleft()
                 self.has_ended = True
             elif _CONDITION.match(words) and not _NO_CONDITION.match(words):
-                self.condition(_take_condition(rest))
+                self.read_condition(rest)
             elif is_first and _has_aligned_sign(list(rest)):
                 rest.popleft()
                 self.has_ended, doubt = True, f"the words “{words[:40]}” before it may restrict it"
@@ -198,10 +234,78 @@ class _Splitter:
                 return self.remark(words, joined(rest))
         self.has_columns |= len(self.on_row) > 1 and sum(head(x) == "&" for x in row) > 2
 
+    def quantifies(self, rest: deque[Atom], words: str | None) -> bool:
+        """Take "there is an x" off the row. After a formula, "for some x" is a doubt as any condition may be."""
+        if words is None and head(rest[0]) in ("\\neg", "\\lnot") and len(rest) > 1:
+            rest.popleft()
+        elif words is not None and _EXISTENCE.search(words) and not self.on_row and not _REASON.match(words):
+            taken = _take_condition(rest, may_lead=True)
+            if not rest and not _ends_lead(taken):
+                self.condition(taken)
+                rest.extend(taken[cut:] if (cut := _start_of_last_formula(taken)) else ())
+        elif words is not None and _EXISTENCE.match(words) and not _CONDITION.match(words):
+            self.condition(_take_condition(rest, may_lead=True))
+        else:
+            return False
+        self.is_existential = self.has_ended = True
+        return True
+
+    def read_condition(self, rest: deque[Atom]) -> None:
+        """A condition is about the formula before it, unless it opens a row or a case and one follows."""
+        is_capital = head(rest[0]) == WORDS and text_of(rest[0][2:-1]).lstrip("( ")[:1].isupper()
+        is_next_case = self.lead.row == self.row and (is_capital or any(_ends_lead([x]) for x in rest))
+        may_lead = not self.on_row or is_next_case
+        taken = _take_condition(rest, may_lead)
+        if may_lead and not rest and not _ends_lead(taken) and (is_capital or not self.chains):
+            cut = _start_of_last_formula(taken)
+            if _is_claim(taken[cut:]):
+                taken, rest_of_row = taken[:cut], taken[cut:]
+                rest.extend(rest_of_row)
+        following = list(rest)[_count_separators(rest) :]
+        continues = bool(following) and head(following[0]) in SIGNS
+        opens = is_capital or _ends_lead(taken) or _is_claim(following[_start_of_last_formula(following) :])
+        if not self.chains or (may_lead and opens and not continues):
+            self.lead_with(taken)
+        else:
+            self.condition(taken)
+
+    def lead_with(self, atoms: list[Atom]) -> None:
+        words, formulas = _words_and_formulas(atoms)
+        if self.lead.row is not None:
+            # A second lead about the same letters is another case. One about others may add to the first.
+            letters = _letters_of(" ".join(formulas))
+            self.bounds += [x for x in self.lead.formulas if letters.isdisjoint(_letters_of(x))]
+            self.lead = _Lead()
+        self.lead.formulas += formulas
+        is_unstated_case = "case" in words and not formulas
+        if is_unstated_case or not _ONLY_QUANTIFIES.fullmatch(words):
+            self.lead.doubt = _may_restrict(words)
+        self.is_existential |= any(_EXISTENCE.search(_words(x) or "") for x in atoms)
+        self.on_row, self.has_ended = [], True
+
+    def lead_nowhere(self) -> None:
+        """A lead that no new chain follows may be about the chain at hand."""
+        for chain in self.chains[-1:] if self.lead.row is None else ():
+            chain.bounds, chain.doubt = chain.bounds + self.lead.formulas, chain.doubt or self.lead.doubt
+
+    def start_chain(self) -> None:
+        """A lead is assumed on the row of its first chain. It may hold further down as well."""
+        lead = self.lead
+        chain = Chain([[]], doubt=lead.doubt, follows=self.follows, is_existential=self.is_existential)
+        if lead.row is None and (lead.formulas or lead.doubt):
+            lead.row = self.row
+        if lead.row == self.row:
+            chain.conditions = [(self.row, text) for text in lead.formulas]
+        else:
+            chain.bounds = list(lead.formulas)
+        self.chains.append(chain)
+
     def remark(self, words: str, tokens: Tokens) -> None:
         """Most give a reason, but "up to a constant" and "as x tends to 0" change what is claimed."""
         for chain in self.on_row or self.chains[-1:]:
             chain.bounds += _bounds_in(tokens)
+        if not self.on_row:
+            self.bounds += _bounds_in(tokens)
         is_limit = words.split()[:1] == ["as"] and any(x.text in ("\\to", "\\rightarrow") for x in tokens)
         if is_limit or (_RESTRICTS.search(words) and not _CASE_OF_EQUALITY.search(words)):
             for chain in self.on_row or self.chains[-1:]:
@@ -218,8 +322,8 @@ class _Splitter:
         elif is_first and self.chains and (unclear := self.joins_the_row_above(first, gaps, has_sign)) is not None:
             doubt = doubt or unclear
         else:
-            self.chains.append(Chain([[]], conditions=self.waiting, follows=self.follows))
-            self.waiting = []
+            self.start_chain()
+        self.lead_nowhere()
         chain, self.has_ended = self.chains[-1], False
         chain.doubt, chain.bounds = chain.doubt or doubt, chain.bounds + self.bounds
         if not any(chain is x for x in self.on_row):
@@ -280,20 +384,73 @@ class _Splitter:
     def condition(self, atoms: list[Atom]) -> None:
         words, formulas = _words_and_formulas(atoms)
         chains = [x for x in self.on_row if not any(row == self.row for row, _ in x.conditions)] or self.on_row[-1:]
-        if not chains and not self.chains:
-            self.waiting += [(self.row, text) for text in formulas]
         for chain in chains or self.chains[-1:]:
             chain.conditions += [(self.row, text) for text in formulas]
             if not _ONLY_QUANTIFIES.fullmatch(words):
-                chain.doubt = chain.doubt or f"the words “{' '.join(words.split())[:40]}” may restrict it"
+                chain.doubt = chain.doubt or _may_restrict(words)
+
+
+def _letters_of(formula: str) -> set[str]:
+    return set(re.findall(r"\\[A-Za-z]+|[A-Za-z]", formula)) - SIGNS
+
+
+def _may_restrict(words: str) -> str:
+    return f"the words “{' '.join(words.split())[:40]}” may restrict it"
+
+
+def _ends_lead(atoms: Sequence[Atom]) -> bool:
+    """Whether these end in a colon or in "then"."""
+    words = text_of(atoms[-1][2:-1]).lower() if head(atoms[-1]) == WORDS else ""
+    return head(atoms[-1]) == ":" or bool(re.search(rf"(?::|\b(?:{_THEN})(?: that)?)[ ,~\\]*$", words))
+
+
+def _start_of_last_formula(atoms: Sequence[Atom]) -> int:
+    """Of the last one with a sign, where commas, gaps and words part the formulas."""
+    signs = [k for k, atom in enumerate(atoms) if head(atom) in STEPS]
+    before = atoms[: signs[-1]] if signs else ()
+    return max((k + 1 for k, x in enumerate(before) if head(x) in (",", ";", GAP) or _words(x) is not None), default=0)
+
+
+def _is_claim(atoms: Sequence[Atom]) -> bool:
+    """Whether this has a sign, and is more than a bound on a letter."""
+    text = text_of(joined(atoms)).strip(" ,.;&")
+    return any(head(x) in STEPS for x in atoms) and not is_bound(text) and "\\dots" not in text
+
+
+def _size_of_lead(row: list[Atom]) -> int:
+    r"""How many atoms make a condition without words that opens this row: `k = y:` or `(x > 1) \quad`."""
+    heads = [head(x) for x in row]
+    if heads[0] == "(" and heads[1:2] == [GAP] and has_relation(row[0]):
+        size = 1
+    elif ":" in heads and heads[0] not in SIGNS:
+        size = heads.index(":") + 1
+        inside = row[: size - 2]
+        if any(head(x) in (GAP, "&") or _words(x) is not None for x in inside):
+            return 0
+    else:
+        return 0
+    following = [head(x) for x in row[size:] if head(x) not in _SEPARATORS]
+    is_before_claim = not following or (following[0] not in SIGNS and not STEPS.keys().isdisjoint(following))
+    return size if is_before_claim and _is_condition_alone(row[:size], bool(following)) else 0
+
+
+def _is_condition_alone(atoms: list[Atom], has_claim_after: bool) -> bool:
+    """An equation that ends its row in a colon is a claim, unless it is as short as `k = y`."""
+    text = text_of(joined(atoms)).strip(" :&")
+    return has_relation(joined(atoms)) and (has_claim_after or is_bound(text))
+
+
+def is_bound(formula: str) -> bool:
+    """Whether it only bounds letters, by numbers or by one another."""
+    return bool(_BOUND.fullmatch(formula))
 
 
 def _bounds_in(tokens: Tokens) -> list[str]:
-    """The formulas among these words that only bound letters, by numbers or by one another."""
+    """The formulas among these words that are bounds."""
     inline = text_of(undecorated(tokens))
     between_words = re.split(r"\\text ?\{(?:[^{}]|\{[^{}]*\})*\}", inline)
     formulas = [*re.split(r"\$|\\[()]", inline)[1::2], *between_words]
-    return [x for formula in formulas if _BOUND.fullmatch(x := text_of(undecorated(tokens_of(formula))).strip(" ,.;"))]
+    return [x for formula in formulas if is_bound(x := text_of(undecorated(tokens_of(formula))).strip(" ,.;:"))]
 
 
 def _numbers_in(atoms: Sequence[Atom]) -> set[str]:
@@ -335,13 +492,13 @@ def _counts_on(last: str, rest: deque[Atom]) -> bool:
     return last.isdigit() and len(rest) > 1 and head(rest[1]).isdigit()
 
 
-def _take_condition(rest: deque[Atom]) -> list[Atom]:
-    """Up to a gap that follows a relation."""
+def _take_condition(rest: deque[Atom], may_lead: bool) -> list[Atom]:
+    """Up to a gap that follows a relation. One that may lead to a formula also ends at a colon or at "then"."""
     taken = [rest.popleft()]
-    while rest and head(rest[0]) != _ARROW:
-        has_relation = any(x.text in SIGNS for x in joined(taken))
+    while rest and head(rest[0]) != _ARROW and not (may_lead and _ends_lead(taken)):
+        is_complete = has_relation(joined(taken)) or any(x.text in SIGNS for x in joined(taken))
         is_at_gap = head(rest[0]) in (GAP, "&") and not (len(rest) > 1 and head(rest[1]) in SIGNS)
-        if (is_at_gap and has_relation) or _REASON.match(_words(rest[0]) or ""):
+        if (is_at_gap and is_complete) or _REASON.match(_words(rest[0]) or ""):
             break
         taken.append(rest.popleft())
     return taken
@@ -349,8 +506,10 @@ def _take_condition(rest: deque[Atom]) -> list[Atom]:
 
 def _words_and_formulas(atoms: list[Atom]) -> tuple[str, list[str]]:
     """The formulas are those that may be assumed together: not a case of equality, an exception or an alternative."""
-    if len(atoms) == 1 and head(atoms[0]) in ("(", "["):
-        atoms = atoms_of(atoms[0][1:-1])
+    atoms = atoms[:-1] if head(atoms[-1]) == ":" else atoms
+    is_bracket = bool(atoms) and head(atoms[-1]) in ("(", "[") and all(head(x) == WORDS for x in atoms[:-1])
+    if is_bracket and (len(atoms) == 1 or has_relation(atoms[-1])):
+        atoms = [*atoms[:-1], *atoms_of(atoms[-1][1:-1])]
     words, formulas = "", [""]
     for atom in atoms:
         if head(atom) == WORDS and _words(atom) is not None:
@@ -361,7 +520,8 @@ def _words_and_formulas(atoms: list[Atom]) -> tuple[str, list[str]]:
             formulas += [*pieces[1::2], ""]
             if remark:
                 break
-        elif head(atom) in ("\\forall", GAP, "&"):
+        elif head(atom) in _AS_WORDS or head(atom) in (GAP, "&"):
+            words += " for some" if "exists" in head(atom) else ""
             formulas.append("")
         else:
             formulas[-1] += " " + text_of(atom)

@@ -13,7 +13,7 @@ from symloss.read.manuscript.chains import SIGNS, Atom, atoms_of, head, joined
 from symloss.read.manuscript.decoration import GAP, undecorated
 from symloss.read.manuscript.operators import StepReader
 from symloss.read.manuscript.page import Page
-from symloss.read.manuscript.reader import numbers_in
+from symloss.read.manuscript.reader import RARELY, numbers_in
 from symloss.read.manuscript.tex import Tokens, text_of, tokens_of
 from symloss.read.statements import without_infinity
 from symloss.read.text.grammar import Branch, parts
@@ -21,6 +21,7 @@ from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
 _REALS = r"\\math(?:bb|bf) ?\{? ?R ?\}?"
+_DIRECTIONS = {"<": "up", "\\le": "up", ">": "down", "\\ge": "down"}
 _SETS = {
     rf"{_REALS}(?: ?\^ ?\{{?\w\}}?)?": "",
     rf"{_REALS} ?(?:\^ ?\w ?)?_ ?\{{ ?(?:> ?0|\+\+) ?\}}": "# > 0",
@@ -59,6 +60,7 @@ def single_conditions(text: str) -> Iterator[str]:
     if re.search(r"(?:\d|\\\}) ?, ?\\dots(?![^{}]*\\\})", text):
         raise InputError("dots cannot be filled in")
     letters: list[str] = []
+    subjects, sign, rest = list[str](), "", ""  # of the last relation
     for piece in between_commas(tokens_from(text)):
         signs = [k for k, atom in enumerate(piece) if head(atom) in SIGNS]
         if not signs:
@@ -66,12 +68,31 @@ def single_conditions(text: str) -> Iterator[str]:
                 raise InputError("a condition such as x > 0 is expected")
             letters.append(text_of(joined(piece)))
             continue
-        rest = text_of(joined(piece[signs[0] + 1 :]))
-        for subject in (*letters, text_of(joined(piece[: signs[0]]))):
-            sign = head(piece[signs[0]])
+        before = (subjects, sign, rest)
+        subjects = [*letters, text_of(joined(piece[: signs[0]]))]
+        sign, rest = head(piece[signs[0]]), text_of(joined(piece[signs[0] + 1 :]))
+        if _starts_with_bound(*before) and len(signs) == 1 and _DIRECTIONS.get(sign) == _DIRECTIONS[before[1]]:
+            if all(map(_is_letter, subjects)):  # 0 < a, b < 1
+                yield from (f"{before[0][0]} {before[1]} {x}" for x in subjects)
+                subjects.append(before[2])
+        elif before[1] == "\\ne" and letters:
+            raise InputError("it is unclear to which condition a letter between commas belongs")
+        for subject in subjects:
             if condition := _membership(subject, rest) if sign == "\\in" else f"{subject} {sign} {rest}":
                 yield condition
         letters = []
+    if sign == "\\ne" or _starts_with_bound(subjects, sign, rest):  # j != k, y and 0 < a, b
+        yield from (f"{subject} {sign} {letter}" for subject in subjects for letter in letters)
+
+
+def _is_letter(text: str) -> bool:
+    return bool(re.fullmatch(r"(?:\\[A-Za-z]+|[A-Za-z])'*(?: ?_ ?(?:\w|\{\w+\}))?", text))
+
+
+def _starts_with_bound(subjects: list[str], sign: str, rest: str) -> bool:
+    """Whether a number comes first, and one letter after it, as in `0 < a`."""
+    is_number = len(subjects) == 1 and bool(re.fullmatch(r"-? ?[\d./]+", subjects[0]))
+    return is_number and sign in _DIRECTIONS and _is_letter(rest)
 
 
 def _membership(subject: str, whole: str) -> str:
@@ -94,7 +115,7 @@ def hypotheses_of(page: Page, condition: Branch, vectors: Collection[str]) -> li
             value = t.Compare((">",), (v.inner(gap, gap), v.ZERO))
         else:
             value = value.at(t.Var("each1"))
-    if reader.asked.keys() - {SET_TO}:
+    if any(x != SET_TO and not x.startswith(RARELY) for x in reader.asked):
         raise InputError("it can be read in several ways")
     if not is_condition(value):
         raise InputError("a condition such as x > 0 is expected")

@@ -52,6 +52,7 @@ _LAYOUT = re.compile(
     r"\\(begin|end)\{(aligned|split|gathered|multlined|(?:alignedat|array)|align|equation|eqnarray)\*?\}"
 )
 _SIZED = re.compile(r"\\(?:m?(l)eft|m?(r)ight|[bB]igg?([lr]))")
+_RELATIONS = ("=", "<", ">", "\\le", "\\ge", "\\ne", "\\in", "\\notin", "\\to")
 _SIGNS = ("=", "<", ">", "\\le", "\\ge", ":=", ":", "+", "-", ",", IMPOSED)
 
 
@@ -59,6 +60,8 @@ def undecorated(tokens: Iterable[Token]) -> Tokens:
     """Each sign has one spelling, `:=` is one token, and a sign that is marked `!` or `set` is `IMPOSED`."""
     stream, kept = deque(tokens), list[Token]()
     arrays: list[bool] = []  # for each open array, whether it stands in brackets
+    notes: Tokens = []  # what tags and marks say, which belongs at the end of their row
+    noted_at = 0
     while stream:
         token = stream.popleft()
         token = token._replace(text=_USUAL.get(token.text, token.text))
@@ -73,14 +76,18 @@ def undecorated(tokens: Iterable[Token]) -> Tokens:
             argument = take_argument(stream)
             if text == "\\hspace" and "-" not in text_of(argument):
                 kept.append(token._replace(text=GAP))
+            elif text in ("\\tag", "\\footnote"):
+                notes, noted_at = notes + _as_remark(argument, token), len(kept)
             elif text.endswith("intertext"):
                 kept += [token._replace(text=x) for x in (NEW_ROW, BETWEEN_ROWS, "{")]
                 kept += [*argument, *(token._replace(text=x) for x in ("}", NEW_ROW))]
         elif _WRAPPERS.fullmatch(text):
             stream.extendleft(reversed(_unwrapped(token, stream)))
         elif text in ("\\overset", "\\underset", "\\stackrel"):
-            mark = text_of(take_argument(stream))
-            stream.extendleft(reversed(_marked(undecorated(take_argument(stream)), mark)))
+            mark, marked = take_argument(stream), undecorated(take_argument(stream))
+            stream.extendleft(reversed(_marked(marked, text_of(mark))))
+            if _is_one_sign(marked) and (words := _said_by(mark)):
+                notes, noted_at = notes + made(f"{GAP}{WORDS}{{{words}}}", token), len(kept)
         elif layout := _LAYOUT.fullmatch(text):
             if layout[2] == "array" and layout[1] == "begin":
                 arrays.append(last in ("\\{", "(", "["))
@@ -97,6 +104,8 @@ def undecorated(tokens: Iterable[Token]) -> Tokens:
             take_if(stream, "*")
             if re.match(r"\[-?[\d.]* ?(pt|em|ex|mm|cm|in|\\\w+)]", text_of(list(stream)[:12])):
                 take_option(stream)
+            if notes and not _opens_a_group(kept[noted_at:]):
+                kept, notes = kept + notes, []
             kept.append(token)
         elif text == WORDS:
             words = take_argument(stream)
@@ -116,7 +125,26 @@ def undecorated(tokens: Iterable[Token]) -> Tokens:
             kept[-1] = token._replace(text=joined, spaced=True)
         else:
             kept.append(token)
-    return kept
+    return kept + notes
+
+
+def has_relation(tokens: Iterable[Token]) -> bool:
+    return any(_USUAL.get(x.text, x.text) in _RELATIONS for x in tokens)
+
+
+def _as_remark(tag: Tokens, like: Token) -> Tokens:
+    """A tag that is more than a label, as if it were written beside its row."""
+    text = text_of(tag)
+    words = re.sub(r"\$[^$]*\$|\\\(.*?\\\)", "", text)
+    if re.search(r"(?<![\\A-Za-z])[A-Za-z]{2}", words) and WORDS not in words:
+        return made(f"{GAP}{WORDS}{{({text})}}", like) if " " in text else []
+    formula = undecorated(x for x in tag if x.text not in ("$", "\\(", "\\)"))
+    return [*made(f"{GAP}(", like), *formula, *made(")", like)] if has_relation(tag) else []
+
+
+def _opens_a_group(tokens: Tokens) -> bool:
+    opened = sum(x.text == "{" or x.text.startswith("\\begin{") for x in tokens)
+    return opened > sum(x.text == "}" or x.text.startswith("\\end{") for x in tokens)
 
 
 def _space(stream: Stream) -> None:
@@ -150,10 +178,25 @@ def _as_printed(inside: Tokens, like: Token) -> Tokens:
     return [*made("{", like), *inside, *made("}", like)] if len(inside) > 1 else inside
 
 
+def _said_by(mark: Tokens) -> str:
+    """The words for a mark over a sign, if it qualifies the sign."""
+    if has_relation(mark) and len(mark) > 1:
+        return f"as ${text_of(mark).replace('$', ' ')}$"
+    return "up to a constant" if _bare(text_of(mark)) in ("c", "+", "+c", "const", "+const", "\\times") else ""
+
+
+def _bare(mark: str) -> str:
+    return re.sub(r"\\(?:text|math|script|tiny|rm|mbox|operatorname|normalfont)[a-z]*|[{}.\s]", "", mark).lower()
+
+
+def _is_one_sign(tokens: Tokens) -> bool:
+    return [x.text for x in tokens] in (["="], ["<"], [">"], ["\\le"], ["\\ge"])
+
+
 def _marked(sign: Tokens, mark: str) -> Tokens:
-    if [x.text for x in sign] not in (["="], ["<"], [">"], ["\\le"], ["\\ge"]):
+    if not _is_one_sign(sign):
         return sign
-    words = re.sub(r"\\(?:text|math|script|tiny|rm|mbox|operatorname|normalfont)[a-z]*|[{}.\s]", "", mark).lower()
+    words = _bare(mark)
     if sign[0].text == "=" and words in ("def", "defn", "df", "\\triangle", "\\delta", "\\vartriangle"):
         return [sign[0]._replace(text=":=")]
     return [sign[0]._replace(text=IMPOSED)] if words in ("!", "set", "want", "d") else sign

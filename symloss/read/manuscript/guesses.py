@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from symloss.read.manuscript.chains import is_bound
 from symloss.read.manuscript.conditions import tokens_from
 from symloss.read.manuscript.document import Display
 from symloss.read.manuscript.tex import text_of
@@ -28,6 +29,7 @@ _HYPOTHESIS = re.compile(
 _SOLVING = re.compile(
     r"(?i)\bto (?:be )?(?:zero|\$0\$)|first.order|stationar|\bsolv|rearrang|vanish|equating|critical point|KKT"
 )
+_RESTRICTING = re.compile(r"(?i)\b(?:for|if|when|whenever|case|suppose|assum\w+|provided|at)\b")
 _DEFINING = re.compile(r"(?i)\b(?:let|define[sd]?|redefine|consider|take|put|write|denote[sd]?|instead|choose)\b")
 
 
@@ -49,6 +51,14 @@ def announces_equation(prose: str) -> bool:
 
 def announces_definition(prose: str) -> bool:
     return bool(_DEFINING.search(last_sentence(prose)))
+
+
+def bounds_announced(prose: str) -> list[str]:
+    """As in "For $x > 1$ we have", in the sentence that a display goes on with."""
+    sentence = last_sentence(prose)
+    if not _RESTRICTING.search(sentence) or sentence.rstrip().endswith("."):
+        return []
+    return [x for x in inline_formulas(sentence) if is_bound(x)]
 
 
 def counts_in(formula: str) -> list[str]:

@@ -81,14 +81,12 @@ class StepReader(CallReader):
                     return self.sum(Branch("sum", (*terms[:at], wider, *terms[last + 1 :])))
         return super().sum(part)
 
-    def ranging(self, name: str, marks: dict[str, Part], row: Row, linear: bool) -> Value:
-        value = super().ranging(name, marks, row, linear)
-        has_limits = "^" in marks or ("_" in marks and any(x.kind == "CLASSES" for x in leaves(marks["_"])))
-        for index in value.indices if isinstance(value, t.Over) and not has_limits else ():
-            is_picking = any(t.Var(index) in x.indices for x in t.walk(v.scalar(value)) if isinstance(x, t.Var))
-            if not is_picking and not (self.page.is_index_letter(index) and name == "sum"):
-                raise InputError(f"the {name} over `{shown(index)}` is not one over the classes")
-        return value
+    def check_over_classes(self, over: t.Over) -> None:
+        for index in over.indices:
+            is_picking = any(t.Var(index) in x.indices for x in t.walk(over) if isinstance(x, t.Var))
+            is_exponent = any(isinstance(x, t.Pow) and index in t.free_names(x.exponent) for x in t.walk(over))
+            if not is_picking and (is_exponent or not self.page.is_index_letter(index) or over.operator != "sum"):
+                raise InputError(f"the {over.operator} over `{shown(index)}` is not one over the classes")
 
     def operator(self, name: str, scripts: Sequence[Part], row: Row) -> Value | None:
         subscript, is_called = script_of(scripts, "_"), bool(row) and arguments_in(row[0]) is not None

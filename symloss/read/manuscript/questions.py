@@ -13,7 +13,7 @@ from symloss.read.manuscript.calls import SET_TO
 from symloss.read.manuscript.conditions import hypotheses_of
 from symloss.read.manuscript.operators import StepReader
 from symloss.read.manuscript.page import CLASS, SIMPLEX, Page, names_in
-from symloss.read.manuscript.reader import shown
+from symloss.read.manuscript.reader import RARELY, shown
 from symloss.read.manuscript.scanner import LETTERS
 from symloss.read.text.grammar import Branch, parts
 from symloss.record.manuscript import SLOPE, Reading
@@ -21,7 +21,7 @@ from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 from symloss.syntax.statement import Assertion, Letters, free_occurrences
 
-_MOST_READINGS = 32
+_MOST_READINGS = 64
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,11 @@ def readings_of(setting: Setting, left: Branch, operator: str, right: Branch) ->
             relation = _relation(reader, left, operator, right)
             assertion, doubt = _assertion(setting, relation)
             guess = "it holds only with a value that a letter was given" if SET_TO in choices else ""
-            readings.setdefault(assertion, Reading(assertion, guess))
-            doubts.append(reader.doubt or doubt)
+            rare = sorted(x for x in choices if x.startswith(RARELY))
+            if assertion not in readings or not (guess or rare):
+                readings[assertion] = Reading(assertion, rare[0] if rare else guess)
+            if not rare:
+                doubts.append(reader.doubt or doubt)
         except InputError as error:
             errors.append(error)
         pending += [more for question in reader.asked if (more := choices | {question}) not in pending]
@@ -166,6 +169,7 @@ def _doubts(setting: Setting, relation: t.Compare, indices: set[str]) -> Iterato
     local = {name for x in setting.conditions for name in names_in(x)}
     tests = (x.condition for x in t.walk(relation) if isinstance(x, t.Over) and x.condition)
     ends = {name for x in tests for name in t.free_names(x) if page.is_index_letter(name)}
+    terms = [x for side in relation.operands if isinstance(side, t.Add) for x in side.terms]
     for name in sorted(left | right):
         if name in page.unclear:
             yield f"what line {page.unclear[name].line} says about `{shown(name)}` is not read"
@@ -174,10 +178,11 @@ def _doubts(setting: Setting, relation: t.Compare, indices: set[str]) -> Iterato
         is_plain = name.rstrip("0123456789_") in LETTERS or bool(re.fullmatch(r"[A-Za-z]\d*_?(_prime)*", name))
         is_alone = t.Var(name) in relation.operands and name not in page.used
         is_one_sided = (name in left) != (name in right) and name not in local
+        is_constant = bool(re.fullmatch(r"c\d*(_prime)*", name)) and t.Var(name) in terms  # as in "+ c"
         if name in indices or name in ends:
             if name not in local:
                 yield f"no comment says that `{shown(name)}` is any class"
         elif name in vectors or not is_plain:
             yield f"no comment says what `{shown(name)}` ranges over"
-        elif is_one_sided and (is_alone or name[0].isupper() or name in setting.in_prose):
+        elif is_one_sided and (is_alone or is_constant or name[0].isupper() or name in setting.in_prose):
             yield f"no comment says what `{shown(name)}` is, and it stands on one side only"

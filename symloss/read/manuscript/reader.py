@@ -31,6 +31,8 @@ from symloss.read.text.products import Reader, Row, atom_of
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
+RARELY = "it holds only if "
+"""Starts a question about a reading that few authors mean, and that therefore proves nothing."""
 _WORD = re.compile(r"[A-Za-z]{3,}|[A-Z]{2}|cal_[A-KM-Z]")
 """What is surely no number: a word, or a set such as \\mathcal{H}."""
 
@@ -82,20 +84,27 @@ class PageReader(Reader):
         self.asked[question] = None
         return question in self.choices
 
-    def is_part_of(self, what: str, part: Part) -> bool:
-        return self.chooses(f"a factor is part of {what}")
+    def is_meant(self, question: str, part: Part, remedy: str = "") -> bool:
+        return self.chooses(question)
 
-    def is_power_of_argument(self, power: Part) -> bool:
-        return self.chooses("a power is part of a logarithm's argument")
+    def is_rarely_meant(self, reading: str) -> bool:
+        return self.chooses(RARELY + reading)
 
-    def ends_argument(self, operator: str, atom: Part) -> bool:
-        return not operator and super().ends_argument(operator, atom)
+    def is_part_of(self, what: str, part: Part, usually: bool | None = None) -> bool:
+        if usually is None:
+            return self.chooses(f"a {'function' if atom_of(part).kind == 'FUNCTION' else 'factor'} is part of {what}")
+        if usually:
+            return not self.is_rarely_meant(f"{what} ends early; brackets would say so")
+        return self.is_rarely_meant(f"{what} goes on past a sign of multiplication; brackets would say so")
 
     def check_adjacent(self, left: Part, right: Part) -> None:
         if core(left).kind == core(right).kind == "NUMBER":
             raise InputError("an operator is missing between two numbers")
         if core(left).kind == "NUMBER" and core(right).kind == "fraction" and not names_in(right):
             self.doubt = self.doubt or "a number before a fraction may be a mixed number"
+        bracket = parts(atom_of(right))
+        if len(bracket) == 3 and bracket[0].text == "(" and bracket[1].kind in ("comparison", "interval"):
+            self.doubt = self.doubt or "a condition in brackets was read as a factor; a `\\quad` would set it apart"
 
     def is_indicator(self, part: Part) -> bool:
         return part.text == INDICATOR

@@ -135,7 +135,9 @@ class _Walk:
         self.comments_up_to(signs[0].token.place if signs else None)
         if chains and not chains[0].sides[0] and self.last is not None:
             chains[0].go_on_from(self.last)
-        firsts = [define(page, x, display.prose, self.is_skipping or x.follows) for x in chains]
+        for chain in chains:
+            chain.bounds += guesses.bounds_announced(display.prose)
+        firsts = [define(page, x, display.prose, self.is_skipping or x.follows or x.is_existential) for x in chains]
         for chain, first in zip(chains, firsts):
             self.chain(chain, first, display.prose, self.vectors_in(formula))
         self.comments_up_to(None)
@@ -184,6 +186,8 @@ class _Walk:
             raise InputError("a comment says to skip it")
         if chain.follows:
             raise InputError("it is a consequence of another relation, and no claim about all values")
+        if chain.is_existential:
+            raise InputError("it is said of some values, or of none, and is no claim about all")
         if chain.signs[place].token.text == IMPOSED:
             raise InputError("it is marked as an equation to solve")
         if place == 0 and first is not None and not first.is_tentative:

@@ -15,7 +15,7 @@ from symloss.read.core.values import Value, Vector
 from symloss.read.text.examples import OVER_EXAMPLES, without_index
 from symloss.read.text.grammar import Part, core, items, leaves, parts
 from symloss.read.text.names import Names
-from symloss.read.text.spelling import Misread
+from symloss.read.text.spelling import Misread, Unclear
 from symloss.read.text.tokens import PAIRS
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
@@ -39,8 +39,19 @@ class Meaning(ABC):
     sums_constants = False
     """Whether the terms of a sum may lack its index. In a loss that is a slip."""
 
-    def __init__(self, names: Names) -> None:
-        self.names, self.scope = names, names.scope
+    def __init__(self, names: Names, answer: bool | None = None) -> None:
+        """The `answer` to every question is given only to show the readings of a formula that is refused."""
+        self.names, self.scope, self.answer = names, names.scope, answer
+
+    def is_meant(self, question: str, part: Part, remedy: str = "add brackets") -> bool:
+        """The answer where authors differ. A loss has one meaning, so it is refused."""
+        if self.answer is None:
+            raise Unclear(f"it is unclear whether {question}; {remedy}", part.position)
+        return self.answer
+
+    def is_rarely_meant(self, reading: str) -> bool:
+        """Whether to go against a convention. That is tried only before a step of a manuscript is called wrong."""
+        return False
 
     @abstractmethod
     def sum(self, part: Part) -> Value: ...

@@ -71,6 +71,8 @@ class Names:
         self.spelling: dict[str, str] = {}
         self.defined: dict[str, Callable[[], v.Value]] = {}
         """The letters that a clause after the formula defines."""
+        self.unknown: set[str] = set()
+        """The letters that nothing shows to be numbers, and that may be functions."""
         self.written = {token.text for token in tokens if token.kind == "NAME"}
         self.counts = {"n", "K", "C", *upper_limits(tokens)}
         self.counts -= {*scope.indices, *scope.numbers}

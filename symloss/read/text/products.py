@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from symloss.read.core import limits
 from symloss.read.core import values as v
 from symloss.read.core.values import Value, Vector
+from symloss.read.text import arguments
+from symloss.read.text.arguments import RANGING
 from symloss.read.text.grammar import Branch, Part, core, leaves, parts
 from symloss.read.text.meaning import Meaning, located
 from symloss.read.text.ranges import Range
@@ -16,8 +18,8 @@ from symloss.read.text.tokens import Token
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 
-_RANGING = ("sum", "prod", "max", "min")
 _TRIGONOMETRIC = ("sin", "cos", "tan")
+_POWER_OF_ARGUMENT = "this power is of the logarithm or of its argument"
 Row = deque[Part]
 
 
@@ -39,14 +41,10 @@ def _mentions(row: Sequence[Part], names: Sequence[str]) -> bool:
     return any(token.text in names for part in row for token in leaves(part))
 
 
-def _unclear(what: str, part: Part) -> Misread:
-    return Misread(f"it is unclear whether this is part of {what}; add brackets", part.position)
-
-
 class Reader(Meaning):
-    def is_part_of(self, what: str, part: Part) -> bool:
-        """The answer where authors differ. A loss has one meaning, so it is refused."""
-        raise _unclear(what, part)
+    def is_part_of(self, what: str, part: Part, usually: bool | None = None) -> bool:
+        """The answer where authors differ. If nearly all of them agree, `usually` is theirs."""
+        return self.is_meant(f"this is part of {what}", part)
 
     def sum(self, part: Part) -> Value:
         rows: list[Row] = [deque()]
@@ -77,17 +75,22 @@ class Reader(Meaning):
             factor = row[0]
             if not operator:
                 self.check_adjacent(previous, factor)
-            right = self.operand_of(row, linear=operator != "/")
+            right = self.denominator(previous, row) if operator == "/" else self.operand_of(row, linear=True)
             right = v.negate(right) if flipped else right
-            while operator == "/" and row and row[0].kind == "factor":
-                if self.ends_fraction(previous, factor, row[0]) or not self.is_part_of("the denominator", row[0]):
-                    break
-                right = v.multiply(right, self.operand_of(row, linear=False))
             with located(factor):
                 value, previous, count = self.combine(value, operator, right), factor, count + 1
                 if count > limits.FACTORS:
                     raise InputError(f"a product has more than {limits.FACTORS} factors")
         return v.negate(value) if negative else value
+
+    def denominator(self, numerator: Part, row: Row) -> Value:
+        first = row[0]
+        value = self.operand_of(row, linear=False)
+        while row and row[0].kind == "factor":
+            if self.ends_fraction(numerator, first, row[0]) or not self.is_part_of("the denominator", row[0]):
+                break
+            value = v.multiply(value, self.operand_of(row, linear=False))
+        return value
 
     def combine(self, left: Value, operator: str, right: Value) -> Value:
         if operator == "/":
@@ -102,7 +105,7 @@ class Reader(Meaning):
         first = next(leaves(following))
         if first.glued or core(numerator).kind != "NUMBER":
             return False
-        return first.text in _RANGING or (core(denominator).kind == "NUMBER" and first.kind == "OPEN")
+        return first.text in RANGING or (core(denominator).kind == "NUMBER" and first.kind == "OPEN")
 
     def check_adjacent(self, left: Part, right: Part) -> None:
         first = next(leaves(right))
@@ -121,11 +124,12 @@ class Reader(Meaning):
                 return
             letter = first.kind == "NAME" and first.glued and not first.command
             if len(parts(script)) > 2 or (letter and (atom_of(left).text == "e" or len(parts(right)) == 1)):
-                raise _unclear("the exponent", right)
+                raise Misread("it is unclear whether this is part of the exponent; add brackets", right.position)
 
     def operand_of(self, row: Row, linear: bool) -> Value:
         """Take one operand off the row. It is `linear` if a factor after it may as well be multiplied into it."""
-        atom, *scripts = parts(row.popleft())
+        factor = row.popleft()
+        atom, *scripts = parts(factor)
         following = atom_of(row[0]) if row else atom
         bracketed = bool(row) and _is_bracket(following)
         if scripts and parts(scripts[-1])[-1].kind == "FUNCTION" and bracketed:
@@ -150,7 +154,10 @@ class Reader(Meaning):
                     index, *after = parts(row.popleft())
                     return self.with_scripts(self.entry(value, index), after)
                 return value
-            return self.with_scripts(atom, scripts)
+            value = self.with_scripts(atom, scripts)
+            if row and not self.is_indicator(atom):
+                arguments.check_no_call(factor, row[0], self.names.unknown)
+            return value
 
     def function(self, head: Token, scripts: Sequence[Part], row: Row, linear: bool) -> Value:
         name = head.text
@@ -161,16 +168,16 @@ class Reader(Meaning):
         bracketed = _is_bracket(group)
         if name == "sum" and self.sums_examples(marks, row):
             return self.sum_of_examples(head, marks, row)
-        if name in _RANGING and (marks or not bracketed or (head.command and name in ("sum", "prod"))):
+        if name in RANGING and (marks or not bracketed or (head.command and name in ("sum", "prod"))):
             return self.ranging(name, marks, row, linear)
-        if name in _RANGING and len(parts(group)) == 3 and parts(group)[1].kind != "generator":
+        if name in RANGING and len(parts(group)) == 3 and parts(group)[1].kind != "generator":
             over = Range(self)
-            over.infer([group] if not any(token.text in _RANGING for token in leaves(group)) else [])
+            over.infer([group] if not any(token.text in RANGING for token in leaves(group)) else [])
             if over.indices:
                 return self.with_scripts(over.close(name, lambda: self.value(group)), parts(row.popleft())[1:])
         after = parts(row.popleft())[1:] if bracketed else ()
         is_raised = head.command and name in ("log", "ln") and after and parts(after[0])[0].text == "^"
-        if is_raised and self.is_power_of_argument(after[0]):
+        if is_raised and self.is_meant(_POWER_OF_ARGUMENT, after[0]):
             value, after = self.applied(name, self.with_scripts(group, after)), ()
         else:
             value = self.bracketed(name, group) if bracketed else self.applied(name, self.bare_argument(name, row))
@@ -186,10 +193,6 @@ class Reader(Meaning):
                 raise Misread("this could be the inverse function or a reciprocal; write it out", marks["^"].position)
             value = v.power(value, exponent)
         return self.with_scripts(value, after)
-
-    def is_power_of_argument(self, power: Part) -> bool:
-        message = "it is unclear whether this power is of the logarithm or of its argument; add brackets"
-        raise Misread(message, power.position)
 
     def sums_examples(self, marks: dict[str, Part], row: Row) -> bool:
         batch = self.names.batch
@@ -223,7 +226,7 @@ class Reader(Meaning):
 
     def bracketed(self, name: str, group: Part) -> Value:
         inside = parts(group)[1:-1]
-        if name in _RANGING and len(inside) == 1 and inside[0].kind == "generator":
+        if name in RANGING and len(inside) == 1 and inside[0].kind == "generator":
             over = Range(self)
             over.read_loops(parts(inside[0])[1:])
             return over.close(name, lambda: self.value(parts(inside[0])[0]))
@@ -242,30 +245,44 @@ class Reader(Meaning):
     def bare_argument(self, name: str, row: Row) -> Value:
         if row[0].kind != "factor":
             raise Misread(f"put the argument of `{name}` in brackets", row[0].position)
+        previous = row[0]
         argument = self.operand_of(row, linear=False)
-        while (
-            name in _TRIGONOMETRIC and row and atom_of(row[0]).kind == "NAME" and not t.free_names(v.scalar(argument))
-        ):
-            argument = v.multiply(argument, self.operand_of(row, linear=False))
         while row:
-            operator = "/" if row[0].text == "/" else ""
+            operator = row[0].text if row[0].kind == "OPERATOR" else ""
             following = row[1] if operator else row[0]
-            if following.kind == "OPERATOR" or self.ends_argument(operator, atom_of(following)):
-                break
-            if not self.is_part_of(f"the argument of `{name}`", following):
+            if not self.continues_argument(name, argument, operator, following):
                 break
             if operator:
                 row.popleft()
-            argument = self.combine(argument, operator, self.operand_of(row, linear=False))
+            if row[0].kind != "factor":
+                raise Misread(f"put the argument of `{name}` in brackets", row[0].position)
+            right = self.denominator(previous, row) if operator == "/" else self.operand_of(row, linear=False)
+            argument, previous = self.combine(argument, operator, right), following
         return argument
 
-    def ends_argument(self, operator: str, atom: Part) -> bool:
-        return atom.kind == "FUNCTION" or self.is_indicator(atom)
+    def continues_argument(self, name: str, argument: Value, operator: str, following: Part) -> bool:
+        atom, what = atom_of(following), f"the argument of `{name}`"
+        if self.is_indicator(atom):
+            return False
+        if operator == "/" and argument == v.ONE and name != "sqrt":  # nobody divides log 1 by anything
+            return True
+        if atom.kind == "FUNCTION" and arguments.is_next_function(name, argument, atom.text):
+            return False
+        if operator not in ("", "/"):
+            is_scaled = name != "sqrt" and arguments.is_normalising(argument) and atom.text in (*RANGING, "exp", "e")
+            return is_scaled and self.is_part_of(what, following, usually=False)
+        if name in _TRIGONOMETRIC and not operator and atom.kind == "NAME" and not t.free_names(v.scalar(argument)):
+            has_power = any(parts(script)[0].text == "^" for script in parts(following)[1:])
+            if arguments.is_numeral(argument) or not has_power:  # sin 2 pi x, but not sin x e^x
+                return True
+        if name != "sqrt" and arguments.usually_goes_on(argument, operator, following):
+            return self.is_part_of(what, following, usually=True)
+        return self.is_part_of(what, following)
 
     def ranging(self, name: str, marks: dict[str, Part], row: Row, linear: bool) -> Value:
         over = Range(self)
         if "_" in marks:
-            over.read_limits(marks["_"], marks.get("^"))
+            over.read_limits(marks["_"], marks.get("^"), list(row))
         elif marks:
             raise InputError("this has an upper limit and no index")
         else:
@@ -273,13 +290,31 @@ class Reader(Meaning):
         if not over.indices:
             return v.reduce(name, self.product(row) if linear and name == "sum" else self.bare_argument(name, row))
         body = self.reach(name, over.indices, row, linear)
-        return over.close(name, lambda: self.product(body))
+        value = over.close(name, lambda: self.product(body))
+        if isinstance(value, t.Over) and not over.has_end:
+            self.check_over_classes(value)
+        return value
+
+    def check_over_classes(self, over: t.Over) -> None:
+        r"""With no end, `\min_t` may be over the real numbers, and `\sum_j x^j` a series."""
+        nodes = list(t.walk(over))
+        for name in over.indices:
+            index = t.Var(name)
+            is_picking = any(index in x.indices for x in nodes if isinstance(x, t.Var | t.Param))
+            is_tested = any(isinstance(x, t.Compare) and {index, v.Y} <= set(x.operands) for x in nodes)
+            is_exponent = any(isinstance(x, t.Pow) and name in t.free_names(x.exponent) for x in nodes)
+            is_real = name[0] not in "ijklmy" or (is_exponent and over.operator in ("sum", "prod"))
+            if is_real and not (is_picking or is_tested):
+                raise InputError(
+                    f"`{name}` picks no entry, and only a {over.operator} over the classes is read; "
+                    f"if it is one, write \\{over.operator}_{{{name}=1}}^n"
+                )
 
     def reach(self, name: str, indices: Sequence[str], row: Row, linear: bool) -> Row:
         """Take the body of a sum, product or extremum off the row: all of it, or up to an unrelated sum."""
         items = list(row)
         row.clear()
-        inner = next((k for k, x in enumerate(items) if atom_of(x).text in _RANGING and len(parts(x)) > 1), None)
+        inner = next((k for k, x in enumerate(items) if atom_of(x).text in RANGING and len(parts(x)) > 1), None)
         if inner is None:
             last = items[-1]
             harmless = linear and (name == "sum" or (name != "prod" and core(last).kind == "NUMBER"))

@@ -9,12 +9,19 @@ from symloss.read.core import limits
 from symloss.read.core import values as v
 from symloss.read.core.assumptions import with_values
 from symloss.read.core.dimension import may_exceed_classes
-from symloss.read.text.grammar import Part, core, items, leaves, parts
+from symloss.read.text.grammar import Branch, Part, core, items, leaves, parts
 from symloss.read.text.meaning import Meaning, located
 from symloss.read.text.spelling import Misread
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 from symloss.syntax.plain import to_text
+
+_ALL_DIFFERENT = "the first and the last of these must differ too"
+
+
+def _is_comparison(part: Part) -> bool:
+    """Whether it has two sides and no more."""
+    return part.kind == "comparison" and len(parts(part)) == 3
 
 
 @dataclass
@@ -31,6 +38,8 @@ class Range:
     """Why that index cannot run over the classes."""
     has_end: bool = False
     """Whether the text says how far the indices run."""
+    in_terms: set[str] = field(default_factory=set)
+    """The letters in what follows the limits."""
 
     def bind(self, part: Part) -> None:
         name = core(part)
@@ -101,10 +110,11 @@ class Range:
                 else:
                     self.conditions.append(self.reader.scalar(part))
 
-    def read_limits(self, below: Part, above: Part | None) -> None:
+    def read_limits(self, below: Part, above: Part | None, terms: Sequence[Part]) -> None:
         start: t.Node | None = None
         self.has_end = above is not None
-        for item in map(core, items(below)):
+        self.in_terms = {token.text for part in terms for token in leaves(part)}
+        for item in self.separate([core(x) for x in items(below)]):
             inside = parts(item)
             if item.kind == "NAME":
                 self.bind(item)
@@ -113,11 +123,12 @@ class Range:
                 self.bind(inside[0])
                 for left_out in items(inside[2]) if len(inside) > 2 else ():
                     self.conditions.append(t.Compare(("!=",), (t.Var(self.indices[-1]), self.reader.scalar(left_out))))
-            elif item.kind == "comparison" and inside[1].text == "=" and start is None:
-                start = self.reader.scalar(inside[2])
+            elif item.kind == "comparison" and inside[1].text == "=" and core(inside[0]).text not in self.indices:
+                value = self.reader.scalar(inside[2])
+                if len(inside) > 3 or start not in (None, value):
+                    raise Misread("one starting value was expected", inside[-1].position)
+                start = value
                 self.bind(inside[0])
-                if len(inside) > 3:
-                    raise Misread("one starting value was expected", inside[3].position)
             else:
                 self.read_condition(item)
         if above is None and start is not None and start != v.ONE:
@@ -135,17 +146,87 @@ class Range:
                 raise
             self.as_classes = error
 
+    def separate(self, listed: Sequence[Part]) -> list[Part]:
+        r"""One item for each letter that shares a condition, as in `i, j \ne y`, `j \ne k, y` and `1 < i, j < k`."""
+        found: list[Part] = []
+        for item in listed:
+            inside, before = parts(item), found[-1] if found else None
+            if before is not None and _is_comparison(before) and item.kind in ("NAME", "NUMBER"):
+                found.append(self.after_comparison(before, item))
+                continue
+            seen = {token.text for x in found for token in leaves(x)}
+            is_shared = item.kind == "member" or (_is_comparison(item) and inside[1].text != "=")
+            if is_shared and core(inside[0]).kind == "NAME" and core(inside[0]).text not in seen:
+                found = self.before_condition(found, item)
+            found.append(item)
+        return found
+
+    def after_comparison(self, comparison: Part, symbol: Part) -> Part:
+        left, sign, right = parts(comparison)
+        is_index = symbol.kind == "NAME" and symbol.text in self.in_terms and self.reader.names.is_free(symbol.text)
+        if symbol.kind == "NAME" and self.bounds_from_left(comparison):
+            return Branch("comparison", (left, sign, symbol))
+        if is_index:
+            return symbol
+        if sign.text == "!=" and not (self.may_run(right) and self.reader.names.is_free(core(right).text)):
+            return Branch("comparison", (left, sign, symbol))
+        if sign.text == "=" and symbol.kind == "NAME" and self.reader.names.is_free(symbol.text):
+            return symbol
+        raise Misread("it is unclear what this belongs to; give each condition in full", symbol.position)
+
+    def before_condition(self, earlier: Sequence[Part], condition: Part) -> list[Part]:
+        """The earlier items, with the condition on each letter that is listed just before its own."""
+        subject, *rest = parts(condition)
+        first = len(earlier)
+        while first and earlier[first - 1].kind == "NAME":
+            first -= 1
+        letters, added = list(earlier[first:]), list[Part]()
+        if first and _is_comparison(lower := earlier[first - 1]) and self.bounds_from_left(lower):
+            low, sign, letter = parts(lower)
+            if sign.text[0] == rest[0].text[0] and sign.text[0] in "<>":
+                letters.append(letter)
+                added.append(Branch("comparison", (low, sign, subject)))
+                letters += [parts(x)[2] for x in earlier[: first - 1] if parts(x)[:2] == (low, sign)]
+        mentioned = {token.text for part in rest for token in leaves(part)}
+        is_restricting = condition.kind != "member" or len(rest) > 1
+        if not (letters and is_restricting) or any(core(x).text in mentioned for x in letters):
+            return list(earlier)
+        if self.reader.is_rarely_meant("a condition under a sum is about the last of its indices alone"):
+            return list(earlier)
+        return [*earlier, *(Branch(condition.kind, (x, *rest)) for x in letters), *added]
+
+    def may_run(self, part: Part) -> bool:
+        letter = core(part)
+        is_taken = letter.text in ("y", "Y", *self.reader.names.bound, *self.reader.scope.parameters)
+        return letter.kind == "NAME" and letter.text in self.in_terms and not is_taken
+
+    def bounds_from_left(self, comparison: Part) -> bool:
+        """Whether, as in `1 < i`, the index is on the right."""
+        left, _, right = map(core, parts(comparison))
+        is_fixed = left.kind != "NAME" or left.text in ("y", "Y", *self.reader.names.bound)
+        return is_fixed and self.may_run(right)
+
     def read_condition(self, item: Part) -> None:
         names = self.reader.names
         letters = [core(side) for side in parts(item)[::2] if core(side).kind == "NAME"]
-        for letter in [x for x in letters if names.is_free(x.text)] or ([] if self.indices else letters[:1]):
+        new = [x for x in letters if names.is_free(x.text)]
+        if not new and not any(token.text in self.indices for token in leaves(item)):
+            candidates = [x for x in letters if self.may_run(x)]
+            is_on_right = _is_comparison(item) and self.bounds_from_left(item)
+            new = candidates[:1] if self.indices or is_on_right else letters[:1]
+        for letter in new:
             self.bind(letter)
+        for letter in letters:  # a letter for a free class, as k may be in a sum over the pairs j < k
+            if self.may_run(letter) and self.reader.is_rarely_meant(f"a sum runs over the class `{letter.text}` too"):
+                self.bind(letter)
         if not self.indices:
             raise Misread("this range names no index", item.position)
         test = self.reader.scalar(item)
         if isinstance(test, t.Compare):
             running = [t.Var(name) for name in self.indices]
             operators, operands = list(test.operators), list(test.operands)
+            if operators == ["!=", "!="] and self.reader.is_meant(_ALL_DIFFERENT, item, "give each condition"):
+                self.conditions.append(t.Compare(("!=",), (operands[0], operands[2])))
             if operators[0] == "<=" and operands[0] == v.ONE and operands[1] in running:
                 del operators[0], operands[0]
             if operators[-1:] == ["<="] and operands[-1] == v.N and operands[-2] in running:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
 from symloss.read.core import labels
 from symloss.read.core import values as v
 from symloss.read.core.conform import conform
+from symloss.read.core.conventions import shown
 from symloss.read.core.readings import Draft, first_reading, takes_number, takes_vector, without_label
 from symloss.read.core.scope import Scope
+from symloss.read.text.arguments import always_before_brackets
 from symloss.read.text.chains import one_side
 from symloss.read.text.clauses import Abbreviation, Clauses, clauses_of, sides_of, with_depths
 from symloss.read.text.derivatives import Derivative, derivative_of
@@ -21,7 +24,7 @@ from symloss.read.text.letters import renamed, with_usual_letters
 from symloss.read.text.meaning import located
 from symloss.read.text.names import SURE_SCORES, Names
 from symloss.read.text.products import Reader
-from symloss.read.text.spelling import Misread, respell
+from symloss.read.text.spelling import Misread, Unclear, respell
 from symloss.read.text.tokens import Token, tokenize
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
@@ -234,8 +237,19 @@ def _draft(text: _Text, batch: Batch | None) -> Draft:
     heading = [name for name in text.heading if not batch or name != batch.index]
 
     def reading(single: bool, one_hot: bool) -> t.Node:
+        try:
+            return answered(single, one_hot, None)
+        except Unclear as error:
+            with suppress(InputError):
+                both = (shown(answered(single, one_hot, answer), scope.parameters) for answer in (True, False))
+                error.readings = tuple(both)
+            raise
+
+    def answered(single: bool, one_hot: bool, answer: bool | None) -> t.Node:
         names = Names(scope, text.tokens, heading, derivative.indices, single, one_hot, batch)
-        reader, found = Reader(names), []
+        if scope.undeclared:
+            names.unknown = always_before_brackets(text.parts) & set(scope.undeclared)
+        reader, found = Reader(names, answer), []
         for abbreviation in text.abbreviations:
             _define(abbreviation, reader)
         for part in text.parts:

@@ -17,6 +17,7 @@ GREEK = {
     for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΦΨΩ"
     for word in unicodedata.name(letter).lower().split()[-1:]
 }
+FUNCTION_LETTERS = ("f", "g", "h", "F", "G", "H", "L", "phi", "psi", "Psi")
 _COMMANDS = {
     **GREEK,
     **dict.fromkeys("∑Σ", "sum"),
@@ -69,6 +70,16 @@ class Misread(InputError):
         line = "".join(c if c.isprintable() else " " for c in text[start : start + 72])
         column = sum(not unicodedata.combining(c) for c in line[: self.position - start])
         return InputError(f"{self}\n    {line}\n    {' ' * column}^")
+
+
+class Unclear(Misread):
+    """A place where authors differ. The `readings` are the whole formula, as each of them would take it."""
+
+    readings: tuple[str, ...] = ()
+
+    def shown_in(self, text: str) -> InputError:
+        lines = [f"\n  {word} {reading}" for word, reading in zip(("either", "or    "), self.readings)]
+        return InputError(f"{super().shown_in(text)}{''.join(lines)}")
 
 
 @frozen
