@@ -8,7 +8,7 @@ from contextlib import suppress
 from symloss.read.core import limits
 from symloss.read.core.satisfy import is_impossible, without_conventions
 from symloss.read.core.scope import suggestion
-from symloss.read.manuscript.chains import atoms_of, head, joined
+from symloss.read.manuscript.atoms import atoms_of, head, joined
 from symloss.read.manuscript.conditions import between_commas, hypotheses_of, single_conditions, tokens_from
 from symloss.read.manuscript.document import Comment
 from symloss.read.manuscript.page import CLASS, SIMPLEX, VECTOR, Page, letter_name, names_in

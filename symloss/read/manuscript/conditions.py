@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from symloss.read.core import values as v
 from symloss.read.core.conform import is_condition
 from symloss.read.core.values import Vector
+from symloss.read.manuscript.atoms import SIGNS, Atom, atoms_of, head, joined
 from symloss.read.manuscript.calls import SET_TO
-from symloss.read.manuscript.chains import SIGNS, Atom, atoms_of, head, joined
 from symloss.read.manuscript.decoration import GAP, undecorated
 from symloss.read.manuscript.operators import StepReader
 from symloss.read.manuscript.page import Page

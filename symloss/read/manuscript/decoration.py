@@ -61,7 +61,7 @@ def undecorated(tokens: Iterable[Token]) -> Tokens:
     stream, kept = deque(tokens), list[Token]()
     arrays: list[bool] = []  # for each open array, whether it stands in brackets
     notes: Tokens = []  # what tags and marks say, which belongs at the end of their row
-    noted_at = 0
+    noted_at, marks = 0, set[str]()
     while stream:
         token = stream.popleft()
         token = token._replace(text=_USUAL.get(token.text, token.text))
@@ -86,8 +86,9 @@ def undecorated(tokens: Iterable[Token]) -> Tokens:
         elif text in ("\\overset", "\\underset", "\\stackrel"):
             mark, marked = take_argument(stream), undecorated(take_argument(stream))
             stream.extendleft(reversed(_marked(marked, text_of(mark))))
-            if _is_one_sign(marked) and (words := _said_by(mark)):
+            if _is_one_sign(marked) and (words := _said_by(mark, marks)):
                 notes, noted_at = notes + made(f"{GAP}{WORDS}{{{words}}}", token), len(kept)
+            marks.add(_bare(text_of(mark)))
         elif layout := _LAYOUT.fullmatch(text):
             if layout[2] == "array" and layout[1] == "begin":
                 arrays.append(last in ("\\{", "(", "["))
@@ -178,10 +179,12 @@ def _as_printed(inside: Tokens, like: Token) -> Tokens:
     return [*made("{", like), *inside, *made("}", like)] if len(inside) > 1 else inside
 
 
-def _said_by(mark: Tokens) -> str:
+def _said_by(mark: Tokens, earlier: set[str]) -> str:
     """The words for a mark over a sign, if it qualifies the sign."""
     if has_relation(mark) and len(mark) > 1:
         return f"as ${text_of(mark).replace('$', ' ')}$"
+    if "b" in earlier:  # then c is the next label
+        return ""
     return "up to a constant" if _bare(text_of(mark)) in ("c", "+", "+c", "const", "+const", "\\times") else ""
 
 

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from symloss.read.manuscript.chains import is_bound
 from symloss.read.manuscript.conditions import tokens_from
 from symloss.read.manuscript.document import Display
 from symloss.read.manuscript.tex import text_of
+from symloss.read.manuscript.words import is_about_equality, is_bound
 from symloss.record.manuscript import Place
 
 _LETTER = r"(?:\\(?:wide)?(?:hat|bar|tilde) ?)?(?:\\[A-Za-z]+|(?<![A-Za-z])[A-Za-z])"
@@ -56,7 +56,7 @@ def announces_definition(prose: str) -> bool:
 def bounds_announced(prose: str) -> list[str]:
     """As in "For $x > 1$ we have", in the sentence that a display goes on with."""
     sentence = last_sentence(prose)
-    if not _RESTRICTING.search(sentence) or sentence.rstrip().endswith("."):
+    if not _RESTRICTING.search(sentence) or is_about_equality(sentence) or sentence.rstrip().endswith("."):
         return []
     return [x for x in inline_formulas(sentence) if is_bound(x)]
 

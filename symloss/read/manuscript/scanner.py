@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from symloss.read.core import limits
 from symloss.read.core.scope import Scope
-from symloss.read.manuscript.chains import Atom, atoms_of, head, joined
+from symloss.read.manuscript.atoms import Atom, atoms_of, head, joined
 from symloss.read.manuscript.decoration import EVALUATED, WORDS
 from symloss.read.manuscript.tex import Token, Tokens, made, take_argument, take_option, text_of
 from symloss.read.text.grammar import Branch, parse

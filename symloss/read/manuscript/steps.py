@@ -9,7 +9,8 @@ from pathlib import Path
 
 from symloss.read.core import limits
 from symloss.read.manuscript import guesses
-from symloss.read.manuscript.chains import STEPS, Chain, chains_of
+from symloss.read.manuscript.atoms import STEPS
+from symloss.read.manuscript.chains import Chain, chains_of
 from symloss.read.manuscript.comments import declare, keyword_of
 from symloss.read.manuscript.conditions import single_conditions, tokens_from
 from symloss.read.manuscript.decoration import EVALUATED, IMPOSED
@@ -212,7 +213,9 @@ class _Walk:
                 continue
             _check_spellings(" ".join(map(text_of, chain.sides[place : place + 2])), readings[0].assertion.relation)
             self.page.used |= {x.name for x in t.walk(readings[0].assertion.relation) if isinstance(x, t.Var)} - {"n"}
-            readings += self.within_bounds(chain, setting, left, operator, right)
+            known = {x.assertion for x in readings}
+            bounded = self.within_bounds(chain, setting, left, operator, right)
+            readings += [x for x in bounded if x.assertion not in known]
             return Question(tuple(map(self.with_guessed_count, readings)), chain.doubt or doubt or unsure)
         raise errors[0]
 

@@ -85,7 +85,8 @@ def check_no_call(factor: Part, following: Part, unknown: Collection[str]) -> No
     if letter.text in unknown:
         may_be_call = is_lone or not scripts or letter.text in FUNCTION_LETTERS
     else:
-        may_be_call = is_lone and not after and all(parts(script)[0].text == "_" for script in scripts)
+        has_power = any(parts(script)[0].text == "^" for script in scripts)
+        may_be_call = is_lone and opener.text == "(" and not after and not has_power
     if may_be_call:
         name = letter.text
         raise Misread(
