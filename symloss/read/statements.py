@@ -255,7 +255,9 @@ class _Reader:
         names = dict.fromkeys((*self.parameters, *self.numbers, *self.calls, *letters))
         scope = Scope("statement", self.vectors, (), indices, parameters=tuple(names), classes=self.letters.classes)
         if not free_indices:
-            scope = replace(scope, undeclared=tuple(sorted({*letters} - {*self.parameters, *self.declared})))
+            scope = replace(
+                scope, undeclared=tuple(sorted({*letters} - {*self.parameters, *self.calls, *self.declared}))
+            )
         node = read_node(text, replace(scope, condition=condition, free_indices=True, labels="index"))
         if not free_indices and (loose := sorted(t.free_names(node) - {*self.vectors, *indices, "n"})):
             raise InputError(

@@ -86,8 +86,8 @@ def undecorated(tokens: Iterable[Token]) -> Tokens:
         elif text in ("\\overset", "\\underset", "\\stackrel"):
             mark, marked = take_argument(stream), undecorated(take_argument(stream))
             stream.extendleft(reversed(_marked(marked, text_of(mark))))
-            if _is_one_sign(marked) and (words := _said_by(mark, marks)):
-                notes, noted_at = notes + made(f"{GAP}{WORDS}{{{words}}}", token), len(kept)
+            if _is_one_sign(marked) and (remark := _said_by(mark, marks)):
+                notes, noted_at = notes + made(f"{GAP}{WORDS}{{{remark}}}", token), len(kept)
             marks.add(_bare(text_of(mark)))
         elif layout := _LAYOUT.fullmatch(text):
             if layout[2] == "array" and layout[1] == "begin":
