@@ -5,7 +5,6 @@ Exported code finds that limit numerically, from the formula at `p + step * (cen
 
 from __future__ import annotations
 
-from dataclasses import replace
 from fractions import Fraction
 
 from symloss.syntax import tree as t
@@ -93,15 +92,3 @@ def with_limits_in_conditions(node: t.Node) -> t.Node:
     if isinstance(node, t.Compare):
         return t.Compare(node.operators, tuple(map(or_inside, node.operands)))
     return t.map_children(node, with_limits_in_conditions)
-
-
-def without_small_products(node: t.Node) -> t.Node:
-    """A product of many probabilities underflows, so its power or logarithm is taken factor by factor."""
-    node = t.map_children(node, without_small_products)
-    match node:
-        case t.Pow(t.Over("prod", t.Var("p") | t.Pow(t.Var("p")) as factor) as whole, exponent):
-            if t.free_names(exponent).isdisjoint(whole.indices):
-                return replace(whole, body=t.Pow(factor, exponent))
-        case t.Call("log", (t.Over("prod", t.Var("p") | t.Pow(t.Var("p")) as factor) as whole,)):
-            return replace(whole, operator="sum", body=call("log", factor))
-    return node

@@ -144,6 +144,13 @@ def both(*conditions: t.Node | None) -> t.Node | None:
     return t.conjunction(x for condition in conditions for x in conjuncts(condition))
 
 
+def opposite(condition: t.Node) -> t.Node:
+    if isinstance(condition, t.Compare) and len(condition.operators) == 1:
+        relation = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}[condition.operators[0]]
+        return t.Compare((relation,), condition.operands)
+    return t.Logic("not", (condition,))
+
+
 def only_if(condition: t.Node | None, value: t.Node) -> t.Node:
     return value if condition is None or value == ZERO else t.If(condition, value, ZERO)
 

@@ -19,8 +19,8 @@ from symloss.write.code.boundary import (
     stepped_inward,
     with_limit,
     with_limits_in_conditions,
-    without_small_products,
 )
+from symloss.write.code.powers import without_small_products
 from symloss.write.code.stable import is_positive
 from symloss.write.code.ties import has_kinks, loss_of_risk, one_piece
 
@@ -203,7 +203,7 @@ def formulas_of(report: Report) -> Formulas:
         raise InputError("the loss is an integral, and exported code needs a closed form")
     inverse_link = results.get("inverse_link")
     if d.kind in SCORE_KINDS:
-        return Formulas(loss, None, d.scalar_score, inverse_link)
+        return Formulas(_mapped(without_small_products, loss), None, d.scalar_score, inverse_link)
 
     link_range: list[t.Node] = []
     if d.is_composed:

@@ -20,6 +20,7 @@ from fractions import Fraction
 from symloss.syntax import tree as t
 from symloss.write.code import folding as f
 from symloss.write.code.folding import ONE, TWO, ZERO, Terms, call, varies
+from symloss.write.code.powers import with_scaled_powers
 
 _NONE, _VANISHING, _ALL = range(3)  # a vanishing sum is one whose terms can all underflow
 _LEFT_OUT = t.number(-(10**9))  # the exponent of a term whose indicator is zero
@@ -32,7 +33,7 @@ class _Scaled:
 
 
 def stabilised(node: t.Node) -> t.Node:
-    return f.folded(_stable(_prepared(node)))
+    return f.folded(_stable(f.with_standard_indices(f.folded(with_scaled_powers(_prepared(node), _is_wild)))))
 
 
 def _prepared(node: t.Node) -> t.Node:
@@ -87,22 +88,32 @@ def _multiplied_out(node: t.Node) -> list[_Scaled]:
 
 def is_positive(node: t.Node) -> bool:
     """Whether the form of a formula shows that it is positive at every prediction."""
-    return (f.constant(_Splitter(_ALL).split(_prepared(node)).mantissa) or 0) > 0
+    return (f.constant(_Splitter(_ALL, logarithms=True).split(_prepared(node)).mantissa) or 0) > 0
 
 
-def _complemented(node: t.Node, linear: bool = True) -> t.Node:
+def _complemented(node: t.Node, linear: bool = True, magnified: bool = False) -> t.Node:
     """Rewrite the differences that cancel, such as 1 - sigmoid(v) and 1 - softmax(v)[y], as positive terms.
 
     For a class that runs along an axis that costs a sum for each class, so it is not done where the difference
-    enters `linear`ly and its error stays small beside the other entries.
+    enters `linear`ly and its error stays small beside the other entries. The costliest forms are kept for a
+    difference whose error is `magnified`: by a logarithm, a division or a root.
     """
     below = linear and isinstance(node, t.Add | t.Mul | t.Neg | t.If)
-    node = t.map_children(node, lambda child: _complemented(child, below))
+    parent = node
+    node = t.map_children(node, lambda child: _complemented(child, below, magnified or _magnifies(parent, child)))
     terms = f.terms_of(node) if isinstance(node, t.Add) else {}
     if len(terms) > 2 and ONE in terms and not linear:
-        for part in (x for x in terms if x != ONE and _is_wild(x)):
+        shares = [x for x in terms if isinstance(x, t.Div) and _is_wild(x) and terms[x] == -terms[ONE]]
+        if len(shares) > 1 and len({x.denominator for x in shares}) == 1:
+            rest_of: t.Node | None = shares[0].denominator
+            for share in shares:
+                rest_of = rest_of and _without(rest_of, share.numerator)
+            if rest_of:
+                others = {x: c for x, c in terms.items() if x != ONE and x not in shares}
+                return f.from_terms({t.Div(rest_of, shares[0].denominator): terms[ONE], **others})
+        for part in (x for x in terms if x != ONE and _is_wild_inside(x)):
             two = f.from_terms({ONE: terms[ONE], part: terms[part]})
-            if (rewritten := _complemented(two, linear)) != two:
+            if (rewritten := _complemented(two, linear, magnified)) != two:
                 return f.add([rewritten, f.minus(node, two)])
     if len(terms) != 2:
         return node
@@ -125,10 +136,61 @@ def _complemented(node: t.Node, linear: bool = True) -> t.Node:
             found = f.times(_complemented(x, False) for x in (f.minus(ONE, base), f.add([ONE, base])))
         case t.Pow(base, exponent) if d == -c and _is_wild(base) and is_positive(base):
             found = t.Neg(call("expm1", f.times([exponent, call("log", base)])))
+        case t.Call("sqrt") | t.Mul() | t.Over("prod") if d == -c and magnified and _is_wild(part):
+            found = t.Neg(call("expm1", call("log", part))) if is_positive(part) else None
+        case t.Over("max" | "min") | t.Call("max" | "min") | t.If() if d == -c and magnified and _is_wild_inside(part):
+            found = _complement_of_choice(part)
+        case t.Over("sum") if d == -c and magnified:
+            found = _complement_of_shares(part)
         case t.Div(top, bottom) if d == -c and (rest_of := _without(bottom, top)):
             costly = isinstance(rest_of, t.Over) and not t.free_names(top).isdisjoint("km")
             found = None if linear and costly else t.Div(rest_of, bottom)
     return node if found is None else f.times([t.number(c), found])
+
+
+def _magnifies(parent: t.Node, child: t.Node) -> bool:
+    match parent:
+        case t.Div(_, bottom):
+            return child == bottom
+        case t.Pow(base, exponent):
+            return child == base and (f.constant(exponent) or 0) < 1
+    return isinstance(parent, t.Call) and parent.name in ("log", "sqrt")
+
+
+def _complement(node: t.Node) -> t.Node:
+    return _complemented(f.minus(ONE, node), linear=False, magnified=True)
+
+
+def _is_wild_inside(node: t.Node) -> bool:
+    return any(_is_wild(x) or (isinstance(x, t.Call) and _is_saturating(x)) for x in t.walk(node))
+
+
+def _complement_of_choice(node: t.Node) -> t.Node:
+    """1 - max(a, b) is min(1 - a, 1 - b), and so on."""
+    opposite = {"max": "min", "min": "max"}
+    if isinstance(node, t.If):
+        return t.If(node.condition, _complement(node.then), _complement(node.otherwise))
+    if isinstance(node, t.Over):
+        return replace(node, operator=opposite[node.operator], body=_complement(node.body))
+    assert isinstance(node, t.Call)
+    return call(opposite[node.name], *map(_complement, node.args))
+
+
+def _complement_of_shares(total: t.Over) -> t.Node | None:
+    """If the shares s sum to 1, then 1 - sum(s^a) is the sum of s*(1 - s^(a - 1)) and of the shares left out."""
+    share, degree = (total.body.base, total.body.exponent) if isinstance(total.body, t.Pow) else (total.body, ONE)
+    match share, total.indices:
+        case t.Div(top, t.Over("sum", body, (inner,), None) as whole), (index,) if _is_wild(top):
+            if t.substitute(body, {inner: t.Var(index)}) != top or index in t.free_names(whole):
+                return None
+        case _:
+            return None
+    terms: list[t.Node] = []
+    if total.condition is not None:
+        terms.append(t.Div(replace(total, body=top, condition=f.opposite(total.condition)), whole))
+    if degree != ONE:
+        terms.append(replace(total, body=f.times([share, _complement(f.raised(share, f.minus(degree, ONE)))])))
+    return f.add(terms)
 
 
 def _is_saturating(node: t.Node) -> bool:
@@ -137,10 +199,12 @@ def _is_saturating(node: t.Node) -> bool:
 
 def _without(total: t.Node, term: t.Node) -> t.Node | None:
     """A sum less one of its own terms."""
-    if isinstance(total, t.Over) and total.operator == "sum" and len(total.indices) == 1 and total.condition is None:
+    if isinstance(total, t.Over) and total.operator == "sum" and len(total.indices) == 1:
         for index in (i for x in t.walk(term) if isinstance(x, t.Var) for i in x.indices):
-            if t.substitute(total.body, {total.indices[0]: index}) == term:
-                return t.Over("sum", total.body, total.indices, t.Compare(("!=",), (t.Var(total.indices[0]), index)))
+            put = {total.indices[0]: index}
+            is_present = total.condition is None or f.folded(t.substitute(total.condition, put)) == f.TRUE
+            if is_present and t.substitute(total.body, put) == term:
+                return replace(total, condition=f.both(total.condition, f.compare(t.Var(*put), "!=", index)))
     if isinstance(total, t.Add) and all(f.terms_of(total).get(x) == c for x, c in f.terms_of(term).items()):
         return f.add([total, f.negated(term)])
     return None
@@ -152,11 +216,13 @@ def _is_wild(node: t.Node) -> bool:
         case t.Call("exp" | "sigmoid" | "cosh" | "sinh" | "ndtr", (x,)):
             return varies(x)
         case t.Call("expm1", (x,)):
-            return _is_wild(x) and is_positive(f.negated(x))
+            return any(map(_is_wild, t.walk(x))) and is_positive(f.negated(x))
         case t.Call("sqrt" | "abs", (x,)) | t.Over("sum" | "prod", x):
             return _is_wild(x)
         case t.Over("max" | "min", x):
             return _is_wild(x) and is_positive(x)
+        case t.Call("max" | "min", args):
+            return any(map(_is_wild, args)) and all(map(is_positive, args))
         case t.Pow(base, exponent):
             return _is_wild(base) or (varies(exponent) and (f.constant(base) or 0) > 0)
         case t.If(_, then, otherwise):
@@ -166,8 +232,8 @@ def _is_wild(node: t.Node) -> bool:
 
 def _stable(node: t.Node) -> t.Node:
     match node:
-        case t.Call("log", (x,)) if _is_wild(x):
-            inside = _Splitter(_ALL).split(x)
+        case t.Call("log", (x,)) if _is_wild(x) or _is_small_logarithm(x):
+            inside = _Splitter(_ALL, logarithms=True).split(x)
             rest = f.terms_of(call("log", inside.mantissa)) if inside.mantissa != ONE else {}
             return f.from_terms(f.combined((1, inside.exponent), (1, rest)))
         case t.Mul(factors) if sum(map(_is_wild, factors)) < 2:
@@ -186,6 +252,12 @@ def _stable(node: t.Node) -> t.Node:
         case t.Neg(operand):
             return f.negated(_stable(operand))
     return t.map_children(node, _stable)
+
+
+def _is_small_logarithm(node: t.Node) -> bool:
+    """Whether this is a multiple of a logarithm that may underflow, such as -log(p[y])."""
+    rest = f.coefficient_of(node)[1]
+    return isinstance(rest, t.Call) and rest.name == "log" and _is_wild(rest.args[0])
 
 
 def _is_normaliser(atom: t.Node) -> bool:
@@ -279,6 +351,9 @@ class _Splitter:
                     rest = replace(total, condition=f.compare(t.Var(index), "!=", at))
                     odds = f.minus(rest, t.substitute(body, {index: at}))
                     return _Scaled(t.number(-c), {call("log_softplus", odds): Fraction(1)})
+        if self.logarithms and _is_small_logarithm(node) and (c := f.coefficient_of(node)[0]) != 1:
+            inner = self.split(f.coefficient_of(node)[1])
+            return _Scaled(f.times([t.number(c), inner.mantissa]), inner.exponent)
         if not _is_wild(node):
             return _Scaled(_stable(node), {})
         match node:
@@ -294,6 +369,8 @@ class _Splitter:
             case t.Call("cosh" | "sinh" as name, (x,)):
                 other = call("exp", f.negated(x))
                 return self.split(t.Div(t.Add((call("exp", x), other if name == "cosh" else t.Neg(other))), TWO))
+            case t.Call("max" | "min" as name, args):
+                return _Scaled(ONE, {call(name, *(_stable(call("log", x)) for x in args)): Fraction(1)})
             case t.Call(name, (x,)):
                 inner = self.split(x)
                 mantissa = ONE if inner.mantissa == ONE else call(name, inner.mantissa)
