@@ -143,3 +143,25 @@ def test_a_value_that_changes_after_it_is_bound_is_refused(tmp_path, opening, fa
 )
 def test_a_value_that_is_only_used_is_read(tmp_path, opening, factor):
     assert_read_as_it_runs(written(tmp_path, f"{opening}\ndef f(p, y):\n    return -{factor} * np.log(p[y])"))
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("def f(p, y):\n    w = np.ones(len(p))\n    w.fill(0.5)\n    return 1 - (w * p)[y]", "`fill`"),
+        (
+            "class A:\n    def g(self):\n        return 1\nclass B(A):\n    def g(self):\n        return 2\n"
+            "class f(B):\n    def forward(self, p, y):\n        return -super(B, self).g() * p[y]",
+            "`super`",
+        ),
+    ],
+)
+def test_a_call_with_another_effect_than_its_namesake_is_refused(tmp_path, source, cause):
+    with pytest.raises(InputError, match=cause):
+        read_source(f"{written(tmp_path, source)}:f", FLAGS)
+
+
+def test_the_maximum_of_jax_lax_takes_no_axis(tmp_path):
+    path = written(tmp_path, "from jax import lax\ndef f(p, y):\n    return lax.max(0.5 - p, 0.0)[y]")
+    definition = read_source(f"{path}:f", FLAGS)
+    assert [value(definition.formula, {"n": 2, "y": y, "p": [0.25, 0.75]}, {}) for y in (1, 2)] == [0.25, 0]

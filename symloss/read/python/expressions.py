@@ -41,6 +41,7 @@ _MODULES = {
     **dict.fromkeys(("torch.functional", "torch.nn.modules.loss", "torch.nn.modules.activation"), "torch"),
 }
 _RENAMED = {"scipy.stats.norm.cdf": "scipy.special.ndtr", "scipy.stats.norm.logcdf": "scipy.special.log_ndtr"}
+_RENAMED |= {"jax.lax.max": "jax.numpy.maximum", "jax.lax.min": "jax.numpy.minimum"}
 _CONSTANTS = {"pi": t.Const("pi"), "e": t.Const("e"), "inf": t.Const("oo")}
 _SHARED_METHODS = (
     "sum", "mean", "prod", "max", "min", "cumsum", "dot", "reshape", "flatten", "ravel", "squeeze", "transpose",
@@ -305,11 +306,13 @@ class Expressions(ABC):
         method = Method(member, owner)
         return self.called(method, [], {}) if member.binding == "property" else method
 
-    def inherited(self, variables: Variables) -> Inherited:
+    def inherited(self, args: Sequence[str], variables: Variables) -> Inherited:
         """The base of the class in which the present method is written."""
         receiver, node = variables.get(next(iter(self.function.arguments), "")), self.function.node
         for one in receiver.of.lineage() if isinstance(receiver, Instance) else ():
             if getattr(one.declared(getattr(node, "name", "")), "node", None) is node:
+                if args and args[0] != one.name:  # which would pass over a class
+                    break
                 return Inherited(one.base(), receiver)  # type: ignore[arg-type]
         raise InputError("this use of `super` is not translated")
 
@@ -350,7 +353,7 @@ class Expressions(ABC):
     def call(self, node: ast.Call, variables: Variables) -> Any:
         receiver: Any = None
         if isinstance(node.func, ast.Name) and node.func.id == "super":
-            return self.inherited(variables)
+            return self.inherited([ast.unparse(x) for x in node.args], variables)
         if isinstance(node.func, ast.Attribute):
             receiver = self.value(node.func.value, variables)
             is_method = _is_built_in(receiver, node.func.attr)
@@ -435,6 +438,8 @@ class Expressions(ABC):
         if name in ("get_label", "get_weight") and len(args) == 1:  # a booster's data set, which has no weights
             self.run.signs.add("data set")
             return args[0] if name == "get_label" else None
+        if name == "fill":
+            raise InputError("NumPy's `fill` is not translated; use `np.full`")
         if not self.run.library and (name not in _SHARED_METHODS or {"dim", "keepdim"} & set(keywords)):
             self.run.library = "numpy" if name in _NUMPY_METHODS else "torch"
         if name == "where" and len(args) > 1:
