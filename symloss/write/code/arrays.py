@@ -34,11 +34,12 @@ _SPECIAL = {
     "ndtr": "ndtr",
     "log_ndtr": "log_ndtr",
     "Gamma": "gamma",
+    "lgamma": "gammaln",
     "digamma": "digamma",
 }
 _HELPERS = (
     "softplus", "log_softplus", "times_exp", "mills", "mills_slope", "log_cloglog", "cloglog_rate",
-    "cloglog_rate_slope", "trigamma", "with_slope", "at_most", "close",
+    "cloglog_rate_slope", "trigamma", "with_slope", "at_most", "close", "gamma_sign",
 )  # fmt: skip
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 _NUMPY = {"max": "maximum", "min": "minimum"} | {

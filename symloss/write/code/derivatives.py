@@ -87,6 +87,7 @@ _RULES: dict[str, Callable[[t.Node], t.Node]] = {
     "erfinv": lambda x: t.Div(f.times([_root(_PI), _exp(_squared(call("erfinv", x)))]), TWO),
     "lambertw": lambda x: t.Div(_exp(t.Neg(call("lambertw", x))), f.add([ONE, call("lambertw", x)])),
     "Gamma": lambda x: f.times([call("Gamma", x), call("digamma", x)]),
+    "lgamma": lambda x: call("digamma", x),
     "digamma": lambda x: call("trigamma", x),
     "ndtr": lambda x: t.Div(_exp(t.Neg(t.Div(_squared(x), TWO))), _root(f.times([TWO, _PI]))),
     "log_ndtr": lambda x: call("mills", x),
@@ -136,7 +137,7 @@ class _Differentiator:
             case t.If(test, then, otherwise):
                 a, b = self.of(then), self.of(otherwise)
                 return {x: f.folded(t.If(test, a.get(x, ZERO), b.get(x, ZERO))) for x in a | b}
-            case t.Call("ind" | "sign" | "peak" | "settled"):
+            case t.Call("ind" | "sign" | "gamma_sign" | "peak" | "settled"):
                 return {}
             case t.Call("times_exp", (factor, exponent)):
                 return self.of(t.Mul((factor, _exp(exponent))))

@@ -126,6 +126,10 @@ def _log_softplus(x):
     return xp.where(x < -40, x, xp.log(_softplus(xp.clip(x, -40, None))))
 
 
+def _gamma_sign(x):
+    return xp.where((x < 0) & (xp.floor(x) % 2 == 1), -1, xp.ones_like(x))
+
+
 def _mills(x):
     """The derivative of log_ndtr: the normal density over the distribution function."""
     return (2 / xp.pi) ** 0.5 / special.erfcx(-x / 2**0.5)
@@ -304,7 +308,7 @@ def _flat(value, x):
 
 
 def _gamma(x):
-    return torch.where((x < 0) & (torch.floor(x) % 2 == 1), -1, 1) * torch.exp(torch.lgamma(x))
+    return _gamma_sign(x) * torch.exp(torch.lgamma(x))
 
 
 def _trigamma(x):

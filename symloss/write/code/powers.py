@@ -49,7 +49,18 @@ def without_small_products(node: t.Node) -> t.Node:
                 return replace(whole, body=t.Pow(factor, exponent))
         case t.Call("log", (t.Over("prod", factor) as whole,)) if _is_nonnegative(factor):
             return replace(whole, operator="sum", body=call("log", factor))
+        case t.Call("log" | "sqrt", (t.Mul() | t.Div() as whole,)) | t.Pow(t.Mul() | t.Div() as whole):
+            parts = list(t.children(whole))
+            if _is_nonnegative(whole) and any(isinstance(x, t.Over) and x.operator == "prod" for x in parts):
+                each = [without_small_products(_applied(node, x)) for x in parts]
+                if isinstance(node, t.Call) and node.name == "log":
+                    return f.minus(*each) if isinstance(whole, t.Div) else f.add(each)
+                return t.Div(*each) if isinstance(whole, t.Div) else f.times(each)
     return node
+
+
+def _applied(function: t.Call | t.Pow, argument: t.Node) -> t.Node:
+    return call(function.name, argument) if isinstance(function, t.Call) else t.Pow(argument, function.exponent)
 
 
 def with_scaled_powers(node: t.Node, is_exponential: Callable[[t.Node], bool]) -> t.Node:
@@ -71,16 +82,18 @@ def with_scaled_powers(node: t.Node, is_exponential: Callable[[t.Node], bool]) -
 
 
 def _logarithm(node: t.Node, is_exponential: Callable[[t.Node], bool]) -> t.Node:
-    """The logarithm of a product, with the exponents of its high powers in front."""
+    """The logarithm of a product, with its powers and probabilities taken apart."""
     product, terms = f.Product.of(node), list[t.Node]()
     for sign, factors in ((1, product.above), (-1, product.below)):
-        for x in [x for x in factors if _is_high(x) and not product.tests]:
-            assert isinstance(x, t.Pow)
-            if _is_nonnegative(x.base) and not is_exponential(x.base):
+        is_single = sum(map(f.varies, factors)) < 2
+        for x in [] if product.tests else list(factors):
+            base, exponent = (x.base, x.exponent) if isinstance(x, t.Pow) else (x, ONE)
+            is_small = _is_high(x) or (isinstance(base, t.Var) and not (is_single and exponent == ONE))
+            if is_small and _is_nonnegative(base) and not (is_exponential(base) or f.varies(exponent)):
                 factors.remove(x)
-                base = f.folded(t.If(f.compare(x.exponent, "==", ZERO), ONE, x.base))  # as 0^0 is 1
+                base = f.folded(t.If(f.compare(exponent, "==", ZERO), ONE, base))  # as 0^0 is 1
                 logarithm = with_scaled_powers(call("log", base), is_exponential)
-                terms.append(f.times([t.number(sign), x.exponent, logarithm]))
+                terms.append(f.times([t.number(sign), exponent, logarithm]))
     rest = with_scaled_powers(product.node() if terms else node, is_exponential)
     return f.add(terms if terms and rest == ONE else [*terms, call("log", rest)])
 

@@ -6,6 +6,7 @@ exponentiated. The result has functions that only exported code knows:
     softplus, logaddexp, logsumexp   logarithms of sums of exponentials
     ndtr, log_ndtr                   the normal distribution function, and its logarithm
     log_cloglog(x), log_softplus(x)  log(1 - exp(-exp(x))) and log(log(1 + exp(x)))
+    gamma_sign, lgamma               the sign of Gamma, and the logarithm of its size
     softmax(logsumexp, k)            the share of the term k in a sum of exponentials
     times_exp(x, e), sum_exp(x, e, ...)  x * exp(e), and a sum of such terms
     peak(x), decay(x)                x, as a scale that cancels; and exp(x), for an x that is not positive
@@ -121,7 +122,8 @@ def _complemented(node: t.Node, linear: bool = True, magnified: bool = False) ->
     found: t.Node | None = None
     match part:
         case _ if whole != ONE:
-            found = _without(whole, part) if d == -c else None
+            if d == -c:
+                found = _without(whole, part) or (_rise(whole, part) if magnified else None)
         case t.Call("tanh", (x,)) if abs(d) == abs(c):
             found = f.times([TWO, call("sigmoid", f.times([t.number(2 * d / c), x]))])
         case t.Call("erf", (x,)) if abs(d) == abs(c):
@@ -134,9 +136,16 @@ def _complemented(node: t.Node, linear: bool = True, magnified: bool = False) ->
             found = t.Neg(call("expm1", x))
         case t.Pow(base, t.Num(2)) if d == -c and _is_saturating(base):
             found = f.times(_complemented(x, False) for x in (f.minus(ONE, base), f.add([ONE, base])))
+        case t.Pow(base, t.Num(k)) if d == -c and magnified and k in (2, 3, 4):
+            found = f.times([_complement(base), f.add(f.raised(base, t.number(j)) for j in range(int(k)))])
         case t.Pow(base, exponent) if d == -c and _is_wild(base) and is_positive(base):
-            found = t.Neg(call("expm1", f.times([exponent, call("log", base)])))
-        case t.Call("sqrt") | t.Mul() | t.Over("prod") if d == -c and magnified and _is_wild(part):
+            logarithm = call("log", base)
+            if magnified and is_positive(gap := _complement(base)):  # which keeps its digits where the base is near 1
+                logarithm = t.Neg(call("log", f.add([ONE, t.Div(gap, base)])))
+            found = t.Neg(call("expm1", f.times([exponent, logarithm])))
+        case t.Call("sqrt", (base,)) if d == -c and magnified:
+            found = t.Div(_complement(base), f.add([ONE, part]))
+        case t.Mul() | t.Over("prod") if d == -c and magnified and _is_wild(part):
             found = t.Neg(call("expm1", call("log", part))) if is_positive(part) else None
         case t.Over("max" | "min") | t.Call("max" | "min") | t.If() if d == -c and magnified and _is_wild_inside(part):
             found = _complement_of_choice(part)
@@ -193,13 +202,45 @@ def _complement_of_shares(total: t.Over) -> t.Node | None:
     return f.add(terms)
 
 
+def _logit(node: t.Node) -> t.Node | None:
+    match node:
+        case t.Call("sigmoid", (x,)):
+            return x
+        case t.Div(t.Num(1), t.Add((t.Num(1), t.Call("exp", (x,))) | (t.Call("exp", (x,)), t.Num(1)))):
+            return f.negated(x)
+    return None
+
+
+def _rise(upper: t.Node, lower: t.Node) -> t.Node | None:
+    """The difference of two values of a distribution function, as in an ordinal loss, also where both are near 1."""
+    if (a := _logit(upper)) and (b := _logit(lower)):
+        tails = (f.times([call("sigmoid", x), call("sigmoid", f.negated(other))]) for x, other in ((a, b), (b, a)))
+        return f.times([call("tanh", f.divided(f.minus(a, b), TWO)), f.add(tails)])
+    match upper, lower:
+        case t.Call("erf", (a,)), t.Call("erf", (b,)):
+            root = call("sqrt", TWO)
+            return f.times([TWO, _normal_mass(f.product(root, b), f.product(root, a))])
+        case t.Call("ndtr", (a,)), t.Call("ndtr", (b,)):
+            return _normal_mass(b, a)
+    return None
+
+
+def _normal_mass(low: t.Node, high: t.Node) -> t.Node:
+    """An interval on the right is mirrored to the left, where the distribution function keeps its digits."""
+    is_right = call("settled", f.compare(f.add([low, high]), ">", ZERO))
+    ends = (call("ndtr", t.If(is_right, f.negated(other), x)) for x, other in ((high, low), (low, high)))
+    return f.minus(*ends)
+
+
 def _is_saturating(node: t.Node) -> bool:
     return isinstance(node, t.Call) and node.name in ("tanh", "erf", "sigmoid", "ndtr")
 
 
 def _without(total: t.Node, term: t.Node) -> t.Node | None:
-    """A sum less one of its own terms."""
+    """A sum less some of its own terms."""
     if isinstance(total, t.Over) and total.operator == "sum" and len(total.indices) == 1:
+        if isinstance(term, t.Over) and term.condition is not None and replace(term, condition=None) == total:
+            return f.summed(term.body, term.indices[0], f.opposite(term.condition))
         for index in (i for x in t.walk(term) if isinstance(x, t.Var) for i in x.indices):
             put = {total.indices[0]: index}
             is_present = total.condition is None or f.folded(t.substitute(total.condition, put)) == f.TRUE
@@ -213,7 +254,7 @@ def _without(total: t.Node, term: t.Node) -> t.Node | None:
 def _is_wild(node: t.Node) -> bool:
     """Whether the value may overflow or underflow at a moderate score."""
     match node:
-        case t.Call("exp" | "sigmoid" | "cosh" | "sinh" | "ndtr", (x,)):
+        case t.Call("exp" | "sigmoid" | "cosh" | "sinh" | "ndtr" | "Gamma", (x,)):
             return varies(x)
         case t.Call("expm1", (x,)):
             return any(map(_is_wild, t.walk(x))) and is_positive(f.negated(x))
@@ -344,7 +385,8 @@ class _Splitter:
 
     def split(self, node: t.Node) -> _Scaled:
         if self.logarithms and isinstance(node, t.Call) and node.name == "log" and _is_wild(node.args[0]):
-            match f.coefficient_of(with_log_softmax(_stable(node))):
+            plain = _stable(node)
+            match f.coefficient_of(with_log_softmax(plain) if isinstance(plain, t.Add) else plain):
                 case c, t.Call("softplus", (x,)):
                     return _Scaled(t.number(c), {call("log_softplus", x): Fraction(1)})
                 case c, t.Call("log_softmax", (t.Over(_, body, (index,)) as total, at)):
@@ -363,6 +405,8 @@ class _Splitter:
                 return _Scaled(ONE, {call("softplus", f.negated(_stable(x))): Fraction(-1)})
             case t.Call("ndtr", (x,)):
                 return _Scaled(ONE, {call("log_ndtr", _stable(x)): Fraction(1)})
+            case t.Call("Gamma", (x,)):
+                return _Scaled(call("gamma_sign", _stable(x)), {call("lgamma", _stable(x)): Fraction(1)})
             case t.Call("expm1", (x,)):
                 logarithm = _stable(call("log", f.negated(x)))
                 return _Scaled(t.Neg(ONE), {call("log_cloglog", logarithm): Fraction(1)})

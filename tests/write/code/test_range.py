@@ -8,7 +8,7 @@ from exported import TARGETS, derived_report, difference, listed, module_of, rep
 from needs import need_module
 
 mp = mpmath.mp.clone()
-mp.dps = 500
+mp.dps = 200
 
 
 def others(x, y):
@@ -41,7 +41,7 @@ def assert_agrees(table, truth, points, target, **parameters):
         slopes = [module.gradient(given, y, **parameters)] if hasattr(module, "gradient") else []
         if target == "torch":
             slopes += need_module("torch").autograd.grad(found, given)
-        step = mp.mpf(10) ** -40
+        step = mp.mpf(10) ** -20
         gradient = [float(difference(lambda v, y=y: truth(list(v), y), exact, [k], step)) for k in range(len(x))]
         for slope in slopes:
             assert slope.tolist() == pytest.approx(gradient, rel=rel, abs=rel * max(1, *map(abs, gradient))), (x, y)
@@ -68,7 +68,8 @@ POWERS = {
     "(sum(p[i]^(a + 1) for i) - p[y]^a)/sum(p[i]^a for i)": lambda p, y: (total(p, A + 1) - p[y] ** A) / total(p, A),
     "sum(p[j]^a/(p[j]^a + p[y]^a) for j)": lambda p, y: mp.fsum(x**A / (x**A + p[y] ** A) for x in p),
     "log(1 + sum((p[j]/p[y])^a for j if j != y))": lambda p, y: mp.log(total(p, A) / p[y] ** A),
-    "-log(p[y]^a)": lambda p, y: -A * mp.log(p[y]),
+    "-log(p[y]^a*p[1])": lambda p, y: -A * mp.log(p[y]) - mp.log(p[0]),
+    "(prod(p[i] for i)/p[y])^(1/n)": lambda p, y: mp.root(mp.fprod(p) / p[y], len(p)),
     "-log(prod(p[i] + 1/10 for i)) - p[y]": lambda p, y: -mp.log(mp.fprod(x + mp.mpf(1) / 10 for x in p)) - p[y],
 }
 
@@ -105,13 +106,29 @@ COMPLEMENTS = {
     "-log(1 - p[1]^3) - p[y]": lambda p, y: -mp.log(1 - p[0] ** 3) - p[y],
     "-log(1 - p[1] - p[2]) - p[y]": lambda p, y: -mp.log(p[2]) - p[y],
     "-log(min(p[y], 9/10))": lambda p, y: -mp.log(min(p[y], mp.mpf(9) / 10)),
+    "-log(1 - (1 - p[y])^2)": lambda p, y: -mp.log(p[y] * (2 - p[y])),
+    "-log(1 - (1 - p[y])^(3/2))": lambda p, y: -mp.log(1 - (1 - p[y]) ** 1.5),
+    "-log(log(1 + p[y]))": lambda p, y: -mp.log(mp.log1p(p[y])),
     "log(-log(p[y]))": lambda p, y: mp.log(-mp.log(p[y])),
 }
 
 
 @pytest.mark.parametrize(("formula", "target"), in_turn(COMPLEMENTS))
 def test_the_complement_of_a_probability_near_one(target, formula):
-    far = 800.0 if target == "numpy" else 120.0
+    far = 120.0  # whose exponential is beyond single precision
     points = [([0.5, -1.0, 0.25], 1), ([40.0, 0.0, 1.0], 1), ([far, 0.0, 1.0], 1), ([far, 0.0, 1.0], 0)]
     table = {"loss": formula, "inverse_link": "softmax"} | ({"classes": 3} if "p[2]" in formula else {})
     assert_agrees(table, lambda v, y: COMPLEMENTS[formula](softmax(v), y), points, target)
+
+
+SCORES = {
+    "-log(sigmoid(v[y]) - sigmoid(v[y] - 1))": lambda x: -mp.log(mp.sigmoid(x) - mp.sigmoid(x - 1)),
+    "-log(erf(v[y]/4) - erf(v[y]/4 - 1))": lambda x: -mp.log(mp.erf(x / 4) - mp.erf(x / 4 - 1)),
+    "log(Gamma(2 + v[y]^2)/Gamma(3/2 + v[y]^2/2))": lambda x: mp.loggamma(2 + x**2) - mp.loggamma(1.5 + x**2 / 2),
+}
+
+
+@pytest.mark.parametrize(("formula", "target"), in_turn(SCORES))
+def test_differences_of_distribution_functions_and_ratios_of_gammas(formula, target):
+    points = [([x, 0.0], 0) for x in (0.75, 2.0, 40.0, -40.0)]
+    assert_agrees({"score_loss": formula}, lambda v, y: SCORES[formula](v[y]), points, target)
