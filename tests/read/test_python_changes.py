@@ -85,7 +85,13 @@ CHANGES = [
     (DICTIONARY + 'D = {}\nD["c"] = C\nD["c"]["g"] = 0.0', 'C["g"]'),
     *(
         (ARRAY + change, "W[y]")
-        for change in ("V = W[:]\nV *= 2", "V = np.multiply(W, 2, out=W)", "V = np.exp(W, W)", "V = W.fill(3)")
+        for change in (
+            "V = np.ravel(W)\nV[0] = 3",
+            "V = W[:]\nV *= 2",
+            "V = np.multiply(W, 2, out=W)",
+            "V = np.exp(W, W)",
+            "V = W.fill(3)",
+        )
     ),
     ("from random import shuffle\nW = [1.0, 2.0]\nshuffle(W)", "W[y]"),
     (DICTIONARY + 'L = []\nL.append(C)\nL[0]["g"] = 0.0', 'C["g"]'),

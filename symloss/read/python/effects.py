@@ -19,7 +19,10 @@ _WRITERS = re.compile(
 )
 _BINARY = re.compile(r"add|subtract|multiply|(true_)?divide|power|m(ax|in)imum")
 _UNARY = re.compile(r"log\w{0,2}|exp\w{0,2}|sqrt|square|abs(olute)?|negative|reciprocal")
-_MAKERS = re.compile(r"\w+_like|zeros|ones|exp|log|(log_)?softmax|one_hot|array|tensor")
+_VIEWS = re.compile(
+    r"as\w+|from\w+|atleast\w+|broadcast\w+|diag\w*|flip\w*|(move|swap|roll)\w+|\w*split|(un)?(squeeze|flatten)|reshape"
+    r"|ravel|expand_dims|transpose|t|permute|rot90|real|detach|narrow|select|chunk|unbind|Parameter|Variable|\w+_"
+)
 _READERS = ("print", "backward", "warn", "__init__", "register_buffer", "save_for_backward")
 Key = tuple[ast.AST | None, str]
 """A name with the function that it is local to. What `f` returns is called `f()`, and what any call is given
@@ -110,8 +113,8 @@ class Effects:
             case ast.Subscript(base) | ast.Attribute(base):
                 return self.holders(base, scope)
             case ast.Call(function, args) if re.match(r"(?!builtins).", self.library(function)):
-                is_new = _MAKERS.fullmatch(self.library(function).rpartition(".")[2])
-                return self.holders(None if is_new else next(iter(args), None), scope)
+                is_view = _VIEWS.fullmatch(self.library(function).rpartition(".")[2])
+                return self.holders(next(iter(args), None) if is_view else None, scope)
             case ast.Call(ast.Name(name) | ast.Attribute(_, name) as function, args, keywords):
                 receiver = [function.value] if isinstance(function, ast.Attribute) else []
                 return {(None, f"{name}()")}.union(*(self.holders(x, scope) for x in (*receiver, *args, *keywords)))
@@ -173,7 +176,7 @@ class Effects:
         given = set[Key]().union(*(self.holders(x, scope) for x in (*call.args, *call.keywords)))
         if dotted in ("builtins.exec", "builtins.globals") or (name in ("vars", "locals") and not call.args):
             self.may_rebind_anything = True
-        if not dotted:
+        if not dotted and (name == "__init__" or name not in _READERS):
             self.shares[None, "arguments()"] |= receiver | given
         if name in _READERS or (name in self.definitions and isinstance(call.func, ast.Name)):
             return

@@ -422,7 +422,8 @@ class Expressions(ABC):
             raise InputError("this attribute depends on a parameter that has no value; give it one with --set")
         if self.run.indices:
             raise InputError("a loop that assigns an attribute is not translated; build the total in a variable")
-        if isinstance(member := owner.of.member(name), Function) and getattr(member.node, "decorator_list", ()):
+        member = owner.of.member(name)
+        if isinstance(member, Function) and isinstance(member.node, ast.FunctionDef) and member.node.decorator_list:
             raise InputError(f"what the setter of `{name}` does is not translated")
         owner.attributes[name] = value
         owner.written.add(name)

@@ -245,7 +245,9 @@ def _without(total: t.Node, term: t.Node) -> t.Node | None:
             put = {total.indices[0]: index}
             is_present = total.condition is None or f.folded(t.substitute(total.condition, put)) == f.TRUE
             if is_present and t.substitute(total.body, put) == term:
-                return replace(total, condition=f.both(total.condition, f.compare(t.Var(*put), "!=", index)))
+                return replace(
+                    total, condition=f.both(total.condition, f.compare(t.Var(total.indices[0]), "!=", index))
+                )
     if isinstance(total, t.Add) and all(f.terms_of(total).get(x) == c for x, c in f.terms_of(term).items()):
         return f.add([total, f.negated(term)])
     return None
