@@ -27,12 +27,13 @@ from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.one_number import losses_at
-from symloss.kernel.losses.predictions import after, listed, space_of
+from symloss.kernel.losses.predictions import space_of
 from symloss.kernel.losses.rules.binary.curve import Curve
 from symloss.kernel.losses.rules.constructions.lines import Chord, is_direct
 from symloss.kernel.losses.rules.representation import AT_C, AT_Q, unlisted
 from symloss.kernel.losses.rules.vector.links import given_link
 from symloss.kernel.losses.space import slope
+from symloss.kernel.losses.vectors import after, listed
 from symloss.record.findings import Result
 from symloss.syntax import tree as t
 

@@ -20,10 +20,11 @@ from symloss.derive.core.candidates import Candidate, first_proved
 from symloss.derive.core.study import Study
 from symloss.derive.core.verdicts import decide
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import listed, mapped, predictions
+from symloss.kernel.losses.predictions import predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.fenchel.prediction_map import inverted, softmax, sparsemax
 from symloss.kernel.losses.rules.representation import domain_of
+from symloss.kernel.losses.vectors import listed, mapped
 from symloss.record.findings import Description, Named, Result, Verdict
 from symloss.search.fenchel.regularizers import witnesses
 from symloss.syntax import tree as t

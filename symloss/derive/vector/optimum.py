@@ -26,10 +26,11 @@ from symloss.derive.vector.space import WORK, for_given_loss, studied_space
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Predictions, after, listed, mapped, predictions, spelt_out
+from symloss.kernel.losses.predictions import Predictions, predictions, spelt_out
 from symloss.kernel.losses.rules.vector.infima import at_even_prediction
 from symloss.kernel.losses.rules.vector.links import CANONICAL, has_vector_link
 from symloss.kernel.losses.rules.vector.optimum import under, vertex_worth, with_scores
+from symloss.kernel.losses.vectors import after, listed, mapped
 from symloss.record.findings import Named, Result, Verdict
 from symloss.search.calibration.edges import has_symbolic_power
 from symloss.search.core.samples import looks, looks_concave

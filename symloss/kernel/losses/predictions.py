@@ -6,7 +6,7 @@ It gives the partial losses as terms in v, the allowed predictions, and the stat
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import permutations
 
@@ -26,16 +26,16 @@ from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.reports import interior, sums_to
 from symloss.kernel.losses.space import Space
-from symloss.kernel.losses.vectors import after, listed, mapped, only  # noqa: F401
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Role
+from symloss.syntax.frozen import frozen
 
 INFINITE = (sp.oo, -sp.oo)
 """Ask whether a limit is one of these: SymPy's `is_infinite` can run for minutes on an algebraic number."""
 _PLACE = tm.Index("place")
 
 
-@dataclass(frozen=True)
+@frozen
 class Optimal(Goal):
     """Wherever in the context `p` lies inside the simplex, `v` is an allowed prediction of least conditional risk."""
 
@@ -45,7 +45,7 @@ class Optimal(Goal):
     ctx: Context
 
 
-@dataclass(frozen=True)
+@frozen
 class BestReport(Goal):
     """No report of the closed simplex has a lower risk than q, for the interior point p. The classes are listed."""
 
@@ -54,7 +54,7 @@ class BestReport(Goal):
     q: tuple[Expr, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Optima(Goal):
     """`attained`: every interior p has an optimal prediction. `single`: it has at most one, up to shifts that change
     nothing. `identified`: a prediction is optimal for at most one p. `served`: each is optimal for some interior p.
@@ -66,7 +66,7 @@ class Optima(Goal):
     claim: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Converges(Goal):
     """For every interior p the prediction `link` is optimal, and every sequence whose risks tend to the least converges
     to it, up to shifts if the loss `ignores_shifts`."""
@@ -131,7 +131,7 @@ def simple_space(loss: Loss) -> Space:
     return predictions(loss) if Space(loss).has_entry_per_class else free_scores(loss)
 
 
-@dataclass(frozen=True)
+@frozen
 class Predictions(Space):
     @property
     def fixed_sum(self) -> Expr:

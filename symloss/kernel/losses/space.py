@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
@@ -26,6 +26,7 @@ from symloss.kernel.losses.smoothness import differentiable
 from symloss.kernel.losses.vectors import listed, only
 from symloss.kernel.losses.witnesses import witnessed, witnessed_vector
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 
 
 def slope(x: Expr, score: Expr) -> Expr:
@@ -33,7 +34,7 @@ def slope(x: Expr, score: Expr) -> Expr:
     return partial(x, V, score.args[1]) if isinstance(score, Entry) else derivative(x, score)
 
 
-@dataclass(frozen=True)
+@frozen
 class Space:
     """The prediction is called v, whether it is a report inside the simplex, one score or several.
 

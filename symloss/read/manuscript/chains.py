@@ -37,11 +37,12 @@ from symloss.read.manuscript.words import (
     words_and_formulas,
     words_of,
 )
+from symloss.syntax.frozen import frozen
 
 _OPERATORS = ("+", "-", "\\cdot", "\\times", "/", "\\pm")
 
 
-@dataclass(frozen=True)
+@frozen
 class Sign:
     token: Token
     row: int

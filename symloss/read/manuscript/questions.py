@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 from symloss.read.core import limits
 from symloss.read.core import values as v
@@ -19,12 +18,13 @@ from symloss.read.text.grammar import Branch, parts
 from symloss.record.manuscript import SLOPE, Reading
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.syntax.statement import Assertion, Letters, free_occurrences
 
 _MOST_READINGS = 64
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     """`conditions` stand beside the chain. `vectors` are guessed, `numbers` are no functions, and the letters that are
     `in_prose` are given a meaning there."""

@@ -21,10 +21,11 @@ from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.costs import CLASSES, COST, DECODED, Point, cost_of
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import BestReport, after, predictions
+from symloss.kernel.losses.predictions import BestReport, predictions
 from symloss.kernel.losses.rules.calibration.cells import largest
 from symloss.kernel.losses.rules.calibration.mixability import slopes_at
 from symloss.kernel.losses.rules.calibration.premises import is_central, risk_term
+from symloss.kernel.losses.vectors import after
 from symloss.kernel.losses.witnesses import witnessed, witnessed_class
 from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Named, Verdict

@@ -18,9 +18,10 @@ from symloss.algebra.signs import evident
 from symloss.algebra.terms import P, Unsupported, V
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import after, free_scores, predictions
+from symloss.kernel.losses.predictions import free_scores, predictions
 from symloss.kernel.losses.rules.claims import Comparison, Differs, prediction
 from symloss.kernel.losses.rules.disagreements import Point, derivative_at, link_at, risk_at
+from symloss.kernel.losses.vectors import after
 from symloss.search.claims.points import MOST_LISTED, landmarks, parameters_for, place_of, places, settings_of
 from symloss.search.core.samples import looks, satisfies
 from symloss.search.vector.stationary import eliminated

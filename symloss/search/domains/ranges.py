@@ -18,8 +18,9 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.costs import CLASSES
 from symloss.kernel.losses.goals import Holds, Shows
-from symloss.kernel.losses.predictions import Optimal, Predictions, mapped, predictions
+from symloss.kernel.losses.predictions import Optimal, Predictions, predictions
 from symloss.kernel.losses.rules.domains.ranges import in_a_box
+from symloss.kernel.losses.vectors import mapped
 from symloss.record.families import SCORE_PER_CLASS
 from symloss.record.findings import Named
 from symloss.search.calibration.verdicts import wrong_cells

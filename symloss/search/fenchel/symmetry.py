@@ -18,10 +18,11 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import inner_loss, listed, space_of
+from symloss.kernel.losses.predictions import inner_loss, space_of
 from symloss.kernel.losses.regularizer import KIND
 from symloss.kernel.losses.rules.fenchel.symmetry import KEY, sum_at, whole_sum, witness_names
 from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.vectors import listed
 from symloss.record.findings import Named
 from symloss.search.core.cases import sides_of
 from symloss.search.core.prover import Prover, first

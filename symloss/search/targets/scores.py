@@ -19,10 +19,11 @@ from symloss.kernel.core.goals import Goal, Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Converges, Optimal, Predictions, after, free_scores, space_of
+from symloss.kernel.losses.predictions import Converges, Optimal, Predictions, free_scores, space_of
 from symloss.kernel.losses.regularizer import regularizer_of
 from symloss.kernel.losses.rules.targets.signs import Weights, is_centred, marginal_gains, mass, share_range
 from symloss.kernel.losses.space import Space, slope
+from symloss.kernel.losses.vectors import after
 from symloss.record.findings import Named
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks

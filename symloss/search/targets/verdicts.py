@@ -27,11 +27,11 @@ from symloss.kernel.losses.decoding import J, Way, counted, first_sets, necessar
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.polyhedra.field import NOUGHT, UNIT, Field
-from symloss.kernel.losses.predictions import after, listed, mapped
 from symloss.kernel.losses.rules.targets import calibration as rules
 from symloss.kernel.losses.rules.targets.calibration import Combination, Forms
 from symloss.kernel.losses.rules.targets.signs import Follows, widest
 from symloss.kernel.losses.target import KEY, Decision, Target, excess, target_of, witnessed_decision
+from symloss.kernel.losses.vectors import after, listed, mapped
 from symloss.record.findings import Named
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks, points

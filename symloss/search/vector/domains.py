@@ -19,7 +19,7 @@ from symloss.algebra.terms import EACH, ONE, ZERO, Entry, K, P, T, Unsupported, 
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import INFINITE, Optimal, Predictions, listed, mapped, predictions
+from symloss.kernel.losses.predictions import INFINITE, Optimal, Predictions, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.kernel.losses.rules.vector.domains import (
     SQUARED_LENGTH,
@@ -28,6 +28,7 @@ from symloss.kernel.losses.rules.vector.domains import (
     unlisted,
     unrestricted,
 )
+from symloss.kernel.losses.vectors import listed, mapped
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw

@@ -17,9 +17,10 @@ from symloss.algebra.limits import SMALL, limit_at_zero, near_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ZERO, D, Entry, P, Q, T, Unsupported, V, Vector
 from symloss.kernel.core.goals import Rejected
-from symloss.kernel.losses.predictions import INFINITE, Predictions, after, inner_loss, listed, mapped, predictions
+from symloss.kernel.losses.predictions import INFINITE, Predictions, inner_loss, predictions
 from symloss.kernel.losses.rules.properness import stationarity
 from symloss.kernel.losses.rules.vector.optimum import with_scores
+from symloss.kernel.losses.vectors import after, listed, mapped
 from symloss.search.core.samples import looks
 from symloss.search.vector import views as vw
 from symloss.search.vector.domains import on_constraint, shift_free, shift_into

@@ -14,9 +14,10 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Predictions, after, listed, mapped, predictions
+from symloss.kernel.losses.predictions import Predictions, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.kernel.losses.rules.vector.links import CANONICAL, given_link, has_vector_link, with_inverse
+from symloss.kernel.losses.vectors import after, listed, mapped
 from symloss.kernel.losses.witnesses import vector_of
 from symloss.record.findings import Named
 from symloss.search.core.prover import Prover

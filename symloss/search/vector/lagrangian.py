@@ -20,10 +20,10 @@ from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.costs import CLASSES
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import Optimal, Predictions, after, listed, predictions
+from symloss.kernel.losses.predictions import Converges, Optimal, Predictions, predictions
 from symloss.kernel.losses.rules.domains.lagrangian import Constraint, Ends, as_optimal, clipped, lagrangian_term
-from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.kernel.losses.rules.vector.domains import pinned_class
+from symloss.kernel.losses.vectors import after, listed
 from symloss.record.families import SCORE_PER_CLASS
 from symloss.search.core.concavity import breakpoints
 from symloss.search.core.prover import Prover, first

@@ -15,7 +15,8 @@ from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import ONE, ZERO, P, T, Unsupported, V, Vector
-from symloss.kernel.losses.predictions import Predictions, after, listed, mapped
+from symloss.kernel.losses.predictions import Predictions
+from symloss.kernel.losses.vectors import after, listed, mapped
 from symloss.search.core.concavity import breakpoints
 from symloss.search.core.samples import looks
 from symloss.search.vector import formulas as fm

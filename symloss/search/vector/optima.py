@@ -21,8 +21,9 @@ from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.core.rules.instances import is_instance
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import Optima, Optimal, Predictions, after, listed, mapped, predictions
+from symloss.kernel.losses.predictions import Optima, Optimal, Predictions, predictions
 from symloss.kernel.losses.rules.vector.separable import slopes_beside
+from symloss.kernel.losses.vectors import after, listed, mapped
 from symloss.kernel.rulebook import premises_of
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks, looks_concave

@@ -16,8 +16,9 @@ from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.concavity import curvature_form, is_affine
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Predictions, after, mapped, predictions
+from symloss.kernel.losses.predictions import Predictions, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY
+from symloss.kernel.losses.vectors import after, mapped
 from symloss.record.findings import Named
 from symloss.search.core.prover import Prover, first
 from symloss.search.core.samples import looks, satisfies

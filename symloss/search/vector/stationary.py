@@ -19,7 +19,8 @@ from symloss.algebra.calculus import partial
 from symloss.algebra.context import ANY, NULL, Context, differs
 from symloss.algebra.normal import expanded, factored, normal
 from symloss.algebra.terms import EACH, ONE, ZERO, Entry, K, P, Unsupported, V, Vector, Y
-from symloss.kernel.losses.predictions import Predictions, after, listed, mapped
+from symloss.kernel.losses.predictions import Predictions
+from symloss.kernel.losses.vectors import after, listed, mapped
 from symloss.search.core.samples import looks, points, seen_signs
 from symloss.search.core.values import sign_of, value
 from symloss.search.vector import views as vw

@@ -15,9 +15,10 @@ from symloss.kernel.core.goals import Concave, Goal
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import Predictions, listed, predictions
+from symloss.kernel.losses.predictions import Predictions, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY, slope_at_tie
 from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.vectors import listed
 from symloss.search.core.prover import Prover, first
 from symloss.search.vector import formulas as fm
 from symloss.search.vector import views as vw

@@ -20,8 +20,9 @@ from symloss.algebra.sums import split
 from symloss.algebra.terms import EACH, ZERO, Entry, T, Unsupported, V, Vector, Y
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Predictions, listed, mapped, predictions
+from symloss.kernel.losses.predictions import Predictions, predictions
 from symloss.kernel.losses.rules.vector.separable import ends
+from symloss.kernel.losses.vectors import listed, mapped
 from symloss.record.findings import Named
 from symloss.search.core.samples import looks, looks_concave, points
 from symloss.search.core.values import sign_of, value

@@ -8,9 +8,8 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.terms import P, T, V
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import INFINITE, predictions
+from symloss.kernel.losses.predictions import INFINITE, Converges, predictions
 from symloss.kernel.losses.rules.domains.lagrangian import Constraint, Ends, as_optimal, lagrangian_term
-from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.core.subjects import Subject

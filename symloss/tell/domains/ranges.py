@@ -8,10 +8,11 @@ from symloss.algebra import terms as tm
 from symloss.algebra.terms import EACH, Entry, K, P, T, V, Y
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Shows
-from symloss.kernel.losses.predictions import Optimal, after, predictions
+from symloss.kernel.losses.predictions import Optimal, predictions
 from symloss.kernel.losses.rules.domains.ranges import in_a_box, range_of
 from symloss.kernel.losses.rules.vector.domains import unlisted
 from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.vectors import after
 from symloss.record.prose import Block
 from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.page.curves import far_out, point

@@ -8,8 +8,9 @@ from symloss.algebra.limits import near_zero
 from symloss.algebra.signs import evident
 from symloss.algebra.terms import K, T, V, Y
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import listed, mapped, predictions, space_of
+from symloss.kernel.losses.predictions import predictions, space_of
 from symloss.kernel.losses.rules.fenchel import margins
+from symloss.kernel.losses.vectors import listed, mapped
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Text
 from symloss.syntax import tree as t

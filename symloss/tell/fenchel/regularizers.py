@@ -13,9 +13,10 @@ from symloss.algebra.terms import Entry, P, T, V, Vector
 from symloss.kernel.core.goals import Concave
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import mapped, predictions
+from symloss.kernel.losses.predictions import predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.fenchel.duality import tilt
+from symloss.kernel.losses.vectors import mapped
 from symloss.record.findings import Description
 from symloss.record.prose import Block, Text
 from symloss.tell.core.subjects import Subject

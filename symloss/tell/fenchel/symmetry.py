@@ -10,8 +10,9 @@ from symloss.algebra.limits import SMALL, near_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.pieces import PIECEWISE
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import listed, space_of
+from symloss.kernel.losses.predictions import space_of
 from symloss.kernel.losses.rules.fenchel.symmetry import KEY, compared, sum_at, whole_sum, witness_names
+from symloss.kernel.losses.vectors import listed
 from symloss.record.findings import Verdict
 from symloss.record.prose import Block
 from symloss.tell.page.curves import prediction

@@ -12,7 +12,7 @@ from symloss.algebra.context import Context
 from symloss.algebra.limits import SMALL, near_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ONE, P, T, Vector
-from symloss.kernel.losses.predictions import listed, mapped
+from symloss.kernel.losses.vectors import listed, mapped
 from symloss.record.prose import Text
 from symloss.tell.page import relations
 from symloss.tell.page.names import Named

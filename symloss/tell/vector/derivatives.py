@@ -17,8 +17,9 @@ from symloss.algebra.terms import EACH, Entry, K, M, T, V, Vector, Y
 from symloss.kernel.core.chains import check_line
 from symloss.kernel.core.goals import Rejected
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import Predictions, after, predictions, space_of
+from symloss.kernel.losses.predictions import Predictions, predictions, space_of
 from symloss.kernel.losses.rules.vector.calculus import differentiated, without_idle_tests
+from symloss.kernel.losses.vectors import after
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Text
 from symloss.record.questions import QUANTITIES

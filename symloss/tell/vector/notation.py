@@ -17,8 +17,9 @@ from symloss.kernel.core.goals import Sign
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.goals import Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Predictions, listed
+from symloss.kernel.losses.predictions import Predictions
 from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.vectors import listed
 from symloss.kernel.losses.witnesses import witnessed_class, witnessed_vector
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Text, notation

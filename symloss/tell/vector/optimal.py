@@ -10,9 +10,10 @@ from symloss.algebra.normal import normal
 from symloss.algebra.terms import K, P, V
 from symloss.kernel.core.goals import Concave, Rejected
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import after, mapped, predictions, space_of
+from symloss.kernel.losses.predictions import predictions, space_of
 from symloss.kernel.losses.rules.vector.separable import slopes_beside
 from symloss.kernel.losses.space import Space
+from symloss.kernel.losses.vectors import after, mapped
 from symloss.record.prose import Block, Text
 from symloss.tell.core.signs import side_conditions
 from symloss.tell.core.subjects import Subject

@@ -12,9 +12,10 @@ from symloss.algebra.context import Context
 from symloss.algebra.terms import EACH, Entry, K, P, V, Vector, Y
 from symloss.kernel.core.goals import Concave, Rejected, Sign
 from symloss.kernel.core.proofs import Checked
-from symloss.kernel.losses.predictions import Converges, after, predictions, space_of
+from symloss.kernel.losses.predictions import Converges, predictions, space_of
 from symloss.kernel.losses.rules.vector.links import given_link
 from symloss.kernel.losses.rules.vector.optimum import vertex_worth
+from symloss.kernel.losses.vectors import after
 from symloss.record.findings import Result
 from symloss.record.prose import Block, Display
 from symloss.syntax.tree import If

@@ -10,8 +10,9 @@ from symloss.algebra.limits import limit
 from symloss.algebra.terms import EACH, P, T, V, Vector
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Predictions, after, inner_loss, listed, mapped, predictions
+from symloss.kernel.losses.predictions import Predictions, inner_loss, predictions
 from symloss.kernel.losses.rules.vector.separable import ends
+from symloss.kernel.losses.vectors import after, listed, mapped
 from symloss.record.prose import Block, Paragraph, Text
 from symloss.syntax.definition import Role
 from symloss.syntax.frozen import frozen

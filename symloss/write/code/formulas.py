@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, product
 
 from symloss.numeric.evaluate import NoValue, compile_formula, precise
@@ -13,6 +13,7 @@ from symloss.record.findings import Report, Result
 from symloss.syntax import tree as t
 from symloss.syntax.definition import SCORE_KINDS, Definition
 from symloss.syntax.errors import InputError
+from symloss.syntax.frozen import frozen
 from symloss.write.code import folding as f
 from symloss.write.code.boundary import (
     may_be_indeterminate,
@@ -29,7 +30,7 @@ _CANONICAL = t.Var("canonical")
 _INTO_THE_INTERVAL = t.If(f.call("settled", f.compare(ETA, "<", f.ONE)), f.ONE, t.Neg(f.ONE))
 
 
-@dataclass(frozen=True)
+@frozen
 class Formulas:
     """`loss` is a formula in y, or a regularizer. With `single`, the prediction is the number v or eta.
 

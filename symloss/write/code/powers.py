@@ -7,9 +7,10 @@ unit are collected before any is computed. That holds for every positive unit, s
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.write.code import folding as f
 from symloss.write.code.folding import ONE, TWO, ZERO, call
 
@@ -121,7 +122,7 @@ def _at_any_class(node: t.Node) -> t.Node:
     return t.map_children(node, _at_any_class)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Unit:
     """The `size` of the leading base in a `total` of powers. Its `bases` are kept without their classes."""
 

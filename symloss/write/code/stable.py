@@ -15,10 +15,11 @@ exponentiated. The result has functions that only exported code knows:
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from symloss.syntax import tree as t
+from symloss.syntax.frozen import frozen
 from symloss.write.code import folding as f
 from symloss.write.code.folding import ONE, TWO, ZERO, Terms, call, varies
 from symloss.write.code.powers import with_scaled_powers
@@ -27,7 +28,7 @@ _NONE, _VANISHING, _ALL = range(3)  # a vanishing sum is one whose terms can all
 _LEFT_OUT = t.number(-(10**9))  # the exponent of a term whose indicator is zero
 
 
-@dataclass(frozen=True)
+@frozen
 class _Scaled:
     mantissa: t.Node
     exponent: Terms

@@ -13,8 +13,7 @@ from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import ONE, ZERO, T
 from symloss.kernel.core.goals import Sign
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import BestReport
-from symloss.kernel.losses.rules.targets.scores import Converges
+from symloss.kernel.losses.predictions import BestReport, Converges
 
 CALIBRATED, LINE, HALF = "classification_calibrated", (-sp.oo, sp.oo), sp.S.Half
 BOX = free("sum(v[j]^2 for j)/2 - v[y]", domain="v[i] <= 1/2")

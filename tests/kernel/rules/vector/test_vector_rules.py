@@ -13,10 +13,11 @@ from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import ONE, ZERO, Unspecified, V
 from symloss.kernel.core.goals import STRICT, Concave, Rejected, Sign
 from symloss.kernel.losses.goals import Describes, Equals, Holds
-from symloss.kernel.losses.predictions import Optima, Optimal, only, spelt_out
+from symloss.kernel.losses.predictions import Optima, Optimal, spelt_out
 from symloss.kernel.losses.rules.vector.calculus import without_idle_tests
 from symloss.kernel.losses.rules.vector.links import with_inverse
 from symloss.kernel.losses.smoothness import differentiable
+from symloss.kernel.losses.vectors import only
 from symloss.kernel.rulebook import RULES
 from symloss.search.core.prover import Prover
 from symloss.search.tactics import TACTICS

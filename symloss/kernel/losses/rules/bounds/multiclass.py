@@ -17,7 +17,7 @@ from symloss.algebra.terms import EACH, ONE, THETA, Entry, P, T, V, Vector
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require, smooth
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import only, predictions
+from symloss.kernel.losses.predictions import predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.bounds.general import BOUND, EITHER, TRANSFORM, is_function
 from symloss.kernel.losses.rules.calibration.premises import constant, risk_term
@@ -25,6 +25,7 @@ from symloss.kernel.losses.rules.vector.consistency import rises
 from symloss.kernel.losses.rules.vector.optimum import onto
 from symloss.kernel.losses.smoothness import differentiable
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import only
 from symloss.record.families import FENCHEL_YOUNG
 from symloss.syntax.definition import ZERO_ONE, TargetTask
 from symloss.syntax.frozen import frozen

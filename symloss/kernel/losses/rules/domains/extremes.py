@@ -12,12 +12,13 @@ from symloss.algebra.terms import EACH, ONE, Entry, K, P, V, Vector, Y
 from symloss.kernel.core.goals import Goal, Sign, defined, require
 from symloss.kernel.losses.costs import CLASSES
 from symloss.kernel.losses.goals import Equals, Holds, Shows
-from symloss.kernel.losses.predictions import INFINITE, names_no_class, only, predictions
+from symloss.kernel.losses.predictions import INFINITE, names_no_class, predictions
 from symloss.kernel.losses.rules.vector.domains import unlisted
 from symloss.kernel.losses.rules.vector.infima import limit_along
 from symloss.kernel.losses.rules.vector.optimum import is_risk
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import only
 from symloss.kernel.losses.witnesses import exact_point, witnessed_class, witnessed_vector
 from symloss.record.families import BINARY, BY_CLASS, SCORE_PER_CLASS
 

@@ -19,9 +19,9 @@ from symloss.kernel.core.goals import STRICT, WEAK, Concave, Goal, Sign, defined
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.costs import CLASSES
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import INFINITE, Optimal, Predictions, listed, only, predictions
-from symloss.kernel.losses.rules.targets.scores import Converges
+from symloss.kernel.losses.predictions import INFINITE, Converges, Optimal, Predictions, predictions
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed, only
 from symloss.record.families import SCORE_PER_CLASS
 from symloss.syntax.frozen import frozen
 

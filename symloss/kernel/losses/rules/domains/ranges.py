@@ -17,10 +17,11 @@ from symloss.kernel.core.goals import Goal, Sign, require, smooth
 from symloss.kernel.losses.costs import CLASSES
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Optimal, Predictions, after, mapped, only, predictions
+from symloss.kernel.losses.predictions import Optimal, Predictions, predictions
 from symloss.kernel.losses.rules.vector.consistency import rises
 from symloss.kernel.losses.rules.vector.optimum import always_optimal, factors, onto, with_scores
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import after, mapped, only
 from symloss.kernel.losses.witnesses import witnessed_class, witnessed_vector
 from symloss.record.families import SCORE_PER_CLASS
 from symloss.record.findings import Named

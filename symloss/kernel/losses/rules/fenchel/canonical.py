@@ -8,8 +8,9 @@ from symloss.algebra.terms import ONE, ZERO
 from symloss.kernel.core.goals import Goal, Sign, met, require
 from symloss.kernel.losses.boundary import has_derivative
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import inner_loss, only
+from symloss.kernel.losses.predictions import inner_loss
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import only
 from symloss.record.families import Losses
 
 _LINKED = Losses("a loss that is composed with a given link", lambda d: d.link is not None)

@@ -16,12 +16,13 @@ from symloss.algebra.terms import ONE, Entry, K, P, V
 from symloss.kernel.core.goals import STRICT, Concave, Goal, Sign, defined, met, require
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Converges, Optima, Optimal, listed, names_no_class, predictions
+from symloss.kernel.losses.predictions import Converges, Optima, Optimal, names_no_class, predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.representation import claims
 from symloss.kernel.losses.rules.vector.consistency import KEY, KeepsOrder
 from symloss.kernel.losses.smoothness import differentiable
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed
 from symloss.kernel.losses.witnesses import witnessed
 from symloss.record.families import FENCHEL_YOUNG
 from symloss.syntax.tree import Formula

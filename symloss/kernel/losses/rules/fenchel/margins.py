@@ -21,10 +21,11 @@ from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry, K, P, T, V, Vector,
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
 from symloss.kernel.losses.goals import Equals
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import listed, only, predictions, space_of
+from symloss.kernel.losses.predictions import predictions, space_of
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.fenchel.duality import has_gradient, treats_classes_alike
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed, only
 from symloss.record.families import FENCHEL_YOUNG, SCORE_PER_CLASS
 from symloss.syntax import tree as t
 

@@ -17,10 +17,11 @@ from symloss.algebra.terms import EACH, ONE, Entry, K, P, T, V, Vector, Y
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require, smooth
 from symloss.kernel.losses.goals import Describes, Equals
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import listed, only, predictions
+from symloss.kernel.losses.predictions import predictions
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.rules.fenchel.duality import has_gradient
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed, only
 from symloss.record.families import FENCHEL_YOUNG
 
 MOST_LISTED = 4

@@ -18,9 +18,10 @@ from symloss.algebra.terms import EACH, V, Vector
 from symloss.kernel.core.goals import Goal, Sign, defined, require
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import inner_loss, listed, only, space_of
+from symloss.kernel.losses.predictions import inner_loss, space_of
 from symloss.kernel.losses.regularizer import Regular, regularizer_of
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed, only
 from symloss.kernel.losses.witnesses import witnessed
 from symloss.record.families import FENCHEL_YOUNG, ON_PROBABILITIES, Losses, given_by
 

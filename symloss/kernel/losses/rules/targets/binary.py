@@ -8,8 +8,8 @@ from symloss.algebra import terms as tm
 from symloss.algebra.terms import ETA, Entry, P
 from symloss.kernel.core.goals import Goal, require
 from symloss.kernel.losses.goals import Equals, Holds
+from symloss.kernel.losses.predictions import Converges
 from symloss.kernel.losses.rules.binary.links import monotone_link, uncomposed, weight_integrated
-from symloss.kernel.losses.rules.targets.scores import Converges
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.theorems import theorem
 from symloss.record.families import BINARY

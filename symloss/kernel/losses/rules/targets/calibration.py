@@ -16,11 +16,11 @@ from symloss.kernel.core.goals import Goal, Sign, defined, met, require
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.decoding import Condition, J, Way, counted, index_range, is_argmax, necessary, sufficient
 from symloss.kernel.losses.goals import Holds, Shows
-from symloss.kernel.losses.predictions import listed, only
 from symloss.kernel.losses.reports import interior
 from symloss.kernel.losses.rules.targets.signs import Follows
 from symloss.kernel.losses.target import KEY, Decision, Target, excess, target_of, witnessed_decision
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed, only
 from symloss.record.families import BY_CLASS
 from symloss.syntax import tree as t
 

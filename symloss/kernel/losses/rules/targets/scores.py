@@ -16,20 +16,12 @@ from symloss.algebra.terms import EACH, K, P, V, Vector
 from symloss.kernel.core.goals import Goal, Sign, defined, require, smooth
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import (
-    Converges,
-    Optima,
-    Optimal,
-    after,
-    free_scores,
-    listed,
-    predictions,
-    space_of,
-)
+from symloss.kernel.losses.predictions import Converges, Optima, Optimal, free_scores, predictions, space_of
 from symloss.kernel.losses.rules.binary.results import Minimisers, at_the_optimum
 from symloss.kernel.losses.rules.vector.optimum import factors, onto
 from symloss.kernel.losses.space import Space, slope
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import after, listed
 from symloss.record.families import ON_PROBABILITIES
 from symloss.syntax import tree as t
 

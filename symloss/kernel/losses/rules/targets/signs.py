@@ -19,12 +19,13 @@ from symloss.kernel.core.goals import Concave, Goal, Sign, defined, met, require
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.goals import Equals, Holds
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import INFINITE, Converges, Optimal, listed, only, space_of
+from symloss.kernel.losses.predictions import INFINITE, Converges, Optimal, space_of
 from symloss.kernel.losses.rules.hypotheses import special_case
 from symloss.kernel.losses.rules.targets.scores import ignores_shifts
 from symloss.kernel.losses.rules.vector.consistency import KeepsOrder
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed, only
 from symloss.record.families import BY_CLASS
 from symloss.syntax import tree as t
 from symloss.syntax.frozen import frozen

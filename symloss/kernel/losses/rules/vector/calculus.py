@@ -20,10 +20,11 @@ from symloss.kernel.core.goals import STRICT, WEAK, Concave, Goal, Sign, defined
 from symloss.kernel.core.proofs import rule
 from symloss.kernel.core.rules.concavity import is_affine, is_vector
 from symloss.kernel.losses.goals import Equals, Holds, same_formula
-from symloss.kernel.losses.predictions import only, predictions, simple_space, space_of, spelt_out
+from symloss.kernel.losses.predictions import predictions, simple_space, space_of, spelt_out
 from symloss.kernel.losses.rules.vector.optimum import factors
 from symloss.kernel.losses.space import Space, slope
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import only
 from symloss.record.families import ON_SCORES
 from symloss.syntax import tree as t
 from symloss.syntax.tree import Formula

@@ -14,10 +14,11 @@ from symloss.algebra.limits import SMALL, limit, near_zero
 from symloss.algebra.terms import ONE, D, Entry, K, P, T, V, Vector
 from symloss.kernel.core.goals import STRICT, Concave, Goal, Sign, defined, require
 from symloss.kernel.losses.goals import Holds, Shows
-from symloss.kernel.losses.predictions import Optima, Optimal, Predictions, after, only, predictions
+from symloss.kernel.losses.predictions import Optima, Optimal, Predictions, predictions
 from symloss.kernel.losses.rules.counterexamples import eventually
 from symloss.kernel.losses.rules.vector.optimum import always_optimal, factors, onto
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import after, only
 from symloss.kernel.losses.witnesses import witnessed, witnessed_class, witnessed_vector
 from symloss.record.families import ON_PROBABILITIES, ON_SCORES
 from symloss.syntax.tree import Formula

@@ -20,10 +20,11 @@ from symloss.algebra.terms import ONE, Entry, K, P, T, V, Vector
 from symloss.kernel.core.goals import Goal, Sign, defined, require, smooth
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import INFINITE, Optima, Optimal, Predictions, only, predictions
+from symloss.kernel.losses.predictions import INFINITE, Optima, Optimal, Predictions, predictions
 from symloss.kernel.losses.rules.vector.optimum import GIVEN_ON_SCORES, factors, onto, with_scores
 from symloss.kernel.losses.target import Target, is_mistake
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import only
 from symloss.kernel.losses.witnesses import witnessed_class, witnessed_vector
 from symloss.record.families import ON_SCORES
 from symloss.syntax.frozen import frozen

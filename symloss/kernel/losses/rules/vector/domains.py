@@ -16,10 +16,11 @@ from symloss.algebra.terms import EACH, ZERO, Entry, K, P, T, V, Vector, Y
 from symloss.kernel.core.goals import Goal, Sign, defined, require, smooth
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.predictions import Optimal, Predictions, listed, names_no_class, only, predictions, spelt_out
+from symloss.kernel.losses.predictions import Optimal, Predictions, names_no_class, predictions, spelt_out
 from symloss.kernel.losses.rules.vector.consistency import KEY
 from symloss.kernel.losses.rules.vector.optimum import with_scores
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed, only
 from symloss.record.families import ON_SCORES
 
 SQUARED_LENGTH = tm.total(Entry(V, EACH) ** 2)

@@ -16,10 +16,11 @@ from symloss.algebra.terms import ONE, ZERO, Entry, P, V, Vector
 from symloss.kernel.core.goals import Goal, Sign, defined, met, require
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import INFINITE, Predictions, only, predictions
+from symloss.kernel.losses.predictions import INFINITE, Predictions, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY, misranked
 from symloss.kernel.losses.rules.vector.optimum import is_risk
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import only
 from symloss.kernel.losses.witnesses import witnessed_class, witnessed_vector
 
 

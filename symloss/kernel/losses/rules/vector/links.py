@@ -13,10 +13,11 @@ from symloss.algebra.terms import EACH, ONE, D, Entry, P, T, V, Vector
 from symloss.kernel.core.goals import Goal, met, require, smooth
 from symloss.kernel.losses.goals import Equals, Holds, Shows, same_formula
 from symloss.kernel.losses.loss import Loss
-from symloss.kernel.losses.predictions import Predictions, after, inner_loss, listed, predictions
+from symloss.kernel.losses.predictions import Predictions, inner_loss, predictions
 from symloss.kernel.losses.rules.vector.consistency import KEY, rises
 from symloss.kernel.losses.rules.vector.optimum import is_risk
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import after, listed
 from symloss.record.families import Losses
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition

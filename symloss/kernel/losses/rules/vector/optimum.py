@@ -21,16 +21,14 @@ from symloss.kernel.losses.predictions import (
     Converges,
     Optimal,
     Predictions,
-    after,
     inner_loss,
-    listed,
-    only,
     predictions,
     simple_space,
     spelt_out,
 )
 from symloss.kernel.losses.space import Space
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import after, listed, only
 from symloss.record.families import ON_PROBABILITIES, Losses, given_by
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Role

@@ -16,12 +16,13 @@ from symloss.algebra.limits import limit
 from symloss.algebra.terms import EACH, ZERO, Entry, P, T, V, Vector
 from symloss.kernel.core.goals import Concave, Goal, Sign, defined, require
 from symloss.kernel.losses.goals import Equals, Holds
-from symloss.kernel.losses.predictions import INFINITE, Optima, Optimal, Predictions, listed, only, predictions
+from symloss.kernel.losses.predictions import INFINITE, Optima, Optimal, Predictions, predictions
 from symloss.kernel.losses.rules.vector.calculus import score_derivative
 from symloss.kernel.losses.rules.vector.composite import about_claim
 from symloss.kernel.losses.rules.vector.consistency import KEY, KeepsOrder, convex_and_symmetric
 from symloss.kernel.losses.smoothness import differentiable
 from symloss.kernel.losses.theorems import theorem
+from symloss.kernel.losses.vectors import listed, only
 from symloss.record.families import ON_SCORES
 
 
