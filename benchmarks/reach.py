@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import Any
 
 from symloss.numeric.evaluate import evaluate
-from symloss.record.questions import PROPERTIES, QUANTITIES
+from symloss.read.loss_file import read_source
+from symloss.record.questions import PROPERTIES, QUANTITIES, QUESTIONS, report_keys
 from symloss.syntax.plain import parse
 
 Table = dict[str, Any]
@@ -86,6 +87,9 @@ def outcomes(path: Path) -> Iterator[tuple[str, str]]:
         loss = Path(folder, "loss.toml")
         loss.write_text(text.partition("\n[expect]")[0], encoding="utf-8")
         command = [sys.executable, "-m", "symloss", "derive", str(loss), "--json"]
+        expected = [key for key in case["expect"] if key in QUESTIONS]
+        if not set(expected) <= set(report_keys(read_source(str(loss), {}))):  # Some come only on request.
+            command += ["--only", ",".join(expected)]
         report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     for keys, table, judge in ((QUANTITIES, "results", result_outcome), (PROPERTIES, "verdicts", verdict_outcome)):
         for key in (key for key in keys if key in case["expect"]):

@@ -50,7 +50,12 @@ VERDICTS = [
         holds("fair", bayes_risk="ind(0 < eta < 1)", classes=2),
         {},
     ),
-    ("the risk is infinite at a vertex", "vertex_values", holds("fair", bayes_risk="log(eta)", classes=2), {}),
+    (
+        "the risk is infinite at a vertex",
+        "vertex_values",
+        holds("fair", bayes_risk="log(min(eta, 1/2))", classes=2),
+        {},
+    ),
     ("a binary input is infinite", "vertex_values", holds("fair", pairwise_loss=["-log(1 - eta)", "log(eta)"]), {}),
     ("the loss is infinite on its own class", "vertex_values", holds("fair", "1/(1 - p[y])"), {}),
     ("not two classes", "convex_by_symmetry", listed(holds("convex", "p[y]^2*(5 - 2*y)", classes=3)), {}),
