@@ -137,8 +137,9 @@ def solution(space: Predictions) -> Solution | None:
     """For scores under a domain, and for free ones if the curves have kinks."""
     with suppress(Rejected, Unsupported):
         view = vw.general(space)
-        is_wanted = view.domain or pieces.varies_in_pieces(view.partial(Y), V)
-        if is_wanted and not view.ctx.explicit and not view.has_fixed_sum and (curves := _curves(view)):
+        if view.ctx.explicit or view.has_fixed_sum:
+            return None
+        if (view.domain or pieces.varies_in_pieces(view.partial(Y), V)) and (curves := _curves(view)):
             return next(_solutions(view, *curves), None)
     return None
 

@@ -5,7 +5,9 @@ from engine import find, study
 from pages import told
 from results import assert_result
 
+from symloss.kernel.losses.predictions import predictions
 from symloss.numeric.evaluate import evaluate
+from symloss.search.vector.lagrangian import solution
 
 CALIBRATED = "classification_calibrated"
 SOFTMAX = "exp(v[y])/sum(exp(v[j]) for j)"
@@ -82,3 +84,8 @@ def test_poly_one_is_calibrated_while_its_slope_at_the_centre_is_negative():
     subject = study(loss="-log(p[y]) + a*(1 - p[y])", parameters={"a": "real"})
     condition = find(subject, CALIBRATED).condition
     assert [bool(evaluate(condition, {"n": 3}, {"a": a})) for a in (-4, -3, -2.5, 1)] == [False, False, True, True]
+
+
+def test_listed_classes_have_no_common_curves():
+    subject = study(bayes_risk="1 - p[1]^2 - p[2]^2 - p[3]^2 + abs(p[1] - 2*p[2])/100", classes=3)
+    assert solution(predictions(subject.loss)) is None
