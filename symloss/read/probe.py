@@ -24,7 +24,8 @@ _SHARES = tuple(map(Fraction, ("0.37", "0.83", "0.09", "0.61", "0.23", "0.993", 
 _SCORES = tuple(
     map(Fraction, ("0.37", "-0.61", "1.7", "-2.3", "0.93", "-0.97", "4.9", "-5.3", "23.1", "-21.7", "317", "-311"))
 )
-_SATURATING = ("exp", "erf", "tanh", "sigmoid")
+_SATURATING = ("exp", "sinh", "cosh", "erf", "tanh", "sigmoid")
+_HIGH_POWER = 6
 
 
 def check_defined(definition: Definition) -> None:
@@ -110,7 +111,9 @@ class _Probe:
             raise InputError(f"`{self.key}` asks for {to_text(node)}, which does not exist at {self.place(point)}")
         operand = node.denominator if isinstance(node, t.Div) else next(t.children(node), node)
         value = compile_formula(operand, precise(60))(scope)
-        edge = value == 0 or abs(value) == 1 and isinstance(node, t.Call) and node.name in ("atanh", "erfinv")
+        # Under a sign, as under the operation at fault, a sum that cancels down to its rounding counts as zero.
+        is_zero = compile_formula(t.Call("sign", (operand,)), precise(60))(scope) == 0
+        edge = is_zero or abs(value) == 1 and isinstance(node, t.Call) and node.name in ("atanh", "erfinv")
         is_near_edge = edge or abs(value) < 1e-40
         if is_near_edge and any(_saturates(x) for x in t.walk(operand)) and point.get("v") not in (0, [0] * self.n):
             return  # perhaps only rounding
@@ -170,9 +173,11 @@ class _Probe:
 
 
 def _saturates(x: t.Node) -> bool:
-    return (isinstance(x, t.Call) and x.name in _SATURATING) or (
-        isinstance(x, t.Pow) and limits.rational(x.exponent) is None
-    )
+    """Whether its values may differ by more digits than are carried."""
+    if isinstance(x, t.Pow):
+        exponent = limits.rational(x.exponent)
+        return exponent is None or abs(exponent) > _HIGH_POWER
+    return isinstance(x, t.Call) and x.name in _SATURATING
 
 
 def _jumps(x: t.Node) -> bool:

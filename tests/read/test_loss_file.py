@@ -243,3 +243,15 @@ def test_a_definition_keeps_its_text_when_read_back(table):
 def test_every_entry_of_a_list_of_values_must_meet_the_condition():
     with pytest.raises(InputError, match="contradictory"):
         definition_from({"loss": "w[y]*p[y]", "set": ["w=[1,2,3,4,-5]"], "assume": ["w[i] > 0"]})
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"score_loss": "log(sum(exp(v[j]) for j) - exp(v[y])) - v[y]"},
+        {"score_loss": "v[y]/(sum(cosh(v[j]) for j) - cosh(v[y]))"},
+        {"loss": "log(sum(p[j]^50 for j) - p[y]^50)"},
+    ],
+)
+def test_a_positive_sum_that_is_lost_in_rounding_is_no_fault(table):
+    assert definition_from(table).kind in table
