@@ -126,7 +126,7 @@ class _Lowering:
                 return self.operation(tm.Unspecified, sp.Symbol(name), sp.Integer(order), *each(argument))
             case t.Compare(operators, operands):
                 values = each(*operands)
-                return sp.Mul(*(_compare(op, a - b) for op, a, b in zip(operators, values, values[1:])))
+                return sp.Mul(*(compared(op, a - b) for op, a, b in zip(operators, values, values[1:])))
             case t.Logic(operator, operands):
                 tests = each(*operands)
                 return sp.Mul(*tests) if operator == "and" else (
@@ -214,7 +214,8 @@ class _Lowering:
         return ranks.nested(kind, indices, body, excluded)
 
 
-def _compare(operator: str, gap: Expr) -> Expr:
+def compared(operator: str, gap: Expr) -> Expr:
+    """The 0/1 term for `gap operator 0`."""
     if operator in ("==", "!="):
         return tm.IsZero(gap) if operator == "==" else 1 - tm.IsZero(gap)
     return (tm.IsNonnegative if "=" in operator else tm.IsPositive)(gap if ">" in operator else -gap)

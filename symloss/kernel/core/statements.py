@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import Expr
 
 from symloss.algebra import terms as tm
+from symloss.algebra.conditions import cancelled_needs, facts_as_typed
 from symloss.algebra.context import Context, Fact, facts_of, indices_in
 from symloss.algebra.domain import Requirement
 from symloss.algebra.limits import SMALL
@@ -76,9 +77,11 @@ class Statement(Goal):
             running = self.assertion.running_indices(hypothesis)
             if not running:
                 facts += facts_of(self.term(hypothesis))
+                needs = cancelled_needs(hypothesis, self.scope, self.n)
+                facts += [(self._written(x), to) for x, to in needs if not indices_in(x)]
             elif not self.listed and t.free_names(hypothesis).isdisjoint(letters.indices):
                 values = {**self.scope.values, **{variable(name): tm.Index(name) for name in running}}
-                for fact in facts_of(lower(hypothesis, Scope(values, self.scope.vectors))):
+                for fact in facts_as_typed(hypothesis, Scope(values, self.scope.vectors), self.n):
                     (universal if indices_in(fact[0]) else facts).append(fact)
             else:
                 # A context's universal facts would also run over the classes that the statement names.

@@ -13,7 +13,8 @@ from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import along
-from symloss.algebra.context import Context, Fact, facts_of, indices_in
+from symloss.algebra.conditions import facts_as_typed, with_facts
+from symloss.algebra.context import Context, Fact, indices_in
 from symloss.algebra.continuity import is_continuous, solve_linear
 from symloss.algebra.domain import Requirement
 from symloss.algebra.limits import SMALL, limit_at_zero
@@ -52,7 +53,7 @@ class Loss:
                 values[tm.Parameter(parameter.name)] = lower(parameter.value, Scope(values))
         facts = [(N - definition.min_classes, ">=")] if n == N and definition.min_classes > 2 else []
         facts += [fact for node in definition.assumptions for fact in _facts(node, values)]
-        ctx = _with_facts(Context(n, shapes=tuple((f.name, f.shape) for f in definition.functions)), facts)
+        ctx = with_facts(Context(n, shapes=tuple((f.name, f.shape) for f in definition.functions)), facts)
         loss = cls(definition, replace(ctx, facts=()), tuple(item for item in values.items() if item != (N, N)))
         for fact in ctx.facts:
             loss = loss.assuming(loss.known(fact[0]), fact[1])
@@ -306,7 +307,7 @@ class Loss:
         ctx = self.ctx.summing_to_zero(V) if definition.scores != "free" and not definition.scalar_score else self.ctx
         values = dict(self.values) | self.scores_beyond_classes
         sizes = {} if definition.dimension is None else {V: self.count(definition.dimension)}
-        ctx = _with_facts(ctx, _facts(definition.domain, values, sizes)) if definition.domain else ctx
+        ctx = with_facts(ctx, _facts(definition.domain, values, sizes)) if definition.domain else ctx
         return _written_out(ctx) if ctx.explicit else ctx
 
     def score(self, y: Expr) -> tuple[Expr, list[Requirement]]:
@@ -341,12 +342,7 @@ def _on_pair(binary: Expr, i: Expr, j: Expr) -> Expr:
 def _facts(node: t.Node, values: Mapping[Expr, Expr], sizes: Mapping[sp.Symbol, Expr] | None = None) -> list[Fact]:
     bare = {x.name for x in t.walk(node) if isinstance(x, t.Var) and not x.indices} & t.free_names(node)
     indices = {variable(name): tm.Index(name) for name in bare - {"n", "v"}}
-    return facts_of(lower(node, Scope({**values, **indices}, sizes=sizes or {})))
-
-
-def _with_facts(ctx: Context, facts: list[Fact]) -> Context:
-    universal = tuple(fact for fact in facts if indices_in(fact[0]))
-    return replace(ctx, universal=ctx.universal + universal).assume(*(f for f in facts if f not in universal))
+    return facts_as_typed(node, Scope({**values, **indices}, sizes=sizes or {}), values.get(N, N))
 
 
 def _written_out(ctx: Context) -> Context:
