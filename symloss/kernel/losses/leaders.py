@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 from sympy import Expr
 
@@ -62,6 +64,7 @@ class Place:
 
 def places(vector: sp.Symbol, ctx: Context, on_simplex: bool) -> tuple[Place, Place, Place]:
     """Class y leads alone, shares the lead, or is behind."""
+    ctx = replace(ctx, generic=False)  # The count of the leaders is a whole number: one value of it is no tie.
     alone = ctx.assume((TOP - SECOND, ">"))
     tied = ctx.assume((LEADERS - 2, ">="))
     behind = ctx.assume((TOP - LOWER, ">"), (LEADERS - 1, ">="))
@@ -87,7 +90,7 @@ def depends_on_order_alone(x: Expr) -> bool:
             return is_entry(term.args[1]) and depends_on_order_alone(term.args[2])
         if isinstance(term, tm.Extreme):
             return all(map(is_entry, term.args))
-        return isinstance(term, Entry) and term.args[0] == P
+        return isinstance(term, Entry) and term.args[0] == P and depends_on_order_alone(term.args[1])
 
     sides = list(sp.Add.make_args(x.args[0])) if isinstance(x, tm.Indicator) else []
     if len(sides) == 2 and any(is_entry(a) and is_entry(-b) for a, b in (sides, sides[::-1])):

@@ -8,6 +8,7 @@ from sympy import Expr
 from symloss.algebra import terms as tm
 from symloss.algebra.terms import P, T, V
 from symloss.kernel.core.proofs import Checked
+from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.predictions import INFINITE, Converges, predictions
 from symloss.kernel.losses.rules.domains.lagrangian import Constraint, Ends, as_optimal, lagrangian_term
 from symloss.record.prose import Block, Text
@@ -56,11 +57,16 @@ def _score_by_score(page: Telling, step: Checked) -> list[Block]:
     convex, blocks = step.premises[-len(space.loss.classes) :], _terms(step, bound)
     is_strict, limits = isinstance(step.goal, Converges), _limits(given["ends"])
     page.letters.add("h")
-    subject = Subject(f"h_{{{space.loss.classes[0]}}}", sign=-1)
+    head = "h"
+    if bound.curve != 0 and is_affine(bound.curve, T):  # The rule then leaves it out of the convex term.
+        head = page.letter("fFH")
+        words = f"Let ${head}_y$ be $h_y$ without the term $#1$, which changes no curvature."
+        blocks.append(say(words, _MULTIPLIER * bound.curve))
+    subject = Subject(f"{head}_{{{space.loss.classes[0]}}}", sign=-1)
     recall = f"By the proof of [=there], ${subject.head}$ is {subject.shape(convex[0].goal)}."
     blocks += once(convex[0].goal, lambda: page.branch().tell(convex[0], subject), recall)
     if len(convex) > 1:
-        blocks.append(say("So are the other $h_y$."))
+        blocks.append(say(f"So are the other ${head}_y$."))
     if any(end not in INFINITE for end in given["span"]):
         blocks.append(say("By continuity this extends to every allowed score."))
     if limits:

@@ -22,5 +22,5 @@ def _sums(page: Telling, step: Checked) -> list[Block]:
 def _wrong_top(page: Telling, step: Checked) -> list[Block]:
     k = step.goal.loss.definition.target.top
     rival = sum(step.certificate["blocks"][: step.certificate["rival"] + 1])
-    words = f"Yet class ${k + 1}$ scores as much as the more probable class ${rival}$, so a wrong set may be named."
+    words = f"Yet class ${k + 1}$ scores no less than the more probable class ${rival}$, so a wrong set may be named."
     return [*optimal_scores(step, "p"), say(words)]

@@ -48,11 +48,16 @@ def _share(page: Telling, step: Checked) -> list[Block]:
 def _leaders(page: Telling, step: Checked) -> list[Block]:
     loss, lead = step.goal.loss, step.certificate["lead"]
     found = levels(loss, lead, ">=")
-    best = text("a lead of #1 for", _pays(lead)) if loss.definition.is_score_loss else text("certainty of")
-    blocks = [_rebate(found, "at most "), say(
-        "So the expected part of the rebate is at most the mean of $p_j$ over the classes that are ranked first. It is "
-        r"$\max_j p_j$ under #1 a most probable class, which is therefore optimal.", best,
-    )]  # fmt: skip
+    if loss.definition.is_score_loss:
+        best = text("a most probable class has the score #1 and the others $0$", _pays(lead))
+    else:
+        best = text("the report is certain of a most probable class")
+    if found.picks_one:
+        share = "$p_j$ for the class $j$ that is picked"
+    else:
+        share = "at most the mean of $p_j$ over the classes that are ranked first"
+    words = rf"So the expected part of the rebate is {share}. It is $\max_j p_j$ if #1, which is thus optimal."
+    blocks = [_rebate(found, "at most "), say(words, best)]
     if isinstance(step.goal, Holds):
         blocks.append(
             say(

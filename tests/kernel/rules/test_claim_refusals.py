@@ -8,10 +8,11 @@ from engine import study
 from loss_goals import named, numbers
 from refusals import loss, refused
 from results import accepts, formula
-from terms import term
+from terms import context, term
 
 from symloss.algebra.terms import ONE, ZERO, P, V
-from symloss.kernel.losses.rules.claims import Agrees, Differs
+from symloss.kernel.core.goals import Rejected
+from symloss.kernel.losses.rules.claims import Agrees, Differs, piece_around
 from symloss.kernel.losses.rules.rulings import Claimed, Covers
 
 SOFTMAX = "log(sum(exp(v[j]) for j)) - v[y]"
@@ -201,3 +202,9 @@ def test_a_clipped_inverse_link_refutes_nothing_where_it_is_clipped(wrong, score
     huber, clipped = loss(margin="pos(1 - v)^2 if v >= -1 else -4*v"), "min(1, pos((1 + v)/2))"
     beyond = differs(huber, "inverse_link", wrong, clipped, {V: score * ONE}, FIRST)
     refused("optimal for no interior p", "other_value", beyond)
+
+
+def test_a_piece_is_not_chosen_while_another_is_larger():
+    """It is not evident that b > a, so the search for the largest passes b over."""
+    with pytest.raises(Rejected, match="not evident which piece applies"):
+        piece_around(term("max(a, b, w[1])"), (), context(), context("b > w[1]", "w[1] > a"))

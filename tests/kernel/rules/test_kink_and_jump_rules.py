@@ -7,11 +7,13 @@ import sympy as sp
 from engine import study
 from refusals import loss, refused
 from results import accepts, claim, formula
+from terms import context, proves, term
 
 from symloss.algebra.lowering import lower
 from symloss.algebra.terms import ONE, ZERO, P, V
 from symloss.kernel.core.goals import Sign
 from symloss.kernel.losses.goals import Holds, Shows
+from symloss.kernel.losses.leaders import depends_on_order_alone
 
 TOP = "max(p[i] for i)"
 SHARED = f"1 - ind(p[y] == {TOP})/sum(ind(p[j] == {TOP}) for j)"
@@ -127,3 +129,14 @@ def test_unbounded_risks():
     refused("not infinite at a vertex", rule, Holds(gini, "proper"), risk=gini.risk)
     inputs = ["1/eta + log(eta*(1 - eta))", "1/(1 - eta) + log(eta*(1 - eta))"]
     refused("infinite at an end", "pairwise", Holds(loss(pairwise_loss=inputs, classes=3), "strictly_proper"))
+
+
+def test_one_leader_is_no_tie():
+    """Behind a single leader the term is 1, and that happens on an open set."""
+    behind_one = term("ind(v[y] < max(v[j] for j))*ind(sum(ind(v[j] == max(v[i] for i)) for j) == 1)")
+    assert not proves("in_every_place", Sign(behind_one, "==", replace(context(), generic=True)), vector=V)
+
+
+def test_an_entry_may_be_picked_by_more_than_the_order():
+    assert depends_on_order_alone(term(f"ind(p[min(j for j if p[j] == {TOP})] > p[y])"))
+    assert not depends_on_order_alone(term("ind(p[min(j for j if p[j] <= 1/2)] > p[y])"))

@@ -107,9 +107,10 @@ def leaders_share(goal: Holds) -> list[Goal]:
 
 @theorem(Holds, Equals, proves="bayes_risk classification_calibrated", about=ON_VECTORS)
 def only_leaders_gain(goal: Holds | Equals, lead: Expr) -> list[Goal]:
-    """Let a class that is behind pay b, each of m leaders at least b - (b - a)/m, and a class that has this `lead` over
-    all others a < b. Then the Bayes risk is b - (b - a) max p, and the loss is classification calibrated: with a less
-    probable class among the leaders, their mean probability is below max p by at least 1/n of its gap."""
+    """Let a class that is behind pay b, each of m leaders at least b - (b - a)/m, and a class with the entry `lead`,
+    where all others have 0, just a < b. Then the Bayes risk is b - (b - a) max p, and the loss is classification
+    calibrated: with a less probable class among the leaders, their mean probability is below max p by at least 1/n of
+    its gap. The Bayes risk is the same if one of the leaders is picked to pay a, and all other classes pay b."""
     found = levels(goal.loss, lead, ">=")
     require(isinstance(goal, Equals) == (goal.key == "bayes_risk"), "the question is of another kind")
     if isinstance(goal, Equals):

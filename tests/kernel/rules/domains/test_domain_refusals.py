@@ -9,6 +9,7 @@ from refusals import loss, refused
 from results import formula
 from terms import context, proves, term
 
+from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL
 from symloss.algebra.terms import ONE, ZERO, T
 from symloss.kernel.core.goals import Sign
@@ -38,6 +39,11 @@ def fails(subject, key=CALIBRATED):
 )
 def test_the_scores_part_only_for_plain_curves(reason, change):
     refused(reason, "least_score_by_score", CLIPPED, **PARTS | change)
+
+
+def test_scores_that_are_right_for_one_class_only_are_not_optimal():
+    for v in (tm.If(tm.IsZero(tm.EACH - tm.Y), CLIPPED.v, ZERO), T):
+        refused("a letter is not new", "least_score_by_score", replace(CLIPPED, v=v), **PARTS)
 
 
 def test_a_clipped_point_is_optimal_only_at_the_domains_own_end():

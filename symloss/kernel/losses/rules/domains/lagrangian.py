@@ -14,7 +14,7 @@ from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import Context, indices_in
 from symloss.algebra.continuity import is_continuous
-from symloss.algebra.terms import ZERO, Entry, P, T, V, Vector
+from symloss.algebra.terms import ZERO, Entry, P, T, V, Vector, Y
 from symloss.kernel.core.goals import STRICT, WEAK, Concave, Goal, Sign, defined, met, require, smooth
 from symloss.kernel.core.rules.concavity import is_affine
 from symloss.kernel.losses.costs import CLASSES
@@ -115,6 +115,7 @@ def least_score_by_score(
     space, claim, bound = predictions(goal.loss), as_optimal(goal), Constraint(*constraint)
     ctx, price = claim.ctx, multiplier * bound.curve
     require(T not in ctx.symbols and bound.relation in (">=", "=="), "the variable is not new, or the relation unknown")
+    require(all(tm.symbols(x).isdisjoint({T, Y}) for x in (*listed(claim.p), *listed(claim.v))), "a letter is not new")
     space.check(stationary, P, V)
     only(multiplier, P, V)
     only(bound.level)
