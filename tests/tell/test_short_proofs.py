@@ -106,3 +106,9 @@ def test_sums_that_differ_are_added_up_for_every_n():
 def test_a_parabola_that_would_need_z3_is_left_out():
     page = told("psi_transform", margin="pos(1 - v)^3")
     assert "√(1 − θ²)" in page and "z3" not in page and "at most" not in page
+
+
+def test_a_range_keeps_its_ends_however_long_they_are():
+    # The optimal score log(c/(1 - c))/2 lies between -1 and 2 for these c.
+    page = told("mixability", margin="exp(-v)", domain="-1 <= v <= 2")
+    assert "ρ(c) = 0 for e⁴/(1 + e⁴) < c < 1" in page and "for c > 1/(1 + e²)" not in page

@@ -183,7 +183,9 @@ def _have(page: Telling, step: Checked, name: _Called | None) -> list[Block]:
         return argument(page, inner, replace(name, sign=name.sign * int(ratio)) if name and abs(ratio) == 1 else None)
     *lemmas, last = step.premises
     if (form := _form(step)) is None:
-        return [*side_conditions(page, lemmas, "Indeed, "), *argument(page, last, name)]
+        restated = [x for x in hard(page, lemmas) if (_ratio(x, step) or 0) > 0]  # They have just been stated.
+        blocks = side_conditions(page, [x for x in lemmas if x not in restated], "Indeed, ")
+        return [*blocks, *(block for x in restated for block in argument(page, x)), *argument(page, last, name)]
     if last.rule == "have" and _form(last) is not None and not hard(page, lemmas):
         return _have(page, last, name)
     if not is_short(form):

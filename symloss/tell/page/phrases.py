@@ -11,7 +11,8 @@ from typing import TypeAlias
 from sympy import Expr
 
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context, Fact, indices_in
+from symloss.algebra.context import Context, Fact
+from symloss.algebra.signs import evident
 from symloss.record import prose
 from symloss.record.prose import Block, Paragraph, Text
 from symloss.syntax import tree as t
@@ -66,10 +67,17 @@ def supposed(facts: Iterable[Fact]) -> Text:
 
 
 def range_of(ctx: Context, *terms: Expr) -> Text:
-    """`0 < t < 1`: what is known of the real variables of these terms. What is known of parameters goes unsaid."""
+    """`0 < t < 1`: what is known of the real variables of these terms. What is known of parameters goes unsaid, and
+    what is known of a vector is said where it is introduced. A long fact is left out only if the others imply it."""
     variables = {s for x in terms for s in tm.symbols(x) if not is_parametric(s) and not isinstance(s, tm.Index)}
-    facts = [(x, to) for x, to in ctx.facts if variables & tm.symbols(x) and is_short(x, 14) and not x.has(tm.Entry)]
-    return supposed(fact for fact in facts if not indices_in(fact[0]) and not is_parametric(fact[0]))
+    variables -= {x.args[0] for fact, _ in ctx.facts for x in tm.subterms(fact) if isinstance(x, tm.Entry)}
+    facts = [fact for fact in ctx.facts if variables & tm.symbols(fact[0])]
+    for fact in [fact for fact in facts if not is_short(fact[0], 14) or fact[0].has(tm.Entry)]:
+        others = replace(ctx, facts=tuple(x for x in ctx.facts if x != fact))
+        if evident(*fact, others):
+            ctx = others
+            facts.remove(fact)
+    return supposed(facts)
 
 
 def over(ctx: Context, *terms: Expr) -> Text:
