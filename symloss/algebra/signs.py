@@ -181,7 +181,7 @@ def _from_fact(fact: Expr, relation: str, ctx: Context) -> tuple[tuple[Expr, int
 
 @lru_cache(maxsize=1 << 12)
 def _known(ctx: Context, indices: tuple[Expr, ...]) -> dict[Expr, int]:
-    """The signs of irreducible polynomials that follow from one fact, with the universal ones taken at `indices`."""
+    """The signs of factors and of sums that follow from one fact, with the universal ones taken at `indices`."""
     facts = list(ctx.facts)
     for fact, relation in ctx.universal:
         free_indices = indices_in(fact)
@@ -194,7 +194,10 @@ def _known(ctx: Context, indices: tuple[Expr, ...]) -> dict[Expr, int]:
     for fact, relation in facts:
         # Facts are factored with only the bounds in view, or factoring would need its own result.
         background = ctx.plain if not is_bound(fact) else replace(ctx, facts=(), universal=())
-        for factor, mask in _from_fact(fact, relation, background):
+        found = _from_fact(fact, relation, background)
+        if fact.is_Add and any(x.is_Pow and x.exp == -1 for term in fact.args for x in sp.Mul.make_args(term)):
+            found += ((fact, SIGNS[relation]),)  # As it stands, v - 1/n shares a term with v; n v - 1 does not.
+        for factor, mask in found:
             masks[factor] = masks.get(factor, ANY) & mask
             masks[-factor] = flipped(masks[factor])
     return masks
