@@ -9,9 +9,9 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
-from symloss.algebra.context import Context
+from symloss.algebra.context import POSITIVE, Context
 from symloss.algebra.domain import has_value
-from symloss.algebra.normal import is_zero
+from symloss.algebra.normal import factored, is_zero, normal
 from symloss.algebra.signs import evident
 
 
@@ -19,6 +19,19 @@ def kinks_in(x: Expr, vector: sp.Symbol) -> list[Expr]:
     """The subterms that choose a piece by the vector."""
     choices = (tm.Indicator, tm.Extreme, tm.ClassMax, tm.ClassMin)
     return [term for term in tm.subterms(x) if isinstance(term, choices) and vector in tm.symbols(term)]
+
+
+def in_absolute_values(x: Expr, ctx: Context) -> Expr:
+    """With each outer maximum or minimum of two terms as their mean plus a multiple of an absolute value, which is the
+    same for kinks on the same hyperplane."""
+    if x.is_Add or x.is_Mul:
+        return x.func(*(in_absolute_values(arg, ctx) for arg in x.args))
+    if not isinstance(x, tm.Extreme) or len(x.args) != 2:
+        return x
+    number, factors = factored(x.args[0] - x.args[1], ctx)
+    scale = sp.Mul(abs(number), *(factor**k for factor, k, mask in factors if mask == POSITIVE))
+    gap = normal(sp.Mul(*(factor**k for factor, k, mask in factors if mask != POSITIVE)), ctx)
+    return (sp.Add(*x.args) + x.direction * scale * tm.absolute(gap)) / 2
 
 
 def without_kinks(x: Expr, vector: sp.Symbol, ctx: Context) -> Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from symloss.derive import bregman, kinks, leaders, partial_losses, properness
+from symloss.derive import bregman, kinks, leaders, partial_losses, properness, splitting
 from symloss.derive.binary import results as binary_results
 from symloss.derive.binary import verdicts as binary_verdicts
 from symloss.derive.bounds import strong, transform
@@ -84,6 +84,7 @@ _METHODS: tuple[tuple[str, Callable[[Definition], bool], Method], ...] = (
     ("separation_margin", _on_scores, margins.separation_margin),
     #
     ("bayes_risk classification_calibrated calibrated", _any, leaders.finding),
+    ("bayes_risk classification_calibrated", _any, splitting.by_pairs),
     ("partial_loss", _on_reports, partial_losses.partial_loss),
     ("bayes_risk", _on_reports, partial_losses.bayes_risk),
     ("concave proper strictly_proper fair convex", _on_reports, properness.verdict),
@@ -118,6 +119,7 @@ _METHODS: tuple[tuple[str, Callable[[Definition], bool], Method], ...] = (
     ("convex", _with_link, fenchel_verdicts.convex_under_link),
     ("convex proper_composite classification_calibrated", _on_score_vectors, vector_verdicts.verdict),
     ("bayes_risk", _any, optimum.common_minimum),
+    ("bayes_risk", _any, lambda *question: splitting.by_classes(study_of, *question)),
     ("superprediction_set", _on_scores, superprediction.superprediction_set),
     #
     ("monotone invertible stationary continuous", _on_reports, structure_verdicts.verdict),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import sympy as sp
 from sympy import Expr
@@ -64,15 +65,18 @@ def prove_ordered(prover: Prover, goal: Ordered) -> Proof | None:
     return first(prover.by("falls_with_own_entry", goal, curve=x) for x in plain)
 
 
-def lowest_places(prover: Prover, weight: Expr, ctx: Context) -> Iterator[tuple[Expr, int, Expr]]:
+def lowest_places(
+    prover: Prover, weight: Expr, ctx: Context, kinks: tuple[Expr, ...] = ()
+) -> Iterator[tuple[Expr, int, Expr]]:
     """Where on (0, 1), and on which side, a weight may be least; and its limit there."""
-    line = ctx.between(C, 0, 1)
+    spans = [(low, high, ctx.between(C, low, high)) for low, high in pairwise((ZERO, *kinks, ONE))]
 
     def places() -> Iterator[tuple[Expr, int]]:
         yield from ((sp.S.Half, 1), (ZERO, 1), (ONE, -1))
-        yield from ((c, 1) for c in turning_points(prover, weight, line, ZERO, ONE))
+        yield from ((c, side) for c in kinks for side in (-1, 1))
+        yield from ((c, 1) for low, high, piece in spans for c in turning_points(prover, weight, piece, low, high))
 
     for place, side in places():
         least = limit(weight, C, place, side, ctx)
-        if not least.is_infinite and looks(weight - least, ">=", line):
+        if not least.is_infinite and all(looks(weight - least, ">=", piece) for _, _, piece in spans):
             yield place, side, tidy(least, ctx)

@@ -83,3 +83,10 @@ def test_an_equation_that_holds_on_an_open_set_is_no_tie():
     binary = replace(context("y != 1", n=2, simplex=True), generic=True)
     assert not is_zero(term("ind(p[y] + p[1] == 1)"), binary)
     assert is_zero(term("ind(p[y] == p[1])"), binary)
+
+
+def test_a_bound_that_is_a_quotient_gives_a_sign():
+    assert evident(term("v[1]"), ">", context("v[1] >= 1/n"))
+    assert evident(term("1 - v[1]"), ">", context("v[1] <= 1 - 1/n"))
+    assert not evident(term("v[1]"), ">", context("v[1] >= -1/n"))
+    assert not evident(term("v[1]"), ">", context("v[1] <= 1/n"))

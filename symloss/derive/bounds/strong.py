@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
 
 from sympy import Expr
 
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
-from symloss.algebra.limits import SMALL
+from symloss.algebra.limits import SMALL, limit
 from symloss.algebra.normal import normal
 from symloss.algebra.raising import to_tree
 from symloss.algebra.terms import ONE, ZERO, N, T
@@ -17,10 +19,11 @@ from symloss.derive.core.candidates import Argument, Candidate, first_proved
 from symloss.derive.core.study import Study
 from symloss.kernel.losses.loss import C
 from symloss.kernel.losses.rules.bounds.strong import SIZE, of_two_groups, on_an_edge, over_sizes
-from symloss.kernel.losses.rules.calibration.mixability import weight_of
+from symloss.kernel.losses.rules.calibration.mixability import on_line, weight_of
 from symloss.kernel.losses.rules.calibration.premises import risk_term
 from symloss.record.findings import Absent, Named, Result, Verdict
 from symloss.search.bounds import entropy_of, lowest_places
+from symloss.search.core.concavity import breakpoints
 from symloss.search.core.samples import looks
 from symloss.syntax import tree as t
 from symloss.tidy.forms import tidy
@@ -44,9 +47,11 @@ def _shared(attempt: Attempt) -> dict[str, object]:
     return {"proper_loss": attempt.prover.formula(attempt.loss, "partial_loss") if is_on_scores else None}
 
 
-def _at_lowest(attempt: Attempt, weight: Expr, rule: str, certificate: dict[str, object]) -> Iterator[Candidate]:
-    for place, side, least in lowest_places(attempt.prover, weight, attempt.loss.ctx):
-        for unimodal in (0, 1):
+def _at_lowest(
+    attempt: Attempt, weight: Expr, rule: str, certificate: dict[str, object], kinks: tuple[Expr, ...] = ()
+) -> Iterator[Candidate]:
+    for place, side, least in lowest_places(attempt.prover, weight, attempt.loss.ctx, kinks):
+        for unimodal in (0,) if kinks else (0, 1):
             where = {"place": place, "side": side, "unimodal": unimodal}
             yield Candidate(to_tree(tidy(least / 4, attempt.loss.ctx)), Argument(rule, {**certificate, **where}))
 
@@ -56,8 +61,16 @@ def _binary(attempt: Attempt) -> Iterator[Candidate]:
     if loss.n != 2:
         return
     risk = None if loss.kind == "weight" and not loss.definition.is_score_loss else attempt.risk
-    weight = tidy(weight_of(loss, risk and risk_term(loss, risk)[0]), loss.ctx.between(C, 0, 1))
-    yield from _at_lowest(attempt, weight, "least_weight", {**_shared(attempt), "risk": risk, "weight": weight})
+    x, line = risk and risk_term(loss, risk)[0], loss.ctx.between(C, 0, 1)
+    kinks = tuple(breakpoints(loss.weight if x is None else on_line(x), C, line))
+    weight = tidy(weight_of(loss, x), replace(line, generic=True) if kinks else line)
+    certificate = {**_shared(attempt), "risk": risk, "weight": weight, "points": kinks}
+    yield from _at_lowest(attempt, weight, "least_weight", certificate, kinks)
+    # Which end of a piece is the lowest may depend on the parameters.
+    ends = [(ZERO, 1), (ONE, -1), *((c, side) for c in kinks for side in (-1, 1))] if kinks else []
+    for a, b in combinations((limit(weight, C, *end, loss.ctx) for end in ends), 2):
+        if not (a.is_infinite or b.is_infinite):
+            attempt.wants_negative(a - b, loss.ctx)
 
 
 def _separable(attempt: Attempt) -> Iterator[Candidate]:

@@ -13,6 +13,7 @@ from symloss.algebra.bounds import bounds
 from symloss.algebra.calculus import derivative
 from symloss.algebra.context import NEGATIVE, POSITIVE, Context, mentions
 from symloss.algebra.continuity import solve_linear
+from symloss.algebra.kinks import in_absolute_values, kinks_in
 from symloss.algebra.normal import expanded, factored, is_zero, normal
 from symloss.algebra.sums import split
 from symloss.algebra.terms import EACH, ONE, ZERO, Entry
@@ -36,6 +37,8 @@ def prove_concave(prover: Prover, goal: Concave) -> Proof | None:
         return proof
     if is_vector(goal):
         if ctx.explicit and ctx.n == 2 and x in ctx.simplex and (proof := prover.by("on_the_line", goal)):
+            return proof
+        if proof := _guarded(_kinks_gathered, prover, goal):
             return proof
         methods = (_unfolded, _separable, _by_terms, _by_structure, _composed, _perspective, _by_hessian, _rewritten)
     elif pieces.varies_in_pieces(pieces.resolve(goal.expr, ctx), x) or goal.expr.has(tm.Unspecified):
@@ -76,6 +79,25 @@ def _unfolded(prover: Prover, goal: Concave) -> Proof | None:
     if not pieces.varies_in_pieces(goal.expr, goal.variable):
         return None
     return _as(prover, goal, pieces.resolve(split(goal.expr, goal.ctx), goal.ctx))
+
+
+def _kinks_gathered(prover: Prover, goal: Concave) -> Proof | None:
+    """Kinks at the same place may bend opposite ways, so that only their sum is concave."""
+    x, ctx = goal.variable, goal.ctx
+    kinked = [term for term in spread(goal.expr, x) if kinks_in(term, x)]
+    if len(kinked) < 2 or all(looks_concave(term, x, ctx) for term in kinked):
+        return None
+    rest, factors = goal.expr - sp.Add(*kinked), dict[Expr, Expr]()
+    for term in spread(in_absolute_values(sp.Add(*kinked), ctx), x):
+        if kinks_in(term, x):
+            factor, kink = constant_factor(term, x)
+            factors[kink] = factors.get(kink, ZERO) + factor
+        else:
+            rest += term
+    if len(factors) >= len(kinked):
+        return None
+    kinks = (sp.Mul(factor, kink) for kink, factor in factors.items())
+    return prover.by("concave_sum", goal, parts=(sp.Add(*spread(rest, x)), *kinks))
 
 
 def _rewritten(prover: Prover, goal: Concave) -> Proof | None:
@@ -128,6 +150,8 @@ def _by_terms(prover: Prover, goal: Concave) -> Proof | None:
     bad = sp.Add(*(term for term in curved if term not in good))
     groupings = [good] if bad == 0 else [[*good, bad]]
     groupings += [[*(t for t in good if t != mate), bad + mate] for mate in good[:4] if bad != 0]
+    if goal.strictness and (kinked := [term for term in good if kinks_in(term, x)]):
+        groupings.append([sp.Add(*(term for term in curved if term not in kinked)), *kinked])
     for parts in groupings:
         if flat != 0:
             parts.append(flat)

@@ -32,6 +32,7 @@ def prove_with_jumps(prover: Prover, goal: Holds) -> Proof | None:
     with prover.limited(WORK):
         return (
             prover.by("leaders_share", goal)
+            or prover.by("risk_pair_by_pair", goal)
             or prover.by("sum_of_proper", goal, jumping=jumping)
             or prover.by("each_against_the_rest", goal)
         )

@@ -6,8 +6,9 @@ They are curves into the vertices, edges and centre, simple interior points, and
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import combinations, islice, permutations
+from itertools import chain, combinations, islice, permutations
 from typing import Any
 
 import sympy as sp
@@ -17,18 +18,20 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.limits import SMALL, near_zero
+from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ONE, ZERO, D, Entry, N, P, Vector
 from symloss.kernel.core.goals import Definite, Rejected
 from symloss.kernel.core.rules.concavity import curvature_form
 from symloss.kernel.core.rules.quadratic_forms import matrix_of
 from symloss.kernel.losses.goals import Holds
-from symloss.kernel.losses.loss import Loss
+from symloss.kernel.losses.loss import C, Loss
 from symloss.kernel.losses.rules.counterexamples import curved, excess, flat
 from symloss.kernel.losses.rules.properness import stationarity, unfolded
 from symloss.kernel.losses.witnesses import vector_of
 from symloss.kernel.replay import witness_loss
 from symloss.record.findings import Verdict
-from symloss.search.core.grids import simple_points
+from symloss.search.core.concavity import breakpoints
+from symloss.search.core.grids import crossings, simple_points
 from symloss.search.core.settings import settings
 from symloss.search.core.values import FEW_CLASSES, Point, entries, fraction, sign_of, value
 from symloss.search.probability.counterexamples import first_witnesses
@@ -90,7 +93,7 @@ def probes(goal: Holds, fine: bool) -> Iterator[Probe]:
                 yield Probe("not_stationary", {"p": p, "d": d}, slope, (1, -1), {P: p, D: d})
     for y in classes:
         if chords or pieces.varies_in_pieces(function := curved(loss, key, y), P):
-            yield from () if fine else _chords(goal, y, _simple_pairs(loss))
+            yield from () if fine else _chords(goal, y, chain(_simple_pairs(loss), _across_kinks(loss)))
         elif length(function) < (1500 if key != "convex" else 60 if loss.kind.startswith("pairwise") else 400):
             form = flat(curvature_form(function, P), loss)
             for p in curves:
@@ -177,6 +180,25 @@ def _simple_pairs(loss: Loss) -> list[tuple[Vector, Vector]]:
         left, right, far = (kink + s * SMALL * kink * (1 - kink) for s in (-1, 1, _HALF))
         pairs += [((a, 1 - a), (b, 1 - b)) for a, b in ((left, right), (right, left), (right, far))]
     return pairs
+
+
+def _across_kinks(loss: Loss) -> Iterator[tuple[Vector, Vector]]:
+    """Close points on the two sides of a kink of the risk: on a line through a vertex, or wherever one is met."""
+    if loss.n == 2 or not pieces.varies_in_pieces(loss.risk, P, (tm.Extreme, tm.Indicator)):
+        return
+    span = loss.ctx.between(C, 0, 1)
+    for line in _led_by(loss, C)[:3]:
+        with suppress(tm.Unsupported):
+            curve = tm.plug(loss.risk, {P: line})
+            for kink in breakpoints(curve if loss.ctx.explicit else normal(curve, span), C, span)[:3]:
+                sides = (kink + s * SMALL * kink * (1 - kink) for s in (-1, 1))
+                left, right = (tuple(tm.substitute(x, {C: side}) for x in line) for side in sides)
+                yield left, right
+    for crossing in islice(crossings([loss.risk], int(loss.n)), 9) if loss.ctx.explicit else ():
+        place, direction = ([sp.Rational(fraction(x)) for x in vector] for vector in crossing)
+        step = SMALL * min(place) / max(map(abs, direction))
+        left, right = (tuple(x + s * step * d for x, d in zip(place, direction)) for s in (-1, 1))
+        yield left, right
 
 
 def _chords(goal: Holds, y: Expr | None, pairs: Any) -> Iterator[Probe]:

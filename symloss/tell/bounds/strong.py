@@ -20,7 +20,7 @@ from symloss.syntax import tree as t
 from symloss.tell.bounds.general import cited, premise
 from symloss.tell.bounds.multiclass import as_entropy, entropy_in
 from symloss.tell.calibration.steps import by_bayes_risk, slope_signs
-from symloss.tell.core.signs import established
+from symloss.tell.core.signs import established, side_conditions
 from symloss.tell.page.names import Function, Named
 from symloss.tell.page.phrases import say, text
 from symloss.tell.page.relations import inline, point, result_rows
@@ -69,11 +69,14 @@ def _infimum(page: Telling, step: Checked, weight: Function) -> list[Block]:
     if C not in tm.symbols(neat(weight.term, ctx.between(C, 0, 1))):
         return []
     least = weight.beside(place, step.certificate["side"], ctx)
-    reached = inline(
-        ctx, least if place in (0, 1) or least.term == 0 else weight.at(place), "==", neat(least.term, ctx)
-    )
+    points = step.certificate.get("points", ())
+    is_limit = place in (0, 1, *points) or least.term == 0
+    reached = inline(ctx, least if is_limit else weight.at(place), "==", neat(least.term, ctx))
     if least.term == 0:
         return [say("Its infimum is #1.", reached)]
+    if points:
+        words = r"Its infimum is #1, as no piece is lower. A kink of $\BayesRisk$ could only add to the regret."
+        return [say(words, reached), *side_conditions(page, step.premises[-len(points) - 1 :])]
     if step.certificate["unimodal"]:
         turns = [-turn for turn, _, _ in flanks(weight.term, place, ctx)]
         signs = list(zip(step.premises[-len(turns) :], turns))

@@ -9,6 +9,7 @@ from sympy import Expr
 
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
+from symloss.algebra.normal import is_zero
 from symloss.algebra.terms import EACH, Entry
 from symloss.kernel.core.proofs import Checked
 from symloss.record.prose import Block, Items
@@ -89,6 +90,11 @@ def _sum(page: Telling, step: Checked) -> list[Block]:
     conditions = side_conditions(page, step.premises)
     if not curved:
         return [say("#1 is affine.", subject.opening(goal)), *conditions]
+    if not is_zero(goal.expr - (total := sp.Add(*(x.goal.expr for x in parts))), goal.ctx):
+        words = "The greater or the less of two terms is their mean plus or minus half their distance. So #1 is $#2$."
+        terms = _each(page, curved, Subject(sign=subject.sign))
+        lead = say(words, subject.mention(goal), subject.whole(total))
+        return [lead, *conditions, *terms, say("Hence the sum is #1.", subject.shape(goal))]
     if len(curved) == 1:
         return [*conditions, *page.tell(curved[0], replace(subject, rest=subject.whole(flat)))]
     form = sp.Add(flat, *(subject.sign * neat(subject.sign * x.goal.expr, goal.ctx) for x in curved))

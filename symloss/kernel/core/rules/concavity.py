@@ -14,6 +14,7 @@ from symloss.algebra.bounds import bounds
 from symloss.algebra.calculus import along, derivative
 from symloss.algebra.context import Context, facts_of, indices_in
 from symloss.algebra.continuity import is_continuous
+from symloss.algebra.kinks import in_absolute_values
 from symloss.algebra.limits import SMALL, limit, limit_at_zero
 from symloss.algebra.normal import is_zero
 from symloss.algebra.signs import evident
@@ -73,7 +74,9 @@ def affine(goal: Concave) -> list[Goal]:
 @rule(Concave)
 def concave_sum(goal: Concave, parts: tuple[Expr, ...]) -> list[Goal]:
     """A sum of concave functions is concave, and strictly so if the first is."""
-    require(parts and not goal.ctx.generic and is_zero(goal.expr - sp.Add(*parts), goal.ctx), "the parts do not add up")
+    rest, ctx = goal.expr - sp.Add(*parts), goal.ctx
+    adds_up = is_zero(rest, ctx) or is_zero(in_absolute_values(rest, ctx), ctx)
+    require(parts and not ctx.generic and adds_up, "the parts do not add up")
     summands = sp.Add.make_args(goal.expr)
     values = [g for part in parts if part not in summands for g in defined(part, goal.ctx)]
     return [*values, *(replace(goal, expr=x, strictness=WEAK if k else goal.strictness) for k, x in enumerate(parts))]

@@ -7,6 +7,7 @@ interior p and over d that sum to zero and have 1-norm 1.
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 import sympy as sp
 from sympy import Expr
@@ -14,6 +15,7 @@ from sympy import Expr
 from symloss.algebra import pieces
 from symloss.algebra import terms as tm
 from symloss.algebra.calculus import derivative
+from symloss.algebra.context import Context
 from symloss.algebra.limits import limit, limit_at_zero
 from symloss.algebra.normal import normal
 from symloss.algebra.terms import EACH, ONE, ZERO, D, P, T
@@ -48,7 +50,13 @@ def _is_constant(goal: Equals, true: Expr, proper_loss: Formula | None) -> list[
     return [*goals, Equals(loss, "partial_loss", proper_loss or ())]
 
 
-def _infimum(loss: Loss, weight: Expr, place: Expr, side: int, unimodal: int) -> tuple[Expr, list[Goal]]:
+def _between(loss: Loss, points: Point) -> list[Context]:
+    return [loss.ctx.between(C, low, high) for low, high in pairwise((ZERO, *map(constant, points), ONE))]
+
+
+def _infimum(
+    loss: Loss, weight: Expr, place: Expr, side: int, unimodal: int, points: Point = ()
+) -> tuple[Expr, list[Goal]]:
     """The limit of a weight, which is not negative, on one side of a place; and goals under which it is its infimum."""
     ctx, line = loss.ctx, loss.ctx.between(C, 0, 1)
     require(side in (1, -1), "there is no such side")
@@ -58,6 +66,10 @@ def _infimum(loss: Loss, weight: Expr, place: Expr, side: int, unimodal: int) ->
     require(not least.is_infinite, "the weight is not least there")
     if least == 0:  # A limit says nothing where the weight has no value.
         return least, [*goals, *defined(weight, replace(line, generic=True))]
+    if points:
+        arcs = [(pieces.resolve(weight, piece), piece) for piece in _between(loss, points)]
+        goals += [g for arc, piece in arcs for g in (*defined(weight, piece), *smooth(arc, C, piece))]
+        return least, [*goals, *(Sign(arc - least, ">=", piece) for arc, piece in arcs)]
     goals += smooth(weight, C, line)
     if not unimodal:
         return least, [*goals, Sign(weight - least, ">=", line)]
@@ -67,19 +79,30 @@ def _infimum(loss: Loss, weight: Expr, place: Expr, side: int, unimodal: int) ->
 
 @theorem(Equals, answers=KEY, about=BY_CLASS)
 def least_weight(
-    goal: Equals, risk: Node | None, weight: Expr, place: Expr, side: int, unimodal: int, proper_loss: Formula | None
+    goal: Equals,
+    risk: Node | None,
+    weight: Expr,
+    place: Expr,
+    side: int,
+    unimodal: int,
+    proper_loss: Formula | None,
+    points: Point = (),
 ) -> list[Goal]:
     """With two classes, m is a quarter of the infimum of the weight -B''. The weight tends to it on one `side` of the
-    `place`. Unless it is zero, B is smooth and the weight is nowhere smaller: directly, or if `unimodal`, as it falls
-    up to that place and rises after it. With no `risk`, the weight is given."""
-    loss, line = goal.loss, goal.loss.ctx.between(C, 0, 1)
+    `place`. Unless it is zero, B is smooth between the `points` and the weight is nowhere smaller: directly, or if
+    `unimodal`, as it falls up to that place and rises after it. A kink at one of the points only adds to the regret, as
+    B is concave. With no `risk`, the weight is given."""
+    loss = goal.loss
     require(loss.n == 2 and loss.ctx.explicit, "there are not two classes")
     require(risk is not None or loss.kind == "weight" and not loss.definition.is_score_loss, "no weight is given")
     x, goals = (None, []) if risk is None else risk_term(loss, risk)
-    least, bounded = _infimum(loss, weight, place, side, unimodal)
-    if x is not None and least != 0:
-        goals += smooth(pieces.resolve(on_line(x), line), C, line)
-    goals += met([(weight_of(loss, x) - weight, "==", line)])
+    least, bounded = _infimum(loss, weight, place, side, unimodal, points)
+    for point, following in pairwise((*points, ONE)):
+        goals += [*defined(point, loss.ctx), *met((gap, ">", loss.ctx) for gap in (point, following - point))]
+    for piece in _between(loss, points):
+        if x is not None and least != 0:
+            goals += smooth(pieces.resolve(on_line(x), piece), C, piece)
+        goals += met([(weight_of(loss, x) - weight, "==", piece)])
     return [*goals, *_is_constant(goal, least / 4, proper_loss), *bounded]
 
 
