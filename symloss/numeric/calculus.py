@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from typing import Any
 
 from symloss.numeric.arithmetic import Number, OutOfReach
 
 Vector = Sequence[Number]
 Matrix = list[list[Number]]
 Field = Callable[[Vector], Vector]
+MANY_CLASSES = 24
+"""With more, neighbouring classes that have the same entries are worked on once."""
+
+
+def runs(rows: Iterable[Any]) -> list[tuple[Any, int]]:
+    """Each stretch of equal rows, as the row and its length."""
+    return [(row, len(list(alike))) for row, alike in groupby(rows)]
+
+
+def entrywise(function: Callable[..., Number], *vectors: Vector) -> list[Number]:
+    if len(vectors[0]) <= MANY_CLASSES:
+        return list(map(function, *vectors))
+    return [entry for row, length in runs(zip(*vectors)) for entry in [function(*row)] * length]
 
 
 def dot(weights: Vector, values: Vector) -> Number:
     """The inner product, in which a zero weight cancels even an infinite value."""
+    if len(weights) > MANY_CLASSES:
+        return sum(length * weight * value for (weight, value), length in runs(zip(weights, values)) if weight)
     return sum(weight * value for weight, value in zip(weights, values) if weight)
 
 
@@ -27,7 +44,7 @@ def combined(x: Vector, basis: Sequence[Vector], steps: Vector) -> list[Number]:
 
 
 def between(start: Vector, end: Vector, share: Number) -> list[Number]:
-    return [a + share * (b - a) for a, b in zip(start, end)]
+    return entrywise(lambda a, b: a + share * (b - a), start, end)
 
 
 def unit(size: int, k: int) -> list[int]:
@@ -38,7 +55,7 @@ def slope(field: Field, x: Vector, direction: Vector, step: Number) -> list[Numb
     """The derivative of each entry along a direction, by a central difference."""
     ahead, behind = field(moved(x, direction, step)), field(moved(x, direction, -step))
     width = 2 * step
-    return [(a - b) / width for a, b in zip(ahead, behind)]
+    return entrywise(lambda a, b: (a - b) / width, ahead, behind)
 
 
 def expansion(field: Field, x: Vector, basis: Sequence[Vector], step: Number) -> tuple[Matrix, list[Matrix]]:

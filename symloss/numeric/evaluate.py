@@ -12,11 +12,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
-from itertools import count, product
+from itertools import accumulate, count, pairwise, product
 from typing import Any
 
 from symloss.numeric.arithmetic import FLOATS, Arithmetic, NoValue, Number, OutOfReach
 from symloss.numeric.arithmetic import precise as precise
+from symloss.numeric.calculus import MANY_CLASSES, runs
 from symloss.syntax import tree as t
 
 Scope = dict[str, Any]
@@ -276,7 +277,18 @@ class _Compiler:
         }
         combine, last = combiners[node.operator], names[-1]
 
+        def by_stretches(scope: Scope, stretches: list[range]) -> Number:
+            inner, values = dict(scope), []
+            for classes in stretches:
+                inner[last] = classes[0]
+                if guard is None or guard(inner):
+                    value = body(inner)
+                    values += [len(classes) * value] if node.operator == "sum" else [value] * len(classes)
+            return combine(values)
+
         def total(scope: Scope) -> Number:
+            if scope["n"] > MANY_CLASSES and (stretches := _alike_classes(node, scope)):
+                return by_stretches(scope, stretches)
             inner, values = dict(scope), []
             classes = range(1, scope["n"] + 1)
             for earlier in product(classes, repeat=len(names) - 1):
@@ -288,6 +300,29 @@ class _Compiler:
             return combine(values)
 
         return total
+
+
+def _alike_classes(node: t.Over, scope: Scope) -> list[range] | None:
+    """Stretches of classes that can be exchanged as values of the index. None if their numbers may matter."""
+    indices = {index for x in t.walk(node) if isinstance(x, t.Over) for index in x.indices}
+    keys, n = set[str](), scope["n"]
+
+    def is_name(x: t.Node) -> bool:
+        return isinstance(x, t.Var) and not x.indices
+
+    def is_symmetric(x: t.Node) -> bool:
+        if isinstance(x, t.Var | t.Param) and len(x.indices) == 1 and is_name(x.indices[0]):
+            keys.add(x.name if isinstance(x, t.Var) else parameter_key(x.name))
+            return True
+        if isinstance(x, t.Compare) and set(x.operators) <= {"==", "!="} and all(map(is_name, x.operands)):
+            return True
+        return not (isinstance(x, t.Var) and x.name in indices) and all(map(is_symmetric, t.children(x)))
+
+    if len(node.indices) > 1 or not is_symmetric(node) or any(len(scope.get(key, ())) != n for key in keys):
+        return None
+    starts = accumulate((length for _, length in runs(zip(*(scope[key] for key in keys)))), initial=1)
+    named = [k for name in t.free_names(node) if type(k := scope.get(name)) is int and 1 <= k <= n]
+    return [range(a, b) for a, b in pairwise(sorted({*starts, *named, *(k + 1 for k in named), n + 1}))]
 
 
 def _sum(terms: list[Number]) -> Number:

@@ -9,9 +9,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import combinations
+from operator import add
 
 from symloss.numeric.arithmetic import FLOATS, Arithmetic, NoValue, Number, OutOfReach
-from symloss.numeric.calculus import Vector, between, combined, dot, moved, slope, solve, unit
+from symloss.numeric.calculus import (
+    MANY_CLASSES,
+    Vector,
+    between,
+    combined,
+    dot,
+    entrywise,
+    moved,
+    runs,
+    slope,
+    solve,
+    unit,
+)
 from symloss.numeric.conjugate import Conjugate
 from symloss.numeric.evaluate import Compiled, Scope, compile_failures, compile_formula, compile_vector, count_at
 from symloss.numeric.samples import Setting
@@ -295,11 +308,12 @@ class NumericLoss:
         number = self.arithmetic.number
         try:
             for scale in (1, 17):
-                x = [number((7 * k) % 11 - 4) * scale / 13 for k in range(self.size)]
+                x = [number((7 * k) % 11 - 4) * scale / 13 for k in range(min(self.size, MANY_CLASSES))]
+                x += x[-1:] * (self.size - len(x))
                 here = self.vector(x)
                 for shift in (number(5) / 7, number(-23) / 7):
-                    there = self.vector([entry + shift for entry in x])
-                    if any(abs(a - b) > self.step**2 * 1000 * (1 + abs(a)) for a, b in zip(here, there)):
+                    there = self.vector(entrywise(add, x, [shift] * self.size))
+                    if any(abs(a - b) > self.step**2 * 1000 * (1 + abs(a)) for (a, b), _ in runs(zip(here, there))):
                         return False
         except NoValue:
             return False

@@ -7,10 +7,12 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import count, islice, product
+from operator import sub, truediv
 from random import Random
 from typing import Any
 
 from symloss.numeric.arithmetic import FLOATS, Arithmetic, NoValue, Number
+from symloss.numeric.calculus import dot, entrywise
 from symloss.numeric.evaluate import Scope, compile_failures, compile_formula, evaluate, parameter_key, scope_of
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
@@ -187,33 +189,44 @@ def _turned(values: Sequence[Fraction], by: int) -> list[Fraction]:
     return [*values[by:], *values[:by]]
 
 
-def simplex_points(n: int) -> Iterator[Point]:
-    """Interior points without ties: lopsided, near the centre, near a face, ordinary, near a vertex, and so on."""
+def _with_a_bulk(entries: list[Fraction], size: int) -> list[Fraction]:
+    """Filled up, before the last two, with copies of one number that is neither the largest nor the least."""
+    if len(entries) == size:
+        return entries
+    low, high = sorted(entries)[len(entries) // 2 :][:2]
+    return entries[:-2] + [(low + high) / 2] * (size - len(entries)) + entries[-2:]
+
+
+def simplex_points(n: int, distinct: int = 0) -> Iterator[Point]:
+    """Interior points: lopsided, near the centre, near a face, ordinary, near a vertex, and so on.
+
+    They have no ties, unless only so many classes are to be `distinct` from the rest.
+    """
     random = Random(n)
     for turn in count():
-        weights = [Fraction(random.randint(10**4, 10**5)) for _ in range(n)]
+        weights = _with_a_bulk([Fraction(random.randint(10**4, 10**5)) for _ in range(distinct or n)], n)
         kind, chosen = turn % 6, (turn // 2 + turn // 6) % n
         if kind in (0, 5):
             weights[chosen if kind == 0 else -1] += 10**5 * n
         elif kind == 1:
-            weights = sorted(weight + 2 * 10**5 for weight in weights)
+            weights = sorted(entrywise(lambda weight: weight + 2 * 10**5, weights))
         elif kind == 2:
             weights[chosen] /= 10**4
         elif kind == 4:
             weights[chosen - 1] *= 10**6
-        total = sum(weights)
-        yield tuple(weight / total for weight in weights)
+        yield tuple(entrywise(truediv, weights, [dot([1] * n, weights)] * n))
 
 
-def score_points(size: int, centred: bool, marks: Sequence[Fraction] = ()) -> Iterator[Point]:
-    """Scores without ties, on several scales, also beside and between the `marks` that bound a domain."""
+def score_points(size: int, centred: bool, marks: Sequence[Fraction] = (), distinct: int = 0) -> Iterator[Point]:
+    """Scores on several scales, also beside and between the `marks` that bound a domain; ties are as above."""
     random = Random(size)
     centres = [Fraction(0), *marks, *((a + b) / 2 for a, b in zip(marks, marks[1:]))]
     for turn in count():
         scale, centre = Fraction((4, 1, 9, 2, 14, Fraction(1, 4))[turn // 2 % 6], 2), centres[turn // 12 % len(centres)]
-        scores = [centre + (-1) ** (turn + k) * scale * Fraction(random.randint(500, 9972), 9973) for k in range(size)]
-        mean = sum(scores) / size if centred else 0
-        yield tuple(score - mean for score in scores)
+        sizes = [scale * Fraction(random.randint(500, 9972), 9973) for _ in range(distinct or size)]
+        scores = _with_a_bulk([centre + (-1) ** (turn + k) * x for k, x in enumerate(sizes)], size)
+        mean = dot([1] * size, scores) / size if centred else 0
+        yield tuple(entrywise(sub, scores, [mean] * size))
 
 
 def describe(setting: Setting, point: Mapping[str, Any]) -> str:

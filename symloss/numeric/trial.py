@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from symloss.numeric.arithmetic import FLOATS, NoValue, Number, OutOfReach, precise
-from symloss.numeric.calculus import Vector, dot
+from symloss.numeric.calculus import MANY_CLASSES, Vector, dot, entrywise
 from symloss.numeric.evaluate import Compiled, Scope, compile_failures, compile_formula, compile_vector, scope_of
 from symloss.numeric.losses import NumericLoss, integrates
 from symloss.numeric.optimum import Optimiser
@@ -69,7 +69,7 @@ def error_between(claimed: Vector, true: Vector) -> Number:
         size = max(1, abs(a), abs(b))
         return 0 if a == b else 1 if size == float("inf") else abs(a - b) / size
 
-    return max(map(error, claimed, true))
+    return max(entrywise(error, claimed, true))
 
 
 class Trial:
@@ -82,6 +82,9 @@ class Trial:
         tolerance = self.arithmetic.number(10) ** -(digits // 2 if integrates(definition) else digits)
         self.optimiser = Optimiser(self.loss, NumericLoss(definition, setting, FLOATS), tolerance, thorough)
         self.size = 6 if self.n == 2 else 5 if self.n == 3 else 3 if self.n <= 8 else 1
+        # Classes that share an entry are evaluated once. A loss with pieces may have a kink at such a tie.
+        is_large = min(self.n, self.loss.size) > MANY_CLASSES
+        self._distinct = 10 if is_large and not self.optimiser.piecewise else 0
         self._vectors: dict[tuple[Number, ...], list[Number]] = {}
 
     @property
@@ -90,10 +93,10 @@ class Trial:
         return not integrates(self.definition) and self.definition.link is None and self.n <= 8
 
     def numbers(self, point: Iterable[Any]) -> list[Number]:
-        return [self.arithmetic.number(entry) for entry in point]
+        return entrywise(self.arithmetic.number, list(point))
 
     def probabilities(self) -> Iterator[list[Number]]:
-        return map(self.numbers, islice(simplex_points(self.n), 60 if self.n <= 8 else 3))
+        return map(self.numbers, islice(simplex_points(self.n, self._distinct), 60 if self.n <= 8 else 3))
 
     def pairs(self) -> Iterator[tuple[list[Number], list[Number]]]:
         """Pairs of probabilities, made of few points so that the work on each is shared."""
@@ -105,9 +108,8 @@ class Trial:
 
     def predictions(self) -> Iterator[list[Number]]:
         loss, domain = self.loss, self.definition.domain
-        scores = score_points(
-            loss.size, loss.is_constrained, landmarks([domain] if domain else [], self.optimiser.floats.scope)
-        )
+        marks = landmarks([domain] if domain else [], self.optimiser.floats.scope)
+        scores = score_points(loss.size, loss.is_constrained, marks, self._distinct)
         points = self.probabilities() if loss.on_simplex else map(self.numbers, islice(scores, 96))
         return filter(loss.allows, points)
 

@@ -273,3 +273,17 @@ def test_a_bayes_risk_on_a_curved_domain_is_vetoed_if_too_high_or_too_low(relati
 def test_a_stalled_search_does_not_veto_the_mixability_of_the_spherical_score():
     sphere = {"score_loss": "1 - v[y]", "domain": "sum(v[j]^2 for j) == 1", "classes": 2}
     assert checked(sphere, "mixability", "sqrt(2)").outcome != "disagrees"  # van Erven, Reid and Williamson
+
+
+@pytest.mark.parametrize(
+    ("link", "outcome"),
+    [
+        ("9*p[y]/10 + 1/10000", "agrees"),
+        ("p[y]", "disagrees"),
+        ("9*p[y]/10 + (y - 1)/4995000", "disagrees"),
+    ],
+)
+def test_a_formula_with_a_large_n_in_its_numbers_is_checked_at_that_n(link, outcome):
+    smoothed = {"loss": "-0.9*log(p[y]) - 0.1*sum(log(p[i]) for i)/n", "classes": 1000}
+    check = checked(smoothed, "link", link)
+    assert (check.outcome, check.classes) == (outcome, (1000,))

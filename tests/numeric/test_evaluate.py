@@ -60,3 +60,26 @@ def test_parameters_are_apart_from_variables_and_stored_row_by_row():
 def test_precision_is_private():
     assert str(value("pi", 40)).startswith("3.14159265358979323846264338327950288419")
     assert mpmath.mp.dps == 15
+
+
+RUNS = (F(3), *[F(2)] * 38, F(5))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("sum(p[i]^2 for i)", 9 + 38 * 4 + 25),
+        ("prod(p[i] for i if i != y)", 15 * 2**37),
+        ("sum(ind(i == y) + 2*ind(i == n) for i)", 3),
+        ("sum(p[i]*sum(p[j] for j if j != i) for i)", 84**2 - 186),
+        ("sum(i*p[i] for i)", 2 * 820 + 1 + 120),
+        ("sum(p[i] for i if i < y)", 3 + 5 * 2),
+        ("sum(p[i] for i if i != 20)", 82),
+        ("sum(sum(p[j] for j if j < i) for i)", 3 * 39 + 38 * 39),
+        ("sum(p[i + 1] - p[i] for i if i != n)", 2),
+        ("sum(w[i]*p[i] for i)", 2 * 820 + 1 + 120),
+    ],
+)
+def test_many_classes_with_equal_entries(text, expected):
+    parameters = {"w": tuple(range(1, 41))}
+    assert evaluate(parse(text, parameters), {"n": 40, "y": 7, "p": RUNS}, parameters) == expected
