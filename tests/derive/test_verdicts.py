@@ -73,3 +73,10 @@ def test_failures_that_hide_are_found(key, table):
 @pytest.mark.parametrize(("risk", "status"), [("eta*(1 - eta)", "refuted"), ("-eta*log(eta)", "proved")])
 def test_a_jump_on_the_boundary_counts_only_where_the_formula_has_a_value(risk, status):
     assert find(study(bayes_risk=f"{risk} + ind(eta == 0)/10", classes=2), "concave").status == status
+
+
+@pytest.mark.parametrize("n", [2, 3, 4])
+def test_a_small_multiple_of_a_logarithm_is_not_taken_for_finite_at_a_vertex(n):
+    """The best report is 9p/10 + 1/(10n). At a vertex the honest risk is infinite, so no witness lies there."""
+    smoothed = study(classes=n, loss="-0.9*log(p[y]) - 0.1*sum(log(p[i]) for i)/n")
+    assert [find(smoothed, key).status for key in ("proper", "strictly_proper")] == ["refuted"] * 2

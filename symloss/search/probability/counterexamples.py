@@ -36,7 +36,7 @@ from symloss.syntax.tree import number
 
 Function = Callable[[Vector], Number | None]
 Pair = tuple[Vector, Vector]
-_INSIDE, _TIE = fmpq(1, 10**40), fmpq(1, 10**10)
+_TIE = fmpq(1, 10**10)
 
 
 def witnesses(loss: Loss, key: str, given: Named = ()) -> Iterator[Named]:
@@ -87,15 +87,27 @@ def _remembered(f: Callable[[Vector], Any]) -> Callable[[Vector], Any]:
 
 
 def _function(term: Expr, n: int, y: int = 1) -> Function:
-    """The term on the closed simplex; where it has no value, its value just inside."""
+    """The term on the closed simplex; where it has no value, its value just inside, unless that grows without end."""
+
+    def inside(p: Vector, digits: int) -> Number | None:
+        share = fmpq(1, 10**digits)
+        near = [entry for (x,), length in runs(p) for entry in [x + share * (fmpq(1, n) - x)] * length]
+        return value(term, {tm.N: n, tm.Y: y, tm.P: near})
+
+    def diverges(p: Vector, nearest: Number) -> bool:
+        """A small multiple of a logarithm is still small there, but its steps do not shrink."""
+        if (nearer := inside(p, 30)) is None or not abs(nearest - nearer) > _TIE:
+            return False
+        return (near := inside(p, 20)) is not None and 10 * abs(nearest - nearer) > 9 * abs(nearer - near)
 
     @_remembered
     def at(p: Vector) -> Number | None:
         found = value(term, {tm.N: n, tm.Y: y, tm.P: p})
         if found is None and least(p) == 0:
-            found = value(term, {tm.N: n, tm.Y: y, tm.P: [x + _INSIDE * (fmpq(1, n) - x) for x in p]})
+            found = inside(p, 40)
             with precision(BITS):
-                return found + arb(0, 1e-12) if found is not None and abs(found) < 50 else None
+                is_finite = found is not None and abs(found) < 50 and not diverges(p, found)
+                return found + arb(0, 1e-12) if is_finite else None
         return found
 
     return at
