@@ -9,7 +9,7 @@ from itertools import islice
 from symloss.algebra.terms import Unsupported
 from symloss.derive.core.obstacles import describe_goal
 from symloss.derive.core.study import Study
-from symloss.kernel.core.goals import Rejected
+from symloss.kernel.core.goals import Goal, Rejected
 from symloss.kernel.core.proofs import Proof
 from symloss.kernel.losses.goals import Holds, Shows
 from symloss.kernel.losses.loss import Loss
@@ -52,14 +52,22 @@ def decide(study: Study, key: str, given: Named, witnesses: Witnesses) -> Verdic
         like = study.note(("cases", weaker), lambda: None)
     cases = explore(prover, goal, WORK_FOR_CONVEXITY if key == "convex" else WORK, like)
     study.note(("cases", key), lambda: cases)
-    obstacle = f"no proof was found that {describe_goal(prover.stuck)}" if prover.stuck else "no rule of proof applies"
-    return settled(study, key, given, cases, confirmed(prover, witnesses), obstacle)
+    return settled(study, key, given, cases, confirmed(prover, witnesses), "no rule of proof applies", prover.stuck)
 
 
 def settled(
-    study: Study, key: str, given: Named, cases: Cases[Proof] | None, refutations: Refutations, obstacle: str
+    study: Study,
+    key: str,
+    given: Named,
+    cases: Cases[Proof] | None,
+    refutations: Refutations,
+    obstacle: str,
+    stuck: Goal | None = None,
 ) -> Verdict:
-    """The verdict that the cases and a counterexample make. `obstacle` says why there are no cases."""
+    """The verdict that the cases and a counterexample make.
+
+    The goal at which the search got `stuck`, or else the `obstacle`, says why there are no cases.
+    """
     prover, leaves = study.prover, cases.leaves() if cases else []
     failing = [loss for loss, proof in leaves if not holds(proof)]
     prover.restart()
@@ -73,6 +81,7 @@ def settled(
     hunt = _Hunt(study, Verdict(key, "refuted", given=given), refutations)
     found = hunt.first([*failing, study.loss] if failing or not cases else [])
     if found is None:
+        obstacle = f"no proof was found that {describe_goal(stuck)}" if stuck else obstacle
         reason = "it was shown to fail, but no counterexample in small exact numbers was confirmed"
         return Verdict(key, "undecided", reason=reason if failing else obstacle + hunt.account, given=given)
     verdict, shown = found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import sympy as sp
 
@@ -20,9 +20,22 @@ from symloss.search.vector.derivatives import forms
 from symloss.search.vector.formulas import factoring
 from symloss.syntax import tree as t
 
+_LONG = 400
+
 
 def derivative(study: Study, key: str, given: Named) -> Result:
-    return first_proved(study, key, for_given_loss(study, _candidates(studied_space(study), key)), work=WORK)
+    candidates = _candidates(studied_space(study), key)
+    if key == "hessian":
+        candidates = _within_reach(study, candidates)
+    return first_proved(study, key, for_given_loss(study, candidates), work=WORK)
+
+
+def _within_reach(study: Study, hessians: Iterable[Candidate]) -> Iterator[Candidate]:
+    """What keeps the kernel from confirming the gradient is still there in a long Hessian, and far dearer to find."""
+    for hessian in hessians:
+        if sum(map(t.size, t.entries(hessian.formula))) > _LONG and not isinstance(study.find("gradient"), Result):
+            raise tm.Unsupported("the kernel could not confirm the gradient, from which it follows")
+        yield hessian
 
 
 def _candidates(space: Predictions, key: str) -> Iterator[Candidate]:

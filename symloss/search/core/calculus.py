@@ -42,7 +42,7 @@ def by_calculus(prover: Prover, goal: Sign) -> Proof | None:
         return None
     for method in (_by_monotonicity, _by_bounds, _by_bisection, _by_halves):
         with prover.limited(400 >> prover.steps):
-            if proof := method(prover, goal):
+            if prover.work > 0 and (proof := method(prover, goal)):
                 return proof
     return None
 
@@ -63,7 +63,7 @@ def _by_monotonicity(prover: Prover, goal: Sign) -> Proof | None:
                 return proof
             continue
         for divisor in _divisors(goal, x):
-            if proof := _divided(prover, goal, x, divisor):
+            if prover.work > 0 and (proof := _divided(prover, goal, x, divisor)):
                 return proof
     return None
 

@@ -186,7 +186,9 @@ def instances(goal: Sign) -> Iterator[Named]:
     if logarithmic != 0:
         vectors = tm.ordered(ctx.simplex & tm.symbols(logarithmic))
         yield from (Named("pinsker", (tm.Entry(p, EACH), tm.Entry(q, EACH))) for p, q in permutations(vectors, 2))
-    for body, guard in dict.fromkeys([*summands, (neat(whole, ctx), ONE)]) if classes else ():
+    if classes and looks(whole, ">=", ctx):
+        summands.append((neat(whole, ctx), ONE))
+    for body, guard in dict.fromkeys(summands) if classes else ():
         if not signs.evident(body, ">=", ctx):
             continue
         members = [k for k in classes if signs.evident(tm.entry(guard, k) - 1, "==", ctx)]

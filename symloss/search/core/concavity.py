@@ -45,7 +45,7 @@ def prove_concave(prover: Prover, goal: Concave) -> Proof | None:
         methods = (_declared, _by_structure, _by_terms, _glued, _composed, _by_derivative)  # type: ignore[assignment]
     else:
         methods = (_by_derivative, _by_terms, _by_structure, _composed, _glued, _product)  # type: ignore[assignment]
-    return first(_guarded(method, prover, goal) for method in methods)
+    return first(_guarded(method, prover, goal) for method in methods if prover.work > 0)
 
 
 def _guarded(method: object, prover: Prover, goal: Concave) -> Proof | None:

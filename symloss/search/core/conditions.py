@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import islice
 
@@ -30,6 +30,8 @@ from symloss.tidy.gather import is_parametric, length
 MAX_LISTED = 8
 MAX_LENGTH = 150
 LEAST_WORK = 20
+_SIMPLE = 6
+"""The length of a threshold like a - 2."""
 
 
 def _leaf(prover: Prover, goal: Holds, truth: bool, work: int) -> Cases[Proof] | None:
@@ -42,12 +44,13 @@ def _leaf(prover: Prover, goal: Holds, truth: bool, work: int) -> Cases[Proof] |
 class _Search:
     """`spare` holds splitters to try first where a split is needed.
 
-    Only so many `retries` follow a split that has led nowhere.
+    Only so many `retries` follow a split that has led nowhere. The `dead_ends` are the simple splits that have.
     """
 
     prover: Prover
     spare: tuple[Expr, ...]
     retries: int = 1
+    dead_ends: list[Expr] = field(default_factory=list)
 
 
 def explore(prover: Prover, goal: Holds, work: int = WORK, like: Cases[Proof] | None = None) -> Cases[Proof] | None:
@@ -73,7 +76,7 @@ def _share(work: int, split: Split, loss: Loss) -> int:
     if tm.symbols(split.on) == {N} and bounds(N, loss.ctx).high <= MAX_LISTED:
         return work
     each = quantified(split.on, split.sides[0])
-    return work * 18 // max(length(each.instance[0] if each else split.on), 6) ** 2
+    return work * 18 // max(length(each.instance[0] if each else split.on), _SIMPLE) ** 2
 
 
 def _explore(search: _Search, goal: Holds, work: int, is_whole: bool = False) -> Cases[Proof] | None:
@@ -87,12 +90,18 @@ def _explore(search: _Search, goal: Holds, work: int, is_whole: bool = False) ->
     if leaf := _leaf(prover, goal, False, allowed):
         return leaf
     splits = _splits(prover, goal, (*search.spare, *prover.splitters, *from_proofs))
+    earlier, tried = len(search.dead_ends), list[Expr]()
     for rank, split in enumerate(islice(splits, 2)):
+        if tried and {*tried, split.on} <= set(search.dead_ends[earlier:]):
+            break  # The same splits in another order would lead to the same part.
         search.retries -= rank
         if (share := _share(work, split, loss)) < LEAST_WORK or prover.work <= 0 or rank and search.retries < 0:
             break
         if part := _split(search, goal, split, share):
             return part
+        tried.append(split.on)
+        if length(split.on) <= _SIMPLE:
+            search.dead_ends.append(split.on)
     return None
 
 

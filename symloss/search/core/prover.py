@@ -151,6 +151,10 @@ class Prover:
             tolerate(error)
             return None
 
+    def by_any(self, methods: Iterable[Tactic], goal: Goal) -> Proof | None:
+        """Try the methods in turn. Once the work is spent no rule can be applied, so the rest are not even prepared."""
+        return first(method(self, goal) for method in methods if self.work > 0)
+
     def by(self, rule: str, goal: Goal, /, **certificate: Any) -> Proof | None:
         """Apply a rule, and search for a proof of each premise."""
         return self.using(rule, goal, certificate, self.prove)

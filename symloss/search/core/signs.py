@@ -19,7 +19,7 @@ from symloss.kernel.core.goals import Sign
 from symloss.kernel.core.proofs import Proof
 from symloss.search.core import calculus
 from symloss.search.core.linear import contradiction
-from symloss.search.core.prover import Prover, first
+from symloss.search.core.prover import Prover
 from symloss.search.core.samples import looks, points, seen_signs
 from symloss.search.core.sum_signs import by_bounding_sums, under_sum, variable_for
 from symloss.tidy.gather import atoms, coefficients, is_parametric
@@ -36,7 +36,7 @@ def prove_sign(prover: Prover, goal: Sign) -> Proof | None:
     if not looks(x, relation, ctx):
         prover.suggest(x)
         return None
-    proof = first(method(prover, goal) for method in (_same_class, _without_points, _by_cases, _inequality, _by_z3))
+    proof = prover.by_any((_same_class, _without_points, _by_cases, _inequality, _by_z3), goal)
     if proof is None and tm.symbols(x):
         prover.stuck = goal if prover.steps == 0 else prover.stuck
     return proof
@@ -124,7 +124,7 @@ def _inequality(prover: Prover, goal: Sign) -> Proof | None:
         and (proof := prover.by("have", goal, lemmas=implied))
     ):
         return proof
-    if relation == "!=" or mentions(x, *pieces.PIECEWISE) and open_switches(x, goal):
+    if prover.work <= 0 or relation == "!=" or mentions(x, *pieces.PIECEWISE) and open_switches(x, goal):
         return None
     form = normal(x, ctx)
     if form.is_Pow and form.exp.is_Rational and not form.exp.is_Integer:
@@ -155,7 +155,7 @@ def _by_steps(prover: Prover, goal: Sign) -> Proof | None:
             _by_coefficients,
             calculus.by_calculus,
         )
-        return first(method(prover, goal) for method in methods)
+        return prover.by_any(methods, goal)
     finally:
         prover.steps -= 1
 
@@ -248,7 +248,7 @@ def _by_facts(prover: Prover, goal: Sign) -> Proof | None:
     """A fact that bounds one variable by others: write the variable as the bound plus a slack."""
     ctx = goal.ctx
     for fact, relation in ctx.facts[::-1][:6] if prover.steps <= 2 else ():
-        if is_bound(fact) or relation in ("==", "!=") or mentions(fact, *pieces.PIECEWISE):
+        if prover.work <= 0 or is_bound(fact) or relation in ("==", "!=") or mentions(fact, *pieces.PIECEWISE):
             continue
         for x in (x for x in _unknowns(goal) if fact.has(x) and x != tm.N and not isinstance(x, tm.Index)):
             root = solve_linear(fact, x, ctx) if x.is_Symbol or isinstance(x, tm.Entry) else None
