@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from sympy import Expr
+from sympy import Expr, Rational
 
 from symloss.algebra import terms as tm
 from symloss.algebra.context import Context
@@ -24,6 +24,7 @@ from symloss.kernel.losses.loss import Loss
 from symloss.kernel.losses.rules.constructions.pairwise import assembled, edge_risks, inputs, on_pair, pair_terms
 from symloss.kernel.losses.rules.representation import added, domain_of
 from symloss.record.findings import Named, Result
+from symloss.syntax import tree as t
 from symloss.tidy.forms import tidy
 from symloss.tidy.gather import shorter
 
@@ -36,9 +37,21 @@ def _free(binary: Loss) -> Context:
     return replace(binary.ctx.assume(*facts), generic=True)
 
 
+def _weighted(binary: Loss) -> tuple[Expr, Loss] | None:
+    """A number and the input of which this is that multiple. The entries of a table often differ in no other way."""
+    match binary.definition.formula:
+        case t.Mul((t.Num(weight), *factors)) if factors:
+            formula = t.Mul(tuple(factors)) if len(factors) > 1 else factors[0]
+            return Rational(weight), replace(binary, definition=replace(binary.definition, formula=formula))
+    return None
+
+
 @lru_cache(maxsize=1 << 12)
 def _terms(binary: Loss, key: str) -> list[Expr]:
     """They are remembered here, since a large table overflows the caches of `tidy`."""
+    if weighted := _weighted(binary):
+        weight, plain = weighted
+        return [weight * x for x in _terms(plain, key)]
     ctx, inside = _free(binary), domain_of(binary, "partial_loss")
     if key in ("partial_loss", "canonical_link"):
         neat = (tidy(binary.partial(y), inside) for y in binary.classes)
