@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from sympy import Expr
 
 from symloss.algebra import terms as tm
@@ -13,9 +15,12 @@ from symloss.syntax import tree as t
 
 
 def exact_point(loss: Loss, formula: t.Formula) -> tuple[Expr, ...]:
-    read = [loss.read(node, ONE, loss.ctx) for node in t.entries(formula)]
-    require(all(not tm.symbols(x) and are_evident(met(needs)) for x, needs in read), "a point must be exact numbers")
-    return tuple(x for x, _ in read)
+    point: list[Expr] = []
+    for node, repeats in groupby(t.entries(formula)):
+        x, needs = loss.read(node, ONE, loss.ctx)
+        require(not tm.symbols(x) and are_evident(met(needs)), "a point must be exact numbers")
+        point += [x for _ in repeats]
+    return tuple(point)
 
 
 def _without_repeats(loss: Loss, point: tuple[Expr, ...]) -> tuple[Expr, ...]:

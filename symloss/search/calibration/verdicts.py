@@ -319,8 +319,9 @@ def _flat_chords(loss: Loss, risk: t.Node) -> Iterator[tuple[Point, Point]]:
 
     def height(vector: Point, sample: dict[Expr, object]) -> float:
         n = int(sample[N])  # type: ignore[call-overload]
-        at = [value(tm.entry(vector, min(k + 1, len(vector))), sample) for k in range(n)]
-        found = value(x, {**sample, P: [a + inward * (fmpq(1, n) - a) for a in at]})
+        at = [value(tm.entry(vector, k + 1), sample) for k in range(min(n, len(vector)))]
+        head = [a + inward * (fmpq(1, n) - a) for a in at]
+        found = value(x, {**sample, P: head + head[-1:] * (n - len(head))})
         return float("nan") if found is None else fraction(found)  # type: ignore[return-value]
 
     for p, q in reports.chords(loss):

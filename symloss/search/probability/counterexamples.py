@@ -32,7 +32,7 @@ from symloss.search.core.grids import (
     steps,
 )
 from symloss.search.core.values import BITS, Number, fraction, runs, sign_of, value
-from symloss.syntax.tree import number
+from symloss.syntax.tree import Node, number
 
 Function = Callable[[Vector], Number | None]
 Pair = tuple[Vector, Vector]
@@ -69,7 +69,10 @@ def _candidates(loss: Loss, key: str) -> Iterator[Named]:
 
 
 def named(pair: Pair) -> Named:
-    return tuple((name, tuple(number(fraction(x)) for x in point)) for name, point in zip("pq", pair))
+    def written(point: Vector) -> tuple[Node, ...]:
+        return tuple(entry for (x,), length in runs(point) for entry in [number(fraction(x))] * length)
+
+    return tuple(zip("pq", map(written, pair)))
 
 
 def _remembered(f: Callable[[Vector], Any]) -> Callable[[Vector], Any]:

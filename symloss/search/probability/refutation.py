@@ -125,8 +125,26 @@ def _first_failing_count(goal: Holds) -> int:
     """For a loss without free parameters, the least small n with a counterexample; else 0."""
     loss, fewest = goal.loss, goal.loss.ctx.fewest_classes
     counts = range(fewest, int(min(bounds(N, loss.ctx).high, MOST_COUNTED)) + 1) if loss.n == N else ()
-    cases = ((n, loss.fixing({N: sp.Integer(n)})) for n in counts)
-    return next((n for n, fixed in cases if _is_numeric(fixed) and first_witnesses(fixed.written_out(), goal.key)), 0)
+    for n in counts:
+        fixed = loss.fixing({N: sp.Integer(n)})
+        if not _is_numeric(fixed):
+            break
+        # Written out, each bracket of each class is searched for a kink, which a polynomial does not have.
+        if first_witnesses(fixed if _is_polynomial(loss.risk) else fixed.written_out(), goal.key):
+            return n
+    return 0
+
+
+def _is_polynomial(risk: Expr) -> bool:
+    """In the probabilities."""
+    varying = (x for x in tm.subterms(risk) if tm.P in tm.symbols(x))
+    return all(
+        isinstance(x, sp.Symbol | sp.Add | sp.Mul | tm.Entry | tm.ClassSum)
+        or x.is_Pow
+        and x.exp.is_Integer
+        and x.exp > 0
+        for x in varying
+    )
 
 
 def _stationary_locus(goal: Holds, samples: list[Point]) -> Expr | None:
