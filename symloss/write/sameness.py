@@ -57,12 +57,22 @@ def in_words(found: Comparison) -> str:
         sides = f"A {a} and B {b}" if fields.get("values") else "A is not B"
         lines.append(f"{setting}{'at' if setting else 'At'} {point}, {sides}.")
     if found.status == "different":
-        lines.append("No positive scale and constants turn one into the other.")
+        lines.append(f"No positive scale and constants turn one into the other{_unrelated_at(found)}.")
     if found.reason:
         lines.append(found.reason[0].upper() + found.reason[1:] + ".")
     if "trusts" in fields:
         lines.append("The proof rests on z3.")
     return "\n".join(lines)
+
+
+def _unrelated_at(found: Comparison) -> str:
+    """The n and parameters for which that was shown. For others, the losses may well be in proportion."""
+    witness = statements.to_json(found.grounds[1])["statement"].get("witness", {})
+    names = {x.name for d in (found.first, found.second) for x in d.parameters}
+    if found.first.classes is None:
+        names.add("n")
+    setting = ", ".join(f"{name} = {_shown(x)}" for name, x in witness.items() if name in names)
+    return f" for {setting}" if setting else ""
 
 
 def _shown(value: object) -> str:

@@ -77,3 +77,7 @@ def test_from_python():
 )
 def test_losses_that_differ_on_the_boundary_are_not_equal(run, line):
     assert compared(run, line)[1]["status"] == "undecided"
+
+
+def test_losses_in_proportion_for_two_classes_are_called_unrelated_only_for_more(run):
+    assert "into the other for n = 3." in run("compare '(1 - p[y])^2' brier --budget 200")[1]
