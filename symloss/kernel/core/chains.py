@@ -60,7 +60,16 @@ def _follows(need: domain.Requirement, goal: Sign) -> bool:
     forms = [other for other, to, where in shared if where in (ctx, goal.ctx) and not SIGNS[to] & ~SIGNS[relation]]
     parts = (part for part in tm.subterms(goal.expr) if part.is_Add and tm.symbols(part) == tm.symbols(x))
     forms += [part for part in parts if evident(part, relation, ctx) and domain.has_value(part, ctx)]
-    return any(is_zero(x - form, ctx) for form in forms)
+    return any(_is_rescaled(x, form, relation, ctx) for form in forms)
+
+
+def _is_rescaled(x: Expr, form: Expr, relation: str, ctx: Context) -> bool:
+    """Whether x is the form times a number that keeps the relation."""
+    if is_zero(x - form, ctx):
+        return True
+    ratio = tm.ZERO if is_zero(form, ctx) else normal(x / form, ctx)
+    keeps = ratio.is_Rational and (ratio > 0 or ratio < 0 and relation == "!=")
+    return bool(keeps) and is_zero(x - ratio * form, ctx)
 
 
 def _is_multiple(goal: Sign, known: Sign) -> bool:

@@ -156,3 +156,8 @@ def test_a_line_may_show_in_another_form_that_a_proved_sign_has_a_value():
     check_line(root, ">", t - 1, context(), [Checked("evident", known, {})])
     with pytest.raises(Rejected):
         check_line(root, ">", t - 1, context())
+
+
+def test_a_line_may_show_a_denominator_rescaled():
+    known = Checked("evident", Sign(term("(t + a)/(a*t + 1)"), ">", context()), {})
+    check_line(term("(t + a)/(2*a*t + 2)"), ">", ZERO, context(), [known])
