@@ -30,6 +30,9 @@ from symloss.tidy.gather import is_parametric, length
 MAX_LISTED = 8
 MAX_LENGTH = 150
 LEAST_WORK = 20
+WORK_TO_JOIN = 150
+_CLOSED = ("concave", "proper")
+"""They pass to limits, so a threshold is first tried together with the side on which they hold."""
 _SIMPLE = 6
 """The length of a threshold like a - 2."""
 
@@ -148,20 +151,30 @@ def _is_open(on: Expr, ctx: Context) -> bool:
 
 def _split(search: _Search, goal: Holds, split: Split, work: int) -> Cases[Proof] | None:
     loss, prover, parts = goal.loss, search.prover, dict[str, Cases[Proof]]()
+    sides = split.sides
+    if len(sides) == 3 and goal.key in _CLOSED and work >= WORK_TO_JOIN:
+        for joined, other in ((">=", "<"), ("<=", ">")):
+            if not parts and (leaf := _joined(prover, goal, split.on, joined, True)):
+                parts, sides = {joined: leaf}, (joined, other)
     # Many classes are the harder case, so a search that is going to fail fails there first.
-    for relation in sorted(split.sides, key=lambda relation: relation != ">"):
-        part = _explore(search, replace(goal, loss=narrowed(loss, split.on, relation)), work)
+    for relation in sorted(sides, key=lambda relation: relation != ">"):
+        part = parts.get(relation) or _explore(search, replace(goal, loss=narrowed(loss, split.on, relation)), work)
         if part is None:
             return None
         parts[relation] = part
-    parts = {relation: parts[relation] for relation in split.sides}
+    parts = {relation: parts[relation] for relation in sides}
     for a, b in ((">", "=="), ("<", "=="), (">", "<")):
         first, second = (parts[a].answer, parts[b].answer) if len(parts) == 3 else (None, None)
         if first and second and holds(first) == holds(second):
             joined = RELATION[SIGNS[a] | SIGNS[b]]
-            if leaf := _leaf(prover, replace(goal, loss=loss.assuming(split.on, joined)), holds(first), 150):
+            if leaf := _joined(prover, goal, split.on, joined, holds(first)):
                 parts = {joined: leaf} | {r: part for r, part in parts.items() if r not in (a, b)}
     return Cases(loss, on=split.on, branches=tuple(parts.items()))
+
+
+def _joined(prover: Prover, goal: Holds, on: Expr, relation: str, truth: bool) -> Cases[Proof] | None:
+    """One proof for two sides of a split."""
+    return _leaf(prover, replace(goal, loss=goal.loss.assuming(on, relation)), truth, WORK_TO_JOIN)
 
 
 def _thresholds(term: Expr, ctx: Context) -> Iterator[Expr]:
