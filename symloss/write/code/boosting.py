@@ -119,50 +119,21 @@ _DERIVATIVES_IN_RANGE = """\
         g, h = (np.asarray(derivative(inside, y, **self.parameters)) for derivative in (gradient, {hessian}))
         # At an edge where the loss is infinite Newton's step is nil, so a unit step is taken.
         steep = ~(abs(g) < 1e4)
-        g, h = np.where(steep, np.sign(np.nan_to_num(g)), g), np.where(steep | ~np.isfinite(h), 1, h)
+        g, h = np.where(steep, np.sign(np.nan_to_num(g)), g), np.where(steep | ~np.isfinite(h), 1, h){along_equations}
         # Trees cannot keep to the range. Scores beyond it count as on its edge, and are not pushed further out.
         beyond, flat = (v - inside).reshape(len(y), -1), g.reshape(len(y), -1)
         outward = np.minimum((flat * beyond).sum(1), 0) / np.maximum((beyond**2).sum(1), 1e-300)
         g = (flat - outward[:, None] * beyond).reshape(g.shape)"""
 
-_INTO_RANGE = '''
-def into_range(v, **parameters):
-    """Scores at which the loss is defined: any others are drawn towards a central score until they reach the edge."""
-    v = np.asarray(v, dtype=float)
-
-    def is_allowed(x):
-        return np.asarray(_is_allowed(x, **parameters))
-
-    # A start with room around it is best; failing that, any that is allowed.
-    origin = np.zeros({row})
-    starts = [origin + x for x in (0, 1 / {classes}, 1, -1, 2, -2, 10, -10, 0.01, -0.01)]
-    allowed = [x for x in starts if is_allowed(x)]
-    if not allowed:
-        raise ValueError("no equal scores were found at which the loss is defined")
-    centre = next((x for x in allowed if is_allowed(x + 1e-3) and is_allowed(x - 1e-3)), allowed[0])
-    outside = ~is_allowed(v)
-    ray = v[outside] - centre
-    reach = np.zeros({reach})
-    for halvings in range(1, 31):
-        further = reach + 0.5**halvings
-        reach = np.where(is_allowed(centre + further * ray){column}, further, reach)
-    inside = v.copy()
-    inside[outside] = centre + (1 - 1e-6) * reach * ray  # on the edge itself the gradient may be infinite
-    return inside
-'''
+_ALONG_EQUATIONS = """
+        v, g = _onto_equations(v, self.parameters), _along_equations(g, inside, self.parameters)"""
 
 
 def scores_text(scores: str, torch: bool) -> str:
     return (_SUM_TO_ZERO if scores == "sum-to-zero" else _SIMPLEX_CODED).replace("xp.", "torch." if torch else "np.")
 
 
-def into_range_text(single: bool) -> str:
-    if single:
-        return _INTO_RANGE.format(row="()", classes="2", reach="len(ray)", column="")
-    return _INTO_RANGE.format(row="v.shape[-1]", classes="len(origin)", reach="(len(ray), 1)", column="[:, None]")
-
-
-def objective_text(scores: str, single: bool, has_range: bool, parameters: list[str]) -> str:
+def objective_text(scores: str, single: bool, has_range: bool, has_equations: bool, parameters: list[str]) -> str:
     centred = _CENTRED.format(coded=_CODED if scores == "simplex-coded" else "        if ")
     derivatives = _DERIVATIVES_IN_RANGE if has_range else _DERIVATIVES
     text = _OBJECTIVE.format(
@@ -171,6 +142,9 @@ def objective_text(scores: str, single: bool, has_range: bool, parameters: list[
         by_outputs=_SINGLE if single else _FREE if scores == "free" else centred,
         towards="np.where(y == 1, 1.0, -1.0)" if single else "(np.arange(v.shape[1]) == y[:, None]) - 1 / v.shape[1]",
         allowed="into_range(x, **self.parameters)" if has_range else "x",
-        derivatives=derivatives.format(hessian="hessian" if single else "hessian_diagonal"),
+        derivatives=derivatives.format(
+            hessian="hessian" if single else "hessian_diagonal",
+            along_equations=_ALONG_EQUATIONS if has_equations else "",
+        ),
     )
     return text if parameters else text + "\n\nobjective = make_objective()"

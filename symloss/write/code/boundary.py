@@ -8,6 +8,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from symloss.syntax import tree as t
+from symloss.syntax.errors import InputError
 from symloss.write.code import folding as f
 from symloss.write.code.derivatives import along
 from symloss.write.code.folding import ZERO, call, compare
@@ -60,6 +61,12 @@ def may_be_indeterminate(node: t.Node) -> bool:
     return not _has_its_limit(node) and any(map(may_be_indeterminate, parts))
 
 
+def may_oscillate(node: t.Node) -> bool:
+    """Whether it takes a periodic function of what may be unbounded."""
+    periodic = (x for x in t.walk(node) if isinstance(x, t.Call) and x.name in ("sin", "cos", "tan"))
+    return any(_has_pole(x.args[0]) for x in periodic)
+
+
 def _inward(entry: t.Var) -> t.Node:
     return f.minus(t.Div(f.ONE, t.Var("n")), entry)
 
@@ -86,6 +93,8 @@ def with_limits_in_conditions(node: t.Node) -> t.Node:
     def or_inside(side: t.Node) -> t.Node:
         if not may_be_indeterminate(side):
             return side
+        if may_oscillate(side):
+            raise InputError("a condition in the loss may oscillate near the boundary, where code could not decide it")
         inside = t.substitute(stepped_inward(side), {STEP.name: t.number(Fraction(1, 10**30))})
         return t.If(call("settled", call("isnan", side)), inside, side)
 

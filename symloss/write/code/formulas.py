@@ -17,6 +17,7 @@ from symloss.syntax.frozen import frozen
 from symloss.write.code import folding as f
 from symloss.write.code.boundary import (
     may_be_indeterminate,
+    may_oscillate,
     stepped_inward,
     with_limit,
     with_limits_in_conditions,
@@ -44,6 +45,10 @@ class Formulas:
     inverse_link: Result | None
     link_range: tuple[t.Node, ...] = ()
     where: tuple[t.Node, ...] = ()
+
+    @property
+    def oscillates(self) -> bool:
+        return any(map(may_oscillate, t.entries(self.loss)))
 
 
 def _nodes(formula: t.Formula) -> list[t.Node]:

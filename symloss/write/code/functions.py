@@ -83,7 +83,7 @@ def up_to_rounding(condition: t.Node, closed: bool = False) -> t.Node:
         case t.Compare(relations, sides) if len(relations) > 1:
             links = tuple(f.compare(a, relation, b) for relation, (a, b) in zip(relations, pairwise(sides)))
             return up_to_rounding(t.Logic("and", links), closed)
-        case t.Compare(("==",), (a, b)) if _is_computed(a) or _is_computed(b):
+        case t.Compare(("==",), (a, b)) if f.varies(condition) or _is_computed(a) or _is_computed(b):
             return f.call("close", a, b)
         case t.Compare((relation,), (a, b)) if relation in ("<=", ">=") or (closed and relation in ("<", ">")):
             is_rounded = _is_computed(a) or _is_computed(b)

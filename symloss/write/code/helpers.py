@@ -181,6 +181,16 @@ def _limit(inside, wanted):
         rise, last = xp.where(known, change, rise), xp.where(known, value, last)
     _require(diverges | ~unsettled, "the loss has no value here, and no limit from the centre was found")
     return xp.where(unsettled, rise * xp.inf, limit)
+
+
+def _steady_limit(inside, wanted):
+    """The limit of a formula that may oscillate. A few values may agree or grow by chance, so many must agree."""
+    limit = inside(1e-70)
+    for digits in range(80, 140):
+        gap = abs(inside(10.0 ** (-digits / 2)) - limit)
+        is_steady = (gap < xp.inf) & (gap <= 1e-13 * abs(limit) + 1e-19)
+        _require(is_steady | ~wanted, "the loss has no value here, and no limit from the centre was found")
+    return xp.where(abs(limit) < 1e-19, 0, limit)
 '''
 
 _NUMPY = '''
@@ -252,11 +262,11 @@ def _operations(name):
     return lambda x: combine.accumulate(x, -1), combine, empty
 
 
-def _or_limit(formula, inside, x):
+def _or_limit(formula, inside, x, limit_of):
     """The formula where it has a value, and on the boundary of the simplex its limit from the centre."""
     value = formula(x)
     missing = np.isnan(value)
-    return np.where(missing, _limit(lambda step: inside(x, step), missing), value) if missing.any() else value
+    return np.where(missing, limit_of(lambda step: inside(x, step), missing), value) if missing.any() else value
 '''
 
 _TORCH = '''
@@ -333,14 +343,14 @@ def _operations(name):
     }[name]
 
 
-def _or_limit(formula, inside, x):
+def _or_limit(formula, inside, x, limit_of):
     """The formula where it has a value, and on the boundary of the simplex its limit from the centre."""
     value = formula(x)
     missing = value.isnan()
     if not missing.any():
         return value
     with torch.no_grad():
-        limit = torch.where(missing, _limit(lambda step: inside(x.double(), step), missing), value)
+        limit = torch.where(missing, limit_of(lambda step: inside(x.double(), step), missing), value)
     # The slope is that just inside the simplex, where the formula has one.
     return _with_slope(limit, inside(x.double(), 1e-20)).to(x.dtype)
 '''
@@ -352,7 +362,7 @@ def called_by(body: str, torch: bool) -> list[str]:
     shared = _SHARED.replace("xp.", f"{library}.").replace("special.", "torch.special." if torch else "special.")
     texts = [x.strip() for source in (shared, _TORCH if torch else _NUMPY) for x in source.split("\n\n\n")]
     needed: list[str] = []
-    while new := [x for x in texts if x not in needed and re.search(rf"\b{x[4 : x.index('(')]}\(", body)]:
+    while new := [x for x in texts if x not in needed and re.search(rf"\b{x[4 : x.index('(')]}[()]", body)]:
         needed += new
         body = "\n".join(new)
     return [x for x in texts if x in needed]

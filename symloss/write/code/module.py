@@ -12,7 +12,7 @@ from symloss.record.findings import Report
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 from symloss.syntax.plain import to_text
-from symloss.write.code import boosting, helpers, regularizer
+from symloss.write.code import boosting, helpers, ranges, regularizer
 from symloss.write.code import folding as f
 from symloss.write.code.arrays import NUDGE, RESERVED, Compiler
 from symloss.write.code.formulas import V, at_class, formulas_of, has_vector, pair
@@ -69,10 +69,12 @@ class _Module:
         parts = self.functions()
         if d.scores != "free":
             parts.append(boosting.scores_text(d.scores, self.torch))
+        equations = self.equations()
         if self.has_range:
-            parts.append(boosting.into_range_text(single))
+            parts.append(ranges.into_range_text(single, list(equations)))
         if d.is_score_loss and d.kind != "regularizer":
-            parts.append(boosting.objective_text(d.scores, single, self.has_range, self.declared))
+            parts.append(boosting.objective_text(d.scores, single, self.has_range, bool(equations), self.declared))
+        parts += equations.values()
         parts.append(self.checked())
         if self.has_range:
             parts.append(self.is_allowed())
@@ -151,7 +153,8 @@ class _Module:
         if near_boundary is not None:
             inside = self.body(compiler, near_boundary, indices, single)
             body = ["", f"def formula({x}):", *_indented(body), "", f"def inside({x}, step):", *_indented(inside)]
-            body += ["", f"return _or_limit(formula, inside, {x})"]
+            limit = "_steady_limit" if self.formulas.oscillates else "_limit"
+            body += ["", f"return _or_limit(formula, inside, {x}, {limit})"]
         if not single:
             labels = [f"y = _labels(y, {x})"]
         elif "sign" in compiler.used:
@@ -245,6 +248,21 @@ class _Module:
         return self.defined(
             f"_is_allowed(v{self.keywords})", about, ["v = _floats(v)", *self.parameters()], compiler, body
         )
+
+    def equations(self) -> dict[str, str]:
+        """By its name, a function for each equation that the range holds."""
+        d, functions = self.definition, dict[str, str]()
+        if self.formulas.single or not self.has_range:
+            return functions
+        gaps = [] if d.scores == "free" else [t.Over("sum", t.Var("v", (K,)), (K.name,))]
+        conditions = [*self.formulas.link_range, *f.conjuncts(d.domain)]
+        for number, gap in enumerate([*gaps, *ranges.gaps(conditions)], 1):
+            name, compiler = f"_equation_{number}", Compiler(self.torch, "v", self.names)
+            body = self.body(compiler, stabilised(self.with_numbers(gap)), "", False)
+            opening = ["v = _floats(v)", *self.parameters()]
+            about = ["It is zero at allowed scores."]
+            functions[name] = self.defined(f"{name}(v{self.keywords})", about, opening, compiler, body)
+        return functions
 
     def required(self, compiler: Compiler, condition: t.Node, message: str) -> list[str]:
         if condition == f.TRUE:

@@ -128,3 +128,16 @@ def test_memory_is_linear_in_the_classes(table):
 def test_a_product_of_many_probabilities_does_not_underflow(target):
     module = module_of(report_of({"loss": "prod(p[i] for i)^(1/n)/p[y] - log(prod(p[i] for i))"}, {}), target)
     assert module.loss([0.001] * 1000, 0).item() == pytest.approx(1 + 1000 * math.log(1000))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("loss", ["sin(1/p[y])", "cos(log(p[y]))", "sin(1/p[y])/p[y]^5", "pos(sin(3/p[y]))"])
+def test_a_loss_that_oscillates_has_no_limit(target, loss):
+    with pytest.raises(ValueError, match="no limit"):
+        module_of(report_of({"loss": loss}, {}), target).loss([[1.0, 0, 0]], [2])
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_damped_oscillation_has_its_limit(target):
+    module = module_of(report_of({"loss": "2 + p[y]*sin(1/p[y])"}, {}), target)
+    assert module.loss([[1.0, 0, 0]] * 2, [2, 0]).tolist() == pytest.approx([2, 2 + math.sin(1)])
