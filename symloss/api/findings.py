@@ -260,6 +260,11 @@ class Ruling(_Finding):
         return self._sympy(self._found.correct)
 
     @property
+    def where(self) -> Any:
+        """The condition under which the `correct` formula holds, away from ties."""
+        return self._sympy(self._found.correct_where)
+
+    @property
     def point(self) -> dict[str, Any]:
         """Where a refuted claim fails: variables and parameters by name."""
         return self._point(self._found.point_parameters, self._found.point)
@@ -296,6 +301,8 @@ class Ruling(_Finding):
         parts += filter(None, [found.convention, found.hint, found.reason])
         if found.correct is not None:
             parts.append(f"right is {plain(found.correct, self._definition)}")
+        if found.correct_where is not None:
+            parts.append(f"where {plain(found.correct_where, self._definition)}")
         return f"<claim on {self.key}: {'; '.join(parts)}>"
 
 

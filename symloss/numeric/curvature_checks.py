@@ -148,6 +148,12 @@ def _least_ratio(trial: Trial) -> tuple[float, bool]:
                 if n > 2 or max(map(abs, odds)) > 10:
                     raise
                 x = optimiser.newton(p, optimiser.best(p).x, 2, 1e-4).x  # the way there led over a kink
+            if optimiser.piecewise and max(map(abs, odds)) > 5:
+                # Beside a joint the curvature may blow up, so that a rough optimum says nothing of it.
+                try:
+                    x = optimiser.newton(p, x, 6, 1e-20).x
+                except OutOfReach:
+                    return math.inf
             solved.append((odds, x))
             return _ratio(p, optimiser.curvature(p, x))
         except NoValue:

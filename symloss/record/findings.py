@@ -150,6 +150,7 @@ class Ruling:
     """The decision on one of the user's claims: `proved`, `refuted` or `undecided`.
 
     A refuted formula has the `point`, the claimed and the true value there, the `correct` formula and perhaps a `hint`.
+    That formula holds under `correct_where`, and with `correct_off_ties` only away from ties.
     `claimed` is the very formula that was decided. If the claim could be read in several ways, `convention` says in
     which it is this one, and `entries` whether it is about a part of a derivative only, as in `Reading`.
     """
@@ -170,6 +171,8 @@ class Ruling:
     hint_formula: Node | None = None
     proof: Step | None = None
     cited: tuple[Finding, ...] = ()
+    correct_where: Node | None = None
+    correct_off_ties: bool = False
 
 
 Finding = Result | Verdict | Absent

@@ -127,7 +127,7 @@ class Inquiry:
             return CrossCheck("inconclusive", note=f"the check stopped on {fault(error)}")
 
     def _ruling(self, task: Task, claim: Claim) -> Ruling:
-        ruling = rule_on_claim(self.study, task.key, claim, task.given)
+        ruling = self._with_limits(rule_on_claim(self.study, task.key, claim, task.given))
         if ruling.status == "undecided":
             return ruling
         try:
@@ -145,6 +145,16 @@ class Inquiry:
 
         text = text_of_ruling(self.definition, ruling, proof)
         return replace(ruling, text=text, cited=self._cited(text, (proof,)))
+
+    def _with_limits(self, ruling: Ruling) -> Ruling:
+        """The right formula is that of the result, so it holds only where that does, and falls if that is withheld."""
+        if ruling.correct is None or ruling.key not in QUANTITIES:
+            return ruling
+        result = self.vetted(ruling.key, ruling.given)
+        if not isinstance(result, Result) or result.withheld or result.rests_on:
+            return replace(ruling, correct=None)
+        where = t.conjunction([None if result.domain == self.definition.domain else result.domain, result.where])
+        return replace(ruling, correct_where=where, correct_off_ties=result.off_ties is not None)
 
     def _objection(self, ruling: Ruling, proof: Checked) -> str:
         for finding in (self.vetted(goal.key, goal.given) for goal in proof.uses):

@@ -122,6 +122,7 @@ def _ruling(ruling: Ruling, definition: Definition) -> Json:
         claimed=plain(ruling.claimed, definition),
         convention=ruling.convention,
         correct=ruling.correct and plain(ruling.correct, definition),
+        where=ruling.correct_where and plain(ruling.correct_where, definition),
         point=_named(ruling.point, definition) | _present(parameters=_named(ruling.point_parameters, definition)),
         values=dict(zip(("claimed", "true"), ruling.values)),
         hint=ruling.hint,

@@ -303,7 +303,9 @@ def ruling_blocks(ruling: Ruling, d: Definition, style: Style) -> Iterator[Block
         yield say("#1", words.capitalised(_sentence(ruling.reason)))
     which = "derived" if ruling.status == "undecided" else "right"
     if ruling.correct is not None and key not in PROPERTIES:
-        yield say(f"The {which} formula is")
+        limits = [text("for $#1$", ruling.correct_where)] if ruling.correct_where else []
+        limits += [text("away from ties")] if ruling.correct_off_ties else []
+        yield say(f"The {which} formula#1 is", text(", #1,", listed(limits)) if limits else ())
         yield Display(words.result_rows(key, ruling.correct, d, ruling.entries))
     elif ruling.correct is not None and not isinstance(ruling.correct, tuple | t.Const):
         yield say(f"The {which} condition is $#1$.", ruling.correct)

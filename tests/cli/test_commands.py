@@ -264,3 +264,9 @@ def test_reading_and_drawing_end_with_the_budget(run, monkeypatch, module, name,
     exit_code, _, err = run(f"{line} --budget 0.01")
     over.set()
     assert exit_code == code and "budget ran out while" in err
+
+
+def test_the_right_formula_comes_with_its_condition(run):
+    # At p = (0.49, 0.49, 0.02) the formula for the inside gives 0.074, and the Bayes risk is 0.265.
+    line = "check --loss '(1 - p[y])^2' --claim 'bayes_risk=sum(p[i]*(1 - p[i])^2 for i)' --budget 100"
+    assert "The right formula, for" in run(line)[1]

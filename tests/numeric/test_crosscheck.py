@@ -287,3 +287,8 @@ def test_a_formula_with_a_large_n_in_its_numbers_is_checked_at_that_n(link, outc
     smoothed = {"loss": "-0.9*log(p[y]) - 0.1*sum(log(p[i]) for i)/n", "classes": 1000}
     check = checked(smoothed, "link", link)
     assert (check.outcome, check.classes) == (outcome, (1000,))
+
+
+def test_a_rough_optimum_beside_a_joint_does_not_veto_mixability():
+    # The weight is 6 sqrt(2) c (1 - c)/(1 - 2c + 2c^2)^(5/2), and c (1 - c) times it is at most 3.
+    assert checked({"margin": "pos(1 - v)^(3/2)"}, "mixability", "1/3").outcome == "agrees"

@@ -18,6 +18,7 @@ from symloss.record.findings import Named, Result
 from symloss.search.vector import views as vw
 from symloss.search.vector.derivatives import forms
 from symloss.search.vector.formulas import factoring
+from symloss.search.vector.verdicts import is_piecewise_linear
 from symloss.syntax import tree as t
 
 _LONG = 400
@@ -42,6 +43,8 @@ def _candidates(space: Predictions, key: str) -> Iterator[Candidate]:
     """Each form is tried first with a rule that says how the loss is built, for the chain rule to follow."""
     view = vw.general(space)
     if has_nested_extrema(view.partial(view.loss.classes[0])):
+        if key == "hessian" and is_piecewise_linear(space):
+            yield Candidate(t.number(0), Argument("score_derivative"))
         raise tm.Unsupported("no method differentiates a maximum over pairs of classes")
     for terms, report in forms(view, (K,) if key == "gradient" else (K, M)):
         formula = short = tuple(map(to_tree, terms)) if view.ctx.explicit else to_tree(terms[0])

@@ -14,6 +14,7 @@ from symloss.algebra.bounds import bounds
 from symloss.algebra.context import RELATION, SIGNS
 from symloss.algebra.normal import normal
 from symloss.algebra.raising import MIRRORED
+from symloss.algebra.signs import evident
 from symloss.kernel.core.goals import Sign
 from symloss.kernel.core.proofs import Checked
 from symloss.kernel.core.rules.signs import interval
@@ -195,7 +196,9 @@ def _have(page: Telling, step: Checked, name: _Called | None) -> list[Block]:
         term = last.premises[0]
         why = [] if is_routine(term) else established(page, "Indeed, ", _reduced(term))
         return [say("This can be written as #1, which holds term by term.", rewritten), *why]
-    reason = ", where each term has that sign" if form.is_Add and is_routine(last) else ""
+    weakly = step.goal.relation[0] + "="
+    is_termwise = form.is_Add and weakly != "!=" and all(evident(x, weakly, step.goal.ctx) for x in form.args)
+    reason = ", where each term has that sign" if is_termwise and not any(x.is_Add for x in form.args) else ""
     return [
         say("This can be written as #1#2.", rewritten, reason),
         *side_conditions(page, lemmas, "In particular "),

@@ -49,9 +49,9 @@ def _through_report(page: Telling, step: Checked) -> list[Block]:
 def _squashed(page: Telling, step: Checked) -> list[Block]:
     loss, curve = step.goal.loss, step.certificate["curve"]
     base, g = in_a_box(loss, curve, step.certificate["formula"]), Function(page.letter("gGF"), T, curve)
-    formula = spelt(r"\tilde{\ell}_@(w)", after(base.vector(base.partial), V, base.whole(_SQUASHED)), loss.ctx)
+    formula = spelt(r"\bar{\ell}_@(w)", after(base.vector(base.partial), V, base.whole(_SQUASHED)), loss.ctx)
     blocks: list[Block] = [
-        say(rf"We have $\ell_y(v) = \tilde{{\ell}}_y(w)$ with #1, at the scores $w_k = {g.head}(v_k)$.", formula),
+        say(rf"We have $\ell_y(v) = \bar{{\ell}}_y(w)$ with #1, at the scores $w_k = {g.head}(v_k)$.", formula),
         say("Here #1 increases from $#2$ to $#3$.", inline(loss.ctx, g.named, "==", curve), *range_of(curve, loss)),
         *side_conditions(page, step.premises[:-1]),
     ]
@@ -61,10 +61,10 @@ def _squashed(page: Telling, step: Checked) -> list[Block]:
         blocks.append(
             say(
                 "Every point of the closed box between these bounds is a limit of such $w$ that rank the classes as it "
-                r"does. As $\tilde{\ell}$ is continuous, we may take that loss on the box instead."
+                r"does. As $\bar{\ell}$ is continuous, we may take that loss on the box instead."
             )
         )
-    return [*blocks, *accented(on_its_own(page.tell(step.premises[-1], page.subject)), "tilde", "w")]
+    return [*blocks, *accented(on_its_own(page.tell(step.premises[-1], page.subject)), "bar", "w")]
 
 
 @narrator("probability_out_of_range", idea="The inverse link misses some probabilities.")

@@ -132,3 +132,8 @@ def test_no_hinge_loss_is_proper_composite():
 def test_a_maximum_over_pairs_of_classes_ends_the_search():
     boxed = study(classes=4, score_loss="1 - v[y]", scores="sum-to-zero", domain="-1 <= v[i] <= 1")
     assert evaluate(find(boxed, "mixability").formula) == 0  # No polyhedral loss is mixable.
+
+
+def test_a_maximum_over_pairs_has_no_curvature():
+    pairs = study(classes=3, score_loss="max((v[i] + v[j] + 1)/2 for i for j if i < j) - v[y]")
+    assert evaluate(find(pairs, "hessian").formula) == 0
