@@ -46,7 +46,7 @@ class Optimiser:
         self._optima: dict[tuple[Number, ...], Optimum] = {}
         self._expansions: dict[tuple[Number, ...], tuple[Matrix, list[Matrix]]] = {}
         nodes = [x for tree in trees_of(loss.definition) for x in t.walk(tree)]
-        self.piecewise = loss.definition.domain is not None or any(map(_is_piecewise, nodes))
+        self.piecewise = loss.definition.domain is not None or any(map(is_piecewise, nodes))
         # The search moves on straight lines, so it may stall on an equation, or on a curved or slanted boundary.
         self.may_stall = loss.definition.domain is not None and any(map(_confines, t.walk(loss.definition.domain)))
 
@@ -302,13 +302,13 @@ def _softmax(logs: Vector) -> list[float]:
 def _confines(node: t.Node) -> bool:
     if isinstance(node, t.Compare):
         return "==" in node.operators
-    if isinstance(node, t.Over) and not any(map(_is_piecewise, t.walk(node))):
+    if isinstance(node, t.Over) and not any(map(is_piecewise, t.walk(node))):
         return "v" in t.free_names(node)
-    is_curved = isinstance(node, t.Pow) or isinstance(node, t.Call) and not _is_piecewise(node)
+    is_curved = isinstance(node, t.Pow) or isinstance(node, t.Call) and not is_piecewise(node)
     return is_curved and "v" in t.free_names(node)
 
 
-def _is_piecewise(node: t.Node) -> bool:
+def is_piecewise(node: t.Node) -> bool:
     match node:
         case t.If() | t.Over("min" | "max") | t.Call("abs" | "sign" | "pos" | "min" | "max" | "ind"):
             return True

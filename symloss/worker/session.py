@@ -168,7 +168,11 @@ class Session:
         return self.derive(deadline, keys, told=())
 
     def for_figures(self, deadline: Deadline, verdicts: Sequence[str]) -> Report:
-        """The definition with its link resolved, and those of these verdicts that apply."""
+        """The definition with its link resolved, and those of these verdicts that apply.
+
+        On a domain of several scores a search for the optimal one is least sure, so figures take the derived link."""
+        if self.definition.domain is not None and not self.definition.scalar_score:
+            verdicts = [*verdicts, "link"]
         return self.derive(deadline, [key for key in verdicts if QUESTIONS[key].about.holds(self.definition)], told=())
 
     def line(

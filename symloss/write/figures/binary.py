@@ -197,7 +197,7 @@ def link(scene: Scene) -> Drawing:
         with suppress(NoValue):
             values[k] = landscape.shown(landscape.optimum(p).x)[0] if landscape.is_attained(p) else np.nan
     if np.isnan(values).mean() > 0.7:
-        raise NoFigure("the least risk is approached only as the score grows without bound")
+        raise NoFigure("the least risk is approached only as the score grows without bound, or nears an open edge")
     honest = not scored and np.allclose(values, ETAS)
     if honest:  # the identity would say nothing
         values = np.array([np.diff(landscape.losses(p))[0] for p in points])

@@ -29,7 +29,11 @@ def psi_transform(scene: Scene) -> Drawing:
         raise NoFigure("the report has neither psi_transform nor regret_bound")
     setting = scene.landscape(d.classes or max(3, d.min_classes)).setting
     trial = Trial(d, setting, _DIGITS)
-    claim, samples = Claim(trial, result), np.array(sampled_regrets(trial, 24))
+    # Where the search may stall, the regrets that it finds are not the true ones.
+    claim, has_dots = Claim(trial, result), not trial.optimiser.may_stall
+    if not has_dots and d.target != ZERO_ONE:
+        raise NoFigure("the regrets of predictions are not sought on a domain with an equation or a curved edge")
+    samples = np.array(sampled_regrets(trial, 24) if has_dots else [(0.98, 0)])
     thetas = np.linspace(0, samples[:, 0].max() / 0.98, 201)[1:-1]
     values = np.full(len(thetas), np.nan)
     for k, theta in enumerate(thetas):
@@ -40,7 +44,8 @@ def psi_transform(scene: Scene) -> Drawing:
 
     def paint(canvas: Canvas) -> None:
         axes = canvas.axes(r"\theta")
-        axes.plot(*samples.T, "o", color=canvas.colour(2), ms=2, label="predictions", gid="samples")
+        if has_dots:
+            axes.plot(*samples.T, "o", color=canvas.colour(2), ms=2, label="predictions", gid="samples")
         canvas.curve(axes, thetas, values, 0, name)
         axes.set(ylabel="regret for the loss", xlim=(0, thetas[-1] + thetas[0]), ylim=(-0.03 * top, top))
         canvas.legend(axes)
@@ -51,4 +56,4 @@ def psi_transform(scene: Scene) -> Drawing:
         rf"{what}. A dot is a distribution and a decision: its {regret} $\theta$, and the least regret for the loss "
         "that was found among the predictions that lead to it."
     )
-    return Drawing(caption, paint, setting)
+    return Drawing(caption if has_dots else text(f"{what}."), paint, setting)

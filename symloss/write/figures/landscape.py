@@ -1,6 +1,7 @@
 """One loss at one setting, in floats: its loss vectors l(x), and the prediction x that minimises p . l(x).
 
-A table of predictions gives the basin, and a local search the digits.
+A table of predictions gives the basin, and a local search the digits. On a domain of several scores, where the search
+is least sure, the derived link is used if there is one.
 """
 
 from __future__ import annotations
@@ -10,18 +11,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice, pairwise, product
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from symloss.numeric.arithmetic import NoValue, OutOfReach, precise
 from symloss.numeric.calculus import between, combined, dot, moved
-from symloss.numeric.evaluate import evaluate
+from symloss.numeric.evaluate import Compiled, compile_failures, compile_vector, evaluate
 from symloss.numeric.losses import NumericLoss
 from symloss.numeric.minimise import minimise
 from symloss.numeric.samples import Setting, landmarks, simplex_points
+from symloss.record.findings import Result
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
+from symloss.write.figures.domain import Domain
 
 Array = Any
 _FARTHEST = 1e6
@@ -49,9 +53,13 @@ def unit_interval(count: int) -> Array:
 
 
 class Landscape:
-    def __init__(self, definition: Definition, setting: Setting) -> None:
+    def __init__(self, definition: Definition, setting: Setting, link: Result | None = None) -> None:
         self.definition, self.setting, self.n = definition, setting, setting.n
         self.loss = NumericLoss(definition, setting)
+        self.domain = Domain(definition, setting) if definition.domain and self.loss.size > 1 else None
+        if self.loss.on_simplex and self.n == 2:  # one number, on which the plain search does not stall
+            self.domain = None
+        self._allows, self._link = (self.domain or self.loss).allows, link
         self._optima: dict[tuple[float, ...], Optimum] = {}
         # A loss that is given by its Bayes risk comes from finite differences.
         self._noise = 1e-6 if definition.kind.endswith("bayes_risk") else 1e-9
@@ -66,7 +74,7 @@ class Landscape:
         x = [float(entry) for entry in x]
         with suppress(NoValue):
             try:
-                return [float(entry) for entry in self.loss.vector(x)] if self.loss.allows(x) else [math.nan] * self.n
+                return [float(entry) for entry in self.loss.vector(x)] if self._allows(x) else [math.nan] * self.n
             except OutOfReach:
                 if self.loss.on_simplex:  # a limit on the boundary needs more digits
                     return [float(a) for a in self._precise.vector([self._precise.arithmetic.number(a) for a in x])]
@@ -74,7 +82,7 @@ class Landscape:
 
     def risk(self, p: Sequence[float], x: Sequence[float]) -> float:
         with suppress(NoValue):
-            if max(map(abs, x)) <= _FARTHEST and self.loss.allows(x):
+            if max(map(abs, x)) <= _FARTHEST and self._allows(x):
                 value = float(self.loss.risk(p, x))
                 return value if value == value else math.inf
         return math.inf
@@ -126,7 +134,10 @@ class Landscape:
     @cached_property
     def table(self) -> tuple[list[list[float]], Array]:
         """Predictions, the smallest first, and their finite loss vectors."""
-        rows = ((x, self.losses(x)) for x in sorted(self._predictions(), key=lambda x: round(dot(x, x), 9)))
+        points = list(self._predictions())
+        if self.domain:  # A grid misses an equation, and a slanted or curved edge.
+            points += map(self.domain.nearest, Random(0).sample(points, min(len(points), 400)))
+        rows = ((x, self.losses(x)) for x in sorted(points, key=lambda x: round(dot(x, x), 9)))
         finite = [(x, losses) for x, losses in rows if all(map(math.isfinite, losses))]
         if not finite:
             raise NoFigure("the loss has no finite value at the predictions tried")
@@ -147,6 +158,8 @@ class Landscape:
             conjugate = self.loss.conjugate
             conjugate.last = between(p, conjugate.centre, 1e-5)
             return self._at(p, conjugate.slopes(conjugate.last))
+        if derived := self._derived(p):
+            return derived
         predictions, losses = self.table
         risks = losses @ p
         tie = self._noise * (1 + abs(risks.min()))
@@ -157,6 +170,11 @@ class Landscape:
         for earlier in self._latest:
             if (risk := dot(p, earlier.losses)) < best - tie:
                 x, best = earlier.x, risk
+        if self.domain:
+            x, is_settled = self._along_edges(self.domain, p, x)
+            if is_settled:
+                return self._at(p, x)
+            best = self.risk(p, x)
         basis, size = self.loss.basis, 0.02 if self.loss.on_simplex else 0.1 * max(1, *map(abs, x))
         width = 1e-7 if self.n == 2 or restarts else 1e-4
         for turn in range(restarts + 1):
@@ -168,6 +186,38 @@ class Landscape:
             if risk < best - 1e-14 * (1 + abs(best)):
                 x, best = list(there), risk
         return self._at(p, x)
+
+    @cached_property
+    def _link_formulas(self) -> tuple[Compiled, Compiled] | None:
+        """The derived link, and the count of its conditions that fail."""
+        if not (self.domain and self._link) or self.loss.on_simplex:
+            return None
+        condition = self._link.validity or t.Const("true")
+        return compile_vector(self._link.formula), compile_failures(condition, ("n", "p", "eta"))
+
+    def _derived(self, p: list[float]) -> Optimum | None:
+        with suppress(NoValue, KeyError):
+            if self._link_formulas and min(p) > 0:
+                (link, failures), scope = self._link_formulas, self.loss.at_probability(p)
+                if not failures(scope) and math.isfinite((found := self._at(p, list(map(float, link(scope))))).risk):
+                    return found
+        return None
+
+    def _along_edges(self, domain: Domain, p: list[float], x: list[float]) -> tuple[list[float], bool]:
+        """A prediction that is no worse, and whether it is optimal. If not, the plain search can be left to finish."""
+        if domain.is_union:
+            raise NoFigure("no link was derived, and the least risk is not sought on a domain with `or` or `not`")
+        searches = [domain.descend] if domain.is_box and not domain.is_smooth else [domain.descend, domain.slide]
+        for search in searches:
+            there, has_converged = search(p, x)
+            here = self.risk(p, x)
+            if (gain := (here - self.risk(p, there)) / (1 + abs(here))) > 1e-14:
+                x = there
+            if has_converged and gain > -1e-9 and (domain.is_smooth or search == domain.slide):
+                return x, True
+        if not domain.is_box:
+            raise NoFigure("no link was derived, and the search for the least risk did not settle on this domain")
+        return x, False
 
     def _is_local_minimum(self, p: list[float], ceiling: float) -> bool:
         here, step = self.risk(p, p), 1e-3 * min(p)
@@ -181,6 +231,8 @@ class Landscape:
     def is_attained(self, p: Sequence[float]) -> bool:
         """Whether the optimum is a minimum, and not a far point on the way to an infimum."""
         x, _, risk = self.optimum(p)
+        if self.domain and self.domain.is_on_open_edge(x):
+            return False
         if (size := max(map(abs, x))) < 5:
             return True
         nearer, further = (self.risk(p, [scale * a for a in x]) - risk for scale in (0.9, 2))

@@ -32,7 +32,7 @@ POINTS = 216.0
 
 
 def require_libraries() -> None:
-    if missing := [name for name in ("matplotlib", "mpltern") if find_spec(name) is None]:
+    if missing := [name for name in ("matplotlib", "mpltern", "scipy") if find_spec(name) is None]:
         raise InputError(f"figures need {' and '.join(missing)}: install them with pip install 'symloss[plot]'")
 
 

@@ -9,7 +9,7 @@ from itertools import islice, product
 
 from symloss.numeric.evaluate import evaluate
 from symloss.numeric.samples import Setting, settings, violations
-from symloss.record.findings import Report
+from symloss.record.findings import Report, Result
 from symloss.record.prose import Math, Text, listed, text
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
@@ -52,6 +52,10 @@ class Scene:
         """The user's point if it is for as many classes as the usual one."""
         return given if given and len(given) == len(usual) else tuple(t.number(Fraction(x)) for x in usual)
 
+    def proved(self, key: str) -> Result | None:
+        results = (x for x in self.report.findings if isinstance(x, Result) and x.key == key)
+        return next((x for x in results if not x.withheld and not x.rests_on), None)
+
     def require_classes(self, n: int) -> None:
         d = self.definition
         if n != (d.classes or max(n, d.min_classes)):
@@ -65,7 +69,7 @@ class Scene:
         if self.definition.functions:
             raise NoFigure(f"the function {self.definition.functions[0].name} is not specified")
         if setting not in self._landscapes:
-            self._landscapes[setting] = Landscape(self.definition, setting)
+            self._landscapes[setting] = Landscape(self.definition, setting, self.proved("link"))
         return self._landscapes[setting]
 
     def _setting(self, n: int) -> Setting:

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import pytest
 from needs import need_module, need_program
 
-from symloss.read.formula import read_point
+from symloss.read.formula import read_claim, read_point
 from symloss.read.loss_file import definition_from, read_source, table_of
-from symloss.record.findings import Report, Verdict
+from symloss.record.findings import Report, Result, Verdict
 from symloss.syntax.errors import InputError
 from symloss.write import documents
 from symloss.write.compose import report_page
@@ -73,6 +73,36 @@ def assert_graph(figure, gid, function, tolerance=1e-4):
 )
 def test_a_curve_for_two_classes(source, kind, gid, function):
     assert_graph(sheet(source, kind).painted(), gid, function, 2e-3 if kind == "weight" else 2e-4)
+
+
+BALL = {"score_loss": "-v[y]", "domain": "sum(v[i]^2 for i) <= 1"}
+SPHERE = BALL | {"domain": "sum(v[i]^2 for i) == 1"}
+SLANTED = {"score_loss": "-log(v[y])", "domain": "v[i] > 0 and sum(v[i] for i) <= 1"}
+PINNED = {"score_loss": "log(sum(exp(v[j]) for j)) - v[y]", "domain": "v[n] == 1/3"}
+
+
+@pytest.mark.parametrize(
+    ("source", "kind", "gid", "function"),
+    [
+        (SPHERE, "bayes_risk", r"\BayesRisk(\eta)", lambda x: -math.hypot(x, 1 - x)),
+        (BALL, "weight", "weight", lambda c: math.hypot(c, 1 - c) ** -3),
+        (SLANTED, "weight", "weight", lambda c: 1 / (c * (1 - c))),
+        (PINNED, "link", "link", lambda x: 1 / 3 + math.log(x / (1 - x))),
+    ],
+)
+def test_a_curve_whose_optimum_slides_along_the_edge_of_the_domain(source, kind, gid, function):
+    figure = sheet(source, kind).painted()
+    assert_graph(figure, gid, function, 2e-3)
+    assert not drawn(figure, "mass")
+
+
+def test_the_derived_link_serves_where_no_search_does():
+    table = BALL | {"domain": "sum(v[i]^2 for i) <= 1 or v[1] + v[2] == -9"}
+    with pytest.raises(InputError, match="no link was derived"):
+        sheet(table, "bayes_risk")
+    link = Result("link", read_claim(definition_from(table), "link", "p[y]/sqrt(sum(p[i]^2 for i))"))
+    regret = math.hypot(0.7, 0.3) - 0.42 / math.hypot(0.7, 0.3)
+    assert f"about ${regret:.3g}$" in sheet(table, "bayes_risk", link).caption("tex")
 
 
 def test_the_gap_under_the_tangent_is_the_divergence():
