@@ -72,10 +72,19 @@ def problems(report: Report) -> list[Result | Verdict]:
     known = {x.key: x for x in report.findings if isinstance(x, Result | Verdict) and is_established(x)}
     asked = [x for key, x in known.items() if key in _QUESTIONS | _ON_SCORES and key not in given]
     if report.is_whole:
-        asked = [x for x in asked if not _is_routine(x, d) and not _repeats_another(x, known, given)]
+        known = {key: x for key, x in known.items() if _can_be_marked(x)}
+        asked = [x for x in asked if x.key in known and not _is_routine(x, d) and not _repeats_another(x, known, given)]
     findings = with_cited(asked)
     order, cover = [x.key for x in in_reading_order(findings)], covered(findings)
     return sorted(asked, key=lambda x: order.index(cover.get(x.key, x.key)))
+
+
+def _can_be_marked(finding: Result | Verdict) -> bool:
+    """A claim is about the whole simplex, so a formula for a part of it proves none. A range leaves nothing out."""
+    if isinstance(finding, Verdict):
+        return True
+    variable = {"inverse_link": "v", "psi_transform": "theta"}.get(finding.key)
+    return all(variable in t.free_names(x) for x in t.conjuncts(finding.where))
 
 
 def _is_routine(finding: Result | Verdict, d: Definition) -> bool:
@@ -160,4 +169,5 @@ def answer_form(finding: Result | Verdict, d: Definition) -> str:
     taken = {x.name for x in d.parameters}
     words = [f"{word}_" if word in taken else word for word in variables.replace(",", " ,").split()]
     listing = ", or a list with one for each class" if "y" in words and d.classes else ""
-    return f"a formula in {' '.join(words).replace(' ,', ',')}{listing}"
+    note = "" if _can_be_marked(finding) else ". It is asked under a condition, so a right answer is marked undecided"
+    return f"a formula in {' '.join(words).replace(' ,', ',')}{listing}{note}"

@@ -82,7 +82,18 @@ class Domain:
         return list(x)
 
     def descend(self, p: Sequence[float], start: Sequence[float]) -> tuple[list[float], bool]:
-        """Where sequential quadratic programming ends, and whether it has converged there."""
+        """Where sequential quadratic programming ends, and whether it has converged there.
+
+        Near a pole it may report success too soon, so it has converged only when a restart gains nothing."""
+        x = list(start)
+        for _ in range(4):
+            before = self._curved.risk(p, x)
+            x, has_succeeded = self._programmed(p, x)
+            if abs(before - self._curved.risk(p, x)) < 1e-11 * (1 + abs(before)):
+                return x, has_succeeded and self.allows(x)
+        return x, False
+
+    def _programmed(self, p: Sequence[float], start: Sequence[float]) -> tuple[list[float], bool]:
         from scipy.optimize import minimize
 
         basis, origin = np.array(self.loss.basis, float), np.array(start, float)
@@ -99,7 +110,7 @@ class Domain:
         def constraint(kind: str, gaps: list[Any]) -> dict[str, Any]:
             def values(x: list[float]) -> list[float]:
                 scope = self._scope(x)
-                return [gap(scope) for gap in gaps]
+                return [1e-3 * gap(scope) for gap in gaps]  # they share the risk's tolerance, and need less
 
             return {"type": kind, "fun": in_steps(values, np.full(len(gaps), -_WALL))}
 
@@ -113,10 +124,9 @@ class Domain:
                 method="SLSQP",
                 jac="3-point",
                 constraints=constraints,
-                options={"ftol": 1e-13, "maxiter": 60},
+                options={"ftol": 1e-13, "maxiter": 20},
             )
-        x = self.nearest((origin + found.x @ basis).tolist())
-        return x, bool(found.success and found.fun < _WALL and self.allows(x))
+        return self.nearest((origin + found.x @ basis).tolist()), bool(found.success and found.fun < _WALL)
 
     def slide(self, p: Sequence[float], start: Sequence[float]) -> tuple[list[float], bool]:
         """The same without derivatives, which is slower. It has converged when two restarts gain nothing."""

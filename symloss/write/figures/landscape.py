@@ -170,7 +170,7 @@ class Landscape:
         for earlier in self._latest:
             if (risk := dot(p, earlier.losses)) < best - tie:
                 x, best = earlier.x, risk
-        if self.domain:
+        if self.domain and len(self.loss.basis) > 1:
             x, is_settled = self._along_edges(self.domain, p, x)
             if is_settled:
                 return self._at(p, x)

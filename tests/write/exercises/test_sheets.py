@@ -9,9 +9,11 @@ from needs import need_program
 from pages import report
 from sample_reports import tsallis
 
+from symloss.read.formula import read_claim
 from symloss.read.loss_file import definition_from, read_source
-from symloss.record.findings import Absent, Report, Verdict
+from symloss.record.findings import Absent, Report, Result, Verdict
 from symloss.record.questions import report_keys
+from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
 from symloss.write.documents import columns_for, render_page
 from symloss.write.exercises.sheets import Exercise
@@ -90,6 +92,15 @@ def test_no_problem_is_routine_or_repeats_another(source, asked):
     assert set(tomllib.loads(exercise.answers())["claims"]) == set(asked.split())
     assert forward_references(exercise.solutions(Style())) == []
     assert not unintroduced(exercise.problems(Style()))
+
+
+def test_a_formula_for_a_part_of_the_simplex_is_set_only_by_name():
+    definition = definition_from({"loss": "(1 - p[y])^2"})
+    risk, least = (read_claim(definition, "bayes_risk", x) for x in ("(n - 1)^2/sum(1/p[i] for i)", "min(p[i] for i)"))
+    where = t.Compare((">=",), (least, risk))
+    named = Report(definition, (Verdict("convex", "proved"), Result("bayes_risk", risk, where)))
+    assert list(tomllib.loads(Exercise(replace(named, is_whole=True)).answers())["claims"]) == ["convex"]
+    assert "a right answer is marked undecided" in Exercise(replace(named, is_whole=False)).answers()
 
 
 def test_a_problem_that_is_named_is_set():

@@ -96,6 +96,14 @@ def test_a_curve_whose_optimum_slides_along_the_edge_of_the_domain(source, kind,
     assert not drawn(figure, "mass")
 
 
+def test_the_optimum_is_found_beside_a_pole():
+    from symloss.write.figures.scene import Scene  # it needs NumPy
+
+    landscape = Scene(Report(definition_from(SLANTED | {"domain": "v[i] > 0 and sum(v[i] for i) == 1"}))).landscape(3)
+    for p in ([0.9992, 0.0004, 0.0004], [0.0004, 0.4996, 0.5]):
+        assert landscape.optimum(p).x == pytest.approx(p, rel=1e-3)
+
+
 def test_the_derived_link_serves_where_no_search_does():
     table = BALL | {"domain": "sum(v[i]^2 for i) <= 1 or v[1] + v[2] == -9"}
     with pytest.raises(InputError, match="no link was derived"):
