@@ -163,3 +163,76 @@ def test_no_step_is_ruled_on_by_a_reading_that_its_author_did_not_mean(rulings_o
 
 def test_a_bound_in_the_sentence_that_leads_to_a_step_keeps_it_from_being_refuted(rulings_of):
     assert rulings_of(r"For $x > 1$ we have \[ x^2 > x \] and always \[ x^3 > x \]") == ["undecided", "refuted"]
+
+
+POSITIVE = ALL + "% symloss: assume x > 0\n% symloss: assume T > 0\n"
+
+
+@pytest.mark.parametrize(
+    "display",
+    [
+        r"\frac{d}{dx} x e^x = e^x",
+        r"\frac{d}{dx} x \cdot \log x = \log x",
+        r"\frac{\partial}{\partial p_k} p_k \log p_k = \log p_k",
+        r"\nabla_x x^2 / (1 + x) = 2x / (1 + x)",
+        r"\log p_k/q_k = \frac{1}{q_k} \log p_k",
+        r"\log xT = T \log x",
+        r"\log(x)^2 = 2 \log x",
+        r"\log(1+x)^2 = 2 \log(1+x)",
+        r"1/xT = T/x",
+        r"\prod_i p_i x = x \prod_i p_i",
+        r"\max_i z_i \cdot (-1) = -\max_i z_i",
+        r"\mathbb{E}_{Y \sim p}(z_Y^2) = \mathbb{E}_{Y \sim p}(z_Y)^2",
+    ],
+)
+def test_a_reading_that_makes_a_truth_of_a_slip_proves_nothing(rulings_of, display):
+    assert rulings_of(rf"{POSITIVE}\[ {display} \]") == ["undecided"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rulings"),
+    [
+        (r"\[ \frac{d}{dx} x e^x = (1 + x) e^x \]", ["proved"]),
+        (r"\[ \frac{d}{dx} x^2 T = 2xT \]", ["proved"]),
+        (r"\[ \log(1 + x)^T = T \log(1 + x) \]", ["proved"]),
+        (r"\[ f(x) := e^x \] \[ \frac{df}{dx}(2) = 2e^x \]", ["refuted"]),
+        (r"\[ \sqrt[3]{a^3} = |a| \] \[ \sqrt[3]{-8} = -2 \]", ["refuted", "proved"]),
+        (r"\[ r(1-r) = \tfrac14 \quad \text{at } r = 1/2 \] \[ r(1-r) = r^2 \]", ["proved", "undecided"]),
+        (r"\[ r(1-r) = \tfrac14, \quad r = \frac{1}{2} \] \[ r(1-r) = r^2 \]", ["proved", "undecided"]),
+        (r"\[ 2r - 1 = 0, \quad \text{so } r = 1/2 \] \[ r(1-r) = r^2 \]", ["skipped", "skipped", "undecided"]),
+        (r"\[ ux = 1 \quad \text{if } u = 1/x \] \[ u^2 x = u \]", ["proved", "undecided"]),
+        (r"\[ ux = 1 \quad \text{where } u = 1/x \] \[ u^2 x = u \]", ["proved", "proved"]),
+        (r"\[ b^2 = 1 \quad \text{for } b = \pm 1 \] \[ (b+1)^2 = b^2 + 1 \]", ["proved", "refuted"]),
+        (r"\[ t^2 \ge t, \quad t = 1, \dots, T \] \[ (t+1)^2 = t^2 + 1 \]", ["undecided", "refuted"]),
+        (r"\[ a^3 \ge 0, \quad \text{hence } a \ge 0 \]", ["refuted", "undecided"]),
+        (r"\[ a^3 \ge 0 \quad \text{but} \quad a \ge 0 \]", ["refuted", "refuted"]),
+        (r"\[ \sum_i p_i = 1 \quad \text{and} \quad p_k \ge 1/K \]", ["proved", "refuted"]),
+        (r"\[ a \ge 1 \text{ for } a > 0, \text{ so } a \ge 2 \]", ["refuted", "refuted"]),
+        (r"\[ ab > 0 \quad \text{for } a > 0 \quad \text{and} \quad b > 0 \]", ["proved"]),
+        (r"\[ ab > 0, \quad a, b > 0 \]", ["proved"]),
+        (r"\[ ab \ge 1 \quad \text{for } a \text{ and } b \ge 1 \]", ["undecided"]),
+        (r"\[ x^2 \ge x, \quad x^3 \ge 1 \]", ["undecided", "undecided"]),
+        (r"\[ m \le K \quad \text{for } m = 1, \dots, K \]", ["undecided"]),
+        ("% symloss: assume m \\in [K]\n" r"\[ m^2 \ge m \]", ["undecided"]),
+        (r"\[ p_k \le 1/K \quad \text{for } k = 1, \dots, K \]", ["refuted"]),
+        (r"\[ x^2 \ge x/2 \quad \text{since } x \ge \frac{1}{2} \]", ["undecided"]),
+        (r"\[ x^2 \ge x \quad (\text{because } \sqrt{x} \ge 1) \]", ["undecided"]),
+        (r"\[ x^2 \ge x \quad \because x \ge 1, x < 2 \]", ["undecided"]),
+        (r"\[ x^2 \ge x \quad \text{near } x = 2 \]", ["undecided"]),
+        (r"\[ t^2 \ge t \quad \text{for } t = 1, 0.5 \]", ["refuted"]),
+        (r"\[ t^2 \ge t \quad \text{for } t = 1, \frac32, 2.5 \]", ["proved"]),
+        (r"\[ t^2 \ge t \quad \text{for } t = 1 \text{ and } 1/2 \]", ["refuted"]),
+        (r"\[ \sum_k p_k^2 - 2 p_k q_k + q_k^2 = \|p-q\|^2 \]", ["undecided"]),
+        (r"\[ \mathbb{E}_{y \sim p} z_y + z_y^2 = \sum_i p_i (z_i + z_i^2) \]", ["undecided"]),
+        (r"\[ x + x^2 \big|_{x=1} = 2 \] \[ \left. x + x^2 \right|_{x=1} = 2 \]", ["skipped", "proved"]),
+        (r"\[ x \frac{d}{dx} x^2 \Big|_{x=1} = 2x \] \[ T \frac{d}{dx} x^2 \Big|_{x=1} = 2T \]", ["skipped", "proved"]),
+        (r"\[ x + 1e-3 > x \]", ["skipped"]),
+        (r"\[ a = a^+ - a^- \] \[ a^2 < 0 \]", ["skipped", "refuted"]),
+        (r"\[ t^2 \ge t, \quad t = 1, \frac12 \]", ["refuted"]),
+        (r"\[ t^2 \ge t \quad \text{for } t = 1, x \]", ["refuted"]),
+        (r"\[ \text{If } a > 1, \text{ then } a^2 > 1; \text{ otherwise } a^2 > 1 \]", ["proved", "undecided"]),
+        (r"\[ |a| &= a \quad \text{if } a > 0 \\ &= a \quad \text{if } a < 0 \]", ["proved", "skipped"]),
+    ],
+)
+def test_conditions_values_and_conclusions_reach_as_far_as_they_are_meant_to(rulings_of, text, rulings):
+    assert rulings_of(POSITIVE + text) == rulings

@@ -14,6 +14,7 @@ from symloss.syntax.errors import InputError
         ("a(-b) = -ab", "a*(-b) == -a*b", []),
         (r"c(a + b)^2 \ge 0", "c*(a + b)^2 >= 0", ["c > 0"]),
         (r"\sum_i w_i(x_i - z_i)^2 \ge 0", "sum(w[i]*(x[i] - z[i])^2 for i) >= 0", []),
+        (r"\sqrt[3]{x} \le \sqrt[4]{z}", "sign(x)*abs(x)^(1/3) <= z^(1/4)", []),
         (r"\sin \omega t \le 1", "sin(omega*t) <= 1", []),
         (r"\sum_{j \ne k, y} p_j < 1", "sum(p[j] for j if j != k and j != y) < 1", []),
         (r"x^2 \ge 0 \quad \text{and} \quad e^x > 0", "x^2 >= 0 and exp(x) > 0", []),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from symloss.read.manuscript.atoms import ARROW, OPENERS, SEPARATORS, SIGNS, STEPS, Atom, atoms_of, head, joined
@@ -18,9 +17,12 @@ from symloss.read.manuscript.decoration import (
 )
 from symloss.read.manuscript.tex import Token, Tokens, take_argument, take_option, text_of
 from symloss.read.manuscript.words import (
+    CONCLUDES,
     CONDITION,
     EXISTENCE,
     FOLLOWS,
+    LETTER,
+    NAMING,
     NEXT_CHAIN,
     NO_CONDITION,
     ONLY_QUANTIFIES,
@@ -31,6 +33,9 @@ from symloss.read.manuscript.words import (
     is_about_equality,
     is_bound,
     is_claim,
+    letters_of,
+    may_restrict,
+    numbers_among,
     size_of_lead,
     start_of_last_formula,
     take_condition,
@@ -40,6 +45,7 @@ from symloss.read.manuscript.words import (
 from symloss.syntax.frozen import frozen
 
 _OPERATORS = ("+", "-", "\\cdot", "\\times", "/", "\\pm")
+_ACCENTED = rf"(?:\\(?:hat|bar|tilde|mathbf|bm)\{{?)?{LETTER}\}}?"
 
 
 @frozen
@@ -54,14 +60,17 @@ class Chain:
 
     `conditions` have the rows that they stand on. `doubt` says why its layout is unclear. One that `follows` comes
     after an arrow, and one that `leads` before it. `bounds` are those that a reason mentions, as in "since x > 0".
-    One that `is_existential` is claimed for some values only, or for none.
+    One that `is_existential` is claimed for some values only, or for none. `namings` are the conditions that may
+    define a name, as after "where". One that `is_concluded` comes after "so".
     """
 
     sides: list[Tokens]
     signs: list[Sign] = field(default_factory=list)
     conditions: list[tuple[int, str]] = field(default_factory=list)
     bounds: list[str] = field(default_factory=list)
+    namings: list[str] = field(default_factory=list)
     doubt: str = ""
+    is_concluded: bool = False
     follows: bool = False
     leads: bool = False
     is_continued: bool = False
@@ -112,6 +121,7 @@ class _Lead:
     """The conditions that precede their chains, and the row of the first of those chains."""
 
     formulas: list[str] = field(default_factory=list)
+    namings: list[str] = field(default_factory=list)
     doubt: str = ""
     row: int | None = None
 
@@ -124,6 +134,7 @@ class _Splitter:
         self.on_row: list[Chain] = []
         self.lead = _Lead()
         self.is_existential = False
+        self.joint = ""  # the words such as "and" or "so" before the next formula
         self.bounds: list[str] = []  # those in the text between rows so far
 
     def read_row(self, row: list[Atom]) -> None:
@@ -147,21 +158,30 @@ class _Splitter:
                     chain.leads = True
             elif self.quantifies(rest, words):
                 continue
+            elif words is None and self.on_row and _is_a_word_before_a_formula(rest):
+                for chain in self.on_row:
+                    chain.doubt = chain.doubt or _doubt_from(text_of(rest[0][2:-1]))
+                return self.remark("", joined(rest))
             elif words is None and (size := size_of_lead(list(rest))):
                 self.lead_with([rest.popleft() for _ in range(size)])
             elif words is None:
                 self.formula(_take_formula(rest), gaps, is_first, doubt)
+                self.joint = ""
             elif not words.strip(" .,;") or NEXT_CHAIN.fullmatch(words):
                 rest.popleft()
-                self.has_ended = True
+                self.has_ended, self.joint = True, words.strip(" .,;")
+            elif re.fullmatch(r"(?:otherwise|else)\W*", words) and self.lead.formulas and _precedes_a_step(list(rest)):
+                rest.popleft()
+                self.lead, self.on_row, self.has_ended = _Lead(doubt=_doubt_from(words)), [], True
             elif CONDITION.match(words) and not NO_CONDITION.match(words):
                 self.read_condition(rest)
+                self.joint = ""
             elif is_first and _has_aligned_sign(list(rest)):
                 rest.popleft()
                 self.has_ended, doubt = True, f"the words “{words[:40]}” before it may restrict it"
             elif not self.chains and _precedes_a_step(list(rest)):
                 rest.popleft()
-                self.lead.doubt = _may_restrict(words)
+                self.lead.doubt = _doubt_from(words)
             else:
                 return self.remark(words, joined(rest))
         self.has_columns |= len(self.on_row) > 1 and sum(head(x) == "&" for x in row) > 2
@@ -205,13 +225,14 @@ class _Splitter:
         words, formulas = words_and_formulas(atoms)
         if self.lead.row is not None:
             # A second lead about the same letters is another case. One about others may add to the first.
-            letters = _letters_of(" ".join(formulas))
-            self.bounds += [x for x in self.lead.formulas if letters.isdisjoint(_letters_of(x))]
+            letters = letters_of(" ".join(formulas))
+            self.bounds += [x for x in self.lead.formulas if letters.isdisjoint(letters_of(x))]
             self.lead = _Lead()
         self.lead.formulas += formulas
+        self.lead.namings += formulas if NAMING.match(words) else []
         is_unstated_case = "case" in words and not formulas
         if is_unstated_case or not ONLY_QUANTIFIES.fullmatch(words):
-            self.lead.doubt = _may_restrict(words)
+            self.lead.doubt = _doubt_from(words)
         self.is_existential |= any(EXISTENCE.search(words_of(x) or "") for x in atoms)
         self.on_row, self.has_ended = [], True
 
@@ -227,10 +248,15 @@ class _Splitter:
         if lead.row is None and (lead.formulas or lead.doubt):
             lead.row = self.row
         if lead.row == self.row:
-            chain.conditions = [(self.row, text) for text in lead.formulas]
+            chain.conditions, chain.namings = [(self.row, text) for text in lead.formulas], list(lead.namings)
         else:
             chain.bounds = list(lead.formulas)
-        chain.bounds += [text for earlier in self.on_row if is_bound(text := _text_after_words(earlier))]
+        chain.is_concluded = bool(CONCLUDES.search(self.joint))
+        for earlier in self.on_row:
+            if is_bound(text := _text_after_words(earlier)) or (chain.is_concluded and may_restrict(text)):
+                chain.bounds.append(text)
+            if self.joint:
+                chain.bounds += [text for _, text in earlier.conditions]
         self.chains.append(chain)
 
     def remark(self, words: str, tokens: Tokens) -> None:
@@ -242,15 +268,26 @@ class _Splitter:
         is_limit = words.split()[:1] == ["as"] and any(x.text in ("\\to", "\\rightarrow") for x in tokens)
         if is_limit or (RESTRICTS.search(words) and not is_about_equality(words)):
             for chain in self.on_row or self.chains[-1:]:
-                chain.doubt = chain.doubt or _may_restrict(words)
+                chain.doubt = chain.doubt or _doubt_from(words)
             if not self.chains:
-                self.lead.doubt = _may_restrict(words)
+                self.lead.doubt = _doubt_from(words)
 
     def formula(self, atoms: list[Atom], gaps: list[str], is_first: bool, doubt: str) -> None:
         has_sign, first = any(head(x) in SIGNS for x in atoms), head(atoms[0])
         is_after_arrow = self.follows and not (self.chains and self.chains[-1].follows)
-        if not (is_first or is_after_arrow) and first not in SIGNS and (not has_sign or self.is_condition(atoms)):
-            return self.aside(atoms)
+        if not (is_first or is_after_arrow) and first not in SIGNS:
+            is_conditioned = any(row == self.row for chain in self.on_row[-1:] for row, _ in chain.conditions)
+            may_be_condition = not self.joint or (self.joint == "and" and is_conditioned)
+            if not has_sign:
+                return self.aside(atoms, is_conditioned)
+            if may_be_condition and self.is_condition(atoms):
+                if _is_about_a_letter(atoms):
+                    return self.condition(atoms)
+                doubt = doubt or "it may be a condition for the formula before it"
+            text = text_of(joined(atoms))
+            if may_be_condition and may_restrict(text) and (doubt or "=" not in map(head, atoms)):
+                for chain in self.on_row:
+                    chain.bounds.append(text)
         if first in SIGNS and self.chains and not is_after_arrow:
             if self.has_columns:
                 doubt = "it is unclear which column it continues"
@@ -294,24 +331,32 @@ class _Splitter:
         signs = {head(x) for x in atoms} & SIGNS
         if signs & {"\\in", "\\ne", "\\notin", "\\sim"}:
             return not signs & {"=", ":="} or len(joined(atoms)) < 12
+        text, at = text_of(joined(atoms)), next(k for k, atom in enumerate(atoms) if head(atom) in SIGNS)
+        is_value = gives_value(joined(atoms[:at]), joined(atoms[at:]))
         is_small = len(joined(atoms)) <= 12 and not any(head(x) in ("(", "\\sum", ":=", "\\log") for x in atoms)
-        if "=" in signs and len(joined(atoms)) > 5 and "\\dots" not in map(head, atoms):
+        if "=" in signs and len(joined(atoms)) > 5 and "\\dots" not in map(head, atoms) and not is_value:
             return False
-        at = next(k for k, atom in enumerate(atoms) if head(atom) in SIGNS)
-        if _numbers_in(atoms[:at]) & _numbers_in(atoms[at:]):  # as in e^x >= 1 + x, a claim of its own
+        if numbers_among(atoms[:at]) & numbers_among(atoms[at:]):  # as in e^x >= 1 + x, a claim of its own
             return False
         before = {x.text for chain in self.on_row for side in chain.sides for x in side}
-        letters = {x.text for x in joined(atoms) if x.text.lstrip("\\").isalpha() and x.text not in SIGNS}
-        return is_small and bool(letters & before) and not any(x.text in ("'", "\\partial") for x in joined(atoms))
+        is_derivative = any(x.text in ("'", "\\partial") for x in joined(atoms))
+        is_simple = is_small or is_bound(text) or (is_value and ":=" not in signs)
+        return is_simple and bool(letters_of(text) & before) and not is_derivative
 
-    def aside(self, atoms: list[Atom]) -> None:
-        """What has no sign of its own: a reason such as (Jensen), or a condition in brackets."""
+    def aside(self, atoms: list[Atom], is_after_condition: bool) -> None:
+        """What has no sign of its own: a reason such as (Jensen), a condition in brackets, or the rest of a list."""
         inside = atoms_of(atoms[0][1:-1]) if len(atoms) == 1 and head(atoms[0]) in ("(", "[") else atoms
         if any(head(x) in SIGNS for x in inside):
             if self.is_condition(inside):
-                self.condition(inside)
-            return
+                return self.condition(inside)
+            return self.remark("", joined(inside))
         text = text_of(joined(atoms))
+        is_item = re.fullmatch(rf"[-+]? ?{LETTER}", text) or not (letters_of(text) or head(atoms[0]) in OPENERS)
+        if is_after_condition and is_item:
+            last = self.on_row[-1].conditions[-1]
+            for chain in self.on_row:
+                chain.conditions = [(x[0], f"{x[1]}, {text}") if x == last else x for x in chain.conditions]
+            return
         if not re.fullmatch(r"[(\[]\\?\w{1,5}[)\]]|\\dots|\\?\w+", text) and not re.search(r"\\(text|eqref|ref)", text):
             for chain in self.on_row[-1:]:
                 chain.doubt = chain.doubt or f"it is unclear whether `{text[:30]}` is part of it"
@@ -321,8 +366,30 @@ class _Splitter:
         chains = [x for x in self.on_row if not any(row == self.row for row, _ in x.conditions)] or self.on_row[-1:]
         for chain in chains or self.chains[-1:]:
             chain.conditions += [(self.row, text) for text in formulas]
+            chain.namings += formulas if NAMING.match(words) or not words.strip() else []
             if not ONLY_QUANTIFIES.fullmatch(words):
-                chain.doubt = chain.doubt or _may_restrict(words)
+                chain.doubt = chain.doubt or _doubt_from(words)
+
+
+def gives_value(left: Tokens, right: Tokens) -> bool:
+    """Whether a letter stands on the left, and only numbers on the right."""
+    return bool(re.fullmatch(LETTER, text_of(left))) and not letters_of(text_of(right))
+
+
+def _is_about_a_letter(atoms: list[Atom]) -> bool:
+    r"""Whether a side is a letter or its size, or it has no sign of a step. `x^3 \ge 1` may as well be a claim."""
+    sides = "".join("\n" if head(x) in SIGNS else text_of(x) + " " for x in atoms).split("\n")
+    bars = r"(?:\\?\||\\[lr][vV]ert)"
+    letters = rf"{_ACCENTED}(?:,{_ACCENTED})*|{bars}{_ACCENTED}{bars}(?:_.+)?"
+    is_subject = (letters_of(x) and re.fullmatch(letters, x.replace(" ", "")) for x in sides)
+    return STEPS.keys().isdisjoint(map(head, atoms)) or any(is_subject)
+
+
+def _is_a_word_before_a_formula(rest: deque[Atom]) -> bool:
+    r"""As in `\text{near } x = 2`, and unlike the name in `\text{softmax}(z)`."""
+    if head(rest[0]) != WORDS or len(rest) < 2 or not text_of(rest[0][2:-1]).islower():
+        return False
+    return head(rest[1]) not in (*SIGNS, *OPENERS, *SEPARATORS, *_OPERATORS, "_", "^", "'")
 
 
 def _precedes_a_step(row: list[Atom]) -> bool:
@@ -339,18 +406,8 @@ def _text_after_words(chain: Chain) -> str:
     return text_of(tokens)
 
 
-def _letters_of(formula: str) -> set[str]:
-    return set(re.findall(r"\\[A-Za-z]+|[A-Za-z]", formula)) - SIGNS
-
-
-def _may_restrict(words: str) -> str:
+def _doubt_from(words: str) -> str:
     return f"the words “{' '.join(words.split())[:40]}” may restrict it"
-
-
-def _numbers_in(atoms: Sequence[Atom]) -> set[str]:
-    """The letters that neither have a subscript nor are one."""
-    line = re.sub(r"(?:\\[A-Za-z]+|\w) ?_ ?(?:\{[^{}]*\}|\\?\w)", " ", text_of(joined(atoms)))
-    return set(re.findall(r"\\[A-Za-z]+|[A-Za-z]", line)) - {*SIGNS, "\\frac", "\\hat", "\\bar", "\\dots"}
 
 
 def _count_separators(atoms: deque[Atom]) -> int:
@@ -370,6 +427,7 @@ def _take_formula(rest: deque[Atom]) -> list[Atom]:
         last, following = head(taken[-1]), head(rest[count]) if count < len(rest) else ""
         is_decimal = gaps == ["."] and following.isdigit() and not rest[1][0].spaced
         is_list = gaps[:1] == [","] and ("\\dots" in (last, following) or _counts_on(last, rest))
+        is_list |= gaps == [","] and bool(re.fullmatch(rf"{LETTER}(?: ?, ?{LETTER})*", text_of(joined(taken))))
         if not gaps or is_decimal or is_list:
             taken.append(rest.popleft())
             continue

@@ -9,7 +9,7 @@ from symloss.read.core import limits
 from symloss.read.core.satisfy import is_impossible, without_conventions
 from symloss.read.core.scope import suggestion
 from symloss.read.manuscript.atoms import atoms_of, head, joined
-from symloss.read.manuscript.conditions import between_commas, hypotheses_of, single_conditions, tokens_from
+from symloss.read.manuscript.conditions import between_commas, hypotheses_of, ranges_in, single_conditions, tokens_from
 from symloss.read.manuscript.document import Comment
 from symloss.read.manuscript.page import CLASS, SIMPLEX, VECTOR, Page, letter_name, names_in
 from symloss.read.manuscript.scanner import own_name
@@ -35,6 +35,8 @@ def declare(page: Page, comment: Comment) -> None:
         elif keyword in (SIMPLEX, VECTOR, CLASS):
             _roles(page, keyword, rest)
         elif keyword == "assume":
+            counters = {own_name(letter.lstrip("\\")) for letter, _ in ranges_in(rest)}
+            page.unclear |= {x: comment.place for x in counters if page.roles.get(x) != CLASS}
             for text in single_conditions(rest):
                 _assume(page, page.parse(tokens_from(text)))
         elif keyword == "define":

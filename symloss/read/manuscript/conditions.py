@@ -15,6 +15,7 @@ from symloss.read.manuscript.operators import StepReader
 from symloss.read.manuscript.page import Page
 from symloss.read.manuscript.reader import RARELY, numbers_in
 from symloss.read.manuscript.tex import Tokens, text_of, tokens_of
+from symloss.read.manuscript.words import LETTER, letters_of
 from symloss.read.statements import without_infinity
 from symloss.read.text.grammar import Branch, parts
 from symloss.syntax import tree as t
@@ -22,11 +23,13 @@ from symloss.syntax.errors import InputError
 
 _REALS = r"\\math(?:bb|bf) ?\{? ?R ?\}?"
 _DIRECTIONS = {"<": "up", "\\le": "up", ">": "down", "\\ge": "down"}
+_COUNTING = r"1 ?, ?(?:2 ?, ?)?\\dots ?,? ?([A-Za-z])"
+_CLASSES = rf"\[ ?([A-Za-z]) ?]|\\\{{ ?{_COUNTING} ?\\\}}|\\mathcal ?\{{? ?[XYC] ?\}}?"
 _SETS = {
     rf"{_REALS}(?: ?\^ ?\{{?\w\}}?)?": "",
     rf"{_REALS} ?(?:\^ ?\w ?)?_ ?\{{ ?(?:> ?0|\+\+) ?\}}": "# > 0",
     rf"{_REALS} ?(?:\^ ?\w ?)?(?:_ ?\{{ ?\\ge ?0 ?\}}|_ ?\+|_ ?\{{ ?\+ ?\}})": "# \\ge 0",
-    r"\[ ?[A-Za-z] ?]|\\\{ ?1 ?, ?(?:2 ?, ?)?\\dots ?,? ?[A-Za-z] ?\\\}|\\mathcal ?\{? ?[XYC] ?\}?": "",
+    _CLASSES: "",
 }
 
 
@@ -44,6 +47,32 @@ def between_commas(tokens: Tokens) -> list[list[Atom]]:
     return [piece for piece in pieces if piece]
 
 
+def _with_sets(text: str) -> str:
+    r"""With `\in` for `k = 1, \dots, K`, for `x = 1, 1/2` and for `y = \pm 1`."""
+    text = re.sub(rf"= ?{_COUNTING}\b", r"\\in [\1]", text_of(tokens_from(text)).rstrip(". "))
+    pieces = [text_of(joined(x)) for x in between_commas(tokens_from(text))]
+    is_related = [any(head(x) in SIGNS for x in atoms_of(tokens_from(piece))) for piece in pieces]
+    kept, at = [], 0
+    while at < len(pieces):
+        piece, at = pieces[at], at + 1
+        subject, *values = re.split(r"(?<!:)=", piece)
+        is_equation = len(values) == 1 and "=" in map(head, atoms_of(tokens_from(piece)))
+        while is_equation and at < len(pieces) and not is_related[at]:
+            if letters_of(pieces[at]) and any(is_related[at:]):  # it belongs to the next relation
+                break
+            values, at = [*values, pieces[at]], at + 1
+        if is_equation and (len(values) > 1 or "\\pm" in values[0]):
+            piece = f"{subject} \\in \\{{{', '.join(values)}\\}}"
+        kept.append(piece)
+    return ", ".join(kept)
+
+
+def ranges_in(text: str) -> Iterator[tuple[str, str]]:
+    """The letters that run over what may be the classes, each with the letter at which it ends, if there is one."""
+    for found in re.finditer(rf"((?:{LETTER} ?, ?)*{LETTER}) ?\\in ?(?:{_CLASSES})", _with_sets(text)):
+        yield from ((x.strip(), found[2] or found[3] or "") for x in found[1].split(","))
+
+
 def single_conditions(text: str) -> Iterator[str]:
     """Those that say something: a letter alone, or one that ranges over the reals or the classes, does not."""
     for word in ("and", "or"):
@@ -52,11 +81,7 @@ def single_conditions(text: str) -> Iterator[str]:
         yield text
         return
     text = re.sub(r"\\land|\\wedge", ",", text)
-    text = re.sub(
-        r"= ?1 ?, ?(?:2 ?, ?)?\\dots ?,? ?([A-Za-z])\b", r"\\in [\1]", text_of(tokens_from(text)).rstrip(". ")
-    )
-    number = r"[-+]? ?\d+(?:\.\d+)?"
-    text = re.sub(rf"= ?({number}(?: ?, ?{number})+)(?= ?(?:,|$))", r"\\in \\{\1\\}", text)
+    text = _with_sets(text)
     if re.search(r"(?:\d|\\\}) ?, ?\\dots(?![^{}]*\\\})", text):
         raise InputError("dots cannot be filled in")
     letters: list[str] = []
@@ -83,10 +108,12 @@ def single_conditions(text: str) -> Iterator[str]:
         letters = []
     if sign == "\\ne" or _starts_with_bound(subjects, sign, rest):  # j != k, y and 0 < a, b
         yield from (f"{subject} {sign} {letter}" for subject in subjects for letter in letters)
+    elif not all(map(letters_of, letters)):
+        raise InputError("it is unclear to which condition a number after a comma belongs")
 
 
 def _is_letter(text: str) -> bool:
-    return bool(re.fullmatch(r"(?:\\[A-Za-z]+|[A-Za-z])'*(?: ?_ ?(?:\w|\{\w+\}))?", text))
+    return bool(re.fullmatch(LETTER, text))
 
 
 def _starts_with_bound(subjects: list[str], sign: str, rest: str) -> bool:
@@ -99,8 +126,12 @@ def _membership(subject: str, whole: str) -> str:
     for pattern, condition in _SETS.items():
         if re.fullmatch(pattern, whole):
             return condition.replace("#", subject)
-    if listed := re.fullmatch(r"\\\{([^\\]*)\\\}", re.sub(r"\\pm ?1", "-1, 1", whole)):
-        return " \\lor ".join(f"{subject} = {value}" for value in listed[1].split(","))
+    if listed := re.fullmatch(r"\\\{(.*)\\\}", whole):
+        values = [text_of(joined(x)) for x in between_commas(tokens_from(listed[1]))]
+        if re.search(r"\\dots|\\[{}]|[:|]|\\mp", listed[1]) or any(x.count("\\pm") > 1 for x in values):
+            raise InputError("this set is not read")
+        signed = dict.fromkeys(x.replace("\\pm", sign) for x in values for sign in "-+")
+        return " \\lor ".join(f"{subject} = {value.removeprefix('+')}" for value in signed)
     return subject + " \\in " + re.sub(r"(?<=[)\]]) ?\^ ?\{?\w\}?$", "", whole)
 
 
@@ -115,7 +146,7 @@ def hypotheses_of(page: Page, condition: Branch, vectors: Collection[str]) -> li
             value = t.Compare((">",), (v.inner(gap, gap), v.ZERO))
         else:
             value = value.at(t.Var("each1"))
-    if any(x != SET_TO and not x.startswith(RARELY) for x in reader.asked):
+    if reader.is_ambiguous or any(x != SET_TO and not x.startswith(RARELY) for x in reader.asked):
         raise InputError("it can be read in several ways")
     if not is_condition(value):
         raise InputError("a condition such as x > 0 is expected")

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symloss.read.manuscript import guesses
-from symloss.read.manuscript.chains import Chain, chains_of
-from symloss.read.manuscript.conditions import tokens_from
+from symloss.read.manuscript.chains import Chain, chains_of, gives_value
+from symloss.read.manuscript.conditions import between_commas, tokens_from
 from symloss.read.manuscript.page import Definition, Head, Page, letter_name, names_in, spelling
 from symloss.read.manuscript.reader import shown
 from symloss.read.manuscript.scanner import LETTERS, PRIME
@@ -28,7 +28,9 @@ def define(page: Page, chain: Chain, prose: str, is_imposed: bool) -> Definition
         if sign.token.text in (":=", "=:", "\\equiv"):
             _by_sign(page, sign.token, chain.sides[place], chain.sides[place + 1], place > 0 or chain.is_continued)
     first = chain.signs[0].token
-    chain.conditions = [(row, text) for row, text in chain.conditions if not _by_where(page, text, first.place)]
+    chain.conditions = [
+        (row, text) for row, text in chain.conditions if not _beside(page, text, first.place, text in chain.namings)
+    ]
     found = _by_equals(page, chain, first.place) if first.text == "=" and not chain.is_continued else None
     if found is None:
         return None
@@ -84,18 +86,24 @@ def _by_sign(page: Page, sign: Token, left: Tokens, right: Tokens, is_inside: bo
             page.unclear |= dict.fromkeys(names_in(page.parse(left)) - page.declared, sign.place)
 
 
-def _by_where(page: Page, text: str, place: Place) -> bool:
-    """Whether what stands beside a chain, such as `u = q/p`, defines a name. `k = y` and `t = 0` are conditions."""
+def _beside(page: Page, text: str, place: Place, is_naming: bool) -> bool:
+    """Whether what stands beside a chain defines a name, as "where u = q/p" does.
+
+    `k = y`, `t = 1/2` and "if u = q/p" are conditions. Later steps may or may not mean the letter to keep its value.
+    """
     chains = chains_of(tokens_from(text))
     if len(chains) != 1 or [x.token.text for x in chains[0].signs] not in (["="], [":="]):
         return False
     found = _by_equals(page, chains[0], place)
     if found is None or found.is_tentative or is_defined(page, found) or page.is_index_letter(found.name):
         return False
-    is_formula = bool(re.search(r"[\\^(/_]", text.partition("=")[2]))
-    if is_formula:
-        page.define(found)
-    return is_formula
+    body = text.partition("=")[2]
+    has_several_values = len(between_commas(tokens_from(body))) > 1 or re.search(r"\\(?:dots|pm|mp)(?![A-Za-z])", body)
+    if has_several_values or not re.search(r"[\\^(/_]", body):
+        return False
+    is_firm = chains[0].signs[0].token.text == ":=" or (is_naming and not gives_value(*chains[0].sides))
+    page.define(replace(found, is_tentative=not is_firm))
+    return is_firm
 
 
 def _by_equals(page: Page, chain: Chain, place: Place) -> Definition | None:
@@ -107,7 +115,10 @@ def _by_equals(page: Page, chain: Chain, place: Place) -> Definition | None:
     name = head.name
     if definition.is_labelled and name not in page.roles:
         name = letter_name(page.parse(chain.sides[0], is_head=True).parts[0])
-    if not isinstance(definition.body, str) and name in page.reached_from(definition.body):
+    if isinstance(definition.body, str):
+        if len(chain.sides[0]) == 1 and chain.sides[0][0].text in (x.text for x in chain.sides[1]):
+            return None
+    elif name in page.reached_from(definition.body):
         return None
     is_free = name in page.declared or (name in page.used and not head.arguments)
     return replace(definition, is_tentative=is_free)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from symloss.read.manuscript.conditions import tokens_from
 from symloss.read.manuscript.document import Display
 from symloss.read.manuscript.tex import text_of
-from symloss.read.manuscript.words import is_about_equality, is_bound
+from symloss.read.manuscript.words import is_about_equality, may_restrict
 from symloss.record.manuscript import Place
 
 _LETTER = r"(?:\\(?:wide)?(?:hat|bar|tilde) ?)?(?:\\[A-Za-z]+|(?<![A-Za-z])[A-Za-z])"
@@ -58,7 +58,7 @@ def bounds_announced(prose: str) -> list[str]:
     sentence = last_sentence(prose)
     if not _RESTRICTING.search(sentence) or is_about_equality(sentence) or sentence.rstrip().endswith("."):
         return []
-    return [x for x in inline_formulas(sentence) if is_bound(x)]
+    return [x for x in inline_formulas(sentence) if may_restrict(x)]
 
 
 def counts_in(formula: str) -> list[str]:

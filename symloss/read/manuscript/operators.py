@@ -30,7 +30,10 @@ from symloss.syntax.errors import InputError
 
 Read = Callable[[], Value]
 _MOMENTS = {"E": "E", "Ex": "E", "Var": "Var", "var": "Var", "cal_V": "Var", "Cov": "Cov", "cov": "Cov", "P": "P"}
+_BINDERS = ("sum", "prod", "max", "min", "E")
 _HIGHEST_ORDER = 4
+WHOLE_PRODUCT = "a derivative applies to all of a product"
+"""Asked of a product in which one factor varies, so the answers that can be read agree."""
 
 
 def _factors(part: Part) -> list[Part]:
@@ -58,7 +61,7 @@ def _has_free(part: Part, index: str) -> bool:
     if part.kind != "term":
         return part.text == index or any(_has_free(x, index) for x in parts(part))
     for factor in parts(part):
-        if _bound_by(factor, ("sum", "prod", "max", "min", "E")) == index:
+        if _bound_by(factor, _BINDERS) == index:
             return False
         if _has_free(factor, index):
             return True
@@ -71,11 +74,16 @@ class StepReader(CallReader):
         terms = list(parts(part)) if part.kind == "sum" else []
         for at, term in enumerate(terms):
             for place, factor in enumerate(parts(term)):
-                index = _bound_by(factor, ("sum",))
-                if not index or index in (*self.names.bound, *self.given):
+                index, name = _bound_by(factor, _BINDERS), atom_of(factor).text
+                if not index or index in (*self.names.bound, *self.given) or self.is_vector(index):
                     continue
                 last = max((k for k in range(at + 1, len(terms)) if _has_free(terms[k], index)), default=at)
-                if last > at and self.page.roles.get(index) != CLASS and self.chooses("a sum reaches past a sign"):
+                if last == at:
+                    continue
+                is_argument = place > 0 and atom_of(parts(term)[place - 1]).text in ("log", "ln", "/")
+                # A free class gives the later terms a meaning outside the sum.
+                is_settled = name != "sum" or self.page.roles.get(index) == CLASS
+                if self.is_part_of(f"the {name}", terms[at + 1], not (is_argument or is_settled), is_settled):
                     body = Branch("sum", (Branch("term", parts(term)[place + 1 :]), *terms[at + 1 : last + 1]))
                     wider = Branch("term", (*parts(term)[: place + 1], _in_brackets(body)))
                     return self.sum(Branch("sum", (*terms[:at], wider, *terms[last + 1 :])))
@@ -127,7 +135,8 @@ class StepReader(CallReader):
         if group.kind == "group" and parts(group)[0].text in ("(", "[", "\\{"):
             operands, after = list(parts(group)[1:-1]), parts(row.popleft())[1:]
             is_product = parts(group)[0].text == "(" and (after or row) and kind == "E"
-            if is_product and self.chooses("an expectation reaches past its brackets"):
+            is_sum = len(operands) == 1 and core(operands[0]).kind == "sum"  # E(X - m)^2, unlike E(X)^2
+            if is_product and self.is_part_of("the expectation", (*after, *row)[0], usually=is_sum):
                 operands, after = [Branch("term", (Branch("factor", (group, *after)), *row))], ()
                 row.clear()
         else:
@@ -246,8 +255,14 @@ class StepReader(CallReader):
         self.in_derivative = True
         self.operand_of(rest, linear=True)
         self.doubt, self.in_derivative = doubt, was_inside
-        is_whole = not rest or self.chooses("a derivative applies to all of a product")
-        taken = [row.popleft() for _ in range(len(row) if is_whole else len(row) - len(rest))]
+        size = len(row) - len(rest)
+        first, later = (self.page.reached_from(Branch("term", tuple(x))) for x in (list(row)[:size], rest))
+        # If a later factor may vary too, to stop short of it is to forget the product rule.
+        if first.isdisjoint(later):
+            is_whole = bool(rest) and self.chooses(WHOLE_PRODUCT)
+        else:
+            is_whole = self.goes_on("the derivative", rest[0], usually=True)
+        taken = [row.popleft() for _ in range(len(row) if is_whole else size)]
         return lambda: self.product(deque(taken))
 
     def operand_of(self, row: Row, linear: bool) -> Value:
@@ -272,7 +287,7 @@ class StepReader(CallReader):
         arguments = arguments_in(row[0]) if row and len(above) == 2 else None
         for definition in self.page.firm(core(atom_of(above[1])).text)[-1:] if arguments else ():
             assert arguments
-            is_sure = len(arguments) > 1 or letter_name(arguments[0])
+            is_sure = len(arguments) > 1 or letter_name(arguments[0]) or core(arguments[0]).kind == "NUMBER"
             if len(arguments) == len(definition.arguments) and (is_sure or self.chooses("brackets hold an argument")):
                 values = {x.text: self.value(y) for x, y in zip(definition.arguments, arguments)}
                 return self.with_scripts(self.with_values(values, read), parts(row.popleft())[1:])

@@ -10,7 +10,7 @@ from symloss.read.core import values as v
 from symloss.read.core.values import Value, Vector
 from symloss.read.manuscript.calls import SET_TO
 from symloss.read.manuscript.conditions import hypotheses_of
-from symloss.read.manuscript.operators import StepReader
+from symloss.read.manuscript.operators import WHOLE_PRODUCT, StepReader
 from symloss.read.manuscript.page import CLASS, SIMPLEX, Page, names_in
 from symloss.read.manuscript.reader import RARELY, shown
 from symloss.read.manuscript.scanner import LETTERS
@@ -40,6 +40,7 @@ class Setting:
 def readings_of(setting: Setting, left: Branch, operator: str, right: Branch) -> tuple[list[Reading], str]:
     """The readings, and the doubt if there is one. Raises if there is no reading."""
     pending, readings, doubts, errors = [frozenset[str]()], dict[Assertion, Reading](), list[str](), list[InputError]()
+    usual: dict[frozenset[str], Assertion] = {}  # for each set of answers to the questions that have no usual one
     for choices in pending:
         if len(pending) > _MOST_READINGS:
             raise InputError("it can be read in too many ways; add brackets")
@@ -51,13 +52,18 @@ def readings_of(setting: Setting, left: Branch, operator: str, right: Branch) ->
             rare = sorted(x for x in choices if x.startswith(RARELY))
             if assertion not in readings or not (guess or rare):
                 readings[assertion] = Reading(assertion, rare[0] if rare else guess)
+            if not (guess or rare):
+                usual.setdefault(choices - {WHOLE_PRODUCT}, assertion)
             if not rare:
                 doubts.append(reader.doubt or doubt)
         except InputError as error:
             errors.append(error)
         pending += [more for question in reader.asked if (more := choices | {question}) not in pending]
-    if all(x.guess for x in readings.values()):
+    if not usual:
         raise errors[0]
+    if len(set(usual.values())) > 1:
+        guess = f"it holds in one reading, but it is unclear whether {min(frozenset[str]().union(*usual))}"
+        readings = {x: Reading(x, reading.guess or guess) for x, reading in readings.items()}
     return list(readings.values()), "" if "" in doubts else doubts[0]
 
 

@@ -12,6 +12,7 @@ from symloss.read.core import values as v
 from symloss.read.core.scope import Scope
 from symloss.read.core.values import Value, Vector
 from symloss.read.manuscript.page import (
+    SIMPLEX,
     Definition,
     Page,
     arguments_in,
@@ -24,6 +25,7 @@ from symloss.read.manuscript.page import (
     without_script,
 )
 from symloss.read.manuscript.scanner import INDICATOR, LETTERS, ONWARDS, PRIME
+from symloss.read.text.arguments import is_one_symbol
 from symloss.read.text.grammar import Part, core, leaves, parts
 from symloss.read.text.meaning import located
 from symloss.read.text.names import Names
@@ -72,7 +74,7 @@ class PageReader(Reader):
     ) -> None:
         self.page, self.vectors, self.numbers, self.choices = page, vectors, numbers, choices
         self.asked: dict[str, None] = {}
-        self.doubt = ""
+        self.doubt, self.is_ambiguous = "", False
         self.given: dict[str, Value] = {}
         """The values of arguments, and of letters that a derivative moves. They hold inside the definitions used."""
         self.in_derivative = False
@@ -81,6 +83,7 @@ class PageReader(Reader):
         super().__init__(_Indices(self, Scope("manuscript", classes=page.classes)))
 
     def chooses(self, question: str) -> bool:
+        """Where no answer is the usual one. If they give different statements, neither proves the step."""
         self.asked[question] = None
         return question in self.choices
 
@@ -90,12 +93,23 @@ class PageReader(Reader):
     def is_rarely_meant(self, reading: str) -> bool:
         return self.chooses(RARELY + reading)
 
-    def is_part_of(self, what: str, part: Part, usually: bool | None = None) -> bool:
-        if usually is None:
-            return self.chooses(f"a {'function' if atom_of(part).kind == 'FUNCTION' else 'factor'} is part of {what}")
-        if usually:
-            return not self.is_rarely_meant(f"{what} ends early; brackets would say so")
-        return self.is_rarely_meant(f"{what} goes on past a sign of multiplication; brackets would say so")
+    def goes_on(self, what: str, part: Part, usually: bool) -> bool:
+        """Whether `what` takes in this part. The less usual answer would make a truth of many a slip."""
+        reach = "ends before" if usually else "goes on over"
+        start = shown(next(leaves(part)).text)  # so that two places of a step may be read in two ways
+        return usually != self.is_rarely_meant(f"{what} {reach} `{start}`; brackets would say so")
+
+    def is_part_of(self, what: str, part: Part, usually: bool, is_settled: bool = False) -> bool:
+        self.is_ambiguous |= not is_settled
+        return self.goes_on(what, part, usually)
+
+    def raises_argument(self, group: Part, script: Part) -> bool:
+        """Around one symbol, the brackets are the logarithm's. A letter as the power is mostly the argument's."""
+        is_lone = is_one_symbol(core(parts(group)[1]))
+        if is_lone or names_in(script):
+            self.is_ambiguous, other = True, "the argument of `log`" if is_lone else "the logarithm"
+            return is_lone == self.is_rarely_meant(f"the power is that of {other}; brackets would say so")
+        return super().raises_argument(group, script)
 
     def check_adjacent(self, left: Part, right: Part) -> None:
         if core(left).kind == core(right).kind == "NUMBER":
@@ -105,6 +119,9 @@ class PageReader(Reader):
         bracket = parts(atom_of(right))
         if len(bracket) == 3 and bracket[0].text == "(" and bracket[1].kind in ("comparison", "interval"):
             self.doubt = self.doubt or "a condition in brackets was read as a factor; a `\\quad` would set it apart"
+
+    def is_probability(self, node: t.Node) -> bool:
+        return isinstance(node, t.Var) and self.page.roles.get(node.name) == SIMPLEX
 
     def is_indicator(self, part: Part) -> bool:
         return part.text == INDICATOR

@@ -23,6 +23,7 @@ ONWARDS = "onwards"
 PRIME, INDICATOR = "_prime", "\\indicator"
 LETTERS = frozenset({*GREEK.values(), "ell", "varphi", "vartheta", "varrho", "varsigma", "varpi", "epsilon_"})
 _FUNCTIONS = re.compile(r"log|ln|exp|sqrt|max|min|sum|prod|integral|(?:arc?)?(?:sin|cos|tan)h?")
+_DERIVATIVE = re.compile(r"(?:\\frac ?\{ ?(?:\\\w+ ?\{ ?)?)(?:d|\\partial)|\\partial|\\nabla")
 _USUAL_FUNCTIONS = re.compile(
     r"softmax|sigmoid|softplus|logit|sign|sgn|relu|ReLU|LSE|lse|logsumexp|erfc?|abs|sech|expit"
 )
@@ -132,11 +133,22 @@ def _with_evaluations(atoms: list[Atom]) -> list[Atom]:
         if head(atoms[at]) in ("|", "\\rvert") and head(atoms[at + 1]) == "_" and "=" in text_of(atoms[at + 2]):
             starts = [k + 1 for k in range(at) if head(atoms[k]) == EVALUATED]
             start = max(starts or [0, *(k + 1 for k in range(at) if head(atoms[k]) in ("+", "-"))])
+            if not starts:
+                _check_reach_of_bar(atoms[:at], start, atoms[at + 2])
             like = atoms[at][0]
             call = [*made("\\wordevaluated", like), *joined(atoms[at + 1 : at + 3]), *made("(", like)]
             call += [*joined(x for x in atoms[start:at] if head(x) != EVALUATED), *made(")", like)]
             return _with_evaluations([*atoms[:start], call, *atoms[at + 3 :]])
     return atoms
+
+
+def _check_reach_of_bar(before: list[Atom], start: int, values: Atom) -> None:
+    """The letter may also stand in an earlier term, or before a derivative in the term that begins at `start`."""
+    letters = {x.text for x, following in zip(values, values[1:]) if following.text == "="}
+    derivatives = (k for k in range(start, len(before)) if _DERIVATIVE.match(text_of(joined(before[k : k + 2]))))
+    outside = joined(x for x in before[: next(derivatives, start)] if head(x) != "\\wordevaluated")
+    if any(x.text in letters for x in outside):
+        raise InputError("it is unclear how much is evaluated at the bar; `\\left.` would say so")
 
 
 def _with_integrals(atoms: list[Atom]) -> list[Atom]:
@@ -183,6 +195,8 @@ class _Scanner(Scanner):
         return True
 
     def number(self) -> bool:
+        if found := self.peek(r"\d+(?:\.\d+)?[eE][-+]?\d+"):
+            raise InputError(f"`{found[0]}` may be a power of ten or have the constant e in it")
         if match := self.take(r"\d+(?:\.\d+)?|\.\d+"):
             self.emit("NUMBER", match[0])
         return bool(match)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from symloss.read.core import limits
 from symloss.read.manuscript import guesses
 from symloss.read.manuscript.atoms import STEPS
-from symloss.read.manuscript.chains import Chain, chains_of
+from symloss.read.manuscript.chains import Chain, chains_of, gives_value
 from symloss.read.manuscript.comments import declare, keyword_of
-from symloss.read.manuscript.conditions import single_conditions, tokens_from
+from symloss.read.manuscript.conditions import ranges_in, single_conditions, tokens_from
 from symloss.read.manuscript.decoration import EVALUATED, IMPOSED
 from symloss.read.manuscript.definitions import define, define_anew, is_defined
 from symloss.read.manuscript.document import Comment, Display, Document
@@ -22,12 +23,13 @@ from symloss.read.manuscript.questions import Setting, readings_of
 from symloss.read.manuscript.reader import numbers_in, shown
 from symloss.read.manuscript.scanner import GIVEN, own_name
 from symloss.read.manuscript.tex import Tokens, text_of
+from symloss.read.manuscript.words import letters_of
 from symloss.read.text.grammar import Branch, leaves
 from symloss.record.faults import tolerate
 from symloss.record.manuscript import Manuscript, Outcome, Place, Question, Reading, Step
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
-from symloss.syntax.statement import free_occurrences
+from symloss.syntax.statement import Assertion, free_occurrences
 
 _DISPLAYS_FOR_A_VALUE = 2
 _UNDECLARED = "the file does not say what its letters range over"
@@ -138,11 +140,18 @@ class _Walk:
             chains[0].go_on_from(self.last)
         for chain in chains:
             chain.bounds += guesses.bounds_announced(display.prose)
-        firsts = [define(page, x, display.prose, self.is_skipping or x.follows or x.is_existential) for x in chains]
+        firsts = [define(page, x, display.prose, self.is_imposed(x, chains[:k])) for k, x in enumerate(chains)]
         for chain, first in zip(chains, firsts):
             self.chain(chain, first, display.prose, self.vectors_in(formula))
         self.comments_up_to(None)
         self.last, self.is_skipping, self.displays = chains[-1] if chains else None, False, self.displays + 1
+
+    def is_imposed(self, chain: Chain, earlier: Sequence[Chain]) -> bool:
+        """Whether a letter that it sets equal to something has that value for the moment only, as a solution has."""
+        before = letters_of(" ".join(text_of(side) for x in earlier for side in x.sides))
+        is_solution = len(chain.sides) == 2 and (chain.is_concluded or gives_value(*chain.sides))
+        is_solution = is_solution and text_of(chain.sides[0]) in before
+        return self.is_skipping or chain.follows or chain.is_existential or is_solution
 
     def chain(self, chain: Chain, first: Definition | None, prose: str, vectors: set[str]) -> None:
         """`first` is the definition that its first sign is, or may be."""
@@ -191,6 +200,8 @@ class _Walk:
             raise InputError("it is said of some values, or of none, and is no claim about all")
         if chain.signs[place].token.text == IMPOSED:
             raise InputError("it is marked as an equation to solve")
+        if place > 0 and _is_next_case(chain, place):
+            raise InputError("its row may be another case of the row above, and not its continuation")
         if place == 0 and first is not None and not first.is_tentative:
             raise InputError(f"it is taken as the definition of `{shown(first.name)}`")
 
@@ -216,16 +227,31 @@ class _Walk:
             known = {x.assertion for x in readings}
             bounded = self.within_bounds(chain, setting, left, operator, right)
             readings += [x for x in bounded if x.assertion not in known]
+            doubt = doubt or self.unread_range(chain, readings[0].assertion)
             return Question(tuple(map(self.with_guessed_count, readings)), chain.doubt or doubt or unsure)
         raise errors[0]
+
+    def unread_range(self, chain: Chain, assertion: Assertion) -> str:
+        r"""A range such as `m = 1, \dots, K` says nothing new only of a class, and if it runs over all of them."""
+        texts = (*chain.bounds, *(text for _, text in chain.conditions))
+        free = {x.name for x in free_occurrences(assertion.relation)}
+        for letter, end in (x for text in texts for x in ranges_in(text)):
+            name = own_name(letter.lstrip("\\"))
+            is_class = name in assertion.letters.indices and (not end or own_name(end) == self.page.count)
+            if name in free and not is_class:
+                return f"the range of `{shown(name)}` is not read"
+        return ""
 
     def within_bounds(
         self, chain: Chain, setting: Setting, left: Branch, operator: str, right: Branch
     ) -> list[Reading]:
         """A bound in a reason is no hypothesis, but a step that holds under it is not called wrong."""
-        bounds = list(dict.fromkeys(chain.bounds))
+        bounds, conditions = list[str](), list[Branch]()
+        for text in dict.fromkeys(chain.bounds):
+            with suppress(InputError):
+                conditions += [self.page.parse(tokens_from(x)) for x in single_conditions(text)]
+                bounds.append(text)
         try:
-            conditions = [self.page.parse(tokens_from(x)) for text in bounds for x in single_conditions(text)]
             bounded = replace(setting, conditions=[*setting.conditions, *conditions])
             readings = readings_of(bounded, left, operator, right)[0] if bounds else []
         except InputError:
@@ -280,9 +306,16 @@ class _Walk:
         return replace(question, condition=condition, doubt=doubt if self.is_declared else _UNDECLARED)
 
 
+def _is_next_case(chain: Chain, place: int) -> bool:
+    """Whether two rows of equations have different conditions on the same letters."""
+    signs = chain.signs[place - 1 : place + 1]
+    above, here = (" ".join(text for row, text in chain.conditions if row == sign.row) for sign in signs)
+    return all(x.token.text == "=" for x in signs) and above != here and letters_of(above) == letters_of(here)
+
+
 def _is_value(page: Page, condition: str) -> bool:
     """Whether it gives a number a value, as in "at x = 0". One for a class or their count is a case of the chain."""
-    found = re.fullmatch(r"\\?([A-Za-z]+) ?= ?-?[\d./]+", condition.strip())
+    found = re.fullmatch(r"\\?([A-Za-z]+) ?=(?:[-\d./, {}]|\\frac|\\pm)+", condition.strip())
     return found is not None and not page.is_index_letter(found[1]) and own_name(found[1]) != page.count
 
 

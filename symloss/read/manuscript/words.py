@@ -13,6 +13,7 @@ from symloss.read.manuscript.decoration import (
     has_relation,
     undecorated,
 )
+from symloss.read.manuscript.scanner import LETTERS
 from symloss.read.manuscript.tex import Tokens, text_of, tokens_of
 
 _AS_WORDS = {"\\forall": "for all", "\\because": "since", "\\exists": "there is", "\\nexists": "there is no"}
@@ -24,17 +25,25 @@ EXISTENCE = re.compile(r"\b(?:there (?:is|are|exists?)|for (?:some|no|at least)|
 _THEN = r"then|we (?:have|get|obtain|find)|one has|it (?:holds|follows)"
 NO_CONDITION = re.compile(r"with equality|for the \w+ (?:term|sum|factor|inequality)")
 _CASE_OF_EQUALITY = re.compile(r"\b(?:equality|strict|tight|attained)\b")
-_NO_CONJUNCTION = re.compile(r"\b(?:or|unless|except|otherwise|else|not|some|and (?:also )?(?:for|if|when|at))\b")
+CONCLUDES = re.compile(r"\b(?:so(?! that| long)|hence|thus|therefore|whence|consequently)\b|\bi\.e\b")
+_NEW_CLAIM = re.compile(rf"{CONCLUDES.pattern}|\b(?:but|while|whereas|similarly|likewise|which|implies|gives|yields)\b")
+_NO_CONJUNCTION = re.compile(
+    rf"\b(?:or|unless|except|otherwise|else|not|some|and (?:also )?(?:for|if|when|at))\b|{_NEW_CLAIM.pattern}"
+)
+NAMING = re.compile(r"\W*(?:where|with|let)\b")
 RESTRICTS = re.compile(
     r"\b(?:up to|modulo|ignoring|only|long as|valid|holds|except|false|fails|approx\w*|asymptotically|eventually"
     r"|(?:first|second|leading|lowest)[ -]order(?! (?:cond|opt|conv|char))|in (?:expectation|probability|the limit))\b"
+    r"|^(?:near|around|beyond|outside|inside|within|away from|close to)\b"
 )
 NEXT_CHAIN = re.compile(
-    rf"(?:(?:and|so|that|hence|thus|{_THEN}|therefore|i\.e\.|while|but|similarly|likewise|also)[,: ]*)+"
+    rf"(?:(?:and|so|that|hence|thus|{_THEN}|therefore|whence|consequently|i\.e\.|while|whereas|but|similarly|likewise"
+    r"|also)[,: ]*)+"
 )
 FOLLOWS = re.compile(r"(?:or|iff|if and only if|(?:which )?(?:implies|gives|yields)|s\.t\.|subject to|such that)\W*")
 REASON = re.compile(r"(?:since|because|by|as|using|from)\b")
-_SIMPLE = r"-? ?(?:\d[\d./]*|(?:\\[A-Za-z]+|[A-Za-z])(?: ?_ ?(?:\w|\{\w+\}))?)"
+LETTER = r"(?:\\[A-Za-z]+|[A-Za-z])'*(?: ?_ ?(?:\w|\{\w+\}))?"
+_SIMPLE = rf"-? ?(?:\\frac(?: ?(?:\w|\{{\w+\}})){{2}}|\d[\d./]*|{LETTER})"
 _INTERVAL = rf" ?\\in ?[(\[]{_SIMPLE} ?, ?{_SIMPLE}[)\]]"
 _BOUND = re.compile(rf"{_SIMPLE}(?: ?, ?{_SIMPLE})*(?:(?: ?(?:<|>|=|\\le|\\ge|\\ne) ?{_SIMPLE})+|{_INTERVAL})")
 ONLY_QUANTIFIES = re.compile(
@@ -109,14 +118,34 @@ def is_bound(formula: str) -> bool:
     return bool(_BOUND.fullmatch(formula))
 
 
+def numbers_among(atoms: Sequence[Atom]) -> set[str]:
+    """The letters that neither have a subscript nor are one."""
+    line = re.sub(r"(?:\\[A-Za-z]+|\w) ?_ ?(?:\{[^{}]*\}|\\?\w)", " ", text_of(joined(atoms)))
+    return letters_of(line)
+
+
+def letters_of(formula: str) -> set[str]:
+    return {x for x in re.findall(r"\\[A-Za-z]+|[A-Za-z]", formula) if len(x) == 1 or x[1:] in LETTERS}
+
+
+def may_restrict(formula: str) -> bool:
+    r"""Whether it is a relation such as `\log x \ge 0`. With a letter on both sides, it is a claim of its own."""
+    atoms = atoms_of(undecorated(tokens_of(formula)))
+    at = next((k for k, atom in enumerate(atoms) if head(atom) in (*STEPS, "\\ne", "\\in")), 0)
+    end = next((k for k, atom in enumerate(atoms) if k > at and head(atom) in (",", "\\land")), len(atoms))
+    return at > 0 and numbers_among(atoms[:at]).isdisjoint(numbers_among(atoms[at:end]))
+
+
 def bounds_in(tokens: Tokens) -> list[str]:
-    """The formulas among these words that are bounds. A value counts only in a reason, as in "since k = y"."""
-    inline = text_of(undecorated(tokens))
+    """The formulas among these words that may restrict. A value counts only in a reason, as in "since k = y"."""
+    atoms = atoms_of(undecorated(tokens))
+    is_bracketed = bool(atoms) and head(atoms[0]) in ("(", "[") and words_of(atoms[0]) is not None
+    inline = text_of(atoms[0][1:-1] if is_bracketed else joined(atoms)).replace("\\because", "\\text{since}")
     between_words = re.split(r"\\text ?\{(?:[^{}]|\{[^{}]*\})*\}", inline)
     formulas = [*re.split(r"\$|\\[()]", inline)[1::2], *between_words]
     has_values = bool(re.search(r"(?i)\b(?:since|because|as)\b", inline)) and not is_about_equality(inline)
     texts = (text_of(undecorated(tokens_of(formula))).strip(" ,.;:") for formula in formulas)
-    return [x for x in texts if is_bound(x) and (has_values or "=" not in x)]
+    return [x for x in texts if may_restrict(x) and (has_values or "=" not in x)]
 
 
 def is_about_equality(words: str) -> bool:
@@ -130,7 +159,9 @@ def take_condition(rest: deque[Atom], may_lead: bool) -> list[Atom]:
     while rest and head(rest[0]) != ARROW and not (may_lead and ends_lead(taken)):
         is_complete = has_relation(joined(taken)) or any(x.text in SIGNS for x in joined(taken))
         is_at_gap = head(rest[0]) in (GAP, "&") and not (len(rest) > 1 and head(rest[1]) in SIGNS)
-        if (is_at_gap and is_complete) or REASON.match(words_of(rest[0]) or ""):
+        words = words_of(rest[0]) or ""
+        is_next_claim = NEXT_CHAIN.fullmatch(words) and _NEW_CLAIM.search(words)
+        if (is_complete and (is_at_gap or is_next_claim)) or REASON.match(words):
             break
         taken.append(rest.popleft())
     return taken
@@ -149,6 +180,8 @@ def words_and_formulas(atoms: list[Atom]) -> tuple[str, list[str]]:
             remark = _CASE_OF_EQUALITY.search(text)
             pieces = re.split(r"\$|\\[()]", text[: remark.start()] if remark else text)
             words += " " + " ".join(pieces[::2]).lower()
+            if text.strip() == "and" and formulas[-1] and not has_relation(tokens_of(formulas[-1])):
+                words += " …"  # "a and b > 0" may be about a too
             formulas += [*pieces[1::2], ""]
             if remark:
                 break
@@ -156,7 +189,14 @@ def words_and_formulas(atoms: list[Atom]) -> tuple[str, list[str]]:
             words += " for some" if "exists" in head(atom) else ""
             formulas.append("")
         else:
-            formulas[-1] += " " + text_of(atom)
+            is_decimal = re.search(r"\d\.?$", formulas[-1]) and (head(atom) == "." or head(atom).isdigit())
+            formulas[-1] += ("" if is_decimal else " ") + text_of(atom)
     if _NO_CONJUNCTION.search(" ".join(words.split())):
         return words + " …", []
-    return words, [text for formula in formulas if (text := formula.strip(" ,.;:"))]
+    texts: list[str] = []
+    for text in filter(None, (formula.strip(" ,.;:") for formula in formulas)):
+        if texts and not has_relation(tokens_of(text)) and not re.fullmatch(LETTER, text):  # as in "x = 1 and 2"
+            texts[-1] += f", {text}"
+        else:
+            texts.append(text)
+    return words, texts

@@ -81,7 +81,7 @@ def check_no_call(factor: Part, following: Part, unknown: Collection[str]) -> No
     is_positive_part = any(parts(script)[-1].text == "+" for script in after)
     if opener.text == "[" and (is_positive_part or any(x.kind == "RELATION" for x in leaves(group))):
         return
-    is_lone = len(inside) != 1 or _is_one_symbol(core(inside[0]))  # a factor would need no brackets
+    is_lone = len(inside) != 1 or is_one_symbol(core(inside[0]))  # a factor would need no brackets
     if letter.text in unknown:
         may_be_call = is_lone or not scripts or letter.text in FUNCTION_LETTERS
     else:
@@ -96,7 +96,7 @@ def check_no_call(factor: Part, following: Part, unknown: Collection[str]) -> No
         )
 
 
-def _is_one_symbol(part: Part) -> bool:
+def is_one_symbol(part: Part) -> bool:
     if part.kind != "factor":
         return part.kind in ("NAME", "NUMBER")
     atom, *scripts = parts(part)

@@ -33,6 +33,24 @@ def located(part: Part) -> Iterator[None]:
         raise Misread(str(error), part.position) from None
 
 
+def _is_nonnegative(node: t.Node, is_probability: Callable[[t.Node], bool]) -> bool:
+    """Whether its form shows that."""
+    match node:
+        case t.Num(value):
+            return value >= 0
+        case t.Call("exp" | "abs" | "sqrt" | "pos" | "sigmoid" | "cosh") | t.Const() | t.Var("n"):
+            return True
+        case t.Pow(base, exponent):
+            return (isinstance(exponent, t.Num) and exponent.value % 2 == 0) or _is_nonnegative(base, is_probability)
+        case t.Add((one, t.Neg(other))) if one == v.ONE:
+            return is_probability(other)
+        case t.Over():
+            return _is_nonnegative(node.body, is_probability)
+        case t.Add() | t.Mul() | t.Div():
+            return all(_is_nonnegative(x, is_probability) for x in t.children(node))
+    return is_probability(node)
+
+
 class Meaning(ABC):
     """Everything that needs no decision on how far an operator reaches."""
 
@@ -98,7 +116,7 @@ class Meaning(ABC):
             case "fraction":
                 return v.divide(self.value(inside[1]), self.value(inside[2]))
             case "root":
-                return v.power(self.value(inside[2]), v.divide(v.ONE, self.value(inside[1])))
+                return self.root(self.value(inside[2]), self.value(inside[1]))
             case "cases":
                 return self.cases(inside[1:])
             case "group":
@@ -108,6 +126,18 @@ class Meaning(ABC):
             case "generator":
                 raise InputError("`for` belongs inside sum(...), prod(...), min(...) or max(...)")
         raise InputError("this set is not understood; write a condition such as j != y or 0 < a < 1")
+
+    def root(self, radicand: Value, degree: Value) -> Value:
+        """Unlike a power, an odd root has a value at a negative number."""
+        exponent = v.divide(v.ONE, degree)
+        is_odd = isinstance(degree, t.Num) and degree.value % 2 == 1
+        entry = radicand.entry if isinstance(radicand, Vector) else radicand
+        if not is_odd or _is_nonnegative(entry, self.is_probability):
+            return v.power(radicand, exponent)
+        return v.multiply(v.call("sign", radicand), v.power(v.call("abs", radicand), exponent))
+
+    def is_probability(self, node: t.Node) -> bool:
+        return isinstance(node, t.Var) and node.name in ("p", "q", "eta", "c")
 
     def operand(self, part: Part) -> Value:
         """One side of a comparison, where y_i with a free i is the label of the i-th example."""

@@ -42,9 +42,13 @@ def _mentions(row: Sequence[Part], names: Sequence[str]) -> bool:
 
 
 class Reader(Meaning):
-    def is_part_of(self, what: str, part: Part, usually: bool | None = None) -> bool:
-        """The answer where authors differ. If nearly all of them agree, `usually` is theirs."""
+    def is_part_of(self, what: str, part: Part, usually: bool, is_settled: bool = False) -> bool:
+        """The answer where authors differ. `usually` is that of most, and if it `is_settled`, of nearly all."""
         return self.is_meant(f"this is part of {what}", part)
+
+    def raises_argument(self, group: Part, script: Part) -> bool:
+        r"""Whether the power in `\log(x)^2` is that of x."""
+        return self.is_meant(_POWER_OF_ARGUMENT, script)
 
     def sum(self, part: Part) -> Value:
         rows: list[Row] = [deque()]
@@ -87,7 +91,9 @@ class Reader(Meaning):
         first = row[0]
         value = self.operand_of(row, linear=False)
         while row and row[0].kind == "factor":
-            if self.ends_fraction(numerator, first, row[0]) or not self.is_part_of("the denominator", row[0]):
+            is_coefficient = core(numerator).kind == core(first).kind == "NUMBER" or atom_of(row[0]).kind == "FUNCTION"
+            usually = next(leaves(row[0])).glued or not is_coefficient
+            if self.ends_fraction(numerator, first, row[0]) or not self.is_part_of("the denominator", row[0], usually):
                 break
             value = v.multiply(value, self.operand_of(row, linear=False))
         return value
@@ -177,7 +183,7 @@ class Reader(Meaning):
                 return self.with_scripts(over.close(name, lambda: self.value(group)), parts(row.popleft())[1:])
         after = parts(row.popleft())[1:] if bracketed else ()
         is_raised = head.command and name in ("log", "ln") and after and parts(after[0])[0].text == "^"
-        if is_raised and self.is_meant(_POWER_OF_ARGUMENT, after[0]):
+        if is_raised and self.raises_argument(group, after[0]):
             value, after = self.applied(name, self.with_scripts(group, after)), ()
         else:
             value = self.bracketed(name, group) if bracketed else self.applied(name, self.bare_argument(name, row))
@@ -270,14 +276,14 @@ class Reader(Meaning):
             return False
         if operator not in ("", "/"):
             is_scaled = name != "sqrt" and arguments.is_normalising(argument) and atom.text in (*RANGING, "exp", "e")
-            return is_scaled and self.is_part_of(what, following, usually=False)
+            return is_scaled and self.is_part_of(what, following, usually=False, is_settled=True)
         if name in _TRIGONOMETRIC and not operator and atom.kind == "NAME" and not t.free_names(v.scalar(argument)):
             has_power = any(parts(script)[0].text == "^" for script in parts(following)[1:])
             if arguments.is_numeral(argument) or not has_power:  # sin 2 pi x, but not sin x e^x
                 return True
         if name != "sqrt" and arguments.usually_goes_on(argument, operator, following):
-            return self.is_part_of(what, following, usually=True)
-        return self.is_part_of(what, following)
+            return self.is_part_of(what, following, usually=True, is_settled=True)
+        return self.is_part_of(what, following, usually=operator == "/" or atom.kind != "FUNCTION")
 
     def ranging(self, name: str, marks: dict[str, Part], row: Row, linear: bool) -> Value:
         over = Range(self)
@@ -319,14 +325,15 @@ class Reader(Meaning):
             last = items[-1]
             harmless = linear and (name == "sum" or (name != "prod" and core(last).kind == "NUMBER"))
             alone = sum(x.kind == "factor" for x in items) == 1
-            if not (harmless or alone or _mentions([last], indices) or self.is_part_of(f"the {name}", last)):
+            is_whole = harmless or alone or _mentions([last], indices)
+            if not (is_whole or self.is_part_of(f"the {name}", last, usually=True)):
                 cut = 1 + max((k for k, x in enumerate(items) if _mentions([x], indices)), default=len(items))
                 row.extend(items[cut:])
                 return deque(items[:cut])
         elif _mentions(items[:inner], indices):
             rebound = [token.text for token in leaves(items[inner]) if token.kind == "NAME"][:1]
             if not _mentions(items[inner:], [index for index in indices if index not in rebound]):
-                if not (linear and name == "sum") and self.is_part_of(f"the {name}", items[inner]):
+                if not (linear and name == "sum") and self.is_part_of(f"the {name}", items[inner], usually=False):
                     return deque(items)
                 cut = inner - (items[inner - 1].kind == "OPERATOR")
                 if atom_of(items[cut - 1]).kind != "FUNCTION" and items[cut - 1].kind == "factor":
