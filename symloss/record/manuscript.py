@@ -38,7 +38,7 @@ class Reading:
 
 @frozen
 class Question:
-    """All that the ruling on a step depends on. A step is proved if one reading is, and refuted if all are.
+    """All that the ruling on a step depends on. It is proved if a reading with no guess is, and refuted if all are.
 
     A step that fails is undecided if there is a `doubt` that it was understood, and skipped if it may be a `condition`.
     Both are reasons.

@@ -38,6 +38,7 @@ from symloss.read.manuscript.words import (
     numbers_among,
     size_of_lead,
     start_of_last_formula,
+    states_hypotheses,
     take_condition,
     words_and_formulas,
     words_of,
@@ -280,11 +281,11 @@ class _Splitter:
             may_be_condition = not self.joint or (self.joint == "and" and is_conditioned)
             if not has_sign:
                 return self.aside(atoms, is_conditioned)
-            if may_be_condition and self.is_condition(atoms):
-                if _is_about_a_letter(atoms):
-                    return self.condition(atoms)
+            text, is_condition = text_of(joined(atoms)), may_be_condition and self.is_condition(atoms)
+            if is_condition and _is_about_a_letter(atoms):
+                return self.condition(atoms)
+            if is_condition or (may_be_condition and is_bound(text)):
                 doubt = doubt or "it may be a condition for the formula before it"
-            text = text_of(joined(atoms))
             if may_be_condition and may_restrict(text) and (doubt or "=" not in map(head, atoms)):
                 for chain in self.on_row:
                     chain.bounds.append(text)
@@ -364,8 +365,15 @@ class _Splitter:
     def condition(self, atoms: list[Atom]) -> None:
         words, formulas = words_and_formulas(atoms)
         chains = [x for x in self.on_row if not any(row == self.row for row, _ in x.conditions)] or self.on_row[-1:]
-        for chain in chains or self.chains[-1:]:
-            chain.conditions += [(self.row, text) for text in formulas]
+        chains = chains or self.chains[-1:]
+        for chain in self.chains:
+            if not chain.conditions and not any(chain is x for x in chains):  # it may be meant for the rows above too
+                chain.bounds += formulas
+        for chain in chains:
+            if states_hypotheses(words):
+                chain.conditions += [(self.row, text) for text in formulas]
+            else:
+                chain.bounds += formulas
             chain.namings += formulas if NAMING.match(words) or not words.strip() else []
             if not ONLY_QUANTIFIES.fullmatch(words):
                 chain.doubt = chain.doubt or _doubt_from(words)

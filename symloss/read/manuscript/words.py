@@ -40,7 +40,9 @@ NEXT_CHAIN = re.compile(
     rf"(?:(?:and|so|that|hence|thus|{_THEN}|therefore|whence|consequently|i\.e\.|while|whereas|but|similarly|likewise"
     r"|also)[,: ]*)+"
 )
-FOLLOWS = re.compile(r"(?:or|iff|if and only if|(?:which )?(?:implies|gives|yields)|s\.t\.|subject to|such that)\W*")
+FOLLOWS = re.compile(
+    r"(?:or|iff|if and only if|(?:which )?(?:implies|gives|yields|means)(?: that)?|s\.t\.|subject to|such that)\W*"
+)
 REASON = re.compile(r"(?:since|because|by|as|using|from)\b")
 LETTER = r"(?:\\[A-Za-z]+|[A-Za-z])'*(?: ?_ ?(?:\w|\{\w+\}))?"
 _SIMPLE = rf"-? ?(?:\\frac(?: ?(?:\w|\{{\w+\}})){{2}}|\d[\d./]*|{LETTER})"
@@ -144,8 +146,18 @@ def bounds_in(tokens: Tokens) -> list[str]:
     between_words = re.split(r"\\text ?\{(?:[^{}]|\{[^{}]*\})*\}", inline)
     formulas = [*re.split(r"\$|\\[()]", inline)[1::2], *between_words]
     has_values = bool(re.search(r"(?i)\b(?:since|because|as)\b", inline)) and not is_about_equality(inline)
-    texts = (text_of(undecorated(tokens_of(formula))).strip(" ,.;:") for formula in formulas)
+    texts = (
+        text_of(x for x in undecorated(tokens_of(formula)) if x.text != GAP).strip(" ,.;:") for formula in formulas
+    )
     return [x for x in texts if may_restrict(x) and (has_values or "=" not in x)]
+
+
+def states_hypotheses(words: str) -> bool:
+    """Of the words of a condition after a formula. "where we used" gives a reason, and "then" a conclusion."""
+    if NAMING.match(words) and re.search(r"\b(?:set|put|write|define)\b", words):
+        return True
+    is_remark = NAMING.match(words) and not ONLY_QUANTIFIES.fullmatch(words)
+    return not is_remark and not re.search(rf"\b(?:{_THEN}|we)\b", words)
 
 
 def is_about_equality(words: str) -> bool:
