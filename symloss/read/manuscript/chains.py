@@ -281,14 +281,10 @@ class _Splitter:
             may_be_condition = not self.joint or (self.joint == "and" and is_conditioned)
             if not has_sign:
                 return self.aside(atoms, is_conditioned)
-            text, is_condition = text_of(joined(atoms)), may_be_condition and self.is_condition(atoms)
-            if is_condition and _is_about_a_letter(atoms):
+            if may_be_condition and self.is_condition(atoms) and _subjects_of(atoms):
                 return self.condition(atoms)
-            if is_condition or (may_be_condition and is_bound(text)):
-                doubt = doubt or "it may be a condition for the formula before it"
-            if may_be_condition and may_restrict(text) and (doubt or "=" not in map(head, atoms)):
-                for chain in self.on_row:
-                    chain.bounds.append(text)
+            if may_be_condition:
+                doubt = self.bound_by(atoms) or doubt
         if first in SIGNS and self.chains and not is_after_arrow:
             if self.has_columns:
                 doubt = "it is unclear which column it continues"
@@ -312,6 +308,17 @@ class _Splitter:
             else:
                 chain.signs.append(Sign(atom[0], self.row))
                 chain.sides.append([])
+
+    def bound_by(self, atoms: list[Atom]) -> str:
+        """Let the chains on this row know of a relation after them that is a step, but may be meant as a condition."""
+        text = text_of(joined(atoms))
+        before = letters_of(" ".join(text_of(side) for chain in self.on_row for side in chain.sides))
+        is_about_them = may_restrict(text) and any(letters_of(x) <= before for x in _subjects_of(atoms))
+        is_doubtful = is_about_them or is_bound(text) or self.is_condition(atoms)
+        if may_restrict(text) and (is_doubtful or "=" not in map(head, atoms)):
+            for chain in self.on_row:
+                chain.bounds.append(text)
+        return "it may be a condition for the formula before it" if is_doubtful else ""
 
     def joins_the_row_above(self, first: str, gaps: list[str], has_sign: bool) -> str | None:
         """None if the row starts a chain; else the doubt, if there is one, that it continues the side above."""
@@ -350,7 +357,9 @@ class _Splitter:
         if any(head(x) in SIGNS for x in inside):
             if self.is_condition(inside):
                 return self.condition(inside)
-            return self.remark("", joined(inside))
+            for chain in self.on_row:
+                chain.bounds += filter(may_restrict, [text_of(joined(inside))])
+            return
         text = text_of(joined(atoms))
         is_item = re.fullmatch(rf"[-+]? ?{LETTER}", text) or not (letters_of(text) or head(atoms[0]) in OPENERS)
         if is_after_condition and is_item:
@@ -384,19 +393,22 @@ def gives_value(left: Tokens, right: Tokens) -> bool:
     return bool(re.fullmatch(LETTER, text_of(left))) and not letters_of(text_of(right))
 
 
-def _is_about_a_letter(atoms: list[Atom]) -> bool:
-    r"""Whether a side is a letter or its size, or it has no sign of a step. `x^3 \ge 1` may as well be a claim."""
+def _subjects_of(atoms: list[Atom]) -> list[str]:
+    r"""The sides that are a letter or its size. `x^3 \ge 1` has none, and may as well be a claim as a condition."""
     sides = "".join("\n" if head(x) in SIGNS else text_of(x) + " " for x in atoms).split("\n")
+    if STEPS.keys().isdisjoint(map(head, atoms)):
+        return sides[:1]
     bars = r"(?:\\?\||\\[lr][vV]ert)"
     letters = rf"{_ACCENTED}(?:,{_ACCENTED})*|{bars}{_ACCENTED}{bars}(?:_.+)?"
-    is_subject = (letters_of(x) and re.fullmatch(letters, x.replace(" ", "")) for x in sides)
-    return STEPS.keys().isdisjoint(map(head, atoms)) or any(is_subject)
+    return [x for x in sides if letters_of(x) and re.fullmatch(letters, x.replace(" ", ""))]
 
 
 def _is_a_word_before_a_formula(rest: deque[Atom]) -> bool:
     r"""As in `\text{near } x = 2`, and unlike the name in `\text{softmax}(z)`."""
     if head(rest[0]) != WORDS or len(rest) < 2 or not text_of(rest[0][2:-1]).islower():
         return False
+    if text_of(rest[0][2:-1]) in ("in", "over", "under"):
+        return True
     return head(rest[1]) not in (*SIGNS, *OPENERS, *SEPARATORS, *_OPERATORS, "_", "^", "'")
 
 

@@ -160,7 +160,10 @@ class PageReader(Reader):
         """A point is a vector, if it is known to have one entry a class."""
         opener, *entries, _ = parts(part)
         if opener.text != "(" or len(entries) < 2:
-            return super().group(part)
+            value = super().group(part)
+            if opener.text == "|" and isinstance(value, Vector):
+                raise InputError("single bars around a vector may give its length or act on each entry")
+            return value
         page, is_filled = self.page, spelling(entries[-1]) == ONWARDS
         values: list[Value] = [self.scalar(x) for x in (entries[:-1] if is_filled else entries)]
         if len(values) - 1 > (page.classes or page.min_classes) if is_filled else len(values) != page.classes:

@@ -13,7 +13,7 @@ from symloss.read.manuscript import guesses
 from symloss.read.manuscript.atoms import STEPS
 from symloss.read.manuscript.chains import Chain, chains_of, gives_value
 from symloss.read.manuscript.comments import declare, keyword_of
-from symloss.read.manuscript.conditions import ranges_in, single_conditions, tokens_from
+from symloss.read.manuscript.conditions import hypotheses_of, ranges_in, single_conditions, tokens_from
 from symloss.read.manuscript.decoration import EVALUATED, IMPOSED
 from symloss.read.manuscript.definitions import define, define_anew, is_defined
 from symloss.read.manuscript.document import Comment, Display, Document
@@ -23,7 +23,7 @@ from symloss.read.manuscript.questions import Setting, readings_of
 from symloss.read.manuscript.reader import numbers_in, shown
 from symloss.read.manuscript.scanner import GIVEN, own_name
 from symloss.read.manuscript.tex import Tokens, text_of
-from symloss.read.manuscript.words import letters_of
+from symloss.read.manuscript.words import LETTER, letters_of
 from symloss.read.text.grammar import Branch, leaves
 from symloss.record.faults import tolerate
 from symloss.record.manuscript import Manuscript, Outcome, Place, Question, Reading, Step
@@ -227,7 +227,7 @@ class _Walk:
             known = {x.assertion for x in readings}
             bounded = self.within_bounds(chain, setting, left, operator, right)
             readings += [x for x in bounded if x.assertion not in known]
-            doubt = doubt or self.unread_range(chain, readings[0].assertion)
+            doubt = doubt or self.unread_range(chain, readings[0].assertion) or self.unread_bound(chain)
             return Question(tuple(map(self.with_guessed_count, readings)), chain.doubt or doubt or unsure)
         raise errors[0]
 
@@ -240,6 +240,19 @@ class _Walk:
             is_class = name in assertion.letters.indices and (not end or own_name(end) == self.page.count)
             if name in free and not is_class:
                 return f"the range of `{shown(name)}` is not read"
+        return ""
+
+    def unread_bound(self, chain: Chain) -> str:
+        r"""One on a letter of the chain, such as `y = \arg\max_j p_j`."""
+        letters = letters_of(" ".join(map(text_of, chain.sides)))
+        for text in chain.bounds:
+            subject = re.match(rf"({LETTER}) ?(?:[=<>]|\\(?:le|ge|ne|in)\b)", text)
+            try:
+                if subject and letters_of(subject[1]) <= letters:
+                    for single in single_conditions(text):
+                        hypotheses_of(self.page, self.page.parse(tokens_from(single)), self.vectors)
+            except InputError:
+                return f"`{text[:40]}` may be a condition for it, and is not read"
         return ""
 
     def within_bounds(

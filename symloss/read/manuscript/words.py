@@ -34,7 +34,8 @@ NAMING = re.compile(r"\W*(?:where|with|let)\b")
 RESTRICTS = re.compile(
     r"\b(?:up to|modulo|ignoring|only|long as|valid|holds|except|false|fails|approx\w*|asymptotically|eventually"
     r"|(?:first|second|leading|lowest)[ -]order(?! (?:cond|opt|conv|char))|in (?:expectation|probability|the limit))\b"
-    r"|^(?:near|around|beyond|outside|inside|within|away from|close to)\b"
+    r"|\b(?:assumptions?|hypothes[ie]s|case|binary)\b"
+    r"|^(?:under|near|around|beyond|outside|inside|within|away from|close to)\b"
 )
 NEXT_CHAIN = re.compile(
     rf"(?:(?:and|so|that|hence|thus|{_THEN}|therefore|whence|consequently|i\.e\.|while|whereas|but|similarly|likewise"
