@@ -237,6 +237,15 @@ def test_a_reading_that_makes_a_truth_of_a_slip_proves_nothing(rulings_of, displ
         (r"\[ x^2 \le x, \quad x \le \min(1, K) \]", ["undecided", "undecided"]),
         (r"\[ x^2 \le x \quad \text{in } (0,1) \]", ["undecided"]),
         (r"\[ |z + p|^2 = |z|^2 + |p|^2 + 2 z \cdot p \]", ["skipped"]),
+        (r"\[ x^2 \stackrel{\text{if } x \ge 1}{\ge} x \]", ["undecided"]),
+        (r"\[ x \cancel{=} x + 1 \]", []),
+        (r"Since $x \ge 1$, we have \[ x^2 \ge x \]", ["undecided"]),
+        (r"For $p_k \le 1/K$, we have \[ K p_k^2 \le p_k \]", ["undecided"]),
+        (r"Let $x \ge 1$. Then \[ x^2 \ge x \]", ["undecided"]),
+        (r"We have \[ x^2 \ge x \] for all $x \ge 1$.", ["undecided"]),
+        (r"We have \[ x^2 \ge x. \] For $x \ge 1$ there is more.", ["refuted"]),
+        (r"It is not true that \[ x^2 \ge x \]", ["skipped"]),
+        (r"\[ \mathbb{E}_{Y \sim p}[X^2] = (\mathbb{E}_{Y \sim p}[X])^2 \]", ["skipped"]),
         (r"\[ x + 1e-3 > x \]", ["skipped"]),
         (r"\[ a = a^+ - a^- \] \[ a^2 < 0 \]", ["skipped", "refuted"]),
         (r"\[ t^2 \ge t, \quad t = 1, \frac12 \]", ["refuted"]),
@@ -247,3 +256,21 @@ def test_a_reading_that_makes_a_truth_of_a_slip_proves_nothing(rulings_of, displ
 )
 def test_conditions_values_and_conclusions_reach_as_far_as_they_are_meant_to(rulings_of, text, rulings):
     assert rulings_of(POSITIVE + text) == rulings
+
+
+@pytest.mark.parametrize(
+    ("text", "signs"),
+    [
+        ("> $$\n> (x+1)^2\n> = x^2 + 1\n> $$", ["="]),
+        ("> $$\n> x^2 + 1\n> > x\n> $$", [">"]),
+        ("> $$ x &lt; x + 1 $$", ["<"]),
+        ("$$\nx^2 + 1\n> x\n$$", [">"]),
+        ("> > $$\n> > x\n> > \\le x^2\n> > $$", ["\\le"]),
+        ("1. > ```math\n   > x\n   > = x\n   > ```", ["="]),
+        ("> \\begin{align}\n> x &= x \\\\\n> &< 2\n> \\end{align}", ["=", "<"]),
+    ],
+)
+def test_the_marks_of_a_block_quote_are_no_signs(tmp_path, text, signs):
+    path = tmp_path / "notes.md"
+    path.write_text(text + "\n", encoding="utf-8")
+    assert [step.sign for step in read_manuscript(path).steps] == signs

@@ -6,7 +6,17 @@ import re
 from collections import deque
 from collections.abc import Iterable
 
-from symloss.read.manuscript.tex import Stream, Token, Tokens, made, take_argument, take_if, take_option, text_of
+from symloss.read.manuscript.tex import (
+    Stream,
+    Token,
+    Tokens,
+    made,
+    take_argument,
+    take_if,
+    take_option,
+    text_of,
+    tokens_of,
+)
 
 IMPOSED, GAP, NEW_ROW, WORDS, EVALUATED = "\\imposed", "\\quad", "\\\\", "\\text", "\\left."
 BETWEEN_ROWS = "\\intertext"
@@ -166,6 +176,8 @@ def _unwrapped(command: Token, stream: Stream) -> Tokens:
     while command.text.startswith(("\\under", "\\over")) and take_if(stream, "_", "^"):
         if text_of(take_argument(stream)) in (WORDS, "\\mathclap", "\\substack"):
             take_argument(stream)
+    if command.text.endswith("cancel") and _is_one_sign(undecorated(inside)):
+        return made("\\ne", command)  # whichever sign is struck out, it is no step
     return inside if command.text.startswith("\\math") else _as_printed(undecorated(inside), command)
 
 
@@ -182,7 +194,8 @@ def _as_printed(inside: Tokens, like: Token) -> Tokens:
 def _said_by(mark: Tokens, earlier: set[str]) -> str:
     """The words for a mark over a sign, if it qualifies the sign."""
     if has_relation(mark) and len(mark) > 1:
-        return f"as ${text_of(mark).replace('$', ' ')}$"
+        pieces = re.split(r"\$|\\(?:text[a-z]*|mbox) ?\{[^{}$]*\}", text_of(mark))
+        return "as " + ", ".join(f"${x.strip()}$" for x in pieces if has_relation(tokens_of(x)))
     if "b" in earlier:  # then c is the next label
         return ""
     return "up to a constant" if _bare(text_of(mark)) in ("c", "+", "+c", "const", "+const", "\\times") else ""

@@ -29,7 +29,11 @@ _HYPOTHESIS = re.compile(
 _SOLVING = re.compile(
     r"(?i)\bto (?:be )?(?:zero|\$0\$)|first.order|stationar|\bsolv|rearrang|vanish|equating|critical point|KKT"
 )
-_RESTRICTING = re.compile(r"(?i)\b(?:for|if|when|whenever|case|suppose|assum\w+|provided|at)\b")
+_RESTRICTING = re.compile(
+    r"(?i)\b(?:for|if|when|whenever|where|with|case|suppose|assum\w+|provided|at|on|since|as|because|let|fix|given|once)\b"
+)
+_DENIAL = re.compile(r"(?i)\b(?:not (?:\w+ )?(?:true|the case|have|hold|follow)|false|wrong|cannot \w+)(?: that)?\W*$")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\\])|\\par\b(?=.*\w)")
 _DEFINING = re.compile(r"(?i)\b(?:let|define[sd]?|redefine|consider|take|put|write|denote[sd]?|instead|choose)\b")
 
 
@@ -38,11 +42,15 @@ def plain(latex: str) -> str:
 
 
 def last_sentence(prose: str) -> str:
-    return re.split(r"(?<=[.!?])\s+(?=[A-Z\\])|\\par\b(?=.*\w)", prose)[-1]
+    return _SENTENCE_END.split(prose)[-1]
 
 
 def announces_hypothesis(prose: str) -> bool:
     return bool(_HYPOTHESIS.search(prose[-80:]))
+
+
+def denies(prose: str) -> bool:
+    return bool(_DENIAL.search(prose[-80:]))
 
 
 def announces_equation(prose: str) -> bool:
@@ -53,12 +61,17 @@ def announces_definition(prose: str) -> bool:
     return bool(_DEFINING.search(last_sentence(prose)))
 
 
-def bounds_announced(prose: str) -> list[str]:
-    """As in "For $x > 1$ we have", in the sentence that a display goes on with."""
-    sentence = last_sentence(prose)
-    if not _RESTRICTING.search(sentence) or is_about_equality(sentence) or sentence.rstrip().endswith("."):
-        return []
-    return [x for x in inline_formulas(sentence) if may_restrict(x)]
+def bounds_around(before: str, after: str) -> list[str]:
+    """Those in the sentence that a display is part of, as in "For $x > 1$ we have", or in "Let $x > 1$. Then"."""
+    *earlier, lead = _SENTENCE_END.split(before)
+    sentences = [] if lead.rstrip().endswith(".") else [lead]
+    if re.match(r"(?i)\W*(?:then|hence|thus|so|therefore|we|it follows|in (?:this|that) case)\b", lead):
+        sentences = [*earlier[-1:], lead]
+    rest = _SENTENCE_END.split(after)[0].lstrip(" ,>")
+    if rest[:1].islower() and _RESTRICTING.match(rest):
+        sentences.append(rest)
+    restricting = (x for x in sentences if _RESTRICTING.search(x) and not is_about_equality(x))
+    return [x for sentence in restricting for x in inline_formulas(sentence) if may_restrict(x)]
 
 
 def counts_in(formula: str) -> list[str]:

@@ -22,6 +22,8 @@ def why_no_claim(chain: Chain, place: int, relation: t.Compare, prose: str) -> s
         return "it is what an arrow starts from, and no claim about all values"
     if guesses.announces_hypothesis(prose) and len(chain.signs) <= (1 if is_equation else 2):
         return "the text before it announces a hypothesis"
+    if guesses.denies(prose):
+        return "the text before it denies it"
     if is_equation and _is_being_solved(chain, place, relation, guesses.announces_equation(prose)):
         return "it looks like an equation that is being solved"
     return ""

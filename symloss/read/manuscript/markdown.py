@@ -30,22 +30,28 @@ def _without_code(text: str) -> str:
         if block.type == "fence" and block.map:
             start, end = block.map
             if block.info.strip() in ("math", "{math}"):
-                lines[start] = lines[end - 1] = "$$"
+                lines[start], lines[end - 1] = lines[start].partition(block.markup)[0] + "$$", "$$"
             else:
                 lines[start:end] = [""] * (end - start)
-    return "\n".join(re.sub(r"^(?: {0,3}> ?)+(?=\$\$|<!--)", "", line) for line in lines)
+    return "\n".join(lines)
+
+
+def _unquoted(text: str, before: str) -> str:
+    """Each line loses as many `>` as open the line on which the text begins. One more is a sign."""
+    depth = re.split(r"[^-*+>\d.)\s]", before)[0].count(">")
+    return re.sub(rf"\n(?:[ \t]*>){{0,{depth}}}", "\n", text)
 
 
 def _translated(match: re.Match[str]) -> str:
-    if match["comment"] is not None and (directive := re.fullmatch(r"\s*symloss\s*:(.*)", match["comment"], re.DOTALL)):
-        return f"\\symloss{{{directive[1]}}}"
-    if (formula := match["display"] or match["bracketed"]) is None:
-        return match["environment"] or match["inline"] or blanked(match[0])
     before = match.string[match.string.rfind("\n", 0, match.start()) + 1 : match.start()]
+    if match["comment"] is not None and (directive := re.fullmatch(r"\s*symloss\s*:(.*)", match["comment"], re.DOTALL)):
+        return f"\\symloss{{{_unquoted(directive[1], before)}}}"
+    if (formula := match["display"] or match["bracketed"]) is None:
+        kept = match["environment"] or match["inline"]
+        return _unquoted(kept, before) if kept else blanked(match[0])
     in_sentence = re.search(r"\w ?$", before) and re.match(r"[,.]? ?[A-Za-z]", match.string[match.end() :][:3])
     if in_sentence and "\n" not in formula:  # as kramdown writes inline mathematics
         return f"${formula}$"
     formula = re.sub(r"\\(?=[_*^])", "", formula)  # escaped for Markdown's sake
-    if before.lstrip().startswith(">"):
-        formula = re.sub(r"\n *> ?", "\n", formula)
+    formula = _unquoted(formula, before).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     return "\\[" + re.sub(r"\n(?=[ \t]*\n)", r"\n\\relax", formula) + "\\]"

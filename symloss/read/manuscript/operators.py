@@ -145,6 +145,10 @@ class StepReader(CallReader):
         if len(operands) != 1 + (kind == "Cov"):
             raise InputError("this expectation has the wrong number of arguments")
         drawn, tables = self.drawn(subscript, operands[0]), list[Value]()
+        names = set[str]().union(*map(self.page.reached_from, operands))
+        is_constant = all(variable and variable not in names for variable, _ in drawn)
+        if is_constant and names - {*self.page.declared, *self.page.definitions, *self.given, *self.names.bound}:
+            raise InputError("the page does not say how what is averaged depends on what is drawn")
 
         def over(place: int, values: dict[str, Value], operand: Part) -> Value:
             """The table of the operand by the class drawn at this place, averaged over the later ones."""

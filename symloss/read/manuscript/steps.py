@@ -84,6 +84,7 @@ class _Walk:
         self.pending: list[Comment] = []  # those inside the display at hand
         self.displays, self.lapsing = 0, dict[int, list[Definition]]()
         self.in_prose = {own_name(name) for x in displays for name in guesses.defined_in(x.prose)}
+        self.prose_after = {id(x): following.prose for x, following in zip(displays, displays[1:])}
         self.vectors: set[str] = set()
         everything = " ".join(text_of(x.tokens) for x in displays)
         self.upper_limits = set(guesses.counts_in(everything))
@@ -139,7 +140,7 @@ class _Walk:
         if chains and not chains[0].sides[0] and self.last is not None:
             chains[0].go_on_from(self.last)
         for chain in chains:
-            chain.bounds += guesses.bounds_announced(display.prose)
+            chain.bounds += guesses.bounds_around(display.prose, self.prose_after.get(id(display), ""))
         firsts = [define(page, x, display.prose, self.is_imposed(x, chains[:k])) for k, x in enumerate(chains)]
         for chain, first in zip(chains, firsts):
             self.chain(chain, first, display.prose, self.vectors_in(formula))
