@@ -10,11 +10,13 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symloss.api.symbols import OverClasses
-from symloss.api.vocabulary import Vocabulary, name_of
+from symloss.api.vocabulary import Vocabulary, is_series, name_of
 from symloss.report.evaluation import CONSTANTS, FUNCTIONS
 from symloss.syntax import tree as t
 from symloss.syntax.errors import InputError
+from symloss.syntax.listing import joined
 
+_MOST_TERMS = 100
 _NAMES = {value: name for name, value in (FUNCTIONS | CONSTANTS).items()}
 _IN_OTHER_WORDS: dict[type, Callable[..., sp.Basic]] = {
     sp.erfc: lambda x: 1 - sp.erf(x),
@@ -141,6 +143,14 @@ class Translator:
         return result
 
     def binder(self, x: sp.Basic, bound: Bound) -> t.Node:
+        if isinstance(x, sp.Sum | sp.Product) and (is_series(x) or self.classes is None):
+            index, low, high = x.limits[-1]
+            if low.is_Integer and high.is_Integer and high - low < _MOST_TERMS:
+                inner = x.func(x.function, *x.limits[:-1]) if x.limits[:-1] else x.function
+                terms = [self.tree(inner.subs(index, k), bound) for k in range(low, high + 1)]
+                return joined("sum" if isinstance(x, sp.Sum) else "prod", terms)
+            if is_series(x) and not any(self.vocabulary.role(s, False) == "n" for s in high.atoms(sp.Symbol)):
+                raise InputError(f"this series runs over no classes: put a number below {_MOST_TERMS} for {high}")
         limits: list[Any] = (
             [(index,) for index in x.args[1]] if isinstance(x, OverClasses) else list(reversed(x.limits))
         )

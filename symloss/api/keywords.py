@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symloss.api.from_sympy import Translator, expressions_in
-from symloss.api.vocabulary import Vocabulary, name_of
+from symloss.api.vocabulary import Vocabulary, is_series, name_of
 from symloss.read.loss_file import KINDS
 from symloss.syntax.errors import InputError
 
@@ -102,13 +102,18 @@ def _class_count(classes: sp.Basic, vocabulary: Vocabulary) -> int | str:
 
 
 def _implied_classes(parts: list[sp.Basic], vocabulary: Vocabulary) -> int | None:
-    """The last class that `p1, p2, p3`, `p[3]` or `Sum(..., (i, 1, 3))` mention, if nothing is said of n."""
+    """The last class that `p1, p2, p3`, `p[3]` or `Sum(..., (i, 1, 3))` mention, if nothing is said of n.
+
+    Beside `p[y]` or a sum over all classes, `p[3]` says nothing of it.
+    """
     if "n" in vocabulary.numbers:
         return None
     nodes = [x for part in parts for x in sp.preorder_traversal(part)]
     places = {x: vocabulary.entries[x][1] for x in nodes if x in vocabulary.entries}
-    places |= {x: int(x.indices[0]) for x in nodes if isinstance(x, sp.Indexed) and x.indices[0].is_Integer}
-    tops = [limit[-1] for x in nodes if isinstance(x, sp.Sum | sp.Product) for limit in x.limits]
+    entries = [x for x in nodes if isinstance(x, sp.Indexed)]
+    tops = [limit[-1] for x in nodes if isinstance(x, sp.Sum | sp.Product) and not is_series(x) for limit in x.limits]
+    if all(x.indices[0].is_Integer for x in entries) or any(top.is_Integer for top in tops):
+        places |= {x: int(x.indices[0]) for x in entries if x.indices[0].is_Integer}
     last = max([*places.values(), *(int(top) for top in tops if top.is_Integer)], default=0)
     total = sp.Add(*places)
     if last > 1 and any(x.is_Add and (x + total == 1 or x - total == -1) for x in nodes):

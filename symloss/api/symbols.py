@@ -141,12 +141,13 @@ class ClassSum(OverClasses):
 
     def _eval_derivative(self, symbol: sp.Basic) -> sp.Expr:
         body, indices, condition, classes = self.apart_from(symbol).parts
-        slope = body.diff(symbol)
         if isinstance(symbol, sp.Indexed) and len(indices) == 1 and len(symbol.indices) == 1:
-            delta, at = sp.KroneckerDelta(indices[0], symbol.indices[0]), {indices[0]: symbol.indices[0]}
+            (index,), (at,), apart = indices, symbol.indices, sp.Dummy(integer=True)  # An inner sum may use the index.
+            slope, delta = body.subs(index, apart).diff(symbol), sp.KroneckerDelta(apart, at)
             slope, diagonal = slope.xreplace({delta: 0}), slope.xreplace({delta: 1}) - slope.xreplace({delta: 0})
-            rest = self.func(slope, indices, condition, classes) if slope != 0 else 0
-            return sp.Piecewise((diagonal.subs(at), condition.subs(at)), (0, True)) + rest
+            rest = self.func(slope.subs(apart, index), indices, condition, classes) if slope != 0 else 0
+            return sp.Piecewise((diagonal.subs(apart, at), condition.subs(index, at)), (0, True)) + rest
+        slope = body.diff(symbol)
         return self.func(slope, indices, condition, classes) if slope != 0 else sp.S.Zero
 
 

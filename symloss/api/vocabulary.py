@@ -28,6 +28,16 @@ _SIGNS = {"positive": sp.Gt, "negative": sp.Lt, "nonnegative": sp.Ge, "nonpositi
 _NO_PREDICTION = ("domain", "cost")
 
 
+_TAKES_A_CLASS = (sp.Indexed, sp.KroneckerDelta, sp.core.relational.Relational)
+
+
+def is_series(loop: sp.Sum | sp.Product) -> bool:
+    """Whether an index is used, but neither picks an entry nor is compared with a class, as in a Taylor sum."""
+    places = [x for x in sp.preorder_traversal(loop.function) if isinstance(x, _TAKES_A_CLASS)]
+    indices = loop.variables
+    return loop.function.has(*indices) and not any(x.has(*indices) for x in places)
+
+
 def name_of(symbol: Any) -> str:
     r"""The plain name of a symbol or of text: `\alpha`, `α` and `alpha` are one, and `w_{1}` is `w_1`."""
     written = symbol if isinstance(symbol, str) else symbol.name
@@ -86,10 +96,10 @@ class Vocabulary:
                 self.parameters.setdefault(name_of(x), x)
 
     def learn_class_count(self, parts: Sequence[sp.Basic]) -> None:
-        """The symbol that a `Sum` runs up to is the number of classes, whatever its name."""
+        """The symbol that a `Sum` over entries runs up to is the number of classes, whatever its name."""
         free = _free(parts)
         for loop in (x for part in parts for x in sp.preorder_traversal(part) if isinstance(x, sp.Sum | sp.Product)):
-            for top in (limit[-1] for limit in loop.limits):
+            for top in (limit[-1] for limit in loop.limits if not is_series(loop)):
                 counts = [x for x in _free([top])[0] if x in free[0] and x not in free[2] and name_of(x) != "y"]
                 if len(counts) == 1 and "n" not in self.numbers:
                     self.assign(counts[0], "n", False)

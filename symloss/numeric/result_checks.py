@@ -161,6 +161,8 @@ def inverse_link(trial: Trial, claim: Claim) -> list[Probe]:
         scope = loss.at_score(loss.score(optimum.x))
         if not optimum.sharp or trial.optimiser.piecewise and not optimum.smooth or not claim.applies(scope):
             return None
+        if not trial.definition.is_score_loss and min(optimum.x) < 1e-12:
+            return None  # The formula is for reports inside the simplex.
         claimed = claimed_at(scope)
         # Where several probabilities share the prediction, any of them will do.
         error = error_between(claimed, p) if min(claimed) < 0 else trial.shortfall(claimed, optimum.x)

@@ -112,3 +112,21 @@ def test_an_index_is_neither_captured_nor_leaked():
     assert i not in sp.piecewise_fold(2 * count).free_symbols
     assert count.subs(n, 3).doit().subs({p[1]: 1, p[2]: 5, p[3]: 2}) == 2
     assert pickle.loads(pickle.dumps(count)) == count and r"\sum_{i=1}^{n} \begin{cases}" in sp.latex(count)
+
+
+def test_a_series_is_written_out_and_says_nothing_of_the_classes():
+    taylor = symloss.from_loss(sp.Sum((1 - p[y]) ** k / k, (k, 1, 2)))
+    assert taylor.classes == symloss.from_loss(1 - p[y]).classes
+    assert taylor.partial_loss.at(p=[0.5, 0.25, 0.25], y=1) == sp.Rational(5, 8)
+    assert symloss.prove(sp.Eq(sp.Sum(x**k, (k, 0, 3)), x**3 + x**2 + x + 1)).status == "proved"
+    with pytest.raises(InputError, match="runs over no classes"):
+        symloss.from_loss(sp.Sum((1 - p[y]) ** k / k, (k, 1, K)), parameters={K: 2})
+
+
+def test_a_named_entry_beside_the_true_class_leaves_n_free():
+    assert symloss.from_loss(-sp.log(p[y]) + p[1] ** 2).classes == symloss.from_loss(1 - p[y]).classes
+
+
+def test_an_inner_sum_keeps_its_own_index_under_a_derivative():
+    nested = class_sum(p[i] * class_sum(p[i] * q[j] * p[j], i, j))
+    assert sp.expand(nested.diff(p[1]).subs(n, 2).doit() - nested.subs(n, 2).doit().diff(p[1])) == 0

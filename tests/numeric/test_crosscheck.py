@@ -292,3 +292,10 @@ def test_a_formula_with_a_large_n_in_its_numbers_is_checked_at_that_n(link, outc
 def test_a_rough_optimum_beside_a_joint_does_not_veto_mixability():
     # The weight is 6 sqrt(2) c (1 - c)/(1 - 2c + 2c^2)^(5/2), and c (1 - c) times it is at most 3.
     assert checked({"margin": "pos(1 - v)^(3/2)"}, "mixability", "1/3").outcome == "agrees"
+
+
+def test_an_inverse_link_is_not_tried_at_a_report_on_the_boundary():
+    # For t = 1 the optimal report is a vertex, and every interior report is optimal for the uniform p.
+    table = {"loss": "-(1 - t)*log(p[y]) + t*(1 - p[y])", "assume": "0 <= t <= 1"}
+    inverse = "v[y]/((1 - t + t*v[y])*sum(v[i]/(1 - t + t*v[i]) for i))"
+    assert checked(table, "inverse_link", inverse).outcome == "agrees"

@@ -63,3 +63,8 @@ def test_a_missing_link_is_not_explained_in_other_scores_without_saying_so():
 def test_the_transform_cites_the_bayes_risk_also_where_it_needs_a_chord():
     page = told("psi_transform", margin="1 - exp(-pos(1 - v))")
     assert "with L̲ from Proposition 1" in page and "lies above its chord" in page
+
+
+def test_a_case_along_the_ratio_names_its_range():
+    page = told("bayes_risk", loss="-log(p[y])", inverse_link="1/4 + sigmoid(v)/2")
+    assert "For 1/4 < η < 3/4, with η" in page

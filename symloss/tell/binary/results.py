@@ -70,7 +70,7 @@ def _substituted(step: Checked, lead: Text, losses: Pair, ctx: Context) -> list[
     return [say("#1", lead), chain(ctx, name, *(Line("==", x) for x in forms))]
 
 
-def _along_the_ratio(page: Telling, step: Checked, cell: Cell, ctx: Context) -> list[Block]:
+def _along_the_ratio(page: Telling, step: Checked, cell: Cell, ctx: Context, where: Text) -> list[Block]:
     """Without a formula for the optimal score, the result is written in eta = r(v)."""
     goal, x = step.goal, cell.x
     trues = {
@@ -85,7 +85,8 @@ def _along_the_ratio(page: Telling, step: Checked, cell: Cell, ctx: Context) -> 
         form = form_of(stated, goal.formula if is_as_stated else shown(stated, ctx), ctx)[0]
         rows.append((true, Named("#1", tm.substitute(stated, {ETA: cell.ratio}), getattr(form, "args", ()))))
     eta = inline(cell.ctx, Named(r"\eta", cell.ratio), "==", ratio(page, cell).named, "==", shown(cell.ratio, cell.ctx))
-    return [say("#1 #2, we have", text("#1 with", w.for_cell(cell, "There,")), eta), equations(cell.ctx, rows)]
+    lead = capitalised(text("#1with", where)) if where else text("#1 with", w.for_cell(cell, "There,"))
+    return [say("#1 #2, we have", lead, eta), equations(cell.ctx, rows)]
 
 
 def _solved_alike(page: Telling, step: Checked, curve: Curve) -> Text:
@@ -113,7 +114,7 @@ def _at_the_optimum(page: Telling, step: Checked) -> list[Block]:
                 lead = capitalised(text("#1#2 this gives", where, w.at_part(curve, k))) if where else text("This gives")
                 blocks += _substituted(step, lead, curve.endpoint(k).finite, ctx)
         elif score is None:
-            blocks += _along_the_ratio(page, step, curve.cell(k), ctx)
+            blocks += _along_the_ratio(page, step, curve.cell(k), ctx, where)
         elif step.goal.key == "link":
             solved = _solved(page, curve.cell(k), score, ctx)
             lead = where or (() if isinstance(solved[0], str) else text("here "))
