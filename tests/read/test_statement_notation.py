@@ -39,6 +39,7 @@ def test_reads_as_its_plain_twin(text, plain, assumed):
         (r"\sum_i f_i(x + 1) \ge 0", {}, "could be a function f"),
         ("x > 0", {"assume": "g(x) > 0"}, "could be a function g"),
         (r"\frac{d}{dx} x^2 = x", {"assume": "x > 0"}, "derivative"),
+        (r"\frac{2e-1}{e} < 1", {}, "power of ten"),
         (r"x^{(2)} \ge 0", {}, "a label"),
         (r"\max_x x(1 - x) \le 0", {}, "picks no entry"),
         (r"x^2 > x \quad (x > 1)", {}, "--assume"),

@@ -184,6 +184,8 @@ class Scanner:
             match = self.take(r"\d")
         elif self.last().text == "_":
             match = self.take(r"\d+")
+        elif "\\" in self.text and self.peek(r"[2-9]e[-+]\d"):
+            raise self.fail("this could be a power of ten or have the constant e in it; write 10^{...}, or add spaces")
         else:
             match = self.take(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
         if match:
