@@ -106,6 +106,8 @@ class Optimiser:
             [scale * (2 * b - 1) / (2 if centred else 1) for b in x] for x in bits for scale in scales
         ]
         shapes += [[mark] * size for mark in (0, *marks)] + [list(x) for x in islice(permutations(range(size)), 6)]
+        if self.thorough:  # the corners of a box
+            shapes += [[ends[b] for b in x] for ends in islice(combinations(marks, 2), 6) for x in bits]
         if self.thorough and self.piecewise and size <= 6:  # No slope leads from one ranking to a better one.
             shapes += [[150 * rank for rank in x] for x in permutations(range(size))]
         yield from ([a - sum(x) / size for a in x] if centred else x for x in shapes)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import product
 from typing import Any
@@ -16,6 +16,7 @@ from symloss.read.core.satisfy import instances, is_impossible
 from symloss.syntax import tree as t
 from symloss.syntax.definition import Definition
 from symloss.syntax.errors import InputError
+from symloss.syntax.listing import listed
 from symloss.syntax.plain import to_text
 
 Point = dict[str, Any]
@@ -25,14 +26,28 @@ _SCORES = tuple(
     map(Fraction, ("0.37", "-0.61", "1.7", "-2.3", "0.93", "-0.97", "4.9", "-5.3", "23.1", "-21.7", "317", "-311"))
 )
 _SATURATING = ("exp", "sinh", "cosh", "erf", "tanh", "sigmoid")
-_HIGH_POWER = 6
+_HIGH_POWER, _MOST_LISTED = 6, 8
+
+
+def _is_empty(domain: t.Node, d: Definition, counts: Sequence[int]) -> bool:
+    """Whether no score meets it. If sums tie the scores together, that is asked for each of a few class counts."""
+    assumptions = [with_values(x, values_of(d)) for x in d.assumptions]
+    if is_impossible([*instances(domain, 2), *assumptions], d.classes):
+        return True
+    total = t.Compare(("==",), (t.Over("sum", t.Var("v", (t.Var("i"),)), ("i",)), t.number(0)))
+    conditions = [domain] if d.scores == "free" or d.scalar_score else [domain, total]
+    has_sums = any(isinstance(x, t.Over) for condition in conditions for x in t.walk(condition))
+    if not has_sums or not d.score_per_class or max(counts) > _MOST_LISTED:
+        return False
+    cases = (([listed(x, n) for condition in conditions for x in instances(condition, n)], n) for n in counts)
+    return all(is_impossible([*each, *assumptions], n) for each, n in cases)
 
 
 def check_defined(definition: Definition) -> None:
     d = definition
     values, counts = values_of(d), [d.classes] if d.classes else [d.min_classes, d.min_classes + 1, d.min_classes + 4]
     domain = d.domain and with_values(d.domain, values)
-    if domain and is_impossible([*instances(domain, 2), *(with_values(x, values) for x in d.assumptions)], d.classes):
+    if domain and _is_empty(domain, d, counts):
         raise InputError(f"no score meets the domain {to_text(domain)[:100]}")
     formulas = [(key, formula) for key, formula in all_parts(d) if key != "domain" and formula != CANONICAL]
     for n in counts:

@@ -299,3 +299,9 @@ def test_an_inverse_link_is_not_tried_at_a_report_on_the_boundary():
     table = {"loss": "-(1 - t)*log(p[y]) + t*(1 - p[y])", "assume": "0 <= t <= 1"}
     inverse = "v[y]/((1 - t + t*v[y])*sum(v[i]/(1 - t + t*v[i]) for i))"
     assert checked(table, "inverse_link", inverse).outcome == "agrees"
+
+
+def test_a_minimum_at_a_corner_of_a_box_is_found():
+    # The scores (1/2, 0, 0) have the losses 1/2, 1 and 1.
+    table = {"score_loss": "pos(1 + largest(v, 2) - v[y])", "domain": "0 <= v[i] <= 1/2", "classes": 3}
+    assert checked(table, "bayes_risk", "1 - max(p[i] for i)/2").outcome != "disagrees"

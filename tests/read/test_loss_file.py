@@ -163,6 +163,8 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
         ({"loss": "p[y]/(a - 1)", "parameters": {"a": 1}}, "is undefined at"),
         ({"margin": "-log(1 + v)"}, "a `domain` for v may be missing"),
         ({"margin": "v", "domain": "1 < v < 0"}, "no score meets"),
+        ({"score_loss": "-v[y]", "domain": "sum(v[i]^2 for i) <= -1"}, "no score meets"),
+        ({"score_loss": "-v[y]", "domain": "v[i] >= 1", "scores": "sum-to-zero"}, "no score meets"),
         ({"loss": LOG, "inverse_link": "exp(v)"}, "not between 0 and 1"),
         ({"loss": LOG, "inverse_link": "sigmoid(v[y])"}, "not to 1"),
         ({"margin": "9^9^9"}, "1,000 digits"),
