@@ -383,7 +383,7 @@ class _Splitter:
                 chain.conditions += [(self.row, text) for text in formulas]
             else:
                 chain.bounds += formulas
-            chain.namings += formulas if NAMING.match(words) or not words.strip() else []
+            chain.namings += formulas if NAMING.match(words) else []
             if not ONLY_QUANTIFIES.fullmatch(words):
                 chain.doubt = chain.doubt or _doubt_from(words)
 

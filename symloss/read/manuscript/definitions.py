@@ -99,7 +99,7 @@ def _beside(page: Page, text: str, place: Place, is_naming: bool) -> bool:
         return False
     body = text.partition("=")[2]
     has_several_values = len(between_commas(tokens_from(body))) > 1 or re.search(r"\\(?:dots|pm|mp)(?![A-Za-z])", body)
-    if has_several_values or not re.search(r"[\\^(/_]", body):
+    if has_several_values or re.fullmatch(r"[-\d. ]+|\s*[A-Za-z]\s*", body):
         return False
     is_firm = chains[0].signs[0].token.text == ":=" or (is_naming and not gives_value(*chains[0].sides))
     page.define(replace(found, is_tentative=not is_firm))

@@ -223,7 +223,9 @@ class StepReader(CallReader):
         if isinstance(at, Vector) and index is None:
             return self.each_class(lambda k: self.along(at, k, read))
         direction = v.ONE if index is None else v.one_hot(index)
-        return self.slope(lambda step: read(v.add(v.whole(at) if index else at, v.multiply(step, direction))))
+        value = self.slope(lambda step: read(v.add(v.whole(at) if index else at, v.multiply(step, direction))))
+        self.derivatives.append((_unknowns(at), _unknowns(value) - _unknowns(at)))
+        return value
 
     def by_variable(self, variable: Part, read: Read) -> Value:
         atom, *scripts = parts(variable)

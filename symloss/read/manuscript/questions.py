@@ -14,6 +14,7 @@ from symloss.read.manuscript.operators import WHOLE_PRODUCT, StepReader
 from symloss.read.manuscript.page import CLASS, SIMPLEX, Page, names_in
 from symloss.read.manuscript.reader import RARELY, shown
 from symloss.read.manuscript.scanner import LETTERS
+from symloss.read.manuscript.ties import Tie, check_is_untied
 from symloss.read.text.grammar import Branch, parts
 from symloss.record.manuscript import SLOPE, Reading
 from symloss.syntax import tree as t
@@ -35,6 +36,7 @@ class Setting:
     numbers: Collection[str]
     in_prose: Collection[str]
     is_declared: bool
+    ties: Sequence[Tie]
 
 
 def readings_of(setting: Setting, left: Branch, operator: str, right: Branch) -> tuple[list[Reading], str]:
@@ -48,6 +50,9 @@ def readings_of(setting: Setting, left: Branch, operator: str, right: Branch) ->
         try:
             relation = _relation(reader, left, operator, right)
             assertion, doubt = _assertion(setting, relation)
+            for moved, fixed in reader.derivatives:
+                classes = _indices_in([relation, *assertion.hypotheses], ()) | {"n", setting.page.count}
+                check_is_untied(setting.ties, moved, fixed, classes)
             guess = "it holds only with a value that a letter was given" if SET_TO in choices else ""
             rare = sorted(x for x in choices if x.startswith(RARELY))
             if assertion not in readings or not (guess or rare):

@@ -78,6 +78,7 @@ class PageReader(Reader):
         self.given: dict[str, Value] = {}
         """The values of arguments, and of letters that a derivative moves. They hold inside the definitions used."""
         self.in_derivative = False
+        self.derivatives: list[tuple[frozenset[str], frozenset[str]]] = []  # the letters that each moves, and the rest
         self.active: list[Definition] = []
         self.serials = count()
         super().__init__(_Indices(self, Scope("manuscript", classes=page.classes)))

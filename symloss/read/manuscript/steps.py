@@ -23,6 +23,7 @@ from symloss.read.manuscript.questions import Setting, readings_of
 from symloss.read.manuscript.reader import numbers_in, shown
 from symloss.read.manuscript.scanner import GIVEN, own_name
 from symloss.read.manuscript.tex import Tokens, text_of
+from symloss.read.manuscript.ties import Tie, ties_in, ties_of
 from symloss.read.manuscript.words import LETTER, letters_of
 from symloss.read.text.grammar import Branch, leaves
 from symloss.record.faults import tolerate
@@ -85,6 +86,7 @@ class _Walk:
         self.displays, self.lapsing = 0, dict[int, list[Definition]]()
         self.in_prose = {own_name(name) for x in displays for name in guesses.defined_in(x.prose)}
         self.prose_after = {id(x): following.prose for x, following in zip(displays, displays[1:])}
+        self.ties_in_prose: dict[str, Tie] = {}  # the last equation for each letter
         self.vectors: set[str] = set()
         everything = " ".join(text_of(x.tokens) for x in displays)
         self.upper_limits = set(guesses.counts_in(everything))
@@ -131,6 +133,7 @@ class _Walk:
         for lapsed in self.lapsing.pop(self.displays, ()):
             page.definitions[lapsed.name] = [x for x in page.definitions.get(lapsed.name, ()) if x is not lapsed]
         define_anew(page, display.prose, display.prose_place)
+        self.ties_in_prose |= {x.subject: x for x in ties_in(page, guesses.inline_formulas(display.prose)) if x.subject}
         chains = chains_of(display.tokens, display.environment)
         formula = " ".join(text_of(side) for chain in chains for side in chain.sides)
         self.count_from(formula)
@@ -215,9 +218,10 @@ class _Walk:
         if _mixes_conditions((left, right)):
             raise InputError("it has a distribution both with and without a condition")
         conditions, doubt = self.conditions(chain, chain.signs[place].row)
+        ties = [*ties_of(self.page, chain), *self.ties_in_prose.values()]
         operator, errors = STEPS[chain.signs[place].token.text], []
         for guessed in dict.fromkeys(map(frozenset, (vectors | self.vectors, vectors, ()))):
-            setting = Setting(self.page, conditions, guessed, numbers, self.in_prose, self.is_declared)
+            setting = Setting(self.page, conditions, guessed, numbers, self.in_prose, self.is_declared, ties)
             try:
                 readings, unsure = readings_of(setting, left, operator, right)
             except InputError as error:

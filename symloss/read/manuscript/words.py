@@ -28,7 +28,7 @@ _CASE_OF_EQUALITY = re.compile(r"\b(?:equality|strict|tight|attained)\b")
 CONCLUDES = re.compile(r"\b(?:so(?! that| long)|hence|thus|therefore|whence|consequently)\b|\bi\.e\b")
 _NEW_CLAIM = re.compile(rf"{CONCLUDES.pattern}|\b(?:but|while|whereas|similarly|likewise|which|implies|gives|yields)\b")
 _NO_CONJUNCTION = re.compile(
-    rf"\b(?:or|unless|except|otherwise|else|not|some|and (?:also )?(?:for|if|when|at))\b|{_NEW_CLAIM.pattern}"
+    rf"\b(?:or|unless|except|otherwise|else|not?|some|and (?:also )?(?:for|if|when|at))\b|{_NEW_CLAIM.pattern}"
 )
 NAMING = re.compile(r"\W*(?:where|with|let)\b")
 RESTRICTS = re.compile(
