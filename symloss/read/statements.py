@@ -192,7 +192,8 @@ def _check_hypotheses(assertion: Assertion, parameters: Sequence[str]) -> None:
         entries = [x for node in conditions for x in t.walk(node) if isinstance(x, t.Var) and x.name in SIMPLEX]
         inside = [t.Compare(("<", "<"), (t.number(0), x, t.number(1))) for x in entries]
         inside += [t.Compare(("<=", "<="), (t.number(1), t.Var(x), t.Var("n"))) for x in assertion.letters.indices]
-        if is_impossible([least, *inside, *conditions], assertion.letters.classes):
+        variants = [[*conditions, x] for x in assertion.small_entries()] or [conditions]
+        if any(is_impossible([least, *inside, *x], assertion.letters.classes) for x in variants):
             raise InputError("the assumptions contradict one another, or the range of a letter")
 
 

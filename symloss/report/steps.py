@@ -153,7 +153,9 @@ def _is_vacuous(assertion: Assertion) -> bool:
         x for node in conditions for x in t.walk(node) if isinstance(x, t.Var) and x.name in assertion.letters.simplex
     }
     conditions += [t.Compare(("<", "<"), (t.number(0), x, t.number(1))) for x in entries]
-    return bool(conditions) and is_impossible(list(map(without_conventions, conditions)), assertion.letters.classes)
+    variants = [[*conditions, x] for x in assertion.small_entries()] or [conditions]
+    renamed = (list(map(without_conventions, x)) for x in variants)
+    return bool(conditions) and any(is_impossible(x, assertion.letters.classes) for x in renamed)
 
 
 def _outcome(decision: Decision) -> Outcome:

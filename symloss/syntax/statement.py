@@ -47,6 +47,16 @@ class Assertion:
     def assuming(self, *conditions: t.Node) -> Assertion:
         return replace(self, hypotheses=(*self.hypotheses, *conditions))
 
+    def small_entries(self) -> list[t.Node]:
+        """For each entry of a distribution that a hypothesis is about at every class, what is true at some class."""
+        found = {
+            x: None
+            for node in self.hypotheses
+            for x in free_occurrences(node)
+            if x.name in self.letters.simplex and x.indices in [(t.Var(k),) for k in self.running_indices(node)]
+        }
+        return [t.Compare(("<=",), (x, t.Div(t.number(1), t.number(2)))) for x in found]
+
     def running_indices(self, hypothesis: t.Node) -> tuple[str, ...]:
         entries = (x for x in t.walk(hypothesis) if isinstance(x, t.Var | t.Param))
         names = {index.name for x in entries for index in x.indices if isinstance(index, t.Var)}

@@ -40,6 +40,7 @@ def test_reads_as_its_plain_twin(text, plain, assumed):
         ("x > 0", {"assume": "g(x) > 0"}, "could be a function g"),
         (r"\frac{d}{dx} x^2 = x", {"assume": "x > 0"}, "derivative"),
         (r"\frac{2e-1}{e} < 1", {}, "power of ten"),
+        ("min(p[i] for i) >= 1/2", {"assume": "p[i] > 1/2"}, "contradict"),
         (r"x^{(2)} \ge 0", {}, "a label"),
         (r"\max_x x(1 - x) \le 0", {}, "picks no entry"),
         (r"x^2 > x \quad (x > 1)", {}, "--assume"),

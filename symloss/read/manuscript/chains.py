@@ -28,6 +28,7 @@ from symloss.read.manuscript.words import (
     ONLY_QUANTIFIES,
     REASON,
     RESTRICTS,
+    THEN,
     bounds_in,
     ends_lead,
     is_about_equality,
@@ -229,7 +230,10 @@ class _Splitter:
             letters = letters_of(" ".join(formulas))
             self.bounds += [x for x in self.lead.formulas if letters.isdisjoint(letters_of(x))]
             self.lead = _Lead()
-        self.lead.formulas += formulas
+        if states_hypotheses(words):
+            self.lead.formulas += formulas
+        else:
+            self.bounds += formulas
         self.lead.namings += formulas if NAMING.match(words) else []
         is_unstated_case = "case" in words and not formulas
         if is_unstated_case or not ONLY_QUANTIFIES.fullmatch(words):
@@ -379,7 +383,7 @@ class _Splitter:
             if not chain.conditions and not any(chain is x for x in chains):  # it may be meant for the rows above too
                 chain.bounds += formulas
         for chain in chains:
-            if states_hypotheses(words):
+            if states_hypotheses(words) and not THEN.search(words):
                 chain.conditions += [(self.row, text) for text in formulas]
             else:
                 chain.bounds += formulas

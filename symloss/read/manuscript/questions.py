@@ -153,6 +153,8 @@ def _hypotheses(setting: Setting, relation: t.Node, indices: set[str]) -> tuple[
                 doubt = f"a condition on its letters is not read: {error}"
             continue
         for node in nodes:
+            if is_local:
+                _check_spares_sums(node, relation)
             entries = (x for x in t.walk(node) if isinstance(x, t.Var))
             running = {y.name for x in entries for y in x.indices if isinstance(y, t.Var)} & t.free_names(node)
             running -= {"n", *page.roles, *(indices if is_local else ())}
@@ -171,6 +173,14 @@ def _hypotheses(setting: Setting, relation: t.Node, indices: set[str]) -> tuple[
     for _ in about:
         used = used.union(*(names - {"n"} for names in about if names & used))
     return [x for x, names in dict(zip(found, about)).items() if names & used or names == {"n"}], doubt
+
+
+def _check_spares_sums(condition: t.Node, relation: t.Node) -> None:
+    r"""`(j \ne y)` beside a sum over j may be meant to stand under it."""
+    bound = {name for x in t.walk(relation) if isinstance(x, t.Over) for name in x.indices} - _free(relation)
+    for name in sorted(bound):
+        if isinstance(condition, t.Compare) and t.Var(name) in condition.operands:
+            raise InputError(f"its condition on `{shown(name)}` may belong under the sum")
 
 
 def _doubts(setting: Setting, relation: t.Compare, indices: set[str]) -> Iterator[str]:

@@ -23,12 +23,14 @@ _ASSUMING = (
 CONDITION = re.compile(rf"(?:{_ASSUMING}|otherwise|else|unless)\b")
 EXISTENCE = re.compile(r"\b(?:there (?:is|are|exists?)|for (?:some|no|at least)|we can (?:find|choose))\b")
 _THEN = r"then|we (?:have|get|obtain|find)|one has|it (?:holds|follows)"
+THEN = re.compile(rf"\b(?:{_THEN})\b")
 NO_CONDITION = re.compile(r"with equality|for the \w+ (?:term|sum|factor|inequality)")
 _CASE_OF_EQUALITY = re.compile(r"\b(?:equality|strict|tight|attained)\b")
 CONCLUDES = re.compile(r"\b(?:so(?! that| long)|hence|thus|therefore|whence|consequently)\b|\bi\.e\b")
 _NEW_CLAIM = re.compile(rf"{CONCLUDES.pattern}|\b(?:but|while|whereas|similarly|likewise|which|implies|gives|yields)\b")
 _NO_CONJUNCTION = re.compile(
     rf"\b(?:or|unless|except|otherwise|else|not?|some|and (?:also )?(?:for|if|when|at))\b|{_NEW_CLAIM.pattern}"
+    r"|\b(?:if|when|whenever|provided) any\b"
 )
 NAMING = re.compile(r"\W*(?:where|with|let)\b")
 RESTRICTS = re.compile(
@@ -154,11 +156,9 @@ def bounds_in(tokens: Tokens) -> list[str]:
 
 
 def states_hypotheses(words: str) -> bool:
-    """Of the words of a condition after a formula. "where we used" gives a reason, and "then" a conclusion."""
-    if NAMING.match(words) and re.search(r"\b(?:set|put|write|define)\b", words):
-        return True
-    is_remark = NAMING.match(words) and not ONLY_QUANTIFIES.fullmatch(words)
-    return not is_remark and not re.search(rf"\b(?:{_THEN}|we)\b", words)
+    """Whether their formulas may be assumed. "with minimum at", "if any" and "where we used" say something else."""
+    harmless = r"\b(?:fixed|binary|(?:integer|scalar|constant|vector)s?|we (?:set|put|write|define))\b"
+    return bool(ONLY_QUANTIFIES.fullmatch(re.sub(harmless, "", words)))
 
 
 def is_about_equality(words: str) -> bool:
