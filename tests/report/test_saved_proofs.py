@@ -9,8 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from symloss.kernel import replay
 from symloss.kernel.core import goals
+from symloss.record.findings import Ruling
+from symloss.report import format1, proof_file
 from symloss.report.verification import verifications
+from symloss.tell.findings import text_of, text_of_ruling
 
 FOLDER = Path(__file__).parent / "saved"
 SAVED = {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in sorted(FOLDER.glob("*.json"))}
@@ -85,3 +89,16 @@ def test_the_conclusion_is_compared_as_formulas_and_not_as_text():
     for finding in saved["findings"]:
         finding["proof"]["conclusion"] = finding["proof"]["conclusion"].replace("(gamma)", "(2*gamma)")
     assert len(failures(saved)) == len(saved["findings"])
+
+
+@pytest.mark.parametrize("saved", [x for x in map(json.loads, (*LINES, *LATER)) if "findings" in x], ids=lambda x: "")
+def test_each_saved_proof_can_be_told(saved):
+    """So each narrator is run, and the kernel checks the lines that it prints."""
+    saved = format1.migrated(saved) if saved["symloss_proof"] == 1 else saved
+    definition = proof_file.definition_in(saved)
+    steps = proof_file.steps_in(saved, definition)
+    for finding in (proof_file.finding_from(entry, definition, steps) for entry in saved["findings"]):
+        if isinstance(finding, Ruling):
+            assert text_of_ruling(definition, finding, replay.check_ruling(definition, finding))
+        else:
+            assert text_of(definition, finding, replay.check(definition, finding))

@@ -32,9 +32,9 @@ def test_a_curve_comes_with_the_formula_that_is_evaluated_on_it():
 
 
 def test_two_classes_come_first_and_are_then_padded():
-    assert report("proper", loss="min(1, -log(p[y]))").findings[0].fails_always
-    page = told("proper", loss="min(1, -log(p[y]))")
-    assert "For n = 2, take p = (1/2, 1/2) and q = (1, 0)" in page and "tends to log 2 − 1/2 > 0" in page
+    assert report("proper", loss="min(1, (1 - p[y])/4 - log(p[y]))").findings[0].fails_always
+    page = told("proper", loss="min(1, (1 - p[y])/4 - log(p[y]))")
+    assert "For n = 2, take p = (1/2, 1/2) and q = (1, 0)" in page and "tends to log 2 − 3/8 > 0" in page
 
 
 def test_a_sum_over_padded_entries_is_worked_out():

@@ -44,7 +44,7 @@ def test_a_counterexample_cites_the_bayes_risk():
 
 
 def test_without_a_chain_the_vertices_are_listed():
-    page = told("bayes_risk", score_loss="sum(min(2, pos(1 + v[j] - v[y])) for j if j != y)", classes=3)
+    page = told("bayes_risk", score_loss="min(3, sum(pos(1 + v[j] - v[y]) for j if j != y))", classes=3)
     assert "vertex" in page and "saved proof" not in page
 
 
