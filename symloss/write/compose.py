@@ -76,7 +76,7 @@ def loss_page(
 ) -> Page:
     """These blocks about the findings with these `keys`, after the loss's definition and the notation they use."""
     head = list(opening(d))
-    shortened = notation_for([d], _maths([*head, *blocks]), style).shortened
+    shortened = notation_for([d], _maths([*head, *blocks]), style, slashed=bool(columns)).shortened
     notes = glossary(d, _maths(head), _maths(blocks), keys, shortened)
     return typeset(title, [*head, *notes, *blocks], [d], style, columns, labels, about_loss(d, keys))
 

@@ -128,7 +128,8 @@ class Notation:
 
     def _parameter(self, name: str) -> str:
         latex = spell(name)
-        if len(name) > _LONGEST_NAME or not all(x.isascii() or x in _SPELLED for x in name):
+        is_like_euler = name == "e" and self.slashed  # Plain text has no upright e to tell them apart.
+        if is_like_euler or len(name) > _LONGEST_NAME or not all(x.isascii() or x in _SPELLED for x in name):
             self.shortened.append(name)
             return self.fresh(reversed(_SPARE.split()))
         entry = re.match(r"[pqv]_", latex)

@@ -270,3 +270,8 @@ def test_the_right_formula_comes_with_its_condition(run):
     # At p = (0.49, 0.49, 0.02) the formula for the inside gives 0.074, and the Bayes risk is 0.265.
     line = "check --loss '(1 - p[y])^2' --claim 'bayes_risk=sum(p[i]*(1 - p[i])^2 for i)' --budget 100"
     assert "The right formula, for" in run(line)[1]
+
+
+def test_on_the_terminal_a_parameter_e_is_not_eulers_number(run):
+    out = run("derive --loss 'e*(1 - p[y])^2 + exp(1)' --assume 'e > 0' --only fair")[1]
+    assert "stands for the parameter e" in " ".join(out.split())

@@ -174,6 +174,9 @@ class _Module:
         about = [f"{what} for which this prediction is optimal." if derived else f"{what} in the loss."]
         compiler = Compiler(self.torch, "v", self.names, autograd=self.torch)
         lines = []
+        if self.definition.scores != "free" and not single:
+            about.append("The scores' mean is subtracted first, as it is in training.")
+            lines.append("v = v - v.mean(-1)[..., None]")
         if derived and (valid := f.both(derived.domain, derived.where)):
             about.append(f"It is defined where {self.shown(valid)}.")
             message = f"outside the range of the link: the inverse is defined only where {self.shown(valid)}"

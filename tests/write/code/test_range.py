@@ -132,3 +132,13 @@ SCORES = {
 def test_differences_of_distribution_functions_and_ratios_of_gammas(formula, target):
     points = [([x, 0.0], 0) for x in (0.75, 2.0, 40.0, -40.0)]
     assert_agrees({"score_loss": formula}, lambda v, y: SCORES[formula](v[y]), points, target)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_raw_outputs_are_centred_before_they_become_probabilities(target):
+    need_module(target)
+    table = {"score_loss": "sum((1 + v[j])^2 for j if j != y)", "scores": "sum-to-zero"}
+    p = module_of(derived_report(table), target).inverse_link([[0.1, 0.2, 0.3]])
+    # Stationarity gives 1 - p_y in proportion to 1/(1 + v_y), at v = (-0.1, 0, 0.1).
+    shares = [1 / 0.9, 1, 1 / 1.1]
+    assert [float(x) for x in p[0]] == pytest.approx([1 - 2 * x / sum(shares) for x in shares], rel=1e-5)
