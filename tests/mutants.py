@@ -17,6 +17,7 @@ from symloss.kernel.core.replay import MALFORMED, Replay, steps_of
 from symloss.kernel.losses.goals import Equals, Holds, Shows
 from symloss.kernel.rulebook import RULES
 from symloss.numeric.samples import settings
+from symloss.record.findings import Ruling
 from symloss.record.questions import PROPERTIES, QUANTITIES
 from symloss.report import format1, proof_file
 from symloss.search.core.prover import Prover
@@ -54,7 +55,10 @@ def real_steps():
         definition = proof_file.definition_in(saved)
         steps = proof_file.steps_in(saved, definition)
         for entry in saved["findings"]:
-            for proof in replay.check(definition, proof_file.finding_from(entry, definition, steps)):
+            finding = proof_file.finding_from(entry, definition, steps)
+            if isinstance(finding, Ruling):  # A claim has no numerical meaning of its own.
+                continue
+            for proof in replay.check(definition, finding):
                 visit(proof, None)
     return {rule: list(steps.values()) for rule, steps in sorted(found.items())}
 
