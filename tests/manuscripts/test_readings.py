@@ -78,6 +78,8 @@ def test_a_step_is_read_as_its_author_meant_it(rulings_of, text, rulings):
         r"\[ \log 8 = \frac{\ln 8}{\ln 2} \]",
         r"\[ \pi (1 - \pi) \ge 0 \]",
         r"\[ \pdv{(x^2 z)}{x}{z} = 2x \]",
+        r"\[ \log |\mathcal{X}| \le \log |\mathcal{Y}| \]",
+        NO_COUNT + r"\[ \frac1N \sum_{i=1}^N \sum_{k} x = N x \]",
         r"\[ 2\frac12 x = \frac{5x}{2} \]",
         r"\[ |x| = x \quad \text{since } x > 0 \]",
         r"\[ x^2 \le x \quad \text{(because $x \in [0, 1]$)} \]",

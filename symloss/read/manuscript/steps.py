@@ -227,7 +227,9 @@ class _Walk:
             except InputError as error:
                 errors.append(error)
                 continue
-            _check_spellings(" ".join(map(text_of, chain.sides[place : place + 2])), readings[0].assertion.relation)
+            written = " ".join(map(text_of, chain.sides[place : place + 2]))
+            _check_spellings(written, readings[0].assertion.relation)
+            _check_ranges(written, self.has_count)
             self.page.used |= {x.name for x in t.walk(readings[0].assertion.relation) if isinstance(x, t.Var)} - {"n"}
             known = {x.assertion for x in readings}
             bounded = self.within_bounds(chain, setting, left, operator, right)
@@ -344,6 +346,15 @@ def _check_spellings(written: str, relation: t.Node) -> None:
             raise InputError(f"`{letter}` is printed as a vector or a matrix, and no comment says that it is a vector")
     if "\\epsilon" in written and "\\varepsilon" in written:
         raise InputError("it has both `\\epsilon` and `\\varepsilon`, which are read as one letter")
+
+
+def _check_ranges(written: str, has_count: bool) -> None:
+    """All sets are read as that of the classes, so a step may speak of only one."""
+    if len(set(re.findall(r"\\(?:mathcal|mathscr|cal) ?\{? ?([XYCK])", written))) > 1:
+        raise InputError("it has two sets, which need not have one size")
+    has_bare_sum = re.search(r"\\sum ?_ ?(?:\{ ?\w ?\}|\w)(?! ?\^)", written)
+    if not has_count and has_bare_sum and "N" in guesses.counts_in(written):
+        raise InputError("its sum up to N may run over examples, and another over classes")
 
 
 def _mixes_conditions(sides: Sequence[Branch]) -> bool:
