@@ -113,7 +113,8 @@ def regret_bound(trial: Trial, claim: Claim) -> list[Probe]:
 
     def holds() -> Observation:
         least, theta = min(slacks())
-        is_rough = trial.optimiser.piecewise and len(trial.loss.basis) > 2
+        # A search that misses the least risk makes every regret look too small.
+        is_rough = trial.optimiser.may_stall or trial.optimiser.piecewise and len(trial.loss.basis) > 2
         return Observation(max(-least, _RESOLUTION), {"theta": theta}, never_vetoing(_SOUGHT) if is_rough else _SOUGHT)
 
     def touches() -> Observation:

@@ -292,3 +292,17 @@ def test_the_marks_of_a_block_quote_are_no_signs(tmp_path, text, signs):
     path = tmp_path / "notes.md"
     path.write_text(text + "\n", encoding="utf-8")
     assert [step.sign for step in read_manuscript(path).steps] == signs
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "% symloss: assume a \\ge 0\n% symloss: assume a \\le 0\n" r"\[ |a| = a \]",
+        r"\[ b = 3 \quad \text{or} \quad b = 4 \] \[ b^2 = 9 \]",
+        r"\[ w(v) := 0 \text{ if } v > 1 \] \[ w(v) := 1 - v \text{ if } v \le 1 \] \[ w(3) = -2 \]",
+        VECTOR + r"\[ m_k := 0 \text{ for } k = y \] \[ m_k := 1 \text{ for } k \ne y \] \[ \sum_k m_k = K \]",
+        VECTOR + "% symloss: simplex p\n" r"\[ u_k := \delta_{ky} \] \[ \sum_y p_y \sum_k u_k z_k = z_y \]",
+    ],
+)
+def test_a_case_proves_nothing_beyond_itself(rulings_of, text):
+    assert rulings_of(text)[-1] != "proved"

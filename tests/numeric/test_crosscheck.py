@@ -305,3 +305,9 @@ def test_a_minimum_at_a_corner_of_a_box_is_found():
     # The scores (1/2, 0, 0) have the losses 1/2, 1 and 1.
     table = {"score_loss": "pos(1 + largest(v, 2) - v[y])", "domain": "0 <= v[i] <= 1/2", "classes": 3}
     assert checked(table, "bayes_risk", "1 - max(p[i] for i)/2").outcome != "disagrees"
+
+
+def test_pinning_a_class_does_not_veto_the_transform_of_softmax():
+    table = {"score_loss": "log(sum(exp(v[j]) for j)) - v[y]", "domain": "v[n] == 0"}
+    psi = "((1 + theta)*log(1 + theta) + (1 - theta)*log(1 - theta))/2"  # log 2 less the entropy
+    assert checked(table, "psi_transform", psi).outcome != "disagrees"

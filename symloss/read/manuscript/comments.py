@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 from symloss.read.core import limits
@@ -96,7 +97,7 @@ def _define(page: Page, text: str, comment: Comment) -> None:
 
 
 def _assume(page: Page, condition: Branch) -> None:
-    """It replaces those earlier assumptions that it contradicts, as when a proof turns to its next case."""
+    """It replaces the earlier assumptions that it contradicts or only touches, as at the next case of a proof."""
     names = names_in(condition)
     # Alone, as in 0 < \pi < 1, the name of a constant is a letter.
     constants = {"e", "pi"} if len(names - {"oo"}) > 1 else set()
@@ -111,11 +112,29 @@ def _assume(page: Page, condition: Branch) -> None:
         with suppress(InputError):
             if names & names_in(earlier) - running:
                 old = hypotheses_of(page, earlier, ())
-                if is_impossible([_of_one_entry(page, x) for x in (*new, *old)], page.classes):
+                if _are_cases(page, new, old):
                     continue
                 new += old
         kept.append(earlier)
     page.assumptions = [*reversed(kept), condition]
+
+
+def _are_cases(page: Page, new: list[t.Node], old: list[t.Node]) -> bool:
+    """Whether they exclude each other, or meet only in a tie, as a >= 0 and a <= 0 do."""
+
+    def impossible(conditions: Iterable[t.Node]) -> bool:
+        return is_impossible([_of_one_entry(page, x) for x in conditions], page.classes)
+
+    if impossible([*new, *old]):
+        return True
+    inside = [list(map(_strictly, conditions)) for conditions in (new, old)]
+    return impossible(inside[0] + inside[1]) and not any(map(impossible, inside))
+
+
+def _strictly(node: t.Node) -> t.Node:
+    if isinstance(node, t.Compare) and t.Var("n") not in node.operands:  # n >= 2 and n <= 3 leave more than a tie.
+        return t.Compare(tuple({"<=": "<", ">=": ">"}.get(x, x) for x in node.operators), node.operands)
+    return t.Logic("and", tuple(map(_strictly, t.conjuncts(node)))) if len(t.conjuncts(node)) > 1 else node
 
 
 def _of_one_entry(page: Page, node: t.Node) -> t.Node:

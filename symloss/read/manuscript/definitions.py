@@ -26,7 +26,8 @@ def define(page: Page, chain: Chain, prose: str, is_imposed: bool) -> Definition
         return None
     for place, sign in enumerate(chain.signs):
         if sign.token.text in (":=", "=:", "\\equiv"):
-            _by_sign(page, sign.token, chain.sides[place], chain.sides[place + 1], place > 0 or chain.is_continued)
+            left, right = chain.sides[place : place + 2]
+            _by_sign(page, sign.token, left, right, place > 0 or chain.is_continued, [x for _, x in chain.conditions])
     first = chain.signs[0].token
     chain.conditions = [
         (row, text) for row, text in chain.conditions if not _beside(page, text, first.place, text in chain.namings)
@@ -41,7 +42,7 @@ def define(page: Page, chain: Chain, prose: str, is_imposed: bool) -> Definition
         if not guesses.announces_definition(prose):
             chain.doubt = chain.doubt or f"it may define `{shown(found.name)}` anew"
             return replace(found, is_tentative=True)
-    if found.is_tentative or (is_imposed and not found.arguments):
+    if found.is_tentative or ((is_imposed or chain.leads) and not found.arguments):
         return replace(found, is_tentative=True)
     page.define(replace(found, body="it holds under a condition") if chain.conditions else found)
     return found
@@ -71,7 +72,7 @@ def is_defined(page: Page, definition: Definition) -> bool:
     return False
 
 
-def _by_sign(page: Page, sign: Token, left: Tokens, right: Tokens, is_inside: bool) -> None:
+def _by_sign(page: Page, sign: Token, left: Tokens, right: Tokens, is_inside: bool, conditions: list[str]) -> None:
     """The name may stand on either side. Only at the start of a chain can one that has a meaning get another."""
     orders = [(right, left)] if sign.text == "=:" else [(left, right), (right, left)]
     for name, body in reversed(orders) if is_inside else orders:
@@ -79,6 +80,9 @@ def _by_sign(page: Page, sign: Token, left: Tokens, right: Tokens, is_inside: bo
             definition = page.definition(head, body, sign.place)
             is_known = is_defined(page, definition) or head.name in page.declared
             may_redefine = sign.text == ":=" and name is left and not is_inside
+            picks_classes = any(re.fullmatch(r"\s*\w\s*(?:=|\\ne|<|>|\\le|\\ge)\s*[A-Za-z]\s*", x) for x in conditions)
+            if picks_classes or conditions and page.firm(head.name):  # It is one of several cases.
+                definition = replace(definition, body="it holds under a condition")
             if may_redefine or not is_known:
                 return page.define(definition)
     if sign.text == ":=" and not is_inside:

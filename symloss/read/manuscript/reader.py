@@ -112,6 +112,10 @@ class PageReader(Reader):
             return is_lone == self.is_rarely_meant(f"the power is that of {other}; brackets would say so")
         return super().raises_argument(group, script)
 
+    def depends_on(self, row: Sequence[Part], indices: Sequence[str]) -> bool:
+        """Also through a definition."""
+        return super().depends_on(row, indices) or any(self.page.reached_from(x) & set(indices) for x in row)
+
     def check_adjacent(self, left: Part, right: Part) -> None:
         if core(left).kind == core(right).kind == "NUMBER":
             raise InputError("an operator is missing between two numbers")

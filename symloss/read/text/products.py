@@ -316,6 +316,9 @@ class Reader(Meaning):
                     f"if it is one, write \\{over.operator}_{{{name}=1}}^n"
                 )
 
+    def depends_on(self, row: Sequence[Part], indices: Sequence[str]) -> bool:
+        return _mentions(row, indices)
+
     def reach(self, name: str, indices: Sequence[str], row: Row, linear: bool) -> Row:
         """Take the body of a sum, product or extremum off the row: all of it, or up to an unrelated sum."""
         items = list(row)
@@ -325,14 +328,14 @@ class Reader(Meaning):
             last = items[-1]
             harmless = linear and (name == "sum" or (name != "prod" and core(last).kind == "NUMBER"))
             alone = sum(x.kind == "factor" for x in items) == 1
-            is_whole = harmless or alone or _mentions([last], indices)
+            is_whole = harmless or alone or self.depends_on([last], indices)
             if not (is_whole or self.is_part_of(f"the {name}", last, usually=True)):
-                cut = 1 + max((k for k, x in enumerate(items) if _mentions([x], indices)), default=len(items))
+                cut = 1 + max((k for k, x in enumerate(items) if self.depends_on([x], indices)), default=len(items))
                 row.extend(items[cut:])
                 return deque(items[:cut])
-        elif _mentions(items[:inner], indices):
+        elif self.depends_on(items[:inner], indices):
             rebound = [token.text for token in leaves(items[inner]) if token.kind == "NAME"][:1]
-            if not _mentions(items[inner:], [index for index in indices if index not in rebound]):
+            if not self.depends_on(items[inner:], [index for index in indices if index not in rebound]):
                 if not (linear and name == "sum") and self.is_part_of(f"the {name}", items[inner], usually=False):
                     return deque(items)
                 cut = inner - (items[inner - 1].kind == "OPERATOR")
