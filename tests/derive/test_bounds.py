@@ -2,8 +2,8 @@
 
 import math
 
-import numpy as np
 import pytest
+from needs import need_module
 from pages import Unchecked, report, told
 
 from symloss.kernel.core.goals import Rejected
@@ -183,5 +183,5 @@ def test_the_cross_check(key, claim, outcome):
 def test_the_figure_draws_the_bound_under_its_samples(table):
     sheet = plates.Sheet(plates.drawings(report("psi_transform", **table), ["psi_transform"]), definition_from(table))
     samples, curve = (line.get_xydata() for line in sheet.painted().axes[0].lines)
-    slack = samples[:, 1] - np.interp(samples[:, 0], *curve.T)
+    slack = samples[:, 1] - need_module("numpy").interp(samples[:, 0], *curve.T)
     assert slack.min() > -1e-3 and slack[samples[:, 0] > 0.5].min() < 1e-2
