@@ -181,6 +181,7 @@ def test_the_cross_check(key, claim, outcome):
 
 @pytest.mark.parametrize("table", [{"loss": BRIER}, THRESHOLDS])
 def test_the_figure_draws_the_bound_under_its_samples(table):
+    need_module("mpltern")
     sheet = plates.Sheet(plates.drawings(report("psi_transform", **table), ["psi_transform"]), definition_from(table))
     samples, curve = (line.get_xydata() for line in sheet.painted().axes[0].lines)
     slack = samples[:, 1] - need_module("numpy").interp(samples[:, 0], *curve.T)
