@@ -164,7 +164,8 @@ def compare(name, table, loss, inverse_link):
             x = torch.tensor(array, requires_grad=True)
             if abs(values[0][0]) < 1e300:
                 agree(*torch.autograd.grad(modules[1].loss(x, label, **given), x), values[1], (row, y, "autograd"))
-        if inverse_link and (expected := inverse_link(v)) and expected[0] is not None:
+        allowed = v if d.scores == "free" else [x - sum(v) / len(v) for x in v]
+        if inverse_link and (expected := inverse_link(allowed)) and expected[0] is not None:
             for module in modules:
                 agree(module.inverse_link(array, **given), expected[: len(v)], (row, "inverse link"))
 

@@ -75,6 +75,8 @@ def test_values_agree_with_mpmath(name, size):
             node = result.formula[y - 1] if isinstance(result.formula, tuple) else result.formula
             for at in [()] if d.scalar_score else need_module("numpy").ndindex((n,) * len(index)):
                 variables = {"n": n, "v": v, "y": y} | {letter: k + 1 for letter, k in zip(index, at)}
+                if result.key == "inverse_link" and d.scores != "free":  # It is defined on centred scores.
+                    variables["v"] = [x - sum(v) / n for x in v]
                 expected.setdefault(result.key, []).append(evaluate(node, variables, parameters, arithmetic))
     for target in TARGETS:
         module, (v, y) = module_of(report, target), arrays(target, [v for v, _ in cases], labels(d, cases))
