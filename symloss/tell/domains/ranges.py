@@ -20,7 +20,7 @@ from symloss.tell.page.names import Function, Named, accented
 from symloss.tell.page.phrases import on_its_own, say, text
 from symloss.tell.page.relations import NEAR_ZERO, inline
 from symloss.tell.page.telling import Telling, narrator
-from symloss.tell.vector.calibration import rising
+from symloss.tell.vector.calibration import reduced_to_report
 from symloss.tell.vector.notation import given, spelt
 from symloss.tell.vector.optimal import probabilities
 from symloss.tell.vector.structure import Factoring, verdict
@@ -33,16 +33,8 @@ _SQUASHED = sp.Symbol("w")
 )
 def _through_report(page: Telling, step: Checked) -> list[Block]:
     found = Factoring.of(step)
-    return [
-        *found.stated(page),
-        *found.onto(page, step.certificate["section"]),
-        *rising(page, step, f"{found.s}_y", "v"),
-        say(
-            f"So the two losses have the same least risk, ${found.s}$ ranks the classes as $v$ does, and it is enough "
-            f"that ${found.head}$ is not calibrated."
-        ),
-        *found.of_base(on_its_own(page.tell(step.premises[-1]))),
-    ]
+    reduction = reduced_to_report(page, step, found, "not calibrated")
+    return [*reduction, *found.of_base(on_its_own(page.tell(step.premises[-1])))]
 
 
 @narrator("squashed_scores", idea="The loss sees the scores through an increasing map onto the inside of a box.")

@@ -168,19 +168,24 @@ def _base_is_calibrated(page: Telling, step: Checked) -> list[Block]:
     return on_its_own(page.tell(step))
 
 
-@narrator("same_ranking", idea="The scores rank the classes as a report does, whose loss is calibrated.")
-def _ranking(page: Telling, step: Checked) -> list[Block]:
-    found = Factoring.of(step)
+def reduced_to_report(page: Telling, step: Checked, found: Factoring, conclusion: str) -> list[Block]:
+    """Why it is enough that the probability loss behind the scores is `calibrated`, or is `not calibrated`."""
     return [
         *found.stated(page),
         *found.onto(page, step.certificate["section"]),
         *rising(page, step, f"{found.s}_y", "v"),
         say(
             f"So the two losses have the same least risk, ${found.s}$ ranks the classes as $v$ does, and it is enough "
-            f"that ${found.head}$ is calibrated."
+            f"that ${found.head}$ is {conclusion}."
         ),
-        *found.of_base(_base_is_calibrated(page, step.premises[-1])),
     ]
+
+
+@narrator("same_ranking", idea="The scores rank the classes as a report does, whose loss is calibrated.")
+def _ranking(page: Telling, step: Checked) -> list[Block]:
+    found = Factoring.of(step)
+    reduction = reduced_to_report(page, step, found, "calibrated")
+    return [*reduction, *found.of_base(_base_is_calibrated(page, step.premises[-1]))]
 
 
 @narrator("link_keeps_order", idea="The link keeps the order of the classes, and the probability loss is calibrated.")
